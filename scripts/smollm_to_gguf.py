@@ -1,0 +1,94 @@
+"""Download a SmolLM2 model and pack it into a Q8_0 GGUF file, without torch.
+
+usage: python smollm_to_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct OUT.gguf
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import gguf
+import numpy as np
+from huggingface_hub import hf_hub_download
+
+Q8 = gguf.GGMLQuantizationType.Q8_0
+
+
+def read_json(repo: str, name: str) -> dict[str, Any]:
+    text = Path(hf_hub_download(repo, name)).read_text(encoding="utf-8")
+    return dict(json.loads(text))
+
+
+def add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+
+
+def add_tokenizer(writer: gguf.GGUFWriter, repo: str, config: dict[str, Any]) -> None:
+    tokenizer = read_json(repo, "tokenizer.json")
+    vocab = tokenizer["model"]["vocab"]
+    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
+    tokens = sorted(vocab, key=vocab.get)
+    kinds = [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
+    merges = [m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]]
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list(tokens)
+    writer.add_token_types(kinds)
+    writer.add_token_merges(merges)
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
+    writer.add_add_bos_token(False)
+    writer.add_chat_template(read_json(repo, "tokenizer_config.json")["chat_template"])
+
+
+def add_tensors(writer: gguf.GGUFWriter, repo: str, config: dict[str, Any]) -> None:
+    blob = np.memmap(hf_hub_download(repo, "model.safetensors"), dtype=np.uint8, mode="r")
+    start = 8 + int.from_bytes(blob[:8].tobytes(), "little")
+    index = json.loads(blob[8:start].tobytes())
+    index.pop("__metadata__", None)
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    rotary_heads = {
+        "q_proj": config["num_attention_heads"],
+        "k_proj": config["num_key_value_heads"],
+    }
+    for name, entry in sorted(index.items()):
+        target = names.get_name(name, try_suffixes=(".weight",))
+        if target is None or entry["dtype"] != "BF16":
+            sys.exit(f"{repo}: cannot convert {name} ({entry['dtype']})")
+        low, high = entry["data_offsets"]
+        bits = np.array(blob[start + low : start + high]).view(np.uint16).astype(np.uint32) << 16
+        tensor = bits.view(np.float32).reshape(entry["shape"])
+        if heads := rotary_heads.get(name.split(".")[-2]):
+            # llama.cpp wants the two rotary halves of each head as adjacent pairs.
+            halves = tensor.reshape(heads, 2, -1, tensor.shape[1])
+            tensor = halves.swapaxes(1, 2).reshape(tensor.shape)
+        if tensor.ndim == 1:
+            writer.add_tensor(target, tensor)
+        else:
+            writer.add_tensor(target, gguf.quants.quantize(tensor, Q8), raw_dtype=Q8)
+
+
+def main(repo: str, out: str) -> None:
+    config = read_json(repo, "config.json")
+    writer = gguf.GGUFWriter(out, "llama")
+    writer.add_name(repo.split("/")[-1])
+    add_architecture(writer, config)
+    add_tokenizer(writer, repo, config)
+    add_tensors(writer, repo, config)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
