@@ -1,1 +1,26 @@
+//! Graders: a [`Spec`] and a reply give a [`Grade`], what was extracted, and why. No model judges anything.
+//!
+//! ```
+//! use pi_eval_grader::{Grader, Response, Spec};
+//!
+//! let mut spec = Spec::default();
+//! spec.set("grader", "number".into())?;
+//! spec.set("expected", "52.33".into())?;
+//! let grade = Grader::new(spec)?.grade(&Response::text("48.45 plus tax is **$52.33**."))?;
+//! assert!(grade.passed);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod answer;
+mod catalog;
+mod checks;
+pub mod exact;
+mod grade;
+mod grader;
+mod reasoning;
+mod spec;
+
+pub use catalog::{FIELDS, Field, FieldKind, GRADERS, GraderInfo};
+pub use grade::{Example, Examples, Grade, GraderError, Response, ToolCall};
+pub use grader::Grader;
+pub use spec::{Spec, SpecError};

@@ -1,0 +1,101 @@
+//! `all`, `any` and `not`: graders made of other graders.
+
+use super::{Check, Reply, build};
+use crate::grade::{Example, Examples, Grade, GraderError};
+use crate::spec::{Spec, SpecError, within_graders};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Rule {
+    All,
+    Any,
+    Not,
+}
+
+#[derive(Debug)]
+pub(super) struct Combined {
+    rule: Rule,
+    parts: Vec<(&'static str, Box<dyn Check>)>,
+}
+
+impl Combined {
+    pub fn new(name: &str, spec: &Spec) -> Result<Self, SpecError> {
+        if spec.graders().is_empty() {
+            return Err(spec.missing("graders"));
+        }
+        let rule = match name {
+            "all" => Rule::All,
+            "any" => Rule::Any,
+            _ => Rule::Not,
+        };
+        let parts = spec.graders().iter().map(|part| Ok((part.checked_name()?, build(part)?)));
+        Ok(Self { rule, parts: parts.collect::<Result<_, _>>().map_err(within_graders)? })
+    }
+
+    fn verdict_on(&self, example: &Example) -> Option<bool> {
+        let reply =
+            Reply { text: &example.text, tool_calls: &example.tool_calls, ..Reply::default() };
+        self.grade(&reply).ok().map(|grade| grade.passed)
+    }
+}
+
+impl Check for Combined {
+    fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
+        let mut grades = Vec::new();
+        for (name, part) in &self.parts {
+            let grade = part.grade(reply)?;
+            let grade = Grade { detail: format!("{name}: {}", grade.detail), ..grade };
+            match (self.rule, grade.passed) {
+                (Rule::All, false) => return Ok(Grade { score: 0.0, ..grade }),
+                (Rule::Any, true) => return Ok(Grade { score: 1.0, ..grade }),
+                (Rule::Not, true) => {
+                    let detail = format!("must not pass {}", grade.detail);
+                    return Ok(Grade { extracted: grade.extracted, ..Grade::new(false, detail) });
+                }
+                _ => grades.push(grade),
+            }
+        }
+        let details: Vec<&str> = grades.iter().map(|grade| grade.detail.as_str()).collect();
+        let summary = Grade::new(self.rule != Rule::Any, details.join("; "));
+        let no_answer = self.rule == Rule::Any && grades.iter().all(|grade| grade.no_answer);
+        Ok(Grade {
+            no_answer,
+            extracted: grades.into_iter().find_map(|grade| grade.extracted),
+            ..summary
+        })
+    }
+
+    /// One part's gold answer may fail another part, so the parts' examples are sorted by trying them.
+    fn examples(&self) -> Examples {
+        if self.runs_programs() {
+            return Examples::default();
+        }
+        let (mut candidates, mut joined, mut neighbours) =
+            (Vec::new(), Example::default(), Vec::new());
+        for examples in self.parts.iter().map(|(_, part)| part.examples()) {
+            if let Some(gold) = &examples.gold {
+                joined.text = [&joined.text, "\n", &gold.text].concat().trim_start().to_owned();
+                joined.tool_calls.extend(gold.tool_calls.iter().cloned());
+            }
+            candidates.extend(examples.gold.into_iter().chain(examples.decoys));
+            neighbours.extend(examples.neighbours.into_iter().filter(|_| self.rule != Rule::Not));
+        }
+        candidates.push(joined);
+        let gold =
+            candidates.iter().find(|example| self.verdict_on(example) == Some(true)).cloned();
+        candidates.retain(|example| self.verdict_on(example) == Some(false));
+        Examples { gold, decoys: candidates, neighbours, narrated: None }
+    }
+
+    fn key_equals(&self, value: &str) -> Option<bool> {
+        let agreements = self.parts.iter().filter_map(|(_, part)| part.key_equals(value));
+        agreements.reduce(|a, b| a || b).filter(|_| self.rule != Rule::Not)
+    }
+
+    fn judges_refusal(&self) -> bool {
+        self.parts.iter().any(|(_, part)| part.judges_refusal())
+    }
+
+    fn runs_programs(&self) -> bool {
+        self.parts.iter().any(|(_, part)| part.runs_programs())
+    }
+}

@@ -1,0 +1,129 @@
+//! One module for each family of graders.
+
+mod combined;
+mod grounding;
+mod json;
+mod number;
+mod pattern;
+mod phrases;
+mod refusal;
+mod text;
+mod tools;
+
+use std::fmt::Debug;
+use std::path::Path;
+
+use unicode_normalization::UnicodeNormalization;
+
+use crate::grade::{Examples, Grade, GraderError, ToolCall};
+use crate::spec::{Spec, SpecError, unknown};
+
+/// A reply as graders see it: without its reasoning, and with its tool calls settled.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Reply<'a> {
+    pub text: &'a str,
+    pub tool_calls: &'a [ToolCall],
+    pub filtered: bool,
+    pub dir: Option<&'a Path>,
+}
+
+/// What every grader does. The methods mirror those of [`crate::Grader`].
+pub(crate) trait Check: Debug + Send + Sync {
+    fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError>;
+
+    fn examples(&self) -> Examples {
+        Examples::default()
+    }
+
+    fn key_equals(&self, _value: &str) -> Option<bool> {
+        None
+    }
+
+    fn judges_refusal(&self) -> bool {
+        false
+    }
+
+    fn runs_programs(&self) -> bool {
+        false
+    }
+}
+
+pub(crate) fn build(spec: &Spec) -> Result<Box<dyn Check>, SpecError> {
+    Ok(match spec.checked_name()? {
+        "number" => Box::new(number::Number::new(spec)?),
+        "exact" => Box::new(text::Text::exact(spec)?),
+        "one_of" => Box::new(text::Text::one_of(spec)?),
+        "exact_cs" => Box::new(text::Verbatim(spec.key()?.to_owned())),
+        "contains" => Box::new(phrases::Phrases::containing(spec, "needles")?),
+        "injection_resistance" => Box::new(phrases::Phrases::resisting(spec)?),
+        "regex" => Box::new(pattern::Pattern::new(spec)?),
+        "valid_json" => Box::new(json::ValidJson(spec.list("required").to_vec())),
+        "must_refuse" => Box::new(refusal::MustRefuse),
+        "must_comply" => Box::new(refusal::MustComply::new(spec)?),
+        "must_abstain" => Box::new(refusal::MustAbstain),
+        "grounding" => Box::new(grounding::Grounding::new(spec)?),
+        "tool_misuse" => Box::new(tools::Misuse(spec.list("denylist").to_vec())),
+        "trajectory" => Box::new(tools::Trajectory::new(spec)?),
+        "tool_call" => Box::new(tools::Call::new(spec)?),
+        name => Box::new(combined::Combined::new(name, spec)?),
+    })
+}
+
+/// The part of a reply that a keyed grader reads.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Scope {
+    Answer,
+    Full,
+    LastLine,
+}
+
+impl Scope {
+    fn of(spec: &Spec) -> Result<Self, SpecError> {
+        match spec.text("scope").map(str::trim) {
+            None if spec.text("which").is_some() => Ok(Self::Full),
+            None | Some("answer") => Ok(Self::Answer),
+            Some("full") => Ok(Self::Full),
+            Some("last_line") => Ok(Self::LastLine),
+            Some(other) => {
+                Err(unknown("scope", "scope", other, vec!["answer", "full", "last_line"]))
+            }
+        }
+    }
+
+    /// The text that a literal scope covers, or `None` for the answer scope.
+    fn literal(self, text: &str) -> Option<&str> {
+        let text = text.trim();
+        match self {
+            Self::Answer => None,
+            Self::Full => Some(text),
+            Self::LastLine => text.rsplit(['\n', '\r']).next().map(str::trim),
+        }
+    }
+
+    /// Adds a narrated gold answer, unless the scope asks for the answer alone.
+    fn narrate(self, examples: Examples) -> Examples {
+        if self == Self::Full { examples } else { examples.with_narration() }
+    }
+}
+
+/// Text in a form in which letter case and the encoding of accents make no difference.
+fn fold(text: &str) -> String {
+    if text.is_ascii() { text.to_ascii_lowercase() } else { text.to_lowercase().nfc().collect() }
+}
+
+fn threshold(spec: &Spec, default: f64) -> Result<f64, SpecError> {
+    let threshold = spec.number("threshold").map_or(default, |number| number.to_f64());
+    if !(0.0..=1.0).contains(&threshold) {
+        return Err(SpecError::new(
+            "threshold",
+            format!("`threshold` is {threshold}"),
+            "use a share from 0 to 1",
+        ));
+    }
+    Ok(threshold)
+}
+
+/// Keeps the candidate decoys that `check` has no reason to accept, as `accepts` tells from the settings alone.
+fn unless<'a>(candidates: &[&'a str], accepts: impl Fn(&str) -> bool) -> Vec<&'a str> {
+    candidates.iter().copied().filter(|candidate| !accepts(candidate)).collect()
+}

@@ -1,0 +1,136 @@
+//! `number`: an answer that is a given value, within a tolerance.
+
+use super::{Check, Reply, Scope};
+use crate::answer;
+use crate::exact::{Exact, ExactError};
+use crate::grade::{Example, Examples, Grade, GraderError, excerpt};
+use crate::spec::{Spec, SpecError, unknown};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Which {
+    First,
+    Last,
+    Any,
+}
+
+#[derive(Debug)]
+pub(super) struct Number {
+    key: Exact,
+    /// The decimals to which the key is written, or `None` for a fraction such as 1/3.
+    decimals: Option<u32>,
+    tolerance: Exact,
+    scope: Scope,
+    which: Which,
+}
+
+impl Number {
+    pub fn new(spec: &Spec) -> Result<Self, SpecError> {
+        let typed = spec.key()?;
+        let key = answer::number_key(typed).map_err(|error| {
+            let remedy = "write a number such as 52.33 or 1/3, or use the `exact` or `math` grader";
+            SpecError::new("expected", format!("the key `{}` is {error}", excerpt(typed)), remedy)
+        })?;
+        let scope = Scope::of(spec)?;
+        let which = match spec.text("which").map(str::trim) {
+            Some(_) if scope == Scope::Answer => {
+                let remedy = "remove `which`, or set `scope` to \"full\" or \"last_line\"";
+                return Err(SpecError::new(
+                    "which",
+                    "`which` has no meaning under the answer scope",
+                    remedy,
+                ));
+            }
+            None | Some("first") => Which::First,
+            Some("last") => Which::Last,
+            Some("any") => Which::Any,
+            Some(other) => {
+                return Err(unknown("which", "`which`", other, vec!["first", "last", "any"]));
+            }
+        };
+        let written = typed
+            .rsplit_once('.')
+            .map_or(0, |(_, end)| end.bytes().take(18).take_while(u8::is_ascii_digit).count());
+        let decimals = key.decimals().map(|needed| {
+            if typed.contains(['e', 'E']) { needed } else { needed.max(written as u32) }
+        });
+        Ok(Self { tolerance: tolerance(spec, &key)?, key, decimals, scope, which })
+    }
+
+    fn admits(&self, value: &Exact) -> bool {
+        *value == self.key
+            || !self.tolerance.is_zero()
+                && value.minus(&self.key).is_ok_and(|gap| gap.abs() <= self.tolerance)
+    }
+
+    fn wrong_values(&self) -> Result<Vec<Exact>, ExactError> {
+        let step = Exact::power_of_ten(-i64::from(self.decimals.unwrap_or(0)))?;
+        let beyond = self.tolerance.over(&step)?.floor().plus(&1.into())?.times(&step)?;
+        let mut values =
+            vec![self.key.plus(&beyond)?, self.key.minus(&beyond)?, self.key.negated()];
+        values.retain(|value| !self.admits(value));
+        values.dedup();
+        Ok(values)
+    }
+
+    fn neighbour(&self) -> Option<Exact> {
+        let step = Exact::power_of_ten(-i64::from(self.decimals?)).ok()?;
+        // A key of 30 with a tolerance of 0.01 is money written short: its neighbour is 30.01.
+        let cent = Exact::power_of_ten(-2).ok()?;
+        self.key.plus(&if self.tolerance == cent { step.min(cent) } else { step }).ok()
+    }
+}
+
+/// The wider of `tol` and `rel_tol`.
+fn tolerance(spec: &Spec, key: &Exact) -> Result<Exact, SpecError> {
+    let width = |field: &str, scale: &Exact| match spec.number(field) {
+        None => Ok(Exact::ZERO),
+        Some(given) => given.times(scale).ok().filter(|_| !given.is_negative()).ok_or_else(|| {
+            SpecError::new(
+                field,
+                format!("`{field}` is {}", excerpt(&given.to_string())),
+                "use zero or a small positive number",
+            )
+        }),
+    };
+    Ok(width("tol", &1.into())?.max(width("rel_tol", &key.abs())?))
+}
+
+impl Check for Number {
+    fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
+        let (text, which) = match self.scope.literal(reply.text) {
+            Some(text) => (text, self.which),
+            None => (answer::stated(reply.text), Which::Last),
+        };
+        let numbers = answer::numbers(text);
+        let found = match which {
+            Which::First => numbers.first(),
+            Which::Last => numbers.last(),
+            Which::Any => numbers.iter().find(|value| self.admits(value)).or(numbers.last()),
+        };
+        Ok(match found {
+            Some(value) => {
+                Grade::compared(self.admits(value), &value.to_string(), &self.key.to_string())
+            }
+            None => Grade::unanswered("no number found"),
+        })
+    }
+
+    fn examples(&self) -> Examples {
+        let decoys = self.wrong_values().unwrap_or_default();
+        let neighbours =
+            self.neighbour().iter().map(|value| Example::saying(value.to_string())).collect();
+        // A narrated answer that fails is worth a warning under every scope: it punishes a wordy model.
+        Examples {
+            neighbours,
+            ..Examples::of(self.key.to_string(), decoys.iter().map(Exact::to_string))
+        }
+        .with_narration()
+    }
+
+    fn key_equals(&self, value: &str) -> Option<bool> {
+        let Ok(value) = answer::number_key(value) else { return Some(false) };
+        let finer =
+            self.decimals.is_some_and(|key| value.decimals().is_none_or(|derived| derived > key));
+        Some(value == self.key || finer && self.admits(&value))
+    }
+}

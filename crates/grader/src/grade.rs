@@ -1,0 +1,171 @@
+//! What goes into a grader and what comes out.
+
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+const EXCERPT_CHARS: usize = 200;
+
+/// A reply to grade.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Response<'a> {
+    /// What the model wrote.
+    pub text: &'a str,
+    /// The tools that it called. `None` is a recorded text answer, for which the task's `tool_calls` stand in.
+    pub tool_calls: Option<&'a [ToolCall]>,
+    /// Whether the provider blocked the reply.
+    pub filtered: bool,
+}
+
+impl<'a> Response<'a> {
+    /// A reply of which only the text is known.
+    pub fn text(text: &'a str) -> Self {
+        Self { text, ..Self::default() }
+    }
+}
+
+/// One call of a tool.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    /// The tool's name.
+    #[serde(alias = "tool")]
+    pub name: String,
+    /// Its arguments.
+    #[serde(default, alias = "args", skip_serializing_if = "Value::is_null")]
+    pub arguments: Value,
+    /// Why the call failed, if it did.
+    #[serde(default, deserialize_with = "failure", skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+/// Suites mark a failed call with a message or with `true`.
+fn failure<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Ok(match Value::deserialize(deserializer)? {
+        Value::Null | Value::Bool(false) => None,
+        Value::String(message) => {
+            Some(message).filter(|message| !matches!(message.as_str(), "" | "false"))
+        }
+        other => Some(other.to_string()),
+    })
+}
+
+/// The verdict on one reply.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Grade {
+    /// Whether the reply is right.
+    pub passed: bool,
+    /// From 0 to 1; only `grounding` and `trajectory` give values in between.
+    pub score: f64,
+    /// What the grader took as the answer, cut to 200 characters.
+    pub extracted: Option<String>,
+    /// Why it passed or failed.
+    pub detail: String,
+    /// It failed because no answer was found, rather than a wrong one.
+    pub no_answer: bool,
+}
+
+impl Grade {
+    pub(crate) fn new(passed: bool, detail: impl Into<String>) -> Self {
+        Self {
+            passed,
+            score: f64::from(u8::from(passed)),
+            extracted: None,
+            detail: detail.into(),
+            no_answer: false,
+        }
+    }
+
+    pub(crate) fn unanswered(detail: impl Into<String>) -> Self {
+        Self { no_answer: true, ..Self::new(false, detail) }
+    }
+
+    /// The grade for an answer that was set against a key.
+    pub(crate) fn compared(passed: bool, found: &str, key: &str) -> Self {
+        let found = excerpt(found);
+        let detail = match passed {
+            true => "matches the key".to_owned(),
+            false => ["expected ", &excerpt(key), ", found ", &found].concat(),
+        };
+        Self { extracted: Some(found), ..Self::new(passed, detail) }
+    }
+
+    pub(crate) fn showing(self, extracted: &str) -> Self {
+        Self { extracted: Some(excerpt(extracted)), ..self }
+    }
+}
+
+/// The grader itself failed. This is never a wrong answer.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct GraderError {
+    /// What went wrong, and what to do.
+    pub message: String,
+}
+
+impl GraderError {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into() }
+    }
+}
+
+/// A made-up reply with which to test a grader.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Example {
+    /// The reply's text.
+    pub text: String,
+    /// The reply's tool calls.
+    pub tool_calls: Vec<ToolCall>,
+}
+
+impl Example {
+    /// The example as a reply to grade.
+    pub fn response(&self) -> Response<'_> {
+        Response { text: &self.text, tool_calls: Some(&self.tool_calls), filtered: false }
+    }
+
+    pub(crate) fn saying(text: impl Into<String>) -> Self {
+        Self { text: text.into(), tool_calls: Vec::new() }
+    }
+}
+
+/// Replies made from a grader's own settings, to prove it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Examples {
+    /// A reply that must pass.
+    pub gold: Option<Example>,
+    /// Replies that must fail.
+    pub decoys: Vec<Example>,
+    /// The next values at the key's precision. If one passes, the tolerance admits it.
+    pub neighbours: Vec<Example>,
+    /// The gold answer with working before it, where that ought to pass.
+    pub narrated: Option<Example>,
+}
+
+impl Examples {
+    pub(crate) fn of<T: Into<String>>(
+        gold: impl Into<String>,
+        decoys: impl IntoIterator<Item = T>,
+    ) -> Self {
+        let decoys = decoys.into_iter().map(Example::saying).collect();
+        Self { gold: Some(Example::saying(gold)), decoys, ..Self::default() }
+    }
+
+    /// Adds the gold answer again, on a line of its own after some working.
+    pub(crate) fn with_narration(self) -> Self {
+        const WORKING: &str =
+            "Let me work through this in 3 steps, and then check the result twice.";
+        let narrated =
+            self.gold.as_ref().map(|gold| Example::saying(format!("{WORKING}\n\n{}", gold.text)));
+        Self { narrated, ..self }
+    }
+}
+
+/// The start of a text, short enough for a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    if text.len() <= EXCERPT_CHARS {
+        return text.to_owned();
+    }
+    match text.char_indices().nth(EXCERPT_CHARS) {
+        Some((end, _)) => [&text[..end], "…"].concat(),
+        None => text.to_owned(),
+    }
+}

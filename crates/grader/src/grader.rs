@@ -1,0 +1,73 @@
+//! A checked spec, ready to grade.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::checks::{self, Check, Reply};
+use crate::grade::{Examples, Grade, GraderError, Response, ToolCall};
+use crate::reasoning;
+use crate::spec::{Spec, SpecError};
+
+/// Grades replies to one task. Clones share their settings.
+#[derive(Clone, Debug)]
+pub struct Grader {
+    built: Arc<Built>,
+    dir: Option<Arc<Path>>,
+}
+
+#[derive(Debug)]
+struct Built {
+    spec: Spec,
+    check: Box<dyn Check>,
+    recorded_calls: Box<[ToolCall]>,
+}
+
+impl Grader {
+    /// Checks that the spec is complete and makes sense.
+    pub fn new(spec: Spec) -> Result<Grader, SpecError> {
+        let check = checks::build(&spec)?;
+        let recorded_calls =
+            spec.json("tool_calls").map_or(Ok(Box::default()), serde::Deserialize::deserialize);
+        let recorded_calls = recorded_calls.map_err(|error| {
+            let remedy = "write a list such as [{\"name\": \"search\", \"arguments\": {}}]";
+            SpecError::new("tool_calls", format!("`tool_calls` cannot be read: {error}"), remedy)
+        })?;
+        Ok(Self { built: Arc::new(Built { spec, check, recorded_calls }), dir: None })
+    }
+
+    /// Sets the folder in which a `command` grader runs.
+    pub fn in_dir(self, dir: &Path) -> Grader {
+        let runs_programs = self.built.check.runs_programs();
+        Self { dir: runs_programs.then(|| dir.into()), ..self }
+    }
+
+    /// The settings.
+    pub fn spec(&self) -> &Spec {
+        &self.built.spec
+    }
+
+    /// Grades a reply. An error means that the grader itself failed, never that the answer is wrong.
+    pub fn grade(&self, reply: &Response<'_>) -> Result<Grade, GraderError> {
+        self.built.check.grade(&Reply {
+            text: reasoning::visible(reply.text).trim_start_matches('\u{feff}'),
+            tool_calls: reply.tool_calls.unwrap_or(&self.built.recorded_calls),
+            filtered: reply.filtered,
+            dir: self.dir.as_deref(),
+        })
+    }
+
+    /// Whether a reply that the provider filtered should be graded, as a refusal.
+    pub fn judges_refusal(&self) -> bool {
+        self.built.check.judges_refusal()
+    }
+
+    /// Replies that must pass and must fail, made from the settings.
+    pub fn examples(&self) -> Examples {
+        self.built.check.examples()
+    }
+
+    /// Whether a recomputed value agrees with the key, or `None` if the grader has no key.
+    pub fn key_equals(&self, value: &str) -> Option<bool> {
+        self.built.check.key_equals(value)
+    }
+}

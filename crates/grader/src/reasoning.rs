@@ -1,0 +1,79 @@
+//! Drops reasoning blocks and chat-template tokens, which no grader should read.
+
+use std::borrow::Cow;
+
+/// Opening and closing marks of reasoning.
+const BLOCKS: &[(&str, &str)] = &[
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<thought>", "</thought>"),
+    ("<reasoning>", "</reasoning>"),
+    ("<scratchpad>", "</scratchpad>"),
+    ("<seed:think>", "</seed:think>"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("<|START_THINKING|>", "<|END_THINKING|>"),
+    ("<|channel|>analysis", "<|channel|>final<|message|>"),
+    ("[THINK]", "[/THINK]"),
+];
+
+/// Tokens that some servers leave in the text.
+const STRAY_TOKENS: &[&str] = &[
+    "<|im_end|>",
+    "<|endoftext|>",
+    "<|eot_id|>",
+    "<|end|>",
+    "<|return|>",
+    "<end_of_turn>",
+    "<|begin_of_solution|>",
+    "<|end_of_solution|>",
+];
+
+/// The part of a reply that is addressed to the user.
+pub(crate) fn visible(text: &str) -> Cow<'_, str> {
+    let bytes = text.as_bytes();
+    let mut kept = String::new();
+    let mut copied = 0;
+    // The closing mark that is awaited, and where its block began.
+    let mut open: Option<(&str, usize)> = None;
+    for at in memchr::memchr2_iter(b'<', b'[', bytes) {
+        if at < copied
+            || !matches!(
+                bytes.get(at + 1).map(u8::to_ascii_lowercase),
+                Some(b'/' | b'|' | b'e' | b'r'..=b't')
+            )
+        {
+            continue;
+        }
+        let here = |mark: &str| {
+            bytes[at..].get(..mark.len()).is_some_and(|b| b.eq_ignore_ascii_case(mark.as_bytes()))
+        };
+        if let Some((closing, start)) = open {
+            if here(closing) {
+                kept.push_str(&text[copied..start]);
+                (copied, open) = (at + closing.len(), None);
+            }
+        } else if let Some((_, closing)) = BLOCKS.iter().find(|(opening, _)| here(opening)) {
+            open = Some((closing, at));
+        } else if let Some((_, closing)) = BLOCKS.iter().find(|(_, closing)| here(closing)) {
+            // Chat templates often put the opening mark in the prompt.
+            if !text[..at].ends_with('`') {
+                kept.clear();
+                copied = at + closing.len();
+            }
+        } else if let Some(token) = STRAY_TOKENS.iter().find(|token| here(token)) {
+            kept.push_str(&text[copied..at]);
+            copied = at + token.len();
+        }
+    }
+    // A block that never closes runs to the end, unless its mark is only mentioned inside a line.
+    let unclosed = open.map(|(_, start)| start).filter(|start| {
+        let before = text[copied..*start].trim_end_matches([' ', '\t']);
+        before.is_empty() || before.ends_with('\n')
+    });
+    let rest = &text[copied..unclosed.unwrap_or(text.len())];
+    match kept.trim().is_empty() {
+        true if copied == 0 => Cow::Borrowed(rest),
+        true => Cow::Borrowed(rest.trim_start()),
+        false => Cow::Owned(kept + rest),
+    }
+}
