@@ -1,0 +1,175 @@
+//! From evidence to verdicts.
+
+use crate::ALPHA;
+use crate::comparison::{Comparison, Reason, SignFlip, Stopping, Verdict};
+use crate::error::Error;
+use crate::evidence::{Case, Evidence};
+use crate::gate::{Decision, Gate, GateResult};
+use crate::holm::holm;
+use crate::method::Method;
+use crate::numeric::{denoise, mean, sign};
+use crate::options::{Options, Side};
+use crate::sample::Sample;
+use crate::scores::Scores;
+use crate::task::{Standing, Task};
+
+/// Compares two configs on the same tasks. Unequal repetitions are cut to the smaller number.
+pub fn compare(a: &Scores, b: &Scores, options: &Options) -> Result<Comparison, Error> {
+    compare_many(a, [b], options)?.pop().ok_or(Error::Empty)
+}
+
+/// Compares each of `others`, as side B, with `first`, so that the chance of any false winner stays within α.
+///
+/// Winners follow Holm's correction. Intervals, and with them `equivalent` and the not-worse gate, follow Bonferroni's.
+pub fn compare_many<'a>(
+    first: &Scores,
+    others: impl IntoIterator<Item = &'a Scores>,
+    options: &Options,
+) -> Result<Vec<Comparison>, Error> {
+    let others: Vec<&Scores> = others.into_iter().collect();
+    let weigh = |other: &&Scores| {
+        let sample = Sample::read(first, other, options, others.len())?;
+        Ok(Evidence::new(sample, options.rule, ALPHA / others.len() as f64))
+    };
+    let family = others.iter().map(weigh).collect::<Result<Vec<_>, Error>>()?;
+    Ok((0..family.len())
+        .map(|index| Judge { family: &family, index, options }.comparison())
+        .collect())
+}
+
+/// Decides one member of a family of comparisons.
+struct Judge<'a> {
+    family: &'a [Evidence],
+    index: usize,
+    options: &'a Options,
+}
+
+impl Judge<'_> {
+    fn evidence(&self) -> &Evidence {
+        &self.family[self.index]
+    }
+
+    /// Holm's adjustment of `p`, among the p-values that `rival` gives for the other comparisons.
+    fn adjusted(&self, p: f64, rival: impl Fn(&Evidence) -> f64) -> f64 {
+        let mut p_values: Vec<f64> = self.family.iter().map(rival).collect();
+        p_values[self.index] = p;
+        holm(&p_values)[self.index]
+    }
+
+    fn wins_in(&self, cases: fn(&Evidence) -> [Case; 2], side: Side) -> bool {
+        let either = |rival: &Evidence| cases(rival)[0].win_p.min(cases(rival)[1].win_p);
+        self.adjusted(cases(self.evidence())[side as usize].win_p, either) <= ALPHA
+    }
+
+    fn must_win(&self, side: Side) -> bool {
+        self.wins_in(|evidence| evidence.worst, side)
+    }
+
+    fn could_win(&self, side: Side) -> bool {
+        self.wins_in(|evidence| evidence.best, side)
+    }
+
+    fn must_lead(&self, side: Side, by: f64) -> bool {
+        self.evidence().worst[side as usize].least_lead > by
+    }
+
+    fn could_lead(&self, side: Side, by: f64) -> bool {
+        self.evidence().best[side as usize].least_lead > by
+    }
+
+    /// The verdict, or why there is none.
+    fn verdict(&self) -> Result<Verdict, Reason> {
+        let (evidence, margin) = (self.evidence(), self.options.margin);
+        let significant = |p: f64| self.adjusted(p, |rival| rival.test.two_sided()) <= ALPHA;
+        if self.must_win(Side::A) {
+            Ok(Verdict::ABetter)
+        } else if self.must_win(Side::B) {
+            Ok(Verdict::BBetter)
+        } else if self.could_win(Side::A) || self.could_win(Side::B) {
+            Err(Reason::MissingReplies)
+        } else if margin.is_some_and(|margin| {
+            self.must_lead(Side::A, -margin) && self.must_lead(Side::B, -margin)
+        }) {
+            Ok(Verdict::Equivalent)
+        } else if margin.is_some_and(|margin| evidence.could_fit(margin)) {
+            Err(Reason::MissingReplies)
+        } else if !significant(evidence.min_p) {
+            Err(Reason::TooFewInformative)
+        } else if !significant(evidence.test.two_sided()) {
+            Err(Reason::NotSignificant)
+        } else {
+            Err(Reason::Unconfirmed)
+        }
+    }
+
+    fn gate(&self, gate: Gate) -> GateResult {
+        let certain = gate.decide(|side| self.must_win(side), |side, by| self.must_lead(side, by));
+        let possible =
+            gate.decide(|side| self.could_win(side), |side, by| self.could_lead(side, by));
+        let open = if possible.is_some() { Decision::MissingReplies } else { Decision::Undecided };
+        GateResult { gate, decision: certain.unwrap_or(open) }
+    }
+
+    fn sign_flip(&self, net_wins: f64) -> SignFlip {
+        let tails = self.evidence().confirmation;
+        let one_sided = match sign(net_wins) {
+            1.0 => tails.p[0],
+            -1.0 => tails.p[1],
+            _ => tails.smaller(),
+        };
+        SignFlip { p: tails.two_sided(), one_sided, exact: tails.exact }
+    }
+
+    fn comparison(&self) -> Comparison {
+        let (evidence, options) = (self.evidence(), self.options);
+        let sample = &evidence.sample;
+        let count = |standing| sample.tasks_read().filter(|task| task.standing == standing).count();
+        let measured = |standing| (!options.frugal || sample.reps == 1).then(|| count(standing));
+        let side_mean =
+            |side: usize| mean(sample.tasks_read().filter_map(|task| Some(task.means?[side])));
+        let (wins, losses) = (count(Standing::Win), count(Standing::Loss));
+        let (verdict, p, missing) = (self.verdict(), evidence.test.two_sided(), sample.missing());
+        Comparison {
+            verdict: verdict.unwrap_or(Verdict::CannotTell),
+            reason: verdict.err(),
+            rule: options.rule,
+            wins,
+            losses,
+            ties: measured(Standing::Tie),
+            unstable: measured(Standing::Unstable),
+            incomplete: count(Standing::Incomplete),
+            informative: wins + losses,
+            p,
+            p_adjusted: (self.family.len() > 1)
+                .then(|| self.adjusted(p, |rival| rival.test.two_sided())),
+            min_p: evidence.min_p,
+            sign_flip: self.sign_flip(wins as f64 - losses as f64),
+            difference: mean(sample.tasks_read().filter_map(Task::seen_gap)).map(denoise),
+            interval: evidence.interval,
+            means: side_mean(0).zip(side_mean(1)).map(Into::into),
+            margin: options.margin,
+            gates: options.gates.iter().map(|&gate| self.gate(gate)).collect(),
+            tasks: sample.tasks.len(),
+            clusters: options.clusters.as_ref().map(|_| sample.units.len()),
+            reps: sample.reps,
+            calls: sample.tasks_read().flat_map(|task| task.asked).sum::<usize>() - missing,
+            missing,
+            frugal: options.frugal,
+            frugal_calls: sample.frugal_calls,
+            stop_early: options.stop_early.as_ref().map(|_| Stopping {
+                stopped: matches!(sample.method, Method::Stopped { .. }),
+                tasks_used: sample.tasks_read().count(),
+            }),
+            standings: sample
+                .tasks
+                .iter()
+                .map(|task| task.map_or(Standing::Skipped, |task| task.standing))
+                .collect(),
+            reps_used: sample
+                .tasks
+                .iter()
+                .map(|task| task.map_or([0; 2], |task| task.asked))
+                .collect(),
+        }
+    }
+}
