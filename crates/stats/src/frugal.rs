@@ -8,7 +8,7 @@ use crate::task::Replies;
 /// `a` and `b` hold the replies asked for so far, in order, with `None` for one that went missing. The first
 /// repetition of both sides is always needed, so those two can be asked for at once.
 pub fn frugal_next(a: &[Option<f64>], b: &[Option<f64>], reps: usize) -> Option<Side> {
-    next(&[Replies::of(a), Replies::of(b)], reps)
+    next(&[a, b].map(|scores| scores.iter().copied().collect()), reps)
 }
 
 fn next([a, b]: &[Replies; 2], reps: usize) -> Option<Side> {

@@ -21,16 +21,30 @@ struct Atom {
 
 /// The lower confidence limit, which is above the true mean with chance `miss`.
 pub(crate) fn lower_limit(totals: &[Total], miss: f64) -> f64 {
-    let atoms = atoms(totals);
+    limit_of(&atoms(totals), miss)
+}
+
+/// The same for `count` independent tasks whose differences have these values and shares.
+pub(crate) fn weighted_lower_limit(
+    values: impl Iterator<Item = (f64, f64)>,
+    count: f64,
+    miss: f64,
+) -> f64 {
+    let atoms: Vec<Atom> =
+        values.map(|(value, share)| Atom { value, share, square: share / count }).collect();
+    limit_of(&atoms, miss)
+}
+
+fn limit_of(atoms: &[Atom], miss: f64) -> f64 {
     let z = normal_quantile(1.0 - miss);
     let square: f64 = atoms.iter().map(|atom| atom.square).sum();
     let corrected =
         atoms.iter().map(|atom| atom.share * atom.value).sum::<f64>() - CONTINUITY * square;
     let position = bisect(0.0, 2.0, 44, |position| {
-        let (mean, variance) = candidate(&atoms, square, position);
+        let (mean, variance) = candidate(atoms, square, position);
         corrected - mean <= z * variance.sqrt()
     });
-    let limit = candidate(&atoms, square, position).0;
+    let limit = candidate(atoms, square, position).0;
     if sign(limit + 1.0) > 0.0 { limit } else { -1.0 }
 }
 

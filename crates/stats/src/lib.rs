@@ -27,6 +27,7 @@ mod interval;
 mod method;
 mod numeric;
 mod options;
+mod plan;
 mod sample;
 mod scores;
 mod sign_flip;
@@ -42,6 +43,9 @@ pub use frugal::frugal_next;
 pub use gate::{Decision, Gate, GateResult};
 pub use holm::holm;
 pub use options::{Options, Rule, Side};
+pub use plan::{
+    Assumptions, Design, MAX_PLANNED_REPS, MAX_PLANNED_TASKS, MoreReps, POWER, Plan, Planner,
+};
 pub use scores::Scores;
 pub use sign_test::sign_test;
 pub use stopping::{Monitor, stop_order};

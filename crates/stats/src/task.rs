@@ -87,16 +87,18 @@ pub(crate) struct Replies {
     pub answered: usize,
     pub first: Option<f64>,
     pub varies: bool,
-    sum: f64,
+    pub sum: f64,
+}
+
+impl FromIterator<Option<f64>> for Replies {
+    fn from_iter<I: IntoIterator<Item = Option<f64>>>(scores: I) -> Replies {
+        let mut replies = Replies::default();
+        scores.into_iter().for_each(|score| replies.add(score));
+        replies
+    }
 }
 
 impl Replies {
-    pub fn of(scores: &[Option<f64>]) -> Replies {
-        let mut replies = Replies::default();
-        scores.iter().for_each(|&score| replies.add(score));
-        replies
-    }
-
     pub fn add(&mut self, score: Option<f64>) {
         self.asked += 1;
         if let Some(score) = score {
@@ -140,12 +142,8 @@ pub(crate) struct Task {
 impl Task {
     /// Reads `reps` repetitions of each side. A row that is too short ends in missing replies.
     pub fn read(rows: [&[Option<f64>]; 2], reps: usize, options: &Options) -> Task {
-        let first = |count: usize| {
-            rows.map(|row| {
-                let mut replies = Replies::of(&row[..count.min(row.len())]);
-                replies.asked = count;
-                replies
-            })
+        let first = |count: usize| -> [Replies; 2] {
+            rows.map(|row| (0..count).map(|rep| *row.get(rep)?).collect())
         };
         // Frugal mode picks later repetitions by their results, so only the first gives unbiased means.
         let measured = first(if options.frugal { 1 } else { reps });
