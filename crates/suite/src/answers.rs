@@ -1,0 +1,255 @@
+//! Files of recorded replies.
+
+use std::path::Path;
+
+use indexmap::IndexMap;
+use indexmap::map::Entry;
+use pi_eval_grader::{Response, ToolCall};
+
+use crate::display::{excerpt, quoted};
+use crate::format::table::{Headings, slug};
+use crate::format::{Contents, Format, json};
+use crate::node::{Data, Node, distinct_keys};
+use crate::problem::{Fault, LoadError, Problem};
+use crate::text::read_bytes;
+
+const ID_KEYS: &[&str] = &["id", "task_id", "question_id", "task"];
+/// In order of precedence: beside a `response`, an `answer` is the key.
+const REPLY_KEYS: &[&[&str]] = &[
+    &[
+        "reply",
+        "response",
+        "completion",
+        "prediction",
+        "model_output",
+        "model_answer",
+        "model_response",
+    ],
+    &["output"],
+    &["answer", "text", "content"],
+];
+const SHAPES: &str = "write {\"task-id\": \"reply\", ...}, or rows with an `id` and an `answer`";
+
+/// One recorded reply.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Answer {
+    /// What the model wrote.
+    pub text: String,
+    /// The tools that it called, if they were recorded.
+    pub tool_calls: Option<Vec<ToolCall>>,
+}
+
+impl Answer {
+    /// The reply as a grader takes it.
+    pub fn response(&self) -> Response<'_> {
+        Response { tool_calls: self.tool_calls.as_deref(), ..Response::text(&self.text) }
+    }
+
+    pub(crate) fn new(text: Option<&Node>, calls: Option<&Node>) -> Result<Answer, Fault> {
+        let text = text.map_or(Ok(""), |text| text.text("text"))?.to_owned();
+        Ok(Answer { text, tool_calls: calls.map(tool_calls).transpose()? })
+    }
+}
+
+fn tool_calls(list: &Node) -> Result<Vec<ToolCall>, Fault> {
+    if let Some(cell) = list.scalar() {
+        return tool_calls(&json::container(cell, list.line)?);
+    }
+    let call = |item: &Node| {
+        serde_json::from_value(item.get("function").unwrap_or(item).json()).map_err(|error| {
+            let remedy = "write each call as {\"name\": \"search\", \"arguments\": {}}";
+            Fault::new(
+                "type",
+                format!("a tool call cannot be read: {}", excerpt(&error.to_string())),
+                remedy,
+            )
+            .at(item.line)
+        })
+    };
+    list.items().iter().map(call).collect()
+}
+
+/// Replies by task id. A null, or an empty cell, is no reply.
+#[derive(Clone, Debug, Default)]
+pub struct Answers {
+    by_id: IndexMap<String, Option<Answer>>,
+    replies: usize,
+}
+
+impl Answers {
+    /// Reads an object of ids and replies, or rows with an id and a reply, in any format that a suite may have.
+    pub fn load(path: &Path) -> Result<Answers, LoadError> {
+        let bytes =
+            read_bytes(path).map_err(|fault| fault.load_error(&path.display().to_string()))?;
+        Answers::from_bytes(path, &bytes)
+    }
+
+    /// Reads `bytes` as if they were the file at `path`.
+    pub fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Answers, LoadError> {
+        let file = path.display().to_string();
+        let is_known = |slug: &str| {
+            ID_KEYS.contains(&slug) || REPLY_KEYS.iter().any(|tier| tier.contains(&slug))
+        };
+        let headings =
+            Headings { is_known: &is_known, remedy: "head the columns `id` and `answer`" };
+        let (mut answers, mut problems) = (Answers::default(), Vec::new());
+        let add = |contents: Contents| problems.extend(answers.add(contents, &file));
+        Format::of_named(path)
+            .and_then(|format| format.read(bytes, &headings, add))
+            .map_err(|fault| fault.load_error(&file))?;
+        if problems.is_empty() && answers.by_id.is_empty() {
+            return Err(Fault::new("empty", "the file has no answers", SHAPES).load_error(&file));
+        }
+        if problems.is_empty() { Ok(answers) } else { Err(LoadError { problems }) }
+    }
+
+    /// The reply to a task.
+    pub fn get(&self, id: &str) -> Option<&Answer> {
+        self.by_id.get(id)?.as_ref()
+    }
+
+    /// Removes the reply to a task, and returns it.
+    pub fn take(&mut self, id: &str) -> Option<Answer> {
+        self.by_id.get_mut(id)?.take().inspect(|_| self.replies -= 1)
+    }
+
+    /// The ids that have a reply, in file order.
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.by_id.iter().filter(|(_, answer)| answer.is_some()).map(|(id, _)| id.as_str())
+    }
+
+    /// The number of replies.
+    pub fn len(&self) -> usize {
+        self.replies
+    }
+
+    /// Whether there are no replies.
+    pub fn is_empty(&self) -> bool {
+        self.replies == 0
+    }
+
+    fn add(&mut self, contents: Contents, file: &str) -> Vec<Problem> {
+        let file = contents.label(file);
+        let Contents { mut nodes, mut faults, layout, .. } = contents;
+        let is_table = layout != crate::format::Layout::Documents;
+        if let [Node { data: Data::List(items), .. }] = &mut nodes[..] {
+            nodes = std::mem::take(items);
+        }
+        let reply_keys =
+            REPLY_KEYS.iter().find(|tier| nodes.iter().any(|node| !under(node, tier).is_empty()));
+        let has_calls = nodes.iter().any(|node| !under(node, &["tool_calls"]).is_empty());
+        let are_rows = is_table
+            || nodes.iter().any(|node| {
+                !under(node, ID_KEYS).is_empty()
+                    && (nodes.len() > 1 || reply_keys.is_some() || has_calls)
+            });
+        if let Some(first) =
+            nodes.first().filter(|_| are_rows && reply_keys.is_none() && !has_calls)
+        {
+            return vec![no_reply_key(first).problem(&file, None)];
+        }
+        for node in nodes {
+            let line = node.line;
+            if are_rows {
+                let row = row(&node, reply_keys.copied().unwrap_or_default());
+                faults.extend(
+                    row.and_then(|(id, answer)| self.insert(id, answer))
+                        .err()
+                        .map(|fault| fault.at(line)),
+                );
+            } else {
+                self.add_by_id(node, &mut faults);
+            }
+        }
+        faults.into_iter().filter(Fault::is_error).map(|fault| fault.problem(&file, None)).collect()
+    }
+
+    fn add_by_id(&mut self, node: Node, faults: &mut Vec<Fault>) {
+        let Data::Map(entries) = node.data else {
+            return faults.push(node.mistyped("answers", "maps", SHAPES));
+        };
+        self.by_id.reserve(entries.len());
+        for (id, value) in entries {
+            let line = value.line;
+            let inserted = keyed(&id, value).and_then(|answer| self.insert(&id, answer));
+            faults.extend(inserted.err().map(|fault| fault.at(line)));
+        }
+    }
+
+    fn insert(&mut self, id: &str, answer: Option<Answer>) -> Result<(), Fault> {
+        let Entry::Vacant(slot) = self.by_id.entry(id.trim().to_owned()) else {
+            let message = format!("`{}` has a second answer", excerpt(id));
+            return Err(Fault::new(
+                "duplicate-id",
+                message,
+                "keep one, or put each repetition in its own file",
+            ));
+        };
+        self.replies += usize::from(answer.is_some());
+        slot.insert(answer);
+        Ok(())
+    }
+}
+
+/// The values, null included, under any of `keys` however they are spelled, in the order of `keys`.
+fn under<'n, 'a>(node: &'n Node<'a>, keys: &[&str]) -> Vec<&'n Node<'a>> {
+    // A row has few keys. A map with many has task ids for keys.
+    let entries = node
+        .entries()
+        .filter(|entries| entries.len() <= crate::limits::MAX_COLUMNS)
+        .unwrap_or_default();
+    let ranked = entries.iter().filter_map(|(key, value)| {
+        let key = slug(key);
+        keys.iter().position(|known| *known == key).map(|rank| (rank, value))
+    });
+    let mut found: Vec<_> = ranked.collect();
+    found.sort_by_key(|(rank, _)| *rank);
+    found.into_iter().map(|(_, value)| value).collect()
+}
+
+fn no_reply_key(node: &Node) -> Fault {
+    let keys = node.entries().unwrap_or_default().iter().take(8).map(|(key, _)| &**key);
+    let message = format!("none of {} holds a reply", quoted(keys));
+    Fault::new("missing", message, "name it `answer`, `reply`, `response` or `text`").at(node.line)
+}
+
+fn row<'n>(node: &'n Node, reply_keys: &[&str]) -> Result<(&'n str, Option<Answer>), Fault> {
+    distinct_keys(node.map("an answer")?)?;
+    let id = under(node, ID_KEYS)
+        .first()
+        .copied()
+        .ok_or_else(|| Fault::new("missing", "this answer has no `id`", SHAPES))?;
+    Ok((id.text("id")?, reply(node, reply_keys)?))
+}
+
+fn reply(node: &Node, reply_keys: &[&str]) -> Result<Option<Answer>, Fault> {
+    let filled =
+        |keys| under(node, keys).into_iter().filter(|value| !value.is_null()).collect::<Vec<_>>();
+    match (&filled(reply_keys)[..], filled(&["tool_calls"]).first().copied()) {
+        ([], None) => Ok(None),
+        ([_, _, ..], _) => {
+            let message =
+                format!("more than one of {} is given", quoted(reply_keys.iter().copied()));
+            Err(Fault::new("ambiguous", message, "name the model's reply `reply`"))
+        }
+        (text, calls) => Answer::new(text.first().copied(), calls).map(Some),
+    }
+}
+
+/// The reply that stands under a task's id.
+fn keyed(id: &str, value: Node) -> Result<Option<Answer>, Fault> {
+    match value.data {
+        Data::Null => Ok(None),
+        Data::Text(text) | Data::Bare(text) => {
+            Ok(Some(Answer { text: text.into_owned(), tool_calls: None }))
+        }
+        _ => match REPLY_KEYS.iter().find(|tier| !under(&value, tier).is_empty()) {
+            None if value.get("tool_calls").is_none() => {
+                let remedy =
+                    "write the reply as one string, or as {\"text\": ..., \"tool_calls\": [...]}";
+                Err(value.mistyped(id, "a reply", remedy))
+            }
+            tier => reply(&value, tier.copied().unwrap_or_default()),
+        },
+    }
+}

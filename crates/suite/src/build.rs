@@ -1,0 +1,267 @@
+//! Makes a [`Task`] from keys and values, and reports all that is wrong with them.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use pi_eval_grader::{FieldKind, Grader, Spec, SpecError};
+use serde_json::{Map, Value};
+
+use crate::answers::Answer;
+use crate::conversation;
+use crate::keys::{self, ORIGINAL_KEYS, TABLE_KEYS};
+use crate::node::{Data, Entry, Node, distinct_keys};
+use crate::problem::{Fault, Problem};
+use crate::rows;
+use crate::task::{Message, Role, Task, Tool, hex};
+
+/// What the tasks of one file share.
+pub(crate) struct Context<'a> {
+    pub(crate) file: Arc<str>,
+    pub(crate) dir: &'a Path,
+    pub(crate) defaults: &'a [Entry<'a>],
+}
+
+impl Context<'_> {
+    pub(crate) fn default(&self, key: &str) -> Option<&Node<'_>> {
+        self.defaults.iter().find(|(name, _)| name == key).map(|(_, value)| value)
+    }
+}
+
+/// A task, and whether its id was made from its prompt.
+pub(crate) struct Built {
+    pub(crate) task: Task,
+    pub(crate) id_is_made: bool,
+}
+
+#[derive(Default)]
+struct Draft {
+    id: Option<String>,
+    prompt: Option<String>,
+    system: Option<String>,
+    opening: Option<String>,
+    messages: Vec<Message>,
+    tools: Vec<Tool>,
+    spec: Spec,
+    category: Option<String>,
+    cluster: Option<String>,
+    must_pass: bool,
+    gold: Vec<Answer>,
+    decoys: Vec<Answer>,
+    derive: Option<String>,
+    meta: Map<String, Value>,
+}
+
+/// Checks defaults once, where they are written, so that a fault is not repeated for every task.
+pub(crate) fn check_defaults(defaults: &[Entry]) -> Vec<Fault> {
+    let check = |(key, value): &Entry| match &**key {
+        "id" => {
+            Err(Fault::new("unknown-key", "`id` cannot have a default", "give it in each task"))
+        }
+        _ if TABLE_KEYS.contains(&&**key) => value.text(key).map(drop),
+        _ => Draft::default().set(key, value),
+    };
+    let faults =
+        defaults.iter().filter_map(|entry| check(entry).err().map(|fault| fault.at(entry.1.line)));
+    faults.chain(distinct_keys(defaults).err()).collect()
+}
+
+pub(crate) fn task(
+    line: usize,
+    entries: &[Entry],
+    context: &Context,
+) -> Result<Built, Vec<Problem>> {
+    let own = |key: &str| {
+        entries.iter().find(|(name, value)| name == key && !value.is_null()).map(|(_, value)| value)
+    };
+    let grader =
+        own("grader").or(context.default("grader")).and_then(Node::scalar).unwrap_or_default();
+    let defaults = context.defaults.iter().filter(|(key, _)| {
+        let is_overridden = key != "meta" && own(key).is_some();
+        !is_overridden && !TABLE_KEYS.contains(&&**key) && !keys::is_foreign(key, grader)
+    });
+    let mut draft = Draft::default();
+    let mut faults: Vec<Fault> = distinct_keys(entries).err().into_iter().collect();
+    for (key, value) in defaults.chain(entries) {
+        faults.extend(draft.set(key, value).err().map(|fault| fault.at(value.line)));
+    }
+    // After a fault, a missing prompt or key is most likely the same fault again.
+    if faults.is_empty() {
+        match draft.finish(line, context, &|key| own(key).map(|value| value.line)) {
+            Ok(built) => return Ok(built),
+            Err(incomplete) => faults = incomplete,
+        }
+    }
+    let id = own("id").and_then(Node::scalar);
+    Err(faults.into_iter().map(|fault| fault.at(line).problem(&context.file, id)).collect())
+}
+
+impl Draft {
+    fn set(&mut self, key: &str, value: &Node) -> Result<(), Fault> {
+        let text =
+            || value.text(key).map(|text| (!text.trim().is_empty()).then(|| text.to_owned()));
+        let label = || {
+            value
+                .text(key)
+                .map(|text| Some(text.trim()).filter(|text| !text.is_empty()).map(str::to_owned))
+        };
+        match key {
+            _ if value.is_null() && keys::task_keys().any(|known| known == key) => {}
+            "id" => self.id = label()?,
+            "prompt" => self.prompt = text()?,
+            "system" => self.system = text()?,
+            "messages" => (self.opening, self.messages) = conversation::messages(value)?,
+            "tools" => self.tools = conversation::tools(value)?,
+            "category" => self.category = label()?,
+            "cluster" => self.cluster = label()?,
+            "must_pass" => self.must_pass = value.flag(key)?,
+            "gold" => self.gold = examples(value)?,
+            "decoys" => self.decoys = examples(value)?,
+            "derive" => self.derive = label()?,
+            "meta" => self.meta.extend(
+                value.map(key)?.iter().map(|(name, value)| (name.to_string(), value.json())),
+            ),
+            _ => match keys::grader_field(key) {
+                Some(field) => {
+                    self.spec.set(key, setting(field.kind, value)).map_err(spec_fault)?
+                }
+                None if ORIGINAL_KEYS.contains(&key) => {
+                    self.meta.extend([(key.to_owned(), value.json())])
+                }
+                None => return Err(unknown_key(key)),
+            },
+        }
+        Ok(())
+    }
+
+    fn finish(
+        mut self,
+        line: usize,
+        context: &Context,
+        line_of: &dyn Fn(&str) -> Option<usize>,
+    ) -> Result<Built, Vec<Fault>> {
+        let conversation = self.settle_conversation();
+        let grader = Grader::new(self.spec).map_err(|error| {
+            let line = error.field.as_deref().and_then(line_of).unwrap_or(line);
+            spec_fault(error).at(line)
+        });
+        let grader = match (conversation, grader) {
+            (Ok(()), Ok(grader)) => grader.in_dir(context.dir),
+            (conversation, grader) => {
+                return Err(conversation.err().into_iter().chain(grader.err()).collect());
+            }
+        };
+        let Draft {
+            id,
+            system,
+            messages,
+            tools,
+            category,
+            cluster,
+            must_pass,
+            gold,
+            decoys,
+            derive,
+            meta,
+            ..
+        } = self;
+        let (id_is_made, id, file) = (id.is_none(), id.unwrap_or_default(), context.file.clone());
+        let mut task = Task {
+            id,
+            system,
+            messages,
+            tools,
+            grader,
+            category,
+            cluster,
+            must_pass,
+            gold,
+            decoys,
+            derive,
+            meta,
+            file,
+            line,
+        };
+        if id_is_made {
+            task.id = id_from_prompt(&task);
+        }
+        Ok(Built { task, id_is_made })
+    }
+
+    /// Puts `prompt` after `messages`, and checks that the user speaks last.
+    fn settle_conversation(&mut self) -> Result<(), Fault> {
+        let fault = |message, remedy| Err(Fault::new("prompt", message, remedy));
+        if self.opening.is_some() {
+            if self.system.is_some() {
+                return fault("the task has both `system` and a system message", "keep one");
+            }
+            self.system = self.opening.take();
+        }
+        match (self.prompt.take(), self.messages.last()) {
+            (None, None) => fault("the task has no prompt", "set `prompt` or `messages`"),
+            (None, Some(last)) if last.role != Role::User || last.content.trim().is_empty() => {
+                fault(
+                    "the conversation does not end with something that the user says",
+                    "end it with a `user` message",
+                )
+            }
+            (None, Some(_)) => Ok(()),
+            (Some(_), Some(last)) if last.role == Role::User => fault(
+                "the task has a `prompt`, and `messages` that end with the user's",
+                "keep one",
+            ),
+            (Some(content), _) => {
+                self.messages.reserve_exact(1);
+                self.messages.push(Message { role: Role::User, content });
+                Ok(())
+            }
+        }
+    }
+}
+
+fn unknown_key(key: &str) -> Fault {
+    if TABLE_KEYS.contains(&key) {
+        return keys::unknown_key(key, None, "put it under `defaults`");
+    }
+    let nearest = rows::field_meant_by(key).or_else(|| keys::suggest(key, keys::task_keys()));
+    keys::unknown_key(key, nearest, "remove it, or put your own data under `meta`")
+}
+
+fn spec_fault(error: SpecError) -> Fault {
+    Fault::new("grader", error.message, error.remedy)
+}
+
+/// Gold answers or decoys. A map that is not a reply with tool calls stands for its own JSON.
+fn examples(value: &Node) -> Result<Vec<Answer>, Fault> {
+    let example = |item: &Node| match item.get("tool_calls") {
+        Some(calls) => Answer::new(item.get("text"), Some(calls)),
+        None => Ok(Answer { text: item.spelled().into_owned(), tool_calls: None }),
+    };
+    value.items().iter().map(example).collect()
+}
+
+/// A grader's setting, with scalars as typed wherever JSON's types do not matter.
+fn setting(kind: FieldKind, node: &Node) -> Value {
+    match (kind, &node.data) {
+        (FieldKind::Json, _) | (_, Data::Null) => node.json(),
+        (_, Data::Text(text) | Data::Bare(text)) => Value::from(&**text),
+        (_, Data::List(items)) => items.iter().map(|item| setting(kind, item)).collect(),
+        (_, Data::Map(entries)) => {
+            let kind_of =
+                |key: &str| keys::grader_field(key).map_or(FieldKind::Json, |field| field.kind);
+            entries
+                .iter()
+                .map(|(key, value)| (key.to_string(), setting(kind_of(key), value)))
+                .collect()
+        }
+    }
+}
+
+/// The prompt's first words and a hash, so that the id survives sorting and new rows.
+fn id_from_prompt(task: &Task) -> String {
+    let words = task.prompt().split(|letter: char| !letter.is_ascii_alphanumeric());
+    let mut id = String::new();
+    for word in words.filter(|word| (1..=12).contains(&word.len())).take(4) {
+        id.extend([&word.to_ascii_lowercase(), "-"]);
+    }
+    id + &hex(task.prompt_digest())[..8]
+}

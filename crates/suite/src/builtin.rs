@@ -1,0 +1,19 @@
+//! The suites that are built into the library.
+
+macro_rules! embedded {
+    ($folder:literal, $name:literal) => {
+        ($name, include_str!(concat!("../../../", $folder, "/", $name, ".toml")))
+    };
+}
+
+const SUITES: &[(&str, &str)] = &[embedded!("tasks", "starter")];
+
+/// The names that [`Suite::load`](crate::Suite::load) takes in place of a path.
+pub fn built_in_names() -> impl Iterator<Item = &'static str> {
+    SUITES.iter().map(|(name, _)| *name)
+}
+
+/// The TOML text of a built-in suite.
+pub(crate) fn text(name: &str) -> Option<&'static str> {
+    SUITES.iter().find(|(known, _)| *known == name).map(|(_, text)| *text)
+}

@@ -1,0 +1,152 @@
+//! The shapes that a file may have: a suite with a header, or a plain list of tasks or rows.
+
+use crate::build;
+use crate::format::Layout;
+use crate::keys::not_among;
+use crate::node::{Data, Entry, Node, distinct_keys};
+use crate::problem::Fault;
+use crate::rows;
+
+pub(crate) const HEADER_KEYS: &[&str] = &[
+    "name",
+    "description",
+    "version",
+    "include",
+    "defaults",
+    "tasks",
+    "truncated",
+    "meta",
+    "$schema",
+];
+/// Where public data sets put their rows.
+const ROW_LISTS: &[&str] = &["examples", "data", "rows", "questions", "samples"];
+
+/// Tasks that share a header.
+#[derive(Default)]
+pub(crate) struct Document<'a> {
+    pub(crate) name: Option<String>,
+    /// Each path with its line.
+    pub(crate) includes: Vec<(String, usize)>,
+    pub(crate) defaults: Vec<Entry<'static>>,
+    pub(crate) truncated_fails: Option<bool>,
+    pub(crate) records: Vec<Node<'a>>,
+    /// Whether the records stand under `tasks`, where every key must be ours.
+    pub(crate) is_strict: bool,
+}
+
+/// Sorts the values of a file into documents.
+pub(crate) fn documents<'a>(
+    nodes: Vec<Node<'a>>,
+    layout: Layout,
+    templated: bool,
+    faults: &mut Vec<Fault>,
+) -> Vec<Document<'a>> {
+    let is_header =
+        |node: &Node| ["tasks", "include", "defaults"].iter().any(|key| node.get(key).is_some());
+    if layout != Layout::Documents
+        || (nodes.len() > 1
+            && nodes.iter().all(|node| node.entries().is_some() && !is_header(node)))
+    {
+        return vec![Document { records: nodes, ..Document::default() }];
+    }
+    let mut loose = Document::default();
+    let mut documents = Vec::new();
+    for node in nodes {
+        let is_record = !is_header(&node) && rows::has_prompt(&node);
+        let holds_rows = |(key, value): &Entry| {
+            ROW_LISTS.contains(&&**key) && matches!(value.data, Data::List(_))
+        };
+        let row_list = node
+            .entries()
+            .filter(|_| !is_header(&node))
+            .and_then(|entries| entries.iter().position(holds_rows));
+        let is_record = is_record || (templated && !is_header(&node) && row_list.is_none());
+        match (node.data, row_list) {
+            (Data::List(items), _) => loose.records.extend(items),
+            (data, _) if is_record => loose.records.push(Node { data, ..node }),
+            (Data::Map(mut entries), Some(index)) => {
+                loose.records.extend(into_items(entries.swap_remove(index).1))
+            }
+            (Data::Map(entries), None) => documents.extend(header(entries, faults)),
+            (data, _) => faults.push(Node { data, ..node }.mistyped(
+                "a suite",
+                "a map or a list",
+                "list the tasks under `tasks`",
+            )),
+        }
+    }
+    documents.push(loose);
+    documents
+}
+
+fn into_items(node: Node) -> Vec<Node> {
+    if let Data::List(items) = node.data { items } else { vec![node] }
+}
+
+/// The document, unless its defaults are too faulty to build tasks on.
+fn header<'a>(entries: Vec<Entry<'a>>, faults: &mut Vec<Fault>) -> Option<Document<'a>> {
+    let mut document = Document { is_strict: true, ..Document::default() };
+    faults.extend(distinct_keys(&entries).err());
+    for (key, value) in entries {
+        let line = value.line;
+        faults.extend(document.set(&key, value).err().map(|fault| fault.at(line)));
+    }
+    let mut in_defaults = build::check_defaults(&document.defaults);
+    if let Some((_, first)) = document
+        .defaults
+        .first()
+        .filter(|_| document.records.is_empty() && document.includes.is_empty())
+    {
+        let remedy = "put `tasks` or `include` beside `defaults`, and in TOML above `[defaults]`";
+        in_defaults
+            .push(Fault::new("empty", "these defaults apply to no task", remedy).at(first.line));
+    }
+    let is_sound = in_defaults.is_empty();
+    faults.append(&mut in_defaults);
+    is_sound.then_some(document)
+}
+
+impl<'a> Document<'a> {
+    fn set(&mut self, key: &str, value: Node<'a>) -> Result<(), Fault> {
+        match key {
+            _ if !HEADER_KEYS.contains(&key) => return Err(not_among(key, HEADER_KEYS)),
+            _ if value.is_null() => {}
+            "name" => self.name = Some(value.text(key)?.to_owned()),
+            "include" => {
+                let path = |item: &Node| item.text(key).map(|path| (path.to_owned(), item.line));
+                self.includes = value.items().iter().map(path).collect::<Result<_, _>>()?;
+            }
+            "defaults" => {
+                let entries = value.map(key)?.iter();
+                self.defaults = entries
+                    .map(|(key, value)| (key.to_string().into(), value.to_owned()))
+                    .collect();
+            }
+            "truncated" => {
+                self.truncated_fails = Some(match value.scalar() {
+                    Some("fail") => true,
+                    Some("missing") => false,
+                    _ => {
+                        return Err(value.mistyped(
+                            key,
+                            "\"fail\" or \"missing\"",
+                            "write one of these",
+                        ));
+                    }
+                });
+            }
+            "tasks" => match value.data {
+                Data::List(items) => self.records = items,
+                _ => {
+                    return Err(value.mistyped(
+                        key,
+                        "a list",
+                        "list the tasks; in TOML, start each with `[[tasks]]`",
+                    ));
+                }
+            },
+            _ => {}
+        }
+        Ok(())
+    }
+}

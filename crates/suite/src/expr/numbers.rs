@@ -1,0 +1,224 @@
+//! Exact numbers, and the functions on them.
+
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_rational::BigRational;
+use num_traits::{One, Pow, Signed, ToPrimitive, Zero};
+
+use super::eval::Budget;
+use super::functions::{Function, MANY, function, spread};
+use super::{Result, Value, fail, operators};
+use crate::limits::MAX_NUMBER_BITS;
+
+/// The decimal places kept of a root that is not exact.
+const ROOT_PLACES: u32 = 40;
+/// The largest denominator of an exponent.
+const MAX_ROOT: u32 = 400;
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    function("abs", 1..=1, |args, _| Ok(Value::Number(args[0].number()?.abs()))),
+    function("floor", 1..=1, |args, _| Ok(Value::Number(args[0].number()?.floor()))),
+    function("ceil", 1..=1, |args, _| Ok(Value::Number(args[0].number()?.ceil()))),
+    function("round", 1..=2, |args, budget| round(args, budget, BigRational::round)),
+    function("round_even", 1..=2, |args, budget| round(args, budget, nearest_even)),
+    function("int", 1..=2, int),
+    function("float", 1..=1, |args, _| read(&args[0]).map(Value::Number)),
+    function("pow", 2..=3, pow),
+    function("sqrt", 1..=1, |args, budget| root(&args[0].number()?, 2, budget).map(Value::Number)),
+    function("isqrt", 1..=1, |args, budget| {
+        Ok(Value::Number(root(&args[0].number()?, 2, budget)?.floor()))
+    }),
+    function("gcd", 1..=MANY, |args, budget| fold_whole(args, budget, BigInt::zero(), BigInt::gcd)),
+    function("lcm", 1..=MANY, |args, budget| fold_whole(args, budget, BigInt::one(), BigInt::lcm)),
+    function("factorial", 1..=1, |args, budget| selections(&args[0], &args[0], true, budget)),
+    function("perm", 2..=2, |args, budget| selections(&args[0], &args[1], true, budget)),
+    function("comb", 2..=2, |args, budget| selections(&args[0], &args[1], false, budget)),
+    function("is_prime", 1..=1, is_prime),
+    function("exp", 1..=1, |args, _| approximate(&args[0], f64::exp)),
+    function("log", 1..=1, |args, _| approximate(&args[0], f64::ln)),
+    function("log2", 1..=1, |args, _| approximate(&args[0], f64::log2)),
+    function("log10", 1..=1, |args, _| approximate(&args[0], f64::log10)),
+    function("sin", 1..=1, |args, _| approximate(&args[0], f64::sin)),
+    function("cos", 1..=1, |args, _| approximate(&args[0], f64::cos)),
+    function("tan", 1..=1, |args, _| approximate(&args[0], f64::tan)),
+];
+
+pub(super) fn constant(name: &str) -> Option<Value> {
+    match name {
+        "pi" => Value::decimal("3.1415926535897932384626433832795028841972"),
+        "e" => Value::decimal("2.7182818284590452353602874713526624977572"),
+        _ => None,
+    }
+}
+
+/// Reads a decimal with an optional sign and exponent, if it is within the size limit.
+pub(super) fn parse(text: &str) -> Option<BigRational> {
+    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let exponent = i64::from(exponent.parse::<i32>().ok()?) - fraction.len() as i64;
+    check_size((mantissa.len() as u64 + exponent.unsigned_abs()) * 3).ok()?;
+    if !fraction.bytes().all(|digit| digit.is_ascii_digit()) {
+        return None;
+    }
+    let digits: BigInt = format!("{whole}{fraction}").parse().ok()?;
+    let scale = ten_to(exponent.unsigned_abs() as u32);
+    Some(if exponent < 0 { BigRational::new(digits, scale) } else { (digits * scale).into() })
+}
+
+fn ten_to(exponent: u32) -> BigInt {
+    BigInt::from(10).pow(exponent)
+}
+
+pub(super) fn bits(number: &BigRational) -> u64 {
+    number.numer().bits().max(number.denom().bits())
+}
+
+pub(super) fn check_size(bits: u64) -> Result<()> {
+    if bits > MAX_NUMBER_BITS {
+        fail(format!("a number needs more than {MAX_NUMBER_BITS} bits"))
+    } else {
+        Ok(())
+    }
+}
+
+/// The steps that multiplying or printing a number takes.
+pub(super) fn weight(number: &BigRational) -> usize {
+    let words = bits(number) as usize / 64;
+    1 + words + words * words / 32
+}
+
+/// The steps that a greatest common divisor takes.
+pub(super) fn reduction_steps(bits: u64) -> usize {
+    (bits + bits * bits / 1024) as usize
+}
+
+pub(super) fn power(
+    base: &BigRational,
+    exponent: &BigRational,
+    budget: &mut Budget,
+) -> Result<BigRational> {
+    if base.is_zero() && exponent.is_negative() {
+        return fail("division by zero");
+    }
+    let times = exponent.numer().abs().to_u32().unwrap_or(u32::MAX);
+    if bits(base) > 1 {
+        check_size((bits(base) - 1) * u64::from(times))?;
+    }
+    let raised: BigRational = Pow::pow(base, exponent.numer());
+    match exponent.denom().to_u32() {
+        Some(1) => Ok(raised),
+        Some(degree @ ..=MAX_ROOT) => root(&raised, degree, budget),
+        _ => fail(format!("an exponent's denominator may be at most {MAX_ROOT}; use exp and log")),
+    }
+}
+
+fn root(number: &BigRational, degree: u32, budget: &mut Budget) -> Result<BigRational> {
+    if number.is_negative() {
+        return fail("a negative number has no root here");
+    }
+    budget.spend(reduction_steps(2 * bits(number) + u64::from(ROOT_PLACES * degree)))?;
+    let exact =
+        BigRational::new_raw(number.numer().nth_root(degree), number.denom().nth_root(degree));
+    if Pow::pow(exact.numer(), degree) == *number.numer()
+        && Pow::pow(exact.denom(), degree) == *number.denom()
+    {
+        return Ok(exact);
+    }
+    let scaled = number.numer() * ten_to(ROOT_PLACES * degree) / number.denom();
+    Ok(BigRational::new(scaled.nth_root(degree), ten_to(ROOT_PLACES)))
+}
+
+fn pow(args: &[Value], budget: &mut Budget) -> Result<Value> {
+    let [base, exponent, modulus] = args else {
+        return operators::apply("**", &args[0], &args[1], budget);
+    };
+    let steps = modulus.weight() * exponent.integer()?.bits() as usize;
+    let (base, exponent, modulus) = (base.integer()?, exponent.integer()?, modulus.integer()?);
+    if exponent.is_negative() || modulus.is_zero() {
+        return fail("the exponent must not be negative, nor the modulus zero");
+    }
+    budget.spend(steps)?;
+    Ok(Value::whole(base.modpow(&exponent, &modulus)))
+}
+
+fn round(
+    args: &[Value],
+    budget: &mut Budget,
+    to_whole: fn(&BigRational) -> BigRational,
+) -> Result<Value> {
+    let places = args.get(1).map_or(Ok(0), Value::small::<i16>)?;
+    let scale = power(&BigInt::from(10).into(), &BigInt::from(places).into(), budget)?;
+    let number = args[0].number()?;
+    budget.spend(reduction_steps(bits(&number) + bits(&scale)) * 2)?;
+    Ok(Value::Number(to_whole(&(number * &scale)) / scale))
+}
+
+fn nearest_even(number: &BigRational) -> BigRational {
+    let away = number.round();
+    if *number.denom() == BigInt::from(2) && away.numer().is_odd() { number.trunc() } else { away }
+}
+
+fn read(value: &Value) -> Result<BigRational> {
+    match value {
+        Value::Text(text) => {
+            parse(text.trim()).map_or_else(|| fail("the string is not a number"), Ok)
+        }
+        other => other.number(),
+    }
+}
+
+fn int(args: &[Value], _: &mut Budget) -> Result<Value> {
+    let [digits, base] = args else { return Ok(Value::Number(read(&args[0])?.trunc())) };
+    let (digits, base) = (digits.text()?, base.small::<u32>()?);
+    check_size(digits.len() as u64)?;
+    let number =
+        (2..=36).contains(&base).then(|| BigInt::parse_bytes(digits.as_bytes(), base)).flatten();
+    number.map_or_else(
+        || fail(format!("the string is not a number in base {base}")),
+        |number| Ok(Value::whole(number)),
+    )
+}
+
+fn fold_whole(
+    args: &[Value],
+    budget: &mut Budget,
+    start: BigInt,
+    step: fn(&BigInt, &BigInt) -> BigInt,
+) -> Result<Value> {
+    let total = spread(args)?.iter().try_fold(start, |total, value| {
+        let next = value.integer()?;
+        budget.spend(reduction_steps(total.bits() + next.bits()))?;
+        Ok(step(&total, &next))
+    });
+    total.map(Value::whole)
+}
+
+/// The ways to select `chosen` things from `pool`.
+fn selections(pool: &Value, chosen: &Value, ordered: bool, budget: &mut Budget) -> Result<Value> {
+    let (pool, chosen) = (pool.small::<u64>()?, chosen.small::<u64>()?);
+    let Some(left_over) = pool.checked_sub(chosen) else { return Ok(Value::whole(0)) };
+    let mut ways = BigInt::one();
+    for step in 0..if ordered { chosen } else { chosen.min(left_over) } {
+        ways = ways * (pool - step) / if ordered { 1 } else { step + 1 };
+        check_size(ways.bits())?;
+        budget.spend(1 + ways.bits() as usize / 256)?;
+    }
+    Ok(Value::whole(ways))
+}
+
+fn is_prime(args: &[Value], budget: &mut Budget) -> Result<Value> {
+    let number = args[0].small::<i64>()?;
+    let largest_factor = number.max(0).isqrt();
+    budget.spend(largest_factor as usize / 8)?;
+    Ok(Value::Bool(number > 1 && (2..=largest_factor).all(|factor| number % factor != 0)))
+}
+
+/// Applies a binary floating-point function, and keeps 15 digits so that `sin(pi / 6)` is one half.
+fn approximate(argument: &Value, apply: fn(f64) -> f64) -> Result<Value> {
+    let result = argument
+        .number()?
+        .to_f64()
+        .map(apply)
+        .and_then(|result| Value::decimal(&format!("{result:.14e}")));
+    result.map_or_else(|| fail("the result is not a finite number"), Ok)
+}

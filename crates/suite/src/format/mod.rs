@@ -1,0 +1,139 @@
+//! File formats. Each reader turns bytes into [`Node`]s and knows nothing of tasks.
+
+mod delimited;
+pub(crate) mod json;
+#[cfg(feature = "parquet")]
+mod parquet;
+pub(crate) mod table;
+mod toml;
+mod xlsx;
+mod yaml;
+
+use std::path::Path;
+
+use self::table::Headings;
+use crate::node::Node;
+use crate::problem::Fault;
+use crate::text::{decode, unix_lines};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    Json,
+    JsonLines,
+    Yaml,
+    Toml,
+    Delimited,
+    Xlsx,
+    Parquet,
+}
+
+/// How a file holds its values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Layout {
+    /// Maps and lists of any shape.
+    #[default]
+    Documents,
+    /// One map for each row, with lists and numbers typed into cells as text.
+    Cells { semicolons: bool },
+    /// One map for each row, with typed values.
+    Columns,
+}
+
+/// What was read from a file, or from one sheet of it.
+#[derive(Default)]
+pub(crate) struct Contents<'a> {
+    /// The sheet's name, in a workbook with several.
+    pub(crate) sheet: Option<String>,
+    pub(crate) layout: Layout,
+    pub(crate) nodes: Vec<Node<'a>>,
+    pub(crate) faults: Vec<Fault>,
+}
+
+impl Contents<'_> {
+    /// The name of the file, with the sheet's.
+    pub(crate) fn label(&self, file: &str) -> String {
+        self.sheet.as_ref().map_or_else(|| file.to_owned(), |sheet| format!("{file}[{sheet}]"))
+    }
+}
+
+impl Format {
+    /// The format of a file found in a folder.
+    pub(crate) fn by_extension(path: &Path) -> Option<Format> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "json" => Some(Format::Json),
+            "jsonl" | "ndjson" => Some(Format::JsonLines),
+            "yaml" | "yml" => Some(Format::Yaml),
+            "toml" => Some(Format::Toml),
+            "csv" | "tsv" => Some(Format::Delimited),
+            "xlsx" | "xlsm" => Some(Format::Xlsx),
+            "parquet" => Some(Format::Parquet),
+            _ => None,
+        }
+    }
+
+    /// The format of a file that the user named. A pipe has no extension, and Excel's tab-separated export is `.txt`.
+    pub(crate) fn of_named(path: &Path) -> Result<Format, Fault> {
+        match path.extension() {
+            None => Ok(Format::Json),
+            Some(extension) if extension.eq_ignore_ascii_case("txt") => Ok(Format::Delimited),
+            Some(extension) => Format::by_extension(path).ok_or_else(|| {
+                let message = format!("`.{}` is not a known format", extension.display());
+                Fault::new(
+                    "format",
+                    message,
+                    "save it as .json, .jsonl, .yaml, .toml, .csv, .tsv, .xlsx or .parquet",
+                )
+            }),
+        }
+    }
+
+    pub(crate) fn can_include(self) -> bool {
+        matches!(self, Format::Json | Format::Yaml | Format::Toml)
+    }
+
+    /// Parses `bytes`, and lends the result, which borrows from the decoded text, to `consume`.
+    pub(crate) fn read(
+        self,
+        bytes: &[u8],
+        headings: &Headings,
+        mut consume: impl FnMut(Contents),
+    ) -> Result<(), Fault> {
+        let edited_text = || decode(bytes).map(unix_lines);
+        match self {
+            Format::Json => consume(json::documents(&decode(bytes)?)?),
+            Format::JsonLines => consume(json::lines(&edited_text()?)?),
+            Format::Yaml => consume(yaml::documents(&edited_text()?)?),
+            Format::Toml => consume(toml::document(&edited_text()?)?),
+            Format::Delimited => consume(delimited::table(&edited_text()?, headings)?),
+            Format::Xlsx => {
+                guarded("xlsx", || xlsx::sheets(bytes, headings))?.into_iter().for_each(consume)
+            }
+            #[cfg(feature = "parquet")]
+            Format::Parquet => consume(guarded("Parquet", || parquet::table(bytes))?),
+            #[cfg(not(feature = "parquet"))]
+            Format::Parquet => {
+                return Err(Fault::new(
+                    "format",
+                    "this build cannot read Parquet",
+                    "build with the `parquet` feature",
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn damaged(format: &str, cause: impl std::fmt::Display) -> Fault {
+    let remedy = format!(
+        "check that the file is whole, has no password and is really {format}, or export it as CSV"
+    );
+    Fault::new("syntax", format!("cannot read it as {format}: {cause}"), remedy)
+}
+
+/// The libraries for binary formats panic on some damaged files.
+fn guarded<T>(format: &str, read: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(read));
+    outcome.unwrap_or_else(|_| {
+        Err(damaged(format, "it is damaged, or uses a feature that is not supported"))
+    })
+}

@@ -1,0 +1,151 @@
+//! Finds the headings in a grid of cells, and turns the rows below them into maps.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use super::{Contents, Layout};
+use crate::display::{excerpt, quoted};
+use crate::limits::{MAX_COLUMNS, MAX_TITLE_ROWS};
+use crate::node::{Data, Node};
+use crate::problem::Fault;
+
+/// The headings that the caller is looking for.
+pub(crate) struct Headings<'a> {
+    /// Whether a heading, given as its [`slug`], has a meaning.
+    pub(crate) is_known: &'a (dyn Fn(&str) -> bool + Sync),
+    /// What to do when no row has one.
+    pub(crate) remedy: &'static str,
+}
+
+/// The cells of a row that are not empty, each with its column.
+pub(super) struct Row<'a> {
+    pub(super) line: usize,
+    pub(super) cells: Vec<(usize, Data<'a>)>,
+}
+
+/// A heading in one spelling: `Expected Answer`, `expected-answer` and `expectedAnswer` are `expected_answer`.
+pub(crate) fn slug(heading: &str) -> Cow<'_, str> {
+    if heading.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
+        return Cow::Borrowed(heading);
+    }
+    let mut slug = String::new();
+    let mut previous = ' ';
+    for letter in heading.chars() {
+        let starts_word =
+            !previous.is_alphanumeric() || (previous.is_lowercase() && letter.is_uppercase());
+        if letter.is_alphanumeric() {
+            slug.extend(
+                (starts_word && !slug.is_empty())
+                    .then_some('_')
+                    .into_iter()
+                    .chain(letter.to_lowercase()),
+            );
+        }
+        previous = letter;
+    }
+    Cow::Owned(slug)
+}
+
+impl<'a> Row<'a> {
+    fn texts(&self) -> impl Iterator<Item = (usize, &Cow<'a, str>)> {
+        self.cells.iter().filter_map(|(column, data)| match data {
+            Data::Text(text) | Data::Bare(text) => Some((*column, text)),
+            _ => None,
+        })
+    }
+
+    /// A line of dashes, or the headings again where two exports were joined.
+    fn is_furniture(&self, header: &Row) -> bool {
+        let is_rule =
+            |text: &str| text.len() >= 3 && text.chars().all(|letter| matches!(letter, '-' | '='));
+        self.texts().all(|(_, text)| is_rule(text)) || self.texts().eq(header.texts())
+    }
+
+    /// Whether the row has the columns of MMLU's files, which come without headings.
+    fn is_bare_choice(&self) -> bool {
+        matches!(self.texts().last(), Some((5, key)) if matches!(&**key, "A" | "B" | "C" | "D"))
+    }
+}
+
+/// The number of known headings in the row that has the most, and the index of that row.
+pub(super) fn best_header(rows: &[Row], headings: &Headings) -> Option<(usize, usize)> {
+    let score = |row: &Row| {
+        let known = row
+            .texts()
+            .take(MAX_COLUMNS)
+            .map(|(_, text)| slug(text))
+            .filter(|slug| (headings.is_known)(slug));
+        known.collect::<HashSet<_>>().len()
+    };
+    let scores =
+        rows.iter().take(MAX_TITLE_ROWS).map(score).zip(0..).filter(|(score, _)| *score > 0);
+    scores.max_by_key(|&(score, index)| (score, std::cmp::Reverse(index)))
+}
+
+/// Turns rows into maps. With `ragged_is_fault`, a cell past the last heading means that a row was split wrongly.
+pub(super) fn records<'a>(
+    mut rows: Vec<Row<'a>>,
+    headings: &Headings,
+    layout: Layout,
+    ragged_is_fault: bool,
+) -> Result<Contents<'a>, Fault> {
+    let mut contents = Contents { layout, ..Contents::default() };
+    if rows.is_empty() {
+        return Ok(contents);
+    }
+    let header = take_header(&mut rows, headings)?;
+    let names = column_names(&header).map_err(|fault| fault.at(header.line))?;
+    for row in rows.into_iter().filter(|row| !row.is_furniture(&header)) {
+        let line = row.line;
+        if ragged_is_fault && row.cells.last().is_some_and(|(column, _)| *column >= names.len()) {
+            let message = format!(
+                "this row has more cells than the {} headings on line {}",
+                names.len(),
+                header.line
+            );
+            let remedy = "put a cell in double quotes if it holds the separator, and give every column a heading";
+            contents.faults.push(Fault::new("syntax", message, remedy).at(line));
+            continue;
+        }
+        let named = |(column, data): (usize, Data<'a>)| {
+            Some((names.get(column)?.clone()?, Node { line, data }))
+        };
+        let entries: Vec<_> = row.cells.into_iter().filter_map(named).collect();
+        if !entries.is_empty() {
+            contents.nodes.push(Node { line, data: Data::Map(entries) });
+        }
+    }
+    Ok(contents)
+}
+
+/// Removes the headings and the titles above them.
+fn take_header<'a>(rows: &mut Vec<Row<'a>>, headings: &Headings) -> Result<Row<'a>, Fault> {
+    if (headings.is_known)("question") && rows.iter().all(Row::is_bare_choice) {
+        let names = ["question", "A", "B", "C", "D", "answer"].map(|name| Data::Text(name.into()));
+        return Ok(Row { line: 1, cells: names.into_iter().enumerate().collect() });
+    }
+    let header =
+        best_header(rows, headings).and_then(|(_, index)| rows.drain(..=index).next_back());
+    header.ok_or_else(|| {
+        let first = rows.iter().take(1).flat_map(Row::texts).take(8).map(|(_, text)| &**text);
+        let message = format!("no row has a known heading; the first row is {}", quoted(first));
+        Fault::new("headings", message, headings.remedy).at(rows.first().map_or(1, |row| row.line))
+    })
+}
+
+fn column_names<'a>(header: &Row<'a>) -> Result<Vec<Option<Cow<'a, str>>>, Fault> {
+    let mut names = Vec::new();
+    let mut seen = HashSet::new();
+    for (column, name) in header.texts() {
+        if column >= MAX_COLUMNS {
+            return Err(Fault::too_large(MAX_COLUMNS, "columns"));
+        }
+        if !seen.insert(name) {
+            let message = format!("two columns are headed `{}`", excerpt(name));
+            return Err(Fault::new("headings", message, "rename or delete one"));
+        }
+        names.resize(column, None);
+        names.push(Some(name.clone()));
+    }
+    Ok(names)
+}

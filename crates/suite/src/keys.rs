@@ -1,0 +1,66 @@
+//! The keys of a suite file, and help with mistyped ones.
+
+use pi_eval_grader::{FIELDS, Field, GRADERS};
+
+use crate::display::excerpt;
+use crate::problem::Fault;
+
+/// The keys of a task, apart from its grader's.
+pub(crate) const TASK_KEYS: &[&str] = &[
+    "id",
+    "prompt",
+    "messages",
+    "system",
+    "tools",
+    "category",
+    "cluster",
+    "must_pass",
+    "gold",
+    "decoys",
+    "derive",
+    "meta",
+];
+
+/// Keys in suites of the original pi-eval that no grader reads. They go to `meta`.
+pub(crate) const ORIGINAL_KEYS: &[&str] = &["fail_severity", "retrieved", "citations", "gold_ids"];
+
+/// Keys of `defaults` that say how to read a table.
+pub(crate) const TABLE_KEYS: &[&str] = &["template", "first_option"];
+
+pub(crate) fn task_keys() -> impl Iterator<Item = &'static str> + Clone {
+    TASK_KEYS.iter().chain(ORIGINAL_KEYS).copied().chain(FIELDS.iter().map(|field| field.name))
+}
+
+pub(crate) fn grader_field(key: &str) -> Option<&'static Field> {
+    FIELDS.iter().find(|field| field.name == key)
+}
+
+/// Whether `key` belongs to other graders than the one named.
+pub(crate) fn is_foreign(key: &str, grader: &str) -> bool {
+    let info = GRADERS.iter().find(|info| info.name.eq_ignore_ascii_case(grader));
+    key != "grader"
+        && info.is_some_and(|info| !info.fields.contains(&key))
+        && grader_field(key).is_some()
+}
+
+/// The known name that `typed` is most likely a slip for, if any is close.
+pub fn suggest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = excerpt(typed.trim()).to_lowercase();
+    let likeness = |name: &str| strsim::jaro_winkler(&typed, &name.to_lowercase());
+    let close = known
+        .into_iter()
+        .map(|name| (likeness(name), name))
+        .filter(|(likeness, _)| *likeness > 0.8);
+    close.max_by(|left, right| left.0.total_cmp(&right.0)).map(|(_, name)| name)
+}
+
+pub(crate) fn unknown_key(key: &str, nearest: Option<&str>, otherwise: &str) -> Fault {
+    let remedy = nearest
+        .map_or_else(|| otherwise.to_owned(), |nearest| format!("did you mean `{nearest}`?"));
+    Fault::new("unknown-key", format!("unknown key `{}`", excerpt(key)), remedy)
+}
+
+/// The fault for a key that is not among a few known ones.
+pub(crate) fn not_among(key: &str, known: &[&str]) -> Fault {
+    unknown_key(key, suggest(key, known.iter().copied()), &format!("use {}", known.join(", ")))
+}

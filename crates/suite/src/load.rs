@@ -1,0 +1,304 @@
+//! Follows paths, folders and includes, and builds the tasks of each file.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use crate::build::{self, Built, Context};
+use crate::document::{self, Document};
+use crate::format::table::Headings;
+use crate::format::{Contents, Format, Layout};
+use crate::limits::{MAX_DEPTH, MAX_FILES, MAX_TASKS};
+use crate::node::{Entry, Node};
+use crate::pool::Pool;
+use crate::problem::{Fault, LoadError, Problem, Severity};
+use crate::rows::{self, Importer, Template};
+use crate::suite::{LoadOptions, Suite};
+use crate::text::{read_bytes, unreadable};
+use crate::{builtin, suggest};
+
+const BUILT_IN: &str = "<built-in>";
+
+pub(crate) fn suite(
+    path: &Path,
+    bytes: Option<&[u8]>,
+    options: &LoadOptions,
+) -> Result<Suite, LoadError> {
+    let file = path.display().to_string();
+    let mut inherited = Inherited::default();
+    inherited
+        .defaults
+        .extend(options.grader.clone().map(|name| ("grader".into(), Node::of_text(1, name))));
+    if let Some(fault) = build::check_defaults(&inherited.defaults).pop() {
+        return Err(LoadError {
+            problems: vec![Problem { line: None, ..fault.problem("--grader", None) }],
+        });
+    }
+    let mut loader = Loader { template: options.template.as_deref(), ..Loader::default() };
+    let outcome = match bytes {
+        Some(bytes) => loader.bytes(path, bytes, &inherited),
+        None => loader.visit(Path::new(""), path, &inherited),
+    };
+    loader.problems.extend(outcome.err().map(|fault| fault.problem(&file, None)));
+    loader.finish(path)
+}
+
+/// What a file hands down to those that it includes.
+#[derive(Clone, Default)]
+struct Inherited {
+    defaults: Vec<Entry<'static>>,
+    truncated_fails: bool,
+    depth: usize,
+}
+
+impl Inherited {
+    fn below(&self, document: &Document) -> Inherited {
+        let kept = self.defaults.iter().filter(|(key, _)| {
+            key == "meta" || document.defaults.iter().all(|(own, _)| own != key)
+        });
+        Inherited {
+            defaults: kept.chain(&document.defaults).cloned().collect(),
+            truncated_fails: document.truncated_fails.unwrap_or(self.truncated_fails),
+            depth: self.depth + 1,
+        }
+    }
+
+    fn signature(&self) -> String {
+        self.defaults.iter().map(|(key, value)| format!("{key}={};", value.json())).collect()
+    }
+}
+
+#[derive(Default)]
+struct Loader<'a> {
+    template: Option<&'a str>,
+    name: Option<String>,
+    pool: Pool,
+    problems: Vec<Problem>,
+    /// The files and folders being read, outermost first.
+    open: Vec<PathBuf>,
+    /// Those already read, and the same with the defaults that they were read under.
+    read: HashSet<PathBuf>,
+    read_under: HashSet<(PathBuf, String)>,
+    /// A file with tasks in which a truncated reply is missing, and one in which it fails.
+    truncation: [Option<String>; 2],
+}
+
+impl Loader<'_> {
+    /// Reads what `named` means from `base`. A fault in the name itself is returned, for the caller to place.
+    fn visit(&mut self, base: &Path, named: &Path, inherited: &Inherited) -> Result<(), Fault> {
+        let path = base.join(named);
+        let built_in =
+            if base == Path::new(BUILT_IN) { named.file_stem() } else { Some(named.as_os_str()) };
+        let built_in = built_in.and_then(|name| name.to_str()).filter(|_| !path.exists());
+        if let Some((name, text)) = built_in.and_then(|name| Some((name, builtin::text(name)?))) {
+            return self.bytes(
+                &Path::new(BUILT_IN).join(format!("{name}.toml")),
+                text.as_bytes(),
+                inherited,
+            );
+        }
+        if !path.try_exists().map_err(unreadable)? {
+            return Err(not_found(&path, named));
+        }
+        if inherited.depth > MAX_DEPTH {
+            return Err(Fault::too_deep());
+        }
+        if self.read_under.len() >= MAX_FILES {
+            return Err(Fault::too_large(MAX_FILES, "files"));
+        }
+        let identity = identity(&path);
+        if self.open.contains(&identity)
+            || !self.read_under.insert((identity.clone(), inherited.signature()))
+        {
+            return Ok(());
+        }
+        self.read.insert(identity.clone());
+        self.open.push(identity);
+        let outcome = if path.is_dir() {
+            self.folder(&path, inherited)
+        } else {
+            read_bytes(&path).and_then(|bytes| self.bytes(&path, &bytes, inherited))
+        };
+        self.open.pop();
+        self.problems
+            .extend(outcome.err().map(|fault| fault.problem(&path.display().to_string(), None)));
+        Ok(())
+    }
+
+    fn folder(&mut self, folder: &Path, inherited: &Inherited) -> Result<(), Fault> {
+        let entries = fs::read_dir(folder)
+            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let mut paths: Vec<PathBuf> = entries.map_err(unreadable)?;
+        paths.retain(|path| {
+            !is_clutter(path) && (path.is_dir() || Format::by_extension(path).is_some())
+        });
+        // A table that a neighbour includes is read once, with that neighbour's defaults.
+        paths.sort_by_key(|path| {
+            (!Format::by_extension(path).is_some_and(Format::can_include), path.clone())
+        });
+        let inherited = Inherited { depth: inherited.depth + 1, ..inherited.clone() };
+        for path in paths {
+            if !self.read.contains(&identity(&path)) {
+                self.visit(Path::new(""), &path, &inherited)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn bytes(&mut self, path: &Path, bytes: &[u8], inherited: &Inherited) -> Result<(), Fault> {
+        let template = self.template(inherited);
+        let is_known = |slug: &str| {
+            rows::is_heading(slug) || template.as_ref().is_some_and(|template| template.uses(slug))
+        };
+        let remedy = "head the columns `prompt` and `expected`, or name yours in a template, as in --template '{column}'";
+        let consume = |contents: Contents| self.contents(path, contents, inherited);
+        Format::of_named(path)?.read(bytes, &Headings { is_known: &is_known, remedy }, consume)
+    }
+
+    fn template(&self, inherited: &Inherited) -> Option<Template> {
+        let default = inherited
+            .defaults
+            .iter()
+            .find(|(key, _)| key == "template")
+            .and_then(|(_, text)| text.scalar());
+        self.template.or(default).map(Template::parse)
+    }
+
+    fn contents(&mut self, path: &Path, contents: Contents, inherited: &Inherited) {
+        let file = contents.label(&path.display().to_string());
+        let Contents { nodes, layout, mut faults, .. } = contents;
+        let dir = path.parent().unwrap_or(path);
+        let mut problems = Vec::new();
+        for mut document in
+            document::documents(nodes, layout, self.template(inherited).is_some(), &mut faults)
+        {
+            if inherited.depth == 0 && self.name.is_none() {
+                self.name = document.name.take();
+            }
+            let inherited = inherited.below(&document);
+            for (named, line) in &document.includes {
+                // Forward slashes work on every system, so a suite from Windows loads anywhere.
+                let outcome = self.visit(dir, Path::new(&named.replace('\\', "/")), &inherited);
+                faults.extend(outcome.err().map(|fault| fault.at(*line)));
+            }
+            let dir = if dir.as_os_str().is_empty() { Path::new(".") } else { dir };
+            let context =
+                Context { file: file.as_str().into(), dir, defaults: &inherited.defaults };
+            if !document.records.is_empty() {
+                self.truncation[usize::from(inherited.truncated_fails)]
+                    .get_or_insert_with(|| file.clone());
+                problems.extend(self.tasks(
+                    document,
+                    layout,
+                    &context,
+                    self.template(&inherited).as_ref(),
+                ));
+            }
+        }
+        problems.extend(faults.into_iter().map(|fault| fault.problem(&file, None)));
+        problems.sort_by_key(|problem| problem.line);
+        self.problems.append(&mut problems);
+    }
+
+    fn tasks(
+        &mut self,
+        document: Document,
+        layout: Layout,
+        context: &Context,
+        template: Option<&Template>,
+    ) -> Vec<Problem> {
+        let unplaced = |fault: Fault| fault.problem(&context.file, None);
+        let Document { records, is_strict, .. } = document;
+        if self.pool.len() + records.len() > MAX_TASKS {
+            return vec![unplaced(Fault::too_large(MAX_TASKS, "tasks"))];
+        }
+        let is_row = |record: &Node| {
+            record.entries().is_some()
+                && (layout != Layout::Documents
+                    || template.is_some()
+                    || (!is_strict && rows::is_row(record)))
+        };
+        let (importer, warnings) = match Importer::new(&records, &is_row, layout, template, context)
+        {
+            Ok(surveyed) => surveyed,
+            Err(fault) => return vec![unplaced(fault)],
+        };
+        let build = |record: &Node| -> Result<Built, Vec<Problem>> {
+            let misread = |fault: Fault| vec![unplaced(fault.at(record.line))];
+            if is_row(record) {
+                return build::task(
+                    record.line,
+                    &importer.entries(record).map_err(misread)?,
+                    context,
+                );
+            }
+            build::task(record.line, record.map("a task").map_err(misread)?, context)
+        };
+        let built: Vec<_> = records.par_iter().map(build).collect();
+        warnings.into_iter().map(unplaced).chain(self.pool.add(built)).collect()
+    }
+
+    fn finish(mut self, path: &Path) -> Result<Suite, LoadError> {
+        if let [Some(missing), Some(fails)] = &self.truncation {
+            let message = format!("`truncated = \"fail\"` holds here but not in {missing}");
+            let remedy =
+                "it applies to a whole suite: set it once, in a file that includes the others";
+            self.problems.push(Fault::new("truncated", message, remedy).problem(fails, None));
+        }
+        if self.problems.iter().any(|problem| problem.severity == Severity::Error) {
+            self.problems.retain(|problem| problem.severity == Severity::Error);
+            return Err(LoadError { problems: self.problems });
+        }
+        let tasks = self.pool.into_tasks(&mut self.problems);
+        if tasks.is_empty() {
+            let remedy = "add a task with a `prompt`, a `grader` and its key";
+            return Err(Fault::new("empty", "the suite has no tasks", remedy)
+                .load_error(&path.display().to_string()));
+        }
+        let own_name = if path.is_dir() {
+            identity(path).file_name().map(PathBuf::from)
+        } else {
+            path.file_stem().map(PathBuf::from)
+        };
+        let name = self.name.unwrap_or_else(|| own_name.unwrap_or_default().display().to_string());
+        Ok(Suite {
+            name,
+            tasks,
+            truncated_fails: self.truncation[1].is_some(),
+            warnings: self.problems,
+        })
+    }
+}
+
+/// One spelling of a path. A pipe has no other.
+fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// Hidden files, Office's lock files, and a project's own settings.
+fn is_clutter(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with('.')
+        || name.starts_with("~$")
+        || name == "__MACOSX"
+        || name == "pi-eval.toml"
+        || name.ends_with(".schema.json")
+}
+
+fn not_found(path: &Path, named: &Path) -> Fault {
+    let typed = named.to_string_lossy();
+    let remedy =
+        match suggest(&typed, builtin::built_in_names()).filter(|_| named.extension().is_none()) {
+            _ if typed.contains('*') => {
+                "name the folder instead of a pattern: all its files are read".to_owned()
+            }
+            Some(nearest) => format!("did you mean the built-in suite `{nearest}`?"),
+            None => format!(
+                "check the path; the built-in suites are {}",
+                builtin::built_in_names().collect::<Vec<_>>().join(", ")
+            ),
+        };
+    Fault::new("read", format!("there is no file or folder `{}`", path.display()), remedy)
+}

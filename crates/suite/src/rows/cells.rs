@@ -1,0 +1,74 @@
+//! Lists and maps that are typed into a single cell.
+
+use pi_eval_grader::FieldKind;
+
+use crate::display::excerpt;
+use crate::expr::{self, Value};
+use crate::format::json;
+use crate::keys;
+use crate::node::{Data, Node};
+use crate::problem::Fault;
+
+const SPREADSHEET_ERRORS: &[&str] =
+    &["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"];
+
+/// The value of a field, from the text in its cell.
+pub(super) fn structured<'n>(field: &str, cell: &'n Node) -> Result<Node<'n>, Fault> {
+    let Some(text) = cell.scalar() else { return Ok(cell.clone()) };
+    if SPREADSHEET_ERRORS.contains(&text) {
+        let message = format!("the cell for `{field}` holds the spreadsheet error {text}");
+        return Err(Fault::new(
+            "cell",
+            message,
+            "fix the formula; if the text is meant, write this task in TOML or JSON",
+        ));
+    }
+    let kind = keys::grader_field(field).map(|field| field.kind);
+    match (field, kind) {
+        ("messages" | "tools", _) | (_, Some(FieldKind::Graders)) => {
+            json::container(text, cell.line)
+        }
+        ("meta", _) => Ok(json::container(text, cell.line).unwrap_or_else(|_| cell.clone())),
+        ("command", _) if !text.starts_with('[') => Ok(list_of(cell.line, text.split_whitespace())),
+        // A decoy or a source may well have several lines.
+        ("decoys" | "contexts", _) => list(field, text, cell.line, &['|']),
+        (_, Some(FieldKind::List)) => list(field, text, cell.line, &['|', '\n']),
+        _ => Ok(cell.clone()),
+    }
+}
+
+/// A list in JSON, as Python prints one, or between separators.
+pub(super) fn list<'n>(
+    field: &str,
+    text: &'n str,
+    line: usize,
+    separators: &[char],
+) -> Result<Node<'n>, Fault> {
+    let is_bracketed = (text.starts_with('[') && text.ends_with(']'))
+        || (field == "options" && text.starts_with('{'));
+    if !is_bracketed {
+        return Ok(list_of(
+            line,
+            text.split(separators).map(str::trim).filter(|item| !item.is_empty()),
+        ));
+    }
+    json::container(text, line).or_else(|_| match expr::evaluate(text) {
+        Ok(Value::List(items)) => Ok(Node {
+            line,
+            data: Data::List(
+                items.iter().map(|item| Node::of_text(line, item.to_string())).collect(),
+            ),
+        }),
+        _ => {
+            let message = format!(
+                "`{field}` looks like a list, but `{}` cannot be read as one",
+                excerpt(text)
+            );
+            Err(Fault::new("cell", message, "write [\"one\", \"two\"], or one | two"))
+        }
+    })
+}
+
+fn list_of<'n>(line: usize, items: impl Iterator<Item = &'n str>) -> Node<'n> {
+    Node { line, data: Data::List(items.map(|item| Node::of_text(line, item)).collect()) }
+}

@@ -1,0 +1,170 @@
+//! Multiple choice: the options of a row, and which of them its key names.
+
+use crate::display::excerpt;
+use crate::node::{Data, Node};
+use crate::problem::Fault;
+
+const LETTERS: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+/// The options of one question.
+pub(super) struct Choices {
+    pub(super) texts: Vec<String>,
+    /// The data set's own labels, where it has them.
+    labels: Vec<String>,
+}
+
+pub(super) fn letter(index: usize) -> &'static str {
+    LETTERS.get(index..=index).unwrap_or_default()
+}
+
+/// A key such as `b`, `(B)` or `B.` as a capital letter.
+pub(super) fn bare_label(key: &str) -> String {
+    key.trim_matches(['(', ')', '.', ' ']).to_uppercase()
+}
+
+impl Choices {
+    pub(super) fn new(mut texts: Vec<String>, labels: Vec<String>) -> Result<Choices, Fault> {
+        if !(2..=LETTERS.len()).contains(&texts.len()) {
+            let message = format!(
+                "a question needs from 2 to {} options, and this has {}",
+                LETTERS.len(),
+                texts.len()
+            );
+            return Err(Fault::new(
+                "options",
+                message,
+                "list them as [\"one\", \"two\"], or in a cell as one | two",
+            ));
+        }
+        let unlettered = |(index, text): (usize, &String)| {
+            Some(
+                text.trim_start_matches('(')
+                    .strip_prefix(letter(index))?
+                    .strip_prefix([')', '.', ':'])?
+                    .trim()
+                    .to_owned(),
+            )
+        };
+        texts = texts.iter().enumerate().map(unlettered).collect::<Option<_>>().unwrap_or(texts);
+        Ok(Choices { texts, labels })
+    }
+
+    /// Reads a list of texts, a list of `{label, text}`, `{label: [...], text: [...]}`, or labels with their texts.
+    pub(super) fn from_node(node: &Node) -> Result<Choices, Fault> {
+        let texts = |nodes: Vec<&Node>| {
+            nodes
+                .iter()
+                .map(|node| node.text("options").map(str::to_owned))
+                .collect::<Result<Vec<_>, _>>()
+        };
+        match (&node.data, node.get("text")) {
+            (Data::Map(_), Some(list)) => {
+                let labels = node.get("label").map(Node::items).unwrap_or_default();
+                Choices::new(texts(list.items().iter().collect())?, texts(labels.iter().collect())?)
+            }
+            (Data::Map(entries), None) => {
+                let entries = entries.iter().filter(|(_, text)| !text.is_null());
+                let (labels, nodes) =
+                    entries.map(|(label, text)| (label.to_string(), text)).unzip();
+                Choices::new(texts(nodes)?, labels)
+            }
+            _ => Choices::new(
+                texts(node.items().iter().map(|item| item.get("text").unwrap_or(item)).collect())?,
+                texts(node.items().iter().filter_map(|item| item.get("label")).collect())?,
+            ),
+        }
+    }
+
+    pub(super) fn listed(&self) -> String {
+        self.texts
+            .iter()
+            .enumerate()
+            .map(|(index, text)| format!("{}. {text}", letter(index)))
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+
+    /// Whether a prompt lists the options already.
+    pub(super) fn are_in(&self, prompt: &str) -> bool {
+        let has_letters =
+            ["B.", "B)", "B:", "b)", "B]", "B -"].iter().any(|marker| prompt.contains(marker));
+        has_letters && self.texts.iter().all(|text| prompt.contains(text.as_str()))
+    }
+}
+
+/// How the keys of a table name an option.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Reading {
+    #[default]
+    Label,
+    Text,
+    /// A number, counted from this one.
+    Number(usize),
+}
+
+impl Reading {
+    /// The one reading that fits the most keys. `convention` settles a tie, as a label does.
+    pub(super) fn of(
+        rows: &[(Choices, &str)],
+        convention: Option<Reading>,
+    ) -> Result<Reading, Fault> {
+        let readings = [Reading::Label, Reading::Text, Reading::Number(0), Reading::Number(1)];
+        let found = readings.map(|reading| {
+            rows.iter().map(|(choices, key)| reading.find(choices, key)).collect::<Vec<_>>()
+        });
+        let fits = found.each_ref().map(|found| found.iter().flatten().count());
+        let best: Vec<usize> = (0..readings.len())
+            .filter(|&index| fits.iter().all(|other| fits[index] >= *other))
+            .collect();
+        let settled = best.iter().find(|&&index| index == 0 || Some(readings[index]) == convention);
+        match (settled, best.iter().find(|&&index| found[index] != found[best[0]])) {
+            (Some(&index), _) => Ok(readings[index]),
+            (None, None) => Ok(readings[best[0]]),
+            (None, Some(&rival)) => {
+                let message = format!(
+                    "each key could be {} or {}",
+                    readings[best[0]].describe(),
+                    readings[rival].describe()
+                );
+                let remedy = "write the keys as letters, or include this file from one that has `first_option` (0 or 1) in its `defaults`";
+                Err(Fault::new("ambiguous", message, remedy))
+            }
+        }
+    }
+
+    fn find(self, choices: &Choices, key: &str) -> Option<usize> {
+        let index = match self {
+            Reading::Label if choices.labels.is_empty() => {
+                LETTERS.find(bare_label(key).parse::<char>().ok()?)
+            }
+            Reading::Label => {
+                choices.labels.iter().position(|label| bare_label(label) == bare_label(key))
+            }
+            Reading::Text => choices.texts.iter().position(|text| text.trim() == key.trim()),
+            Reading::Number(first) => {
+                key.trim().trim_end_matches(".0").parse::<usize>().ok()?.checked_sub(first)
+            }
+        };
+        index.filter(|index| *index < choices.texts.len())
+    }
+
+    /// The letter of the option that a key names.
+    pub(super) fn letter(self, choices: &Choices, key: &str) -> Result<&'static str, Fault> {
+        self.find(choices, key).map(letter).ok_or_else(|| {
+            let message = format!(
+                "the key `{}` names none of the {} options",
+                excerpt(key),
+                choices.texts.len()
+            );
+            Fault::new("options", message, format!("in this file a key is {}", self.describe()))
+        })
+    }
+
+    fn describe(self) -> String {
+        match self {
+            Reading::Label => "an option's letter".to_owned(),
+            Reading::Text => "an option's text".to_owned(),
+            Reading::Number(first) => format!("an option's number, counted from {first}"),
+        }
+    }
+}

@@ -1,0 +1,322 @@
+//! Rows of tables and of public data sets, turned into the keys of a task.
+
+mod cells;
+mod choices;
+mod columns;
+mod decimals;
+mod survey;
+mod template;
+mod worked;
+
+use std::borrow::Cow;
+
+use self::choices::{Choices, Reading};
+pub(crate) use self::columns::field_meant_by;
+use self::columns::{Columns, Meaning};
+use self::decimals::Decimals;
+pub(crate) use self::template::Template;
+use crate::display::quoted;
+use crate::format::table::slug;
+use crate::keys::is_foreign;
+use crate::node::{Data, Entry, Node, distinct_keys};
+use crate::problem::Fault;
+
+const CHOICE_REQUEST: &str = "Answer with the letter of the correct option.";
+/// The field in which a grader takes its key, where that is not `expected`.
+const KEY_FIELDS: &[(&str, &str)] =
+    &[("one_of", "allowed"), ("contains", "needles"), ("regex", "pattern")];
+
+/// Whether a heading, given as its slug, has a meaning.
+pub(crate) fn is_heading(slug: &str) -> bool {
+    field_meant_by(slug).is_some()
+}
+
+/// Whether a map asks something, and so is a task rather than a suite.
+pub(crate) fn has_prompt(node: &Node) -> bool {
+    node.entries().unwrap_or_default().iter().any(|(key, value)| match field_meant_by(key) {
+        Some("prompt") => {
+            value.scalar().is_some() || value.get("stem").is_some() || is_conversation(value)
+        }
+        field => field == Some("messages"),
+    })
+}
+
+fn is_conversation(node: &Node) -> bool {
+    node.items().first().is_some_and(|first| first.get("role").is_some())
+}
+
+/// Whether an item of a plain list comes from another data set, so that its unknown keys are data and not slips.
+pub(crate) fn is_row(record: &Node) -> bool {
+    let has = |key| record.get(key).is_some();
+    match (has("prompt") || has("messages"), has("grader")) {
+        (true, true) => ["answer", "target"].into_iter().any(has) && !has("expected"),
+        (true, false) => {
+            !record.entries().unwrap_or_default().iter().any(|(key, _)| misspells_grader(key))
+        }
+        (false, true) => has_prompt(record),
+        (false, false) => !has("expected") || has_prompt(record),
+    }
+}
+
+fn misspells_grader(key: &str) -> bool {
+    (5..=7).contains(&key.len()) && key != "grade" && strsim::osa_distance(key, "grader") == 1
+}
+
+/// Reads the rows of one table.
+pub(crate) struct Importer<'r> {
+    columns: Columns<'r>,
+    /// Whether lists and numbers are typed as text.
+    has_cells: bool,
+    template: Option<&'r Template>,
+    decimals: Decimals,
+    reading: Reading,
+    /// The grader of rows that name none.
+    grader: Option<&'r str>,
+}
+
+/// A row on its way to being a task.
+struct Fields<'n> {
+    line: usize,
+    entries: Vec<Entry<'n>>,
+    meta: Vec<Entry<'n>>,
+}
+
+impl<'n> Fields<'n> {
+    fn take(&mut self, field: &str) -> Option<Node<'n>> {
+        self.entries
+            .iter()
+            .position(|(name, _)| name == field)
+            .map(|index| self.entries.remove(index).1)
+    }
+
+    fn has(&self, field: &str) -> bool {
+        self.entries.iter().any(|(name, _)| name == field)
+    }
+
+    fn put(&mut self, field: &'static str, data: Data<'n>) {
+        self.entries.push((field.into(), Node { line: self.line, data }));
+    }
+}
+
+impl<'r> Importer<'r> {
+    /// The keys and values of the task that a row stands for.
+    pub(crate) fn entries<'n>(&'n self, row: &'n Node) -> Result<Vec<Entry<'n>>, Fault> {
+        let grader = self.grader_of(row).unwrap_or_default().trim().to_ascii_lowercase();
+        let mut fields = self.fields(row, &grader)?;
+        let choices = self.choices(row)?;
+        self.settle_prompt(row, choices.as_ref(), &mut fields)?;
+        self.settle_key(&grader, choices, &mut fields)?;
+        if !fields.has("grader") {
+            // Under a grader that the row did not choose, a column such as `schema` is only data.
+            let (foreign, own) =
+                fields.entries.into_iter().partition(|(field, _)| is_foreign(field, &grader));
+            fields.entries = own;
+            fields.meta.extend::<Vec<_>>(foreign);
+            if let Some(name) = self.grader {
+                fields.put("grader", Data::Text(name.into()));
+            }
+        }
+        if !fields.meta.is_empty() {
+            let meta = std::mem::take(&mut fields.meta);
+            fields.put("meta", Data::Map(meta));
+        }
+        Ok(fields.entries)
+    }
+
+    fn fields<'n>(&self, row: &'n Node, grader: &str) -> Result<Fields<'n>, Fault> {
+        let mut fields = Fields { line: row.line, entries: Vec::new(), meta: Vec::new() };
+        let cells = row.entries().unwrap_or_default();
+        distinct_keys(cells)?;
+        for (heading, cell) in cells.iter().filter(|(_, cell)| !cell.is_null()) {
+            match self.columns.meaning(heading) {
+                Meaning::Option(_) | Meaning::Field("options") => {}
+                Meaning::Meta => fields.meta.push((heading.clone(), cell.clone())),
+                Meaning::Field("meta") => match self.value("meta", cell, grader)?.data {
+                    Data::Map(entries) => fields.meta.extend(entries),
+                    _ => fields.meta.push((heading.clone(), cell.clone())),
+                },
+                Meaning::Field(field) if fields.has(field) => {
+                    self.check_rivals(row, field, cell)?
+                }
+                Meaning::Field(field) => {
+                    fields.entries.push((field.into(), self.value(field, cell, grader)?))
+                }
+            }
+        }
+        Ok(fields)
+    }
+
+    fn value<'n>(&self, field: &str, cell: &'n Node, grader: &str) -> Result<Node<'n>, Fault> {
+        match &cell.data {
+            _ if !self.has_cells => Ok(cell.clone()),
+            Data::Text(text) if survey::is_numeric(field, grader) => {
+                match self.decimals.with_point(text)? {
+                    Some(number) => Ok(Node::of_text(cell.line, number)),
+                    None => cells::structured(field, cell),
+                }
+            }
+            _ => cells::structured(field, cell),
+        }
+    }
+
+    /// Two columns may compete for a field only if they agree, or if a template uses them.
+    fn check_rivals(&self, row: &Node, field: &str, later: &Node) -> Result<(), Fault> {
+        let agree =
+            self.columns.cell(row, field).is_some_and(|first| first.spelled() == later.spelled());
+        if agree || (field == "prompt" && self.template.is_some()) {
+            return Ok(());
+        }
+        let message = format!(
+            "{} could each be the `{field}`",
+            quoted(self.columns.cells(row, field).map(|(heading, _)| heading))
+        );
+        let or_join = if field == "prompt" { ", or join them with --template" } else { "" };
+        Err(Fault::new("ambiguous", message, format!("rename the right one `{field}`{or_join}")))
+    }
+
+    fn settle_prompt<'n>(
+        &self,
+        row: &'n Node,
+        choices: Option<&Choices>,
+        fields: &mut Fields<'n>,
+    ) -> Result<(), Fault> {
+        let given = fields.take("prompt");
+        let mut prompt: Cow<str> = match (self.template, given) {
+            (Some(template), _) => template.render(|name| self.variable(row, name)).into(),
+            (None, None) => return Ok(()),
+            (None, Some(given)) if is_conversation(&given) => {
+                fields.put("messages", given.data);
+                return Ok(());
+            }
+            (None, Some(Node { data: Data::Text(text) | Data::Bare(text), .. })) => text,
+            (None, Some(given)) => {
+                given.get("stem").unwrap_or(&given).text("prompt")?.to_owned().into()
+            }
+        };
+        if let Some(choices) =
+            choices.filter(|choices| !choices.are_in(&prompt) && !self.template_has_options(row))
+        {
+            prompt =
+                format!("{}\n\n{}\n\n{CHOICE_REQUEST}", prompt.trim_end(), choices.listed()).into();
+        }
+        fields.put("prompt", Data::Text(prompt));
+        Ok(())
+    }
+
+    fn template_has_options(&self, row: &Node) -> bool {
+        let mut headings = row.entries().unwrap_or_default().iter().map(|(heading, _)| heading);
+        headings.any(|heading| {
+            matches!(self.columns.meaning(heading), Meaning::Option(_))
+                && self.template.is_some_and(|template| template.uses(&slug(heading)))
+        })
+    }
+
+    fn settle_key<'n>(
+        &self,
+        grader: &str,
+        choices: Option<Choices>,
+        fields: &mut Fields<'n>,
+    ) -> Result<(), Fault> {
+        let line = fields.line;
+        let choices = choices.filter(|_| grader == "choice");
+        if let Some(choices) = &choices {
+            fields.put(
+                "options",
+                Data::List(
+                    choices.texts.iter().map(|text| Node::of_text(line, text.clone())).collect(),
+                ),
+            );
+        }
+        let Some(mut key) = fields.take("expected") else { return Ok(()) };
+        if let Data::List(items) = &mut key.data
+            && items.len() == 1
+        {
+            key = items.remove(0);
+        }
+        let typed = key.scalar().unwrap_or_default();
+        let own_field =
+            KEY_FIELDS.iter().find(|(name, field)| *name == grader && !fields.has(field));
+        if let Some(choices) = choices {
+            fields.put(
+                "expected",
+                Data::Text(self.reading.letter(&choices, key.text("expected")?)?.into()),
+            );
+        } else if let Some((_, field)) = own_field {
+            let key = if self.has_cells { cells::structured(field, &key)?.to_owned() } else { key };
+            fields.put(field, key.data);
+        } else if let Some(last) = worked::after_marker(typed)
+            .or(worked::boxed(typed))
+            .filter(|_| matches!(grader, "number" | "math" | "exact"))
+        {
+            fields.put("expected", Data::Text(last.to_owned().into()));
+            fields.meta.push(("solution".into(), key));
+        } else {
+            fields.entries.push(("expected".into(), key));
+        }
+        Ok(())
+    }
+
+    fn grader_of<'n>(&'n self, row: &'n Node) -> Option<&'n str> {
+        self.columns.cell(row, "grader").and_then(Node::scalar).or(self.grader)
+    }
+
+    fn key<'n>(&self, row: &'n Node) -> Option<&'n str> {
+        if let [only] = self.columns.cell(row, "expected")?.items() { only.scalar() } else { None }
+    }
+
+    fn choices(&self, row: &Node) -> Result<Option<Choices>, Fault> {
+        let in_question = || self.columns.cell(row, "prompt")?.get("choices");
+        if let Some(cell) = self.columns.cell(row, "options").or_else(in_question) {
+            let listed = cell
+                .scalar()
+                .map(|text| cells::list("options", text, cell.line, &['|', '\n']))
+                .transpose()?;
+            let listed = listed.as_ref().unwrap_or(cell);
+            return (!listed.items().is_empty()).then(|| Choices::from_node(listed)).transpose();
+        }
+        let mut texts = Vec::new();
+        for (heading, cell) in
+            row.entries().unwrap_or_default().iter().filter(|(_, cell)| !cell.is_null())
+        {
+            if let Meaning::Option(place) = self.columns.meaning(heading) {
+                texts.resize(texts.len().max(place + 1), None);
+                texts[place] = Some(cell.text(heading)?.to_owned());
+            }
+        }
+        if let Some(gap) = texts.iter().position(Option::is_none) {
+            return Err(Fault::new(
+                "options",
+                format!("option {} is empty", choices::letter(gap)),
+                "fill it in",
+            ));
+        }
+        (!texts.is_empty())
+            .then(|| Choices::new(texts.into_iter().flatten().collect(), Vec::new()))
+            .transpose()
+    }
+
+    /// What `{prompt}` and `{options}` give, whatever the columns are called.
+    fn named_by_meaning<'n>(&self, row: &'n Node, name: &str) -> Option<Cow<'n, str>> {
+        match name {
+            "prompt" => {
+                self.columns.cell(row, name).map(|cell| cell.get("stem").unwrap_or(cell).spelled())
+            }
+            _ if field_meant_by(name) == Some("options") => {
+                Some(self.choices(row).ok()??.listed().into())
+            }
+            _ => None,
+        }
+    }
+
+    fn variable<'n>(&self, row: &'n Node, name: &str) -> Cow<'n, str> {
+        let as_lines = |node: &'n Node| match &node.data {
+            Data::List(items) => {
+                items.iter().map(Node::spelled).collect::<Vec<_>>().join("\n").into()
+            }
+            _ => node.spelled(),
+        };
+        self.named_by_meaning(row, name)
+            .or_else(|| template::lookup(row, name).map(as_lines))
+            .unwrap_or_default()
+    }
+}

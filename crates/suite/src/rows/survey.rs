@@ -1,0 +1,214 @@
+//! What can only be told from a whole table: its columns, its decimal mark, how its keys read, and its grader.
+
+use pi_eval_grader::FieldKind;
+use rayon::prelude::*;
+
+use super::choices::{Reading, bare_label};
+use super::columns::Columns;
+use super::decimals::Decimals;
+use super::{Importer, Template, template, worked};
+use crate::build::Context;
+use crate::display::excerpt;
+use crate::format::Layout;
+use crate::keys::{self, suggest};
+use crate::node::{Data, Node};
+use crate::problem::Fault;
+
+impl<'r> Importer<'r> {
+    /// Surveys the records that are rows. Returns warnings about what was inferred, or the one fault that every row would repeat.
+    pub(crate) fn new(
+        records: &'r [Node],
+        is_row: &(dyn Fn(&Node) -> bool + Sync),
+        layout: Layout,
+        template: Option<&'r Template>,
+        context: &'r Context,
+    ) -> Result<(Importer<'r>, Vec<Fault>), Fault> {
+        let rows: &[&Node] =
+            &records.par_iter().filter(|record| is_row(record)).collect::<Vec<_>>();
+        let mut importer = Importer {
+            columns: Columns::of(rows)?,
+            has_cells: matches!(layout, Layout::Cells { .. }),
+            template,
+            decimals: Decimals::default(),
+            reading: Reading::default(),
+            grader: context.default("grader").and_then(Node::scalar),
+        };
+        let Some(first) = rows.first() else { return Ok((importer, Vec::new())) };
+        let mut warnings =
+            importer.survey(rows, layout, context).map_err(|fault| fault.at(first.line))?;
+        // Where some tasks name a grader, one that does not has forgotten to.
+        if importer.grader.is_none()
+            && !importer.columns.has("grader")
+            && rows.len() == records.len()
+        {
+            let (grader, reason) =
+                importer.infer_grader(rows).map_err(|fault| fault.at(first.line))?;
+            let message = format!("no grader is named, so `{grader}` is used: {reason}");
+            warnings.push(
+                Fault::new(
+                    "inferred-grader",
+                    message,
+                    format!("confirm it with --grader {grader}, or name another"),
+                )
+                .warning(),
+            );
+            importer.grader = Some(grader);
+        }
+        Ok((importer, warnings.into_iter().map(|warning| warning.at(first.line)).collect()))
+    }
+
+    fn survey(
+        &mut self,
+        rows: &[&Node],
+        layout: Layout,
+        context: &Context,
+    ) -> Result<Vec<Fault>, Fault> {
+        let letters = rows.iter().filter(|row| self.key(row).is_some_and(is_letter)).count();
+        self.columns.find_options(letters * 2 > rows.len() || self.grader == Some("choice"));
+        self.check_prompt_source(rows, context)?;
+        if let Layout::Cells { semicolons } = layout {
+            self.decimals =
+                Decimals::of(semicolons, rows.iter().flat_map(|row| self.numeric_cells(row)));
+        }
+        self.reading = match context.default("first_option") {
+            Some(first) if matches!(first.scalar(), Some("0" | "1")) => {
+                Reading::Number(usize::from(first.scalar() == Some("1")))
+            }
+            Some(_) => {
+                return Err(Fault::new(
+                    "type",
+                    "`first_option` must be 0 or 1",
+                    "correct it in `defaults`",
+                ));
+            }
+            None => self.read_keys(rows)?,
+        };
+        let mut warnings = self.columns.doubts(self.template);
+        if let Some(key) = self
+            .columns
+            .slug_of("expected")
+            .filter(|key| self.template.is_some_and(|template| template.uses(key)))
+        {
+            let message = format!("the template shows the model the key, in `{key}`");
+            warnings.push(
+                Fault::new("template", message, "take that column out of the template").warning(),
+            );
+        }
+        Ok(warnings)
+    }
+
+    fn check_prompt_source(&self, rows: &[&Node], context: &Context) -> Result<(), Fault> {
+        let columns = self.columns.listed();
+        let Some(template) = self.template else {
+            if self.columns.has("prompt")
+                || self.columns.has("messages")
+                || context.default("prompt").is_some()
+            {
+                return Ok(());
+            }
+            let remedy = "name a column `prompt`, or build the prompt with --template '{column}'";
+            return Err(Fault::new("headings", format!("none of {columns} is the prompt"), remedy));
+        };
+        if template.names().next().is_none() {
+            return Err(Fault::new(
+                "template",
+                "the template names no column",
+                format!("put one of {columns} in braces"),
+            ));
+        }
+        let is_known = |name: &str| {
+            rows.iter().any(|row| {
+                template::lookup(row, name).is_some() || self.named_by_meaning(row, name).is_some()
+            })
+        };
+        let Some(unknown) = template.names().find(|name| !is_known(name)) else { return Ok(()) };
+        let remedy = match suggest(unknown, self.columns.headings()) {
+            Some(nearest) => format!("did you mean `{nearest}`?"),
+            None => format!(
+                "use {columns}; to keep single braces as text, write the columns as {{{{column}}}}"
+            ),
+        };
+        Err(Fault::new(
+            "template",
+            format!("the template names `{}`, which no row has", excerpt(unknown)),
+            remedy,
+        ))
+    }
+
+    /// The cells of a row that hold a number as text.
+    fn numeric_cells<'n>(&'n self, row: &'n Node<'n>) -> impl Iterator<Item = &'n str> {
+        let grader = self.grader_of(row).unwrap_or("number");
+        row.entries().unwrap_or_default().iter().filter_map(move |(heading, value)| {
+            match (self.columns.meaning(heading), &value.data) {
+                (super::Meaning::Field(field), Data::Text(text)) if is_numeric(field, grader) => {
+                    Some(&**text)
+                }
+                _ => None,
+            }
+        })
+    }
+
+    fn read_keys(&self, rows: &[&Node]) -> Result<Reading, Fault> {
+        let of_choice = rows.iter().filter(|row| {
+            self.grader_of(row).is_none_or(|grader| grader.eq_ignore_ascii_case("choice"))
+        });
+        let keyed: Vec<_> =
+            of_choice.filter_map(|row| Some((self.choices(row).ok()??, self.key(row)?))).collect();
+        // Hugging Face stores a class label as an integer from 0, beside `choices` or `endings`.
+        let is_integer = |row: &&Node| {
+            self.columns.cell(row, "expected").is_some_and(|key| matches!(key.data, Data::Bare(_)))
+        };
+        let from_zero = matches!(self.columns.slug_of("expected"), Some("answer_index" | "label"))
+            || (matches!(self.columns.slug_of("options"), Some("choices" | "endings"))
+                && !self.has_cells
+                && rows.iter().all(is_integer));
+        Reading::of(&keyed, from_zero.then_some(Reading::Number(0)))
+    }
+
+    /// The grader that suits every row, where the keys leave no real doubt.
+    fn infer_grader(&self, rows: &[&Node]) -> Result<(&'static str, &'static str), Fault> {
+        let keys: Vec<&str> = rows.iter().filter_map(|row| self.key(row)).collect();
+        let all = |fits: &dyn Fn(&str) -> bool| {
+            !keys.is_empty() && keys.iter().all(|key| fits(key.trim()))
+        };
+        let is_math = self.columns.slug_of("prompt") == Some("problem")
+            && self.columns.slug_of("expected") != Some("solution");
+        if !keys.is_empty() && rows.iter().all(|row| !matches!(self.choices(row), Ok(None))) {
+            Ok(("choice", "every row has options"))
+        } else if all(&|key| {
+            worked::after_marker(key).is_some() || self.decimals.is_plain_number(key)
+        }) {
+            Ok(("number", "every key is a number"))
+        } else if all(&|key| worked::boxed(key).is_some())
+            || (is_math && keys.iter().any(|key| key.contains('\\')))
+        {
+            Ok(("math", "the keys are LaTeX"))
+        } else if all(&|key| {
+            ["yes", "no", "true", "false"].iter().any(|word| key.eq_ignore_ascii_case(word))
+        }) {
+            Ok(("exact", "every key is yes, no, true or false"))
+        } else if all(&|key| key.starts_with('(') && is_letter(key)) {
+            Ok(("choice", "every key is a letter in brackets"))
+        } else {
+            let message = format!(
+                "no grader is named, and the keys do not show which is meant; the columns are {}",
+                self.columns.listed()
+            );
+            Err(Fault::new(
+                "grader",
+                message,
+                "pass --grader (such as exact, number, math or choice), or add a `grader` column",
+            ))
+        }
+    }
+}
+
+fn is_letter(key: &str) -> bool {
+    key.len() <= 4 && matches!(bare_label(key).as_bytes(), [b'A'..=b'Z'])
+}
+
+/// Whether a field holds a number under a grader.
+pub(super) fn is_numeric(field: &str, grader: &str) -> bool {
+    (field == "expected" && grader.eq_ignore_ascii_case("number"))
+        || keys::grader_field(field).is_some_and(|field| field.kind == FieldKind::Number)
+}

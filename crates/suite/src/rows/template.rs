@@ -1,0 +1,83 @@
+//! Prompts made from columns.
+
+use std::borrow::Cow;
+
+use crate::format::table::slug;
+use crate::node::Node;
+
+/// Text with `{column}` in it or, where braces are needed as text, `{{column}}`.
+pub(crate) struct Template(Vec<Part>);
+
+enum Part {
+    Text(String),
+    /// A column as typed. `a.b` is also the key `b` inside the column `a`.
+    Column(String),
+}
+
+impl Template {
+    pub(crate) fn parse(source: &str) -> Template {
+        let doubled = Template::split(source, "{{", "}}");
+        if doubled.names().next().is_some() { doubled } else { Template::split(source, "{", "}") }
+    }
+
+    fn split(source: &str, open: &str, close: &str) -> Template {
+        let is_name = |name: &str| {
+            name.starts_with(|first: char| first.is_alphabetic() || first == '_')
+                && name.chars().all(|letter| {
+                    letter.is_alphanumeric() || matches!(letter, '_' | ' ' | '-' | '.')
+                })
+        };
+        let mut pieces = source.split(open);
+        let mut parts: Vec<Part> =
+            pieces.next().map(|text| Part::Text(text.to_owned())).into_iter().collect();
+        for piece in pieces {
+            match piece.split_once(close).filter(|(name, _)| is_name(name.trim())) {
+                Some((name, text)) => parts
+                    .extend([Part::Column(name.trim().to_owned()), Part::Text(text.to_owned())]),
+                None => parts.push(Part::Text(format!("{open}{piece}"))),
+            }
+        }
+        Template(parts)
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|part| {
+            if let Part::Column(name) = part { Some(name.as_str()) } else { None }
+        })
+    }
+
+    /// Whether the template draws on the column with this slug.
+    pub(crate) fn uses(&self, column: &str) -> bool {
+        self.names().any(|name| {
+            slug(name) == column
+                || name.split_once('.').is_some_and(|(root, _)| slug(root) == column)
+        })
+    }
+
+    /// Fills in each column with what `value` gives for its name.
+    pub(super) fn render<'v>(&self, value: impl Fn(&str) -> Cow<'v, str>) -> String {
+        let mut prompt = String::new();
+        for part in &self.0 {
+            match part {
+                Part::Text(text) => prompt += text,
+                Part::Column(name) => prompt += &value(name),
+            }
+        }
+        prompt
+    }
+}
+
+/// The value in a row that a template's name refers to.
+pub(super) fn lookup<'n, 'a>(row: &'n Node<'a>, name: &str) -> Option<&'n Node<'a>> {
+    let child = |node: &'n Node<'a>, key: &str| {
+        let respelled = || {
+            let wanted = slug(key);
+            node.entries()?
+                .iter()
+                .find(|(key, value)| !value.is_null() && slug(key) == wanted)
+                .map(|(_, value)| value)
+        };
+        node.get(key).or_else(respelled)
+    };
+    child(row, name).or_else(|| name.split('.').try_fold(row, child))
+}

@@ -1,0 +1,158 @@
+//! A task: what is asked, and how the reply is graded.
+
+use std::sync::Arc;
+
+use pi_eval_grader::Grader;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::answers::Answer;
+use crate::problem::{Fault, Problem};
+
+/// One question, with its grader and the proof of that grader.
+#[derive(Clone, Debug)]
+pub struct Task {
+    /// Names the task in answer files and reports.
+    pub id: String,
+    /// The system prompt.
+    pub system: Option<String>,
+    /// The conversation. The last message is the user's.
+    pub messages: Vec<Message>,
+    /// The tools offered to the model.
+    pub tools: Vec<Tool>,
+    /// Grades a reply.
+    pub grader: Grader,
+    /// A label for breaking results down.
+    pub category: Option<String>,
+    /// A label shared by tasks from one source, whose results are not independent.
+    pub cluster: Option<String>,
+    /// Whether a gate fails when this task does.
+    pub must_pass: bool,
+    /// Replies that must pass.
+    pub gold: Vec<Answer>,
+    /// Replies that must fail.
+    pub decoys: Vec<Answer>,
+    /// An [expression](crate::expr) that recomputes the key.
+    pub derive: Option<String>,
+    /// The user's own data.
+    pub meta: Map<String, Value>,
+    /// The file that holds the task.
+    pub file: Arc<str>,
+    /// Its line there, or its row.
+    pub line: usize,
+}
+
+/// One turn of a conversation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Message {
+    /// Who speaks.
+    pub role: Role,
+    /// What they say.
+    pub content: String,
+}
+
+/// Who speaks in a [`Message`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// The person.
+    User,
+    /// The model.
+    Assistant,
+}
+
+impl Role {
+    /// `user` or `assistant`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Role::User => "user",
+            Role::Assistant => "assistant",
+        }
+    }
+}
+
+/// A function that the model may call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tool {
+    /// Its name.
+    pub name: String,
+    /// What it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// The JSON Schema of its arguments.
+    #[serde(default = "Tool::no_parameters")]
+    pub parameters: Value,
+}
+
+impl Tool {
+    pub(crate) fn no_parameters() -> Value {
+        serde_json::json!({"properties": {}, "type": "object"})
+    }
+}
+
+impl Task {
+    /// The last message.
+    pub fn prompt(&self) -> &str {
+        self.messages.last().map_or("", |message| &message.content)
+    }
+
+    /// Identifies all that the model is sent. Stored replies are keyed by it, so it never changes between versions.
+    pub fn prompt_digest(&self) -> [u8; 16] {
+        let mut digest = Digest::default();
+        if let Some(system) = &self.system {
+            digest.add("system", system);
+        }
+        for message in &self.messages {
+            digest.add(message.role.as_str(), &message.content);
+        }
+        for tool in &self.tools {
+            let mut parameters = tool.parameters.clone();
+            parameters.sort_all_objects();
+            digest.add("tool", &tool.name);
+            digest.add("description", tool.description.as_deref().unwrap_or_default());
+            digest.add("parameters", parameters.to_string());
+        }
+        digest.finish()
+    }
+
+    /// Identifies all that can change a grade or a verdict.
+    pub(crate) fn digest(&self) -> [u8; 16] {
+        let mut digest = Digest::default();
+        digest.add("id", &self.id);
+        digest.add("prompt", self.prompt_digest());
+        digest.add("grader", serde_json::json!(self.grader.spec()).to_string());
+        digest.add("cluster", self.cluster.as_deref().unwrap_or_default());
+        digest.add("must_pass", [u8::from(self.must_pass)]);
+        digest.finish()
+    }
+
+    pub(crate) fn place(&self) -> String {
+        format!("{}:{}", self.file, self.line)
+    }
+
+    pub(crate) fn problem(&self, fault: Fault) -> Problem {
+        fault.at(self.line).problem(&self.file, Some(&self.id))
+    }
+}
+
+/// A BLAKE3 hash of labelled parts, each after its length so that no two sequences run together.
+#[derive(Default)]
+pub(crate) struct Digest(blake3::Hasher);
+
+impl Digest {
+    pub(crate) fn add(&mut self, label: &str, content: impl AsRef<[u8]>) {
+        for part in [label.as_bytes(), content.as_ref()] {
+            self.0.update(&(part.len() as u64).to_le_bytes()).update(part);
+        }
+    }
+
+    pub(crate) fn finish(&self) -> [u8; 16] {
+        let mut digest = [0; 16];
+        self.0.finalize_xof().fill(&mut digest);
+        digest
+    }
+}
+
+pub(crate) fn hex(digest: [u8; 16]) -> String {
+    format!("{:032x}", u128::from_be_bytes(digest))
+}

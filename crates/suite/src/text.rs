@@ -1,0 +1,70 @@
+//! Files as bytes, bytes as text, and offsets as lines.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use crate::limits::MAX_FILE_BYTES;
+use crate::problem::{Fault, LoadError};
+
+/// Reads a text file: UTF-8, or UTF-16 with a byte-order mark.
+pub fn read_text(path: &Path) -> Result<String, LoadError> {
+    let text = read_bytes(path).and_then(|bytes| decode(&bytes).map(Cow::into_owned));
+    text.map_err(|fault| fault.load_error(&path.display().to_string()))
+}
+
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, Fault> {
+    let file = File::open(path).map_err(unreadable)?;
+    let size = file.metadata().map_err(unreadable)?.len();
+    let limit = MAX_FILE_BYTES as u64;
+    let mut bytes = Vec::new();
+    if size <= limit {
+        bytes.reserve_exact(size as usize);
+        // A pipe has no size to check beforehand.
+        file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    }
+    if size.max(bytes.len() as u64) > limit {
+        Err(Fault::too_large(MAX_FILE_BYTES, "bytes"))
+    } else {
+        Ok(bytes)
+    }
+}
+
+pub(crate) fn unreadable(error: io::Error) -> Fault {
+    Fault::new("read", format!("cannot read it: {error}"), "check the path and its permissions")
+}
+
+pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
+    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
+    if !malformed {
+        return Ok(text);
+    }
+    let line = Lines::of(&text).at(text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
+    let message = format!("the text is not valid {}", encoding.name());
+    Err(Fault::new("encoding", message, "save the file as UTF-8 (in Excel: \"CSV UTF-8\")")
+        .at(line))
+}
+
+/// The text with every line ending in `\n`, so that a prompt does not depend on the editor that saved it.
+pub(crate) fn unix_lines(text: Cow<'_, str>) -> Cow<'_, str> {
+    if text.contains('\r') {
+        Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n"))
+    } else {
+        text
+    }
+}
+
+/// The offsets of a text's line breaks.
+pub(crate) struct Lines(Vec<usize>);
+
+impl Lines {
+    pub(crate) fn of(text: &str) -> Lines {
+        Lines(memchr::memchr_iter(b'\n', text.as_bytes()).collect())
+    }
+
+    /// The line, counted from 1, that holds a byte.
+    pub(crate) fn at(&self, offset: usize) -> usize {
+        1 + self.0.partition_point(|&line_break| line_break < offset)
+    }
+}
