@@ -1,1 +1,36 @@
+//! Gets replies, and proves where they came from: configs, back ends, preflight, scheduling, the
+//! store and prices. It emits [`Event`]s and never prints. Start at [`Runner`].
 
+#![warn(missing_docs)]
+
+pub mod backend;
+mod call;
+mod collect;
+pub mod config;
+mod error;
+mod event;
+mod options;
+pub mod preflight;
+pub mod price;
+mod prompts;
+mod recorded;
+mod reply;
+mod request;
+mod runner;
+mod secrets;
+mod side;
+mod store;
+mod table;
+
+pub use call::{Caller, Spend};
+pub use collect::Cell;
+pub use error::{Error, Refusal};
+pub use event::{Event, Listener};
+pub use options::{Interrupt, MAX_CONCURRENCY, MAX_REPS, Options, Shard};
+pub use recorded::record;
+pub use reply::{Outcome, Reply, Usage};
+pub use request::Request;
+pub use runner::{Estimate, Runner};
+pub use side::Source;
+pub use store::{Merged, Run, Store, StoredReply};
+pub use table::{Entry, Table};

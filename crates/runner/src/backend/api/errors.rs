@@ -1,0 +1,126 @@
+//! Reads the errors of model APIs: which to retry, and which end the run.
+
+use std::time::{Duration, SystemTime};
+
+use reqwest::header::HeaderMap;
+use reqwest::{StatusCode, Url};
+use serde_json::Value;
+
+use crate::backend::failure::excerpt;
+use crate::backend::{Failure, FailureKind};
+
+/// Error codes that come with a 429 although no wait will help.
+const SPENT_QUOTA: [&str; 6] = [
+    "insufficient_quota",
+    "credit_balance_exhausted",
+    "spend_limit_exceeded",
+    "spend_limit_reached",
+    "usage_limit_exceeded",
+    "billing_error",
+];
+
+/// The failure for a response whose status is not success.
+pub(super) fn from_response(
+    url: &Url,
+    status: StatusCode,
+    headers: &HeaderMap,
+    body: &str,
+) -> Failure {
+    let parsed: Value = serde_json::from_str(body).unwrap_or_default();
+    let error = parsed.get("error").unwrap_or(&parsed);
+    let said = match status.is_redirection() {
+        true => "a redirect, which is never followed".to_owned(),
+        false => excerpt(message(error).unwrap_or(body)),
+    };
+    let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
+    let kind = match (kind(status.as_u16(), error, &said), header("x-should-retry")) {
+        (FailureKind::Rejected, Some("true")) => FailureKind::Transient,
+        (FailureKind::Transient | FailureKind::RateLimited, Some("false")) => FailureKind::Rejected,
+        (kind, _) => kind,
+    };
+    Failure {
+        status: Some(status.as_u16()),
+        retry_after: wait_hint(header("retry-after-ms"), header("retry-after")),
+        ..Failure::new(kind, format!("{url} answered {}: {said}", status.as_u16()))
+    }
+}
+
+/// The failure for an error object that arrives inside a successful response.
+pub(super) fn from_event(error: &Value) -> Failure {
+    let said = excerpt(message(error).unwrap_or(&error.to_string()));
+    let status = error["code"].as_u64().and_then(|code| u16::try_from(code).ok());
+    let kind = kind(status.unwrap_or(500), error, &said);
+    Failure::new(kind, format!("the server reported an error: {said}")).billed(None)
+}
+
+/// The failure for data that is not what the API specifies.
+pub(super) fn malformed(data: &str, error: &serde_json::Error) -> Failure {
+    let message = format!("the response does not follow the API ({error}): {}", excerpt(data));
+    Failure::new(FailureKind::Transient, message).billed(None)
+}
+
+fn message(error: &Value) -> Option<&str> {
+    error.as_str().or_else(|| error["message"].as_str())
+}
+
+fn kind(status: u16, error: &Value, said: &str) -> FailureKind {
+    let codes = [&error["type"], &error["code"], &error["details"]["error_code"]];
+    let has_code = |part| codes.iter().any(|code| code.as_str().is_some_and(|c| c.contains(part)));
+    let said = said.to_lowercase();
+    let names_model = said.contains("model");
+    match status {
+        _ if status == 402 || SPENT_QUOTA.into_iter().any(has_code) => FailureKind::QuotaSpent,
+        _ if has_code("model_not_found") => FailureKind::NoSuchModel,
+        404 if names_model => FailureKind::NoSuchModel,
+        400 if names_model && said.contains("not found") => FailureKind::NoSuchModel,
+        300..=399 | 401 | 404 | 405 => FailureKind::Misconfigured,
+        429 => FailureKind::RateLimited,
+        408 | 409 | 500.. => FailureKind::Transient,
+        _ => FailureKind::Rejected,
+    }
+}
+
+fn wait_hint(milliseconds: Option<&str>, seconds_or_date: Option<&str>) -> Option<Duration> {
+    let scaled = |text: &str, unit: f64| {
+        Duration::try_from_secs_f64(text.trim().parse::<f64>().ok()? * unit).ok()
+    };
+    let until = |text| {
+        let date = httpdate::parse_http_date(text).ok()?;
+        Some(date.duration_since(SystemTime::now()).unwrap_or_default())
+    };
+    milliseconds
+        .and_then(|text| scaled(text, 0.001))
+        .or_else(|| seconds_or_date.and_then(|text| scaled(text, 1.0).or_else(|| until(text))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn kind_of(status: u16, body: &str) -> FailureKind {
+        let url = Url::parse("http://127.0.0.1/v1").unwrap();
+        from_response(&url, StatusCode::from_u16(status).unwrap(), &HeaderMap::new(), body).kind
+    }
+
+    #[test]
+    fn a_spent_quota_is_told_from_a_rate_limit() {
+        assert_eq!(kind_of(429, r#"{"error":{"code":"slow_down"}}"#), FailureKind::RateLimited);
+        let spent = r#"{"error":{"type":"insufficient_quota"}}"#;
+        assert_eq!(kind_of(429, spent), FailureKind::QuotaSpent);
+    }
+
+    #[test]
+    fn a_missing_model_is_told_from_a_wrong_address() {
+        let router = r#"{"error":{"code":400,"message":"model 'x' not found"}}"#;
+        assert_eq!(kind_of(400, router), FailureKind::NoSuchModel);
+        assert_eq!(kind_of(404, "<h1>Not Found</h1>"), FailureKind::Misconfigured);
+    }
+
+    #[test]
+    fn wait_hints_are_read_in_every_form() {
+        assert_eq!(wait_hint(Some("250"), Some("9")), Some(Duration::from_millis(250)));
+        assert_eq!(wait_hint(None, Some("1.5")), Some(Duration::from_millis(1500)));
+        assert_eq!(wait_hint(None, Some("Sun, 06 Nov 1994 08:49:37 GMT")), Some(Duration::ZERO));
+        assert_eq!(wait_hint(Some("-1"), Some("1e999")), None);
+    }
+}

@@ -1,0 +1,157 @@
+//! HTTP with time limits, size limits and no redirects.
+
+use std::error::Error as _;
+use std::num::NonZeroUsize;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Client, RequestBuilder, Response, Url};
+use sse_core::{SseDecoder, SseEvent};
+use tokio::time::timeout;
+
+use super::errors;
+use crate::backend::{Failure, FailureKind};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
+/// The most that one response may hold. Streams repeat some 250 bytes of framing for each token.
+const LARGEST_RESPONSE: usize = 256 << 20;
+
+/// Turns the events of one response into a reply.
+pub(crate) trait EventSink: Send {
+    /// Takes the data of one event, or the whole body from a server that did not stream.
+    fn accept(&mut self, data: &str) -> Result<(), Failure>;
+    /// Whether the API's closing signal has come.
+    fn is_closed(&self) -> bool;
+}
+
+/// A client for one server.
+pub(crate) struct Transport {
+    server: Url,
+    idle_timeout: Duration,
+    /// Built on first use: loading the system's certificates is slow beside a run from the store.
+    client: OnceLock<Result<Client, String>>,
+}
+
+impl Transport {
+    pub fn new(server: &Url, idle_timeout: Duration) -> Self {
+        Self { server: server.clone(), idle_timeout, client: OnceLock::new() }
+    }
+
+    pub fn client(&self) -> Result<&Client, Failure> {
+        let built = self.client.get_or_init(|| self.build().map_err(|error| causes(&error)));
+        built.as_ref().map_err(|why| Failure::new(FailureKind::Misconfigured, why.as_str()))
+    }
+
+    fn build(&self) -> reqwest::Result<Client> {
+        let mut builder = Client::builder()
+            .user_agent(concat!("pi-eval/", env!("CARGO_PKG_VERSION")))
+            // A redirect would take the key, and the label, to a host that the config never named.
+            .redirect(reqwest::redirect::Policy::none())
+            .retry(reqwest::retry::never())
+            .connect_timeout(CONNECT_TIMEOUT);
+        if matches!(self.server.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+            builder = builder.no_proxy();
+            if self.server.scheme() == "http" {
+                builder = builder.tls_certs_only([]);
+            }
+        }
+        builder.build()
+    }
+
+    /// Sends a request, and turns any status other than success into a failure.
+    pub async fn send(&self, request: RequestBuilder) -> Result<Response, Failure> {
+        let mut response = timeout(self.idle_timeout, request.send())
+            .await
+            .map_err(|_| self.stalled())?
+            .map_err(|error| self.broken(&error))?;
+        if response.status().is_success() {
+            return Ok(response);
+        }
+        let body = self.text(&mut response).await.unwrap_or_default();
+        Err(errors::from_response(response.url(), response.status(), response.headers(), &body))
+    }
+
+    /// The whole body of a successful response.
+    pub async fn fetch(&self, request: RequestBuilder) -> Result<String, Failure> {
+        self.text(&mut self.send(request).await?).await
+    }
+
+    /// Feeds a response to `sink`, event by event.
+    pub async fn stream(
+        &self,
+        request: RequestBuilder,
+        sink: &mut dyn EventSink,
+    ) -> Result<(), Failure> {
+        let mut response = self.send(request).await?;
+        let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
+        if kind.is_some_and(|kind| kind.contains("json") || kind.contains("html")) {
+            return sink.accept(&self.text(&mut response).await?);
+        }
+        let limit = NonZeroUsize::new(LARGEST_RESPONSE).unwrap_or(NonZeroUsize::MAX);
+        let mut decoder = SseDecoder::with_limit(limit);
+        let mut received = 0;
+        while let Some(mut chunk) = self.chunk(&mut response, &mut received).await? {
+            while let Some(event) = decoder.next(&mut chunk) {
+                if let SseEvent::Message(message) = event.map_err(|_| self.too_large())? {
+                    sink.accept(&message.data)?;
+                }
+            }
+            if sink.is_closed() {
+                // Reading to the end lets the connection be used again, but is not worth a wait.
+                let _ = timeout(Duration::from_millis(200), response.chunk()).await;
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn text(&self, response: &mut Response) -> Result<String, Failure> {
+        let (mut body, mut received) = (Vec::new(), 0);
+        while let Some(chunk) = self.chunk(response, &mut received).await? {
+            body.extend_from_slice(&chunk);
+        }
+        Ok(String::from_utf8_lossy(&body).into_owned())
+    }
+
+    async fn chunk(
+        &self,
+        response: &mut Response,
+        received: &mut usize,
+    ) -> Result<Option<bytes::Bytes>, Failure> {
+        let chunk = timeout(self.idle_timeout, response.chunk())
+            .await
+            .map_err(|_| self.stalled())?
+            .map_err(|error| self.broken(&error))?;
+        *received += chunk.as_ref().map_or(0, bytes::Bytes::len);
+        if *received > LARGEST_RESPONSE { Err(self.too_large()) } else { Ok(chunk) }
+    }
+
+    fn stalled(&self) -> Failure {
+        let message = format!("{} was silent for {:?}", self.server, self.idle_timeout);
+        Failure::new(FailureKind::Stalled, message).billed(None)
+    }
+
+    fn too_large(&self) -> Failure {
+        let message = format!("{} sent more than 256 MiB for one reply", self.server);
+        Failure::new(FailureKind::Rejected, message).billed(None)
+    }
+
+    fn broken(&self, error: &reqwest::Error) -> Failure {
+        let (server, cause) = (&self.server, causes(error));
+        if error.is_builder() {
+            Failure::new(FailureKind::Misconfigured, format!("cannot call {server}: {cause}"))
+        } else if error.is_connect() {
+            Failure::new(FailureKind::Unreachable, format!("cannot reach {server}: {cause}"))
+        } else {
+            let message = format!("the connection to {server} broke: {cause}");
+            Failure::new(FailureKind::Transient, message).billed(None)
+        }
+    }
+}
+
+/// The innermost cause is the one that says something, such as "Connection refused".
+fn causes(error: &reqwest::Error) -> String {
+    let innermost = std::iter::successors(error.source(), |cause| (*cause).source()).last();
+    innermost.map_or_else(|| error.to_string(), ToString::to_string)
+}

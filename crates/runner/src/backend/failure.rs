@@ -1,0 +1,74 @@
+//! An attempt that gave no reply, and what to do about it.
+
+use std::time::Duration;
+
+use crate::reply::Usage;
+
+/// What kind of failure this is, which decides whether the call is tried again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FailureKind {
+    /// No connection could be made. Retried.
+    Unreachable,
+    /// A fault that may pass: a 500, a dropped connection, a cut stream. Retried.
+    Transient,
+    /// The server asks for fewer calls. Retried, with less concurrency.
+    RateLimited,
+    /// The server went silent. Retried.
+    Stalled,
+    /// The call used up its whole time. Left for the next run.
+    TimedOut,
+    /// This request is at fault, though others may do. Left for the next run.
+    Rejected,
+    /// The set-up is wrong: a bad key, a missing program. Stops the run.
+    Misconfigured,
+    /// The quota or the credit is spent. Stops the run.
+    QuotaSpent,
+    /// The server has no such model. Refuses the run.
+    NoSuchModel,
+}
+
+/// A failed attempt.
+#[derive(Debug, Clone)]
+pub struct Failure {
+    /// What kind it is.
+    pub kind: FailureKind,
+    /// What happened, with the address or program concerned.
+    pub message: String,
+    /// The HTTP status, where there was one.
+    pub status: Option<u16>,
+    /// How long the server asks us to wait.
+    pub retry_after: Option<Duration>,
+    /// Whether the model may have begun to work, so that the attempt may be billed.
+    pub maybe_billed: bool,
+    /// The tokens that the attempt is known to have used.
+    pub usage: Option<Box<Usage>>,
+}
+
+impl Failure {
+    /// A failure that cost nothing.
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self { kind, message, status: None, retry_after: None, maybe_billed: false, usage: None }
+    }
+
+    /// Marks the failure as one that came after the model had begun to work.
+    #[must_use]
+    pub fn billed(self, usage: Option<Usage>) -> Self {
+        Self { maybe_billed: true, usage: usage.map(Box::new).or(self.usage), ..self }
+    }
+}
+
+/// The start of a server's or program's message, on one line. Error pages can be huge.
+pub(crate) fn excerpt(text: &str) -> String {
+    // Whole words only: half of a key would get past the scrubber.
+    const LONGEST: usize = 400;
+    let mut kept = String::new();
+    for word in text.split_whitespace() {
+        if kept.len() + word.len() > LONGEST {
+            return kept + "…";
+        }
+        kept.push_str(word);
+        kept.push(' ');
+    }
+    kept.trim_end().to_owned()
+}

@@ -1,0 +1,143 @@
+//! Back ends: the things that turn a request into a reply.
+
+pub(crate) mod api;
+mod command;
+mod failure;
+mod inputs;
+mod process;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+pub use api::{BatchService, Supports};
+pub use failure::{Failure, FailureKind};
+pub use futures_util::future::BoxFuture;
+use pi_eval_suite::Task;
+use serde_json::Value;
+
+use crate::call::Caller;
+use crate::config::{BackendKind, Config};
+use crate::preflight::{Attestation, Check, Probe};
+use crate::{Error, Refusal, Reply, Request};
+
+/// All that shapes a back end's replies, by setting. It keys the store and is shown to users, so it
+/// never holds a secret.
+pub type Resolved = BTreeMap<String, Value>;
+
+/// Keys that mean something for every config.
+const GENERAL_KEYS: [&str; 7] =
+    ["backend", "model", "served_as", "thinking", "tools", "price", "allow_unverified"];
+
+/// Keys that a user would take to have changed the replies.
+const SHAPING_KEYS: [&str; 5] = ["system", "template", "temperature", "seed", "max_tokens"];
+
+/// Something that answers requests.
+///
+/// The runner retries, times, prices, stores and checks each call, so a back end only makes it.
+pub trait Backend: Send + Sync {
+    /// The settings that really reach the model. Two back ends that agree here are the same.
+    fn resolved(&self) -> Resolved;
+
+    /// Makes one attempt at a call. Dropping the future must abandon it.
+    fn call<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, Failure>>;
+
+    /// Gathers evidence that the config runs as labelled. By default it sends probes.
+    fn attest<'a>(&'a self, caller: &'a Caller) -> BoxFuture<'a, Result<Attestation, Error>> {
+        Box::pin(Probe::default().attest(caller))
+    }
+
+    /// What stands behind the config now, if that can be learnt at no cost and can change while
+    /// the config does not. Replies from another deployment are not reused.
+    fn deployment(&self) -> BoxFuture<'_, Option<String>> {
+        Box::pin(async { None })
+    }
+
+    /// Whether the replies can change with no sign, so that finished runs must not be reused.
+    fn changes_unseen(&self) -> bool {
+        false
+    }
+
+    /// The check that fails, if this task cannot be sent as it is written.
+    fn cannot_send(&self, _task: &Task) -> Option<Check> {
+        None
+    }
+
+    /// The most output tokens that a call can produce, if that is known.
+    fn output_cap(&self) -> Option<u32> {
+        None
+    }
+
+    /// Whether a call's cost has no bound, as with an agent that takes as many turns as it likes. A
+    /// budget is then checked between calls, and can be overshot by those in flight.
+    fn is_unbounded(&self) -> bool {
+        false
+    }
+
+    /// The provider's batch service, if it has one.
+    fn batch_service(&self) -> Option<&dyn BatchService> {
+        None
+    }
+
+    /// Whether replies state their own cost, so that no price is needed.
+    fn reports_cost(&self) -> bool {
+        false
+    }
+}
+
+/// Builds the back end that a live config names.
+pub(crate) fn build(config: &Config) -> Result<Box<dyn Backend>, Error> {
+    Ok(match config.settings.backend {
+        BackendKind::Openai
+        | BackendKind::OpenaiResponses
+        | BackendKind::Anthropic
+        | BackendKind::Gemini => Box::new(api::ApiBackend::new(config)?),
+        BackendKind::Command => Box::new(command::Command::new(config)?),
+        BackendKind::Recorded => {
+            let remedy = "name a config that calls a model";
+            return Err(config.invalid("backend", "recorded replies cannot be called", remedy));
+        }
+    })
+}
+
+/// Rejects each key that is set although this back end would ignore it.
+pub(crate) fn reject_unused_keys(config: &Config, used: &[&str]) -> Result<(), Error> {
+    let backend = config.settings.backend;
+    for (key, value) in config.settings.entries() {
+        if value.is_null() || GENERAL_KEYS.iter().chain(used).any(|known| *known == key) {
+            continue;
+        }
+        let remedy = format!("remove `{key}`, or use a back end that takes it");
+        return Err(if SHAPING_KEYS.contains(&key.as_str()) {
+            let found =
+                format!("it never reaches the model: the {backend} back end cannot send it");
+            Refusal::of(&config.name, Check::mismatch(&key, value, found, remedy)).into()
+        } else {
+            config.invalid(&key, format!("the {backend} back end does not use `{key}`"), remedy)
+        });
+    }
+    Ok(())
+}
+
+/// The config's `keys` that are set, as a start for [`Backend::resolved`].
+pub(crate) fn resolve_keys(config: &Config, keys: &[&str]) -> Resolved {
+    let entries = config.settings.entries().into_iter();
+    entries.filter(|(key, value)| !value.is_null() && keys.contains(&key.as_str())).collect()
+}
+
+/// A time limit from the config, or `default` seconds.
+pub(crate) fn time_limit(
+    config: &Config,
+    key: &str,
+    seconds: Option<f64>,
+    default: f64,
+) -> Result<Duration, Error> {
+    const WEEK: f64 = 7.0 * 24.0 * 3600.0;
+    match seconds.unwrap_or(default) {
+        seconds if seconds > 0.0 && seconds <= WEEK => Ok(Duration::from_secs_f64(seconds)),
+        _ => Err(config.invalid(
+            key,
+            format!("`{key}` is out of range"),
+            "give it in seconds, above 0 and at most a week",
+        )),
+    }
+}

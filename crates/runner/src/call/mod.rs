@@ -1,0 +1,276 @@
+//! One call, from waiting its turn to a checked, priced reply.
+
+mod gate;
+mod meter;
+mod retry;
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use pi_eval_suite::Tool;
+use rust_decimal::Decimal;
+
+pub(crate) use self::gate::Gate;
+use self::gate::Throttle;
+pub(crate) use self::meter::Meter;
+pub use self::meter::Spend;
+use self::retry::Attempts;
+use crate::backend::{Backend, Failure, FailureKind};
+use crate::config::Config;
+use crate::preflight::{Check, Label, Observed};
+use crate::price::Pricing;
+use crate::request::Framing;
+use crate::secrets::Secrets;
+use crate::{Error, Outcome, Refusal, Reply, Request};
+
+/// So many calls in a row that use up their retries mean an outage, not bad luck.
+const FAILURES_THAT_MEAN_AN_OUTAGE: usize = 8;
+
+/// Room for what a provider adds to a prompt: role markers, and instructions on using tools.
+const HIDDEN_INPUT_TOKENS: u64 = 64;
+const HIDDEN_TOOL_TOKENS: u64 = 1024;
+
+/// What the calls of all sides share.
+pub(crate) struct Shared {
+    pub gate: Gate,
+    pub meter: Meter,
+}
+
+/// Makes one side's calls: in turn, within the budget, with retries, and checked against its label.
+pub struct Caller {
+    pub(crate) name: String,
+    pub(crate) backend: Box<dyn Backend>,
+    pub(crate) framing: Framing,
+    pub(crate) pricing: Pricing,
+    label: Label,
+    tools: Vec<Tool>,
+    secrets: Secrets,
+    shared: Arc<Shared>,
+    throttle: Throttle,
+    observed: Mutex<Observed>,
+    successes: AtomicUsize,
+    failures_in_a_row: AtomicUsize,
+}
+
+/// The end of a task's call: something to store, a reason to stop the run, or both.
+pub(crate) struct Asked {
+    pub reply: Option<Reply>,
+    pub stop: Option<Error>,
+}
+
+impl Caller {
+    /// `task_tools` are tools that the suite offers, if the config has none of its own.
+    pub(crate) fn new(
+        config: &Config,
+        backend: Box<dyn Backend>,
+        task_tools: &[Tool],
+        shared: Arc<Shared>,
+    ) -> Result<Self, Error> {
+        let framing = Framing::of(config)?;
+        let tools = if framing.tools.is_empty() { task_tools } else { &framing.tools };
+        Ok(Self {
+            name: config.name.clone(),
+            backend,
+            tools: tools.to_vec(),
+            framing,
+            pricing: Pricing::of(config),
+            label: Label::of(&config.settings),
+            secrets: Secrets::from_env(&Vec::from_iter(config.settings.api_key_env.as_deref())),
+            throttle: Throttle::new(shared.gate.width()),
+            shared,
+            observed: Mutex::default(),
+            successes: AtomicUsize::new(0),
+            failures_in_a_row: AtomicUsize::new(0),
+        })
+    }
+
+    /// What the config claims.
+    pub fn label(&self) -> &Label {
+        &self.label
+    }
+
+    /// Tool definitions that the run will send, for a probe to try.
+    pub fn tools(&self) -> &[Tool] {
+        &self.tools
+    }
+
+    /// A request for this prompt, with the config's system prompt and template.
+    pub fn probe_request(&self, prompt: &str) -> Request {
+        self.framing.probe(prompt)
+    }
+
+    /// Makes a call that must succeed and must agree with the label. It counts as spend.
+    pub async fn probe(&self, request: &Request) -> Result<Reply, Error> {
+        let reply = self.control(request).await?.map_err(|failure| self.give_up(&failure))?;
+        self.check(&reply)?;
+        Ok(reply)
+    }
+
+    /// Makes a call that may rightly fail, and whose reply is no evidence about the label.
+    pub async fn control(&self, request: &Request) -> Result<Result<Reply, Failure>, Error> {
+        let result = self.persist(request).await?;
+        self.shared.meter.count_probe();
+        Ok(result)
+    }
+
+    /// The error that ends a run on this failure.
+    pub fn give_up(&self, failure: &Failure) -> Error {
+        let mut message = failure.message.clone();
+        self.secrets.scrub_message(&mut message);
+        let said = format!("{}: {message}", self.name);
+        match failure.kind {
+            FailureKind::NoSuchModel => {
+                let asked = self.label.model.as_deref().unwrap_or_default();
+                let remedy = "set `model` to one that the server has";
+                Refusal::of(&self.name, Check::mismatch("model", asked, message, remedy)).into()
+            }
+            FailureKind::Rejected if failure.status.is_some_and(|status| status != 403) => {
+                let remedy = "change or remove the setting that the server objects to";
+                let check = Check::mismatch("settings", "this config", message, remedy);
+                Refusal::of(&self.name, check).into()
+            }
+            FailureKind::Misconfigured | FailureKind::Rejected => {
+                Error::usage(said, "check the config, and the key or program that it names")
+            }
+            FailureKind::QuotaSpent => Error::stopped(
+                said,
+                "add credit or raise the limit, then run the same command again",
+            ),
+            _ => Error::stopped(
+                said,
+                "check that the server is up and the address is right, then run the same command again",
+            ),
+        }
+    }
+
+    /// Calls for a task. A failure that concerns only this task becomes its reply.
+    pub(crate) async fn ask(&self, request: &Request) -> Asked {
+        match self.persist(request).await {
+            Err(stop) => Asked { reply: None, stop: Some(stop) },
+            Ok(Ok(reply)) => self.admit(reply),
+            Ok(Err(failure)) => {
+                let outage = failure.kind.is_retried()
+                    && self.failures_in_a_row.fetch_add(1, Relaxed) + 1
+                        >= FAILURES_THAT_MEAN_AN_OUTAGE;
+                let stop = outage.then(|| self.give_up(&failure));
+                Asked { reply: Some(self.failed_reply(failure)), stop }
+            }
+        }
+    }
+
+    /// A reply that contradicts the label is kept, as it was paid for, but is never graded.
+    pub(crate) fn admit(&self, mut reply: Reply) -> Asked {
+        let stop = self.check(&reply).err();
+        if let Some(refusal) = &stop {
+            reply.outcome = Outcome::Error;
+            reply.error = refusal.failed.first().map(|(_, check)| check.found.clone());
+        }
+        Asked { reply: Some(reply), stop: stop.map(Error::from) }
+    }
+
+    /// All that this side's replies have shown, stored ones included.
+    pub(crate) fn observed(&self) -> MutexGuard<'_, Observed> {
+        self.observed.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The most that this request can cost; `None` without a price and an output cap.
+    pub(crate) fn worst_case(&self, request: &Request) -> Option<Decimal> {
+        let hidden = HIDDEN_INPUT_TOKENS * request.messages.len() as u64
+            + if request.tools.is_empty() { 0 } else { HIDDEN_TOOL_TOKENS };
+        self.pricing.ceiling(request.bytes() + hidden, self.backend.output_cap()?.into())
+    }
+
+    /// Refuses a budget that cannot be kept. Returns a notice if it can be overshot.
+    pub(crate) fn can_keep_a_budget(&self) -> Result<Option<String>, Error> {
+        let priced = self.pricing.ceiling(0, 0).is_some();
+        let (lack, remedy) = match (priced, self.backend.output_cap()) {
+            _ if self.backend.is_unbounded() && (priced || self.backend.reports_cost()) => {
+                let notice = "its calls have no cap, so those in flight may overshoot the budget";
+                return Ok(Some(format!("{}: {notice}", self.name)));
+            }
+            (false, _) => ("known price", r#"price = { input = "1.00", output = "5.00" }"#),
+            (true, None) => ("output cap", "max_tokens = 4096"),
+            (true, Some(_)) => return Ok(None),
+        };
+        let message = format!("--budget cannot be kept: {} has no {lack}", self.name);
+        Err(Error::usage(message, format!("give its config a line such as {remedy}")))
+    }
+
+    fn check(&self, reply: &Reply) -> Result<(), Refusal> {
+        let mut observed = self.observed();
+        let mut with_reply = observed.clone();
+        with_reply.see(reply);
+        match with_reply.contradiction(&self.label) {
+            Some(check) => Err(Refusal::of(&self.name, check)),
+            None => {
+                *observed = with_reply;
+                Ok(())
+            }
+        }
+    }
+
+    /// Attempts a call until it succeeds or is not worth another try.
+    async fn persist(&self, request: &Request) -> Result<Result<Reply, Failure>, Error> {
+        let mut attempts = Attempts::default();
+        loop {
+            let failure = match self.attempt(request).await? {
+                Ok(reply) => return Ok(Ok(reply)),
+                Err(failure) if failure.ends_the_run() => return Err(self.give_up(&failure)),
+                Err(failure) => failure,
+            };
+            match attempts.wait_after(&failure, self.successes.load(Relaxed) > 0) {
+                Some(wait) => self.shared.gate.unless_closed(tokio::time::sleep(wait)).await?,
+                None => return Ok(Err(failure)),
+            }
+            self.shared.meter.count_retry();
+        }
+    }
+
+    async fn attempt(&self, request: &Request) -> Result<Result<Reply, Failure>, Error> {
+        let Shared { gate, meter } = &*self.shared;
+        let turn = gate.unless_closed(self.throttle.turn()).await?;
+        let _place = gate.enter().await?;
+        let reservation = gate.unless_closed(meter.reserve(|| self.worst_case(request))).await??;
+        let started = Instant::now();
+        let result = self.backend.call(request).await;
+        Ok(match result {
+            Ok(mut reply) => {
+                reply.latency_ms = started.elapsed().as_millis().try_into().ok();
+                let reply = self.complete(reply);
+                reservation.settle(reply.cost_usd);
+                self.successes.fetch_add(1, Relaxed);
+                self.failures_in_a_row.store(0, Relaxed);
+                turn.succeeded();
+                Ok(reply)
+            }
+            Err(failure) => {
+                let used = Reply { usage: failure.usage.as_deref().copied(), ..Reply::default() };
+                let free = (!failure.maybe_billed).then_some(Decimal::ZERO);
+                reservation.settle(self.pricing.cost(&used).or(free));
+                if failure.kind == FailureKind::RateLimited {
+                    turn.rate_limited(failure.retry_after);
+                }
+                Err(failure)
+            }
+        })
+    }
+
+    /// Adds what the runner knows to a back end's reply, and takes out what must not be kept.
+    pub(crate) fn complete(&self, reply: Reply) -> Reply {
+        let mut reply = reply.settled();
+        reply.at = Some(jiff::Timestamp::now().as_second());
+        reply.cost_usd = self.pricing.cost(&reply).map(|cost| cost.normalize());
+        self.secrets.scrub_reply(&mut reply);
+        reply
+    }
+
+    pub(crate) fn failed_reply(&self, failure: Failure) -> Reply {
+        let outcome = match failure.kind {
+            FailureKind::Stalled | FailureKind::TimedOut => Outcome::Timeout,
+            _ => Outcome::Error,
+        };
+        let usage = failure.usage.as_deref().copied();
+        self.complete(Reply { usage, ..Reply::failed(outcome, failure.message) })
+    }
+}

@@ -1,0 +1,102 @@
+//! Sends tasks, and saves each reply as it arrives.
+
+use std::collections::hash_map::{Entry, HashMap};
+
+use futures_util::{StreamExt, stream};
+
+use crate::call::{Asked, Shared};
+use crate::event::{Event, Listener};
+use crate::prompts::Prompts;
+use crate::side::Side;
+use crate::store::{Record, Run, Writer};
+use crate::{Error, Reply};
+
+/// Calls under way for each that may be in flight, so that those waiting to retry hold none up.
+const WINDOW: usize = 3;
+
+/// One reply's place. All three count from 0.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Cell {
+    /// The side.
+    pub side: usize,
+    /// The task.
+    pub task: usize,
+    /// The repetition.
+    pub rep: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Collector {
+    writers: HashMap<usize, Writer>,
+}
+
+impl Collector {
+    /// After the first reason to stop no call starts, but those in flight are paid for, so they
+    /// finish and are saved.
+    pub async fn ask(
+        &mut self,
+        cells: &[Cell],
+        sides: &[Side],
+        prompts: &Prompts<'_>,
+        shared: &Shared,
+        listener: Listener<'_>,
+    ) -> Result<(), Error> {
+        let calls = cells.iter().take_while(|_| !shared.gate.is_closed()).filter_map(|&cell| {
+            let live = sides[cell.side].live()?;
+            Some((cell, &live.caller, &live.stored.as_ref()?.run))
+        });
+        // A store that cannot be written is found out before any task is paid for.
+        for (cell, _, run) in calls.clone() {
+            self.writer(cell.side, run)?;
+        }
+        let mut replies = stream::iter(calls)
+            .map(|(cell, caller, run)| async move {
+                let request = caller.framing.request(&prompts.tasks[cell.task], cell.rep);
+                (cell, run, caller.ask(&request).await)
+            })
+            .buffer_unordered(WINDOW * shared.gate.width());
+        let mut first_stop = None;
+        while let Some((cell, run, Asked { reply, stop })) = replies.next().await {
+            if let Some(stop) = stop {
+                shared.gate.close();
+                // A refusal outranks any other stop: the replies so far must not be reported.
+                if first_stop.is_none()
+                    || matches!((&stop, &first_stop), (Error::Refused(_), Some(Error::Stopped(_))))
+                {
+                    first_stop = Some(stop);
+                }
+            }
+            if let Some(reply) = reply {
+                let outcome = reply.outcome;
+                self.save(cell, run, prompts, reply)?;
+                listener(Event::Replied { outcome, spend: shared.meter.spend() });
+            }
+        }
+        first_stop.map_or(Ok(()), Err)
+    }
+
+    pub fn save(
+        &mut self,
+        cell: Cell,
+        run: &Run,
+        prompts: &Prompts,
+        reply: Reply,
+    ) -> Result<(), Error> {
+        let task = prompts.tasks[cell.task].id.as_str().into();
+        let record = Record { prompt: prompts.digest(cell.task), rep: cell.rep + 1, task, reply };
+        self.writer(cell.side, run)?
+            .append(&record)
+            .inspect_err(|_| drop(self.writers.remove(&cell.side)))
+    }
+
+    pub fn sync(&mut self) -> Result<(), Error> {
+        self.writers.values_mut().try_for_each(Writer::sync)
+    }
+
+    fn writer(&mut self, side: usize, run: &Run) -> Result<&mut Writer, Error> {
+        Ok(match self.writers.entry(side) {
+            Entry::Occupied(writer) => writer.into_mut(),
+            Entry::Vacant(place) => place.insert(Writer::create(run)?),
+        })
+    }
+}

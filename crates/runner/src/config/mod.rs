@@ -1,0 +1,90 @@
+//! Configs: what a side of a comparison is asked to be.
+
+mod file;
+mod project;
+mod settings;
+mod shorthand;
+mod thinking;
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use pi_eval_suite::{LoadError, Problem, Severity};
+
+pub use project::Project;
+pub use settings::{BackendKind, Settings, ToolSetting};
+pub use thinking::Thinking;
+
+use crate::Error;
+
+/// Named settings, and where they were written.
+#[derive(Debug, Clone)]
+pub struct Config {
+    /// The name that reports use.
+    pub name: String,
+    /// What was asked for.
+    pub settings: Settings,
+    origin: Origin,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Origin {
+    file: Option<PathBuf>,
+    first_line: Option<usize>,
+    /// The line of each key that was written.
+    lines: BTreeMap<String, usize>,
+}
+
+impl Config {
+    /// A config made in code. Its paths are relative to the current folder.
+    pub fn new(name: impl Into<String>, settings: Settings) -> Self {
+        Self { name: name.into(), settings, origin: Origin::default() }
+    }
+
+    /// The file that holds this config, if one does.
+    pub fn file(&self) -> Option<&Path> {
+        self.origin.file.as_deref()
+    }
+
+    /// The folder that this config's paths are relative to.
+    pub fn dir(&self) -> &Path {
+        let parent = self.file().and_then(Path::parent);
+        parent.filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    }
+
+    /// A path written in this config, as seen from the current folder.
+    pub fn path(&self, written: impl AsRef<Path>) -> PathBuf {
+        self.file().and_then(Path::parent).unwrap_or(Path::new("")).join(written)
+    }
+
+    /// An error that points at the line of `key`, or at the config when the key is absent.
+    pub fn invalid(&self, key: &str, message: impl Display, remedy: impl Display) -> Error {
+        let file = self.file().map_or_else(|| self.name.clone(), |f| f.display().to_string());
+        let line = self.origin.lines.get(key).copied().or(self.origin.first_line);
+        LoadError { problems: vec![problem(&file, line, message, remedy)] }.into()
+    }
+
+    /// The error for a key that this config's back end cannot do without.
+    pub fn lacks(&self, key: &str, example: &str) -> Error {
+        let message = format!("the {} back end needs `{key}`", self.settings.backend);
+        self.invalid(key, message, format!("add a line such as {key} = {example}"))
+    }
+}
+
+pub(crate) fn problem(
+    file: &str,
+    line: Option<usize>,
+    message: impl Display,
+    remedy: impl Display,
+) -> Problem {
+    Problem {
+        task: None,
+        check: "config",
+        severity: Severity::Error,
+        message: message.to_string(),
+        remedy: remedy.to_string(),
+        file: file.to_owned(),
+        line,
+    }
+}

@@ -1,0 +1,78 @@
+//! `pi-eval.toml`: a suite and named configs.
+
+use std::path::{Path, PathBuf};
+
+use pi_eval_suite::{LoadError, read_text};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::Config;
+use super::file::Source;
+use crate::Error;
+
+/// What a project file declares.
+#[derive(Debug, Clone, Default)]
+pub struct Project {
+    /// The folder that holds the project file; empty for the current folder.
+    pub dir: PathBuf,
+    /// The suite: a path, or the name of a built-in one.
+    pub suite: Option<PathBuf>,
+    /// The rule that verdicts use, declared before any data was seen.
+    pub rule: Option<String>,
+    /// The configs, in the order written.
+    pub configs: Vec<Config>,
+}
+
+impl Project {
+    /// The name of a project file.
+    pub const FILE: &str = "pi-eval.toml";
+
+    /// Reads the project file in the current folder or the nearest one above it.
+    pub fn find() -> Result<Option<Self>, Error> {
+        let depth = std::env::current_dir().map_or(1, |dir| dir.ancestors().count());
+        (0..depth)
+            .map(|up| std::iter::repeat_n("..", up).collect::<PathBuf>().join(Self::FILE))
+            .find(|path| path.is_file())
+            .map(|path| Self::load(&path))
+            .transpose()
+    }
+
+    /// Reads a project file.
+    pub fn load(path: &Path) -> Result<Self, Error> {
+        let text = read_text(path)?;
+        let source = Source { path, text: &text };
+        let mut table = source.parse()?.into_inner();
+        source.reject_unknown_keys(&table, &["suite", "rule", "config"])?;
+        let configs = table.remove("config").map(|value| configs(&source, value)).transpose()?;
+        let text_of = |key| table.get(key).map(|value| source.text_of(key, value)).transpose();
+        let dir = path.parent().unwrap_or(Path::new("")).to_owned();
+        let suite = text_of("suite")?.map(|written| match dir.join(&written) {
+            path if path.exists() => path,
+            _ => PathBuf::from(written),
+        });
+        Ok(Self { suite, rule: text_of("rule")?, configs: configs.unwrap_or_default(), dir })
+    }
+}
+
+fn configs(source: &Source, value: Spanned<DeValue>) -> Result<Vec<Config>, LoadError> {
+    let mut named: Vec<_> = table_of(source, value)?.into_inner().into_iter().collect();
+    named.sort_by_key(|(name, _)| name.span().start);
+    named
+        .into_iter()
+        .map(|(name, value)| source.config(name.get_ref(), table_of(source, value)?))
+        .collect()
+}
+
+fn table_of<'a>(
+    source: &Source,
+    value: Spanned<DeValue<'a>>,
+) -> Result<Spanned<DeTable<'a>>, LoadError> {
+    let span = value.span();
+    match value.into_inner() {
+        DeValue::Table(table) => Ok(Spanned::new(span, table)),
+        _ => {
+            let remedy = "start each config with a heading such as [config.baseline]";
+            Err(source.error(Some(span), "a config needs a name", remedy))
+        }
+    }
+}

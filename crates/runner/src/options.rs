@@ -1,0 +1,104 @@
+//! How a run is carried out. None of this shapes a reply.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use rust_decimal::Decimal;
+use tokio_util::sync::CancellationToken;
+
+use crate::store::Digest;
+
+/// The most repetitions of a task.
+pub const MAX_REPS: usize = 1000;
+/// The most calls in flight.
+pub const MAX_CONCURRENCY: usize = 10_000;
+
+/// Settings of a run.
+#[derive(Debug, Clone)]
+pub struct Options {
+    /// The store's folder.
+    pub store: PathBuf,
+    /// The most calls in flight, over all sides.
+    pub concurrency: usize,
+    /// Start each live config's run afresh, and reuse nothing.
+    pub fresh: bool,
+    /// The most to spend, in USD.
+    pub budget: Option<Decimal>,
+    /// Send tasks through the providers' batch services, which are slower and cheaper.
+    pub batch: bool,
+    /// Collect only this part of the suite.
+    pub shard: Option<Shard>,
+    /// Use only replies that were collected under this same text, and never start them afresh.
+    pub purpose: Option<String>,
+    /// Leave the store as it is. Replies cannot then be collected.
+    pub read_only: bool,
+    /// Stops the run from outside.
+    pub interrupt: Interrupt,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            store: PathBuf::from(".pi-eval"),
+            concurrency: 8,
+            fresh: false,
+            budget: None,
+            batch: false,
+            shard: None,
+            purpose: None,
+            read_only: false,
+            interrupt: Interrupt::default(),
+        }
+    }
+}
+
+/// One of several parts of a suite. A task's part follows from its prompt alone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Shard {
+    pub(crate) index: u32,
+    pub(crate) count: u32,
+}
+
+impl Shard {
+    pub(crate) fn holds(self, prompt: Digest) -> bool {
+        prompt.0 % u128::from(self.count) + 1 == u128::from(self.index)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.split_once('/')
+            .and_then(|(index, count)| {
+                Some(Self { index: index.parse().ok()?, count: count.parse().ok()? })
+            })
+            .filter(|shard| (1..=shard.count).contains(&shard.index))
+            .ok_or("expected i/n with i from 1 to n, such as 2/3")
+    }
+}
+
+/// A handle for stopping a run from another thread, such as a Ctrl-C handler's.
+#[derive(Debug, Clone, Default)]
+pub struct Interrupt {
+    requested: CancellationToken,
+    heeded: Arc<AtomicBool>,
+}
+
+impl Interrupt {
+    /// Abandons the calls in flight. Returns false if there are none, and so nothing to tidy up.
+    pub fn request(&self) -> bool {
+        self.requested.cancel();
+        self.heeded.swap(false, SeqCst)
+    }
+
+    /// The output of `work`, or `None` if it was interrupted.
+    pub(crate) async fn guard<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        self.heeded.store(true, SeqCst);
+        let output = self.requested.run_until_cancelled(work).await;
+        self.heeded.store(false, SeqCst);
+        output
+    }
+}

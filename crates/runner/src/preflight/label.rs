@@ -1,0 +1,100 @@
+//! The claims of a config that need evidence.
+
+use serde::{Deserialize, Serialize};
+
+use super::Check;
+use crate::config::{Settings, Thinking, ToolSetting};
+
+/// What a config says runs.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Label {
+    /// The model.
+    pub model: Option<String>,
+    /// Other names that the model may answer under.
+    pub served_as: Vec<String>,
+    /// The thinking level.
+    pub thinking: Option<Thinking>,
+    /// The names of the tools, sorted.
+    pub tools: Option<Vec<String>>,
+    /// Whether the user accepts claims for which there is no evidence.
+    pub allow_unverified: bool,
+}
+
+impl Label {
+    pub(crate) fn of(settings: &Settings) -> Self {
+        let name = |tool: &ToolSetting| match tool {
+            ToolSetting::Name(name) => name.clone(),
+            ToolSetting::Definition(tool) => tool.name.clone(),
+        };
+        let mut tools: Option<Vec<_>> =
+            settings.tools.as_ref().map(|t| t.iter().map(name).collect());
+        tools.iter_mut().for_each(|names| names.sort());
+        Self {
+            model: settings.model.clone(),
+            served_as: settings.served_as.clone().unwrap_or_default(),
+            thinking: settings.thinking,
+            tools,
+            allow_unverified: settings.allow_unverified.unwrap_or(false),
+        }
+    }
+
+    /// An `unverified` check for each claim, for a source of replies that can show none of them.
+    pub fn unverifiable(&self, why: &str) -> Vec<Check> {
+        [
+            ("model", self.model.clone()),
+            ("thinking", self.thinking.map(|level| level.to_string())),
+            ("tools", self.tools.as_deref().map(Self::list)),
+        ]
+        .into_iter()
+        .filter_map(|(setting, asked)| Some(Check::unverified(setting, asked?, why)))
+        .collect()
+    }
+
+    /// Names as reports show them.
+    pub fn list(names: &[String]) -> String {
+        if names.is_empty() { "none".to_owned() } else { names.join(", ") }
+    }
+
+    /// Whether a reply from the model called `served` is a reply from the labelled model.
+    pub fn admits_model(&self, served: &str) -> bool {
+        let mut names = self.model.iter().chain(&self.served_as);
+        self.model.is_none() || names.any(|asked| is_same_model(asked, served))
+    }
+}
+
+/// The exact name, or that name with a version. Never a bare prefix: `gpt-5` is not `gpt-5-mini`.
+fn is_same_model(asked: &str, served: &str) -> bool {
+    if asked == served {
+        return true;
+    }
+    let (asked, served) = (asked.to_ascii_lowercase(), served.to_ascii_lowercase());
+    // Gateways add or drop a vendor's name. Two different vendors' names are two models.
+    let (asked, served) = match (asked.split_once('/'), served.split_once('/')) {
+        (Some((_, bare)), None) => (bare, served.as_str()),
+        (None, Some((_, bare))) => (asked.as_str(), bare),
+        _ => (asked.as_str(), served.as_str()),
+    };
+    served.strip_prefix(asked).is_some_and(is_version_suffix)
+}
+
+fn is_version_suffix(suffix: &str) -> bool {
+    let shape: String = suffix.chars().map(|c| if c.is_ascii_digit() { '9' } else { c }).collect();
+    ["", ":latest", "-9999-99-99", "-99999999", "@99999999", "-9999", "-999"].contains(&&*shape)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_same_model;
+
+    #[test]
+    fn a_dated_snapshot_is_the_model_and_a_relative_is_not() {
+        for served in ["gpt-5", "GPT-5", "gpt-5-2025-08-07", "openai/gpt-5", "gpt-5-0613"] {
+            assert!(is_same_model("gpt-5", served), "{served}");
+        }
+        for served in ["gpt-5-mini", "gpt-5.1", "gpt-5-1", "gpt-5-mini-2025-08-07", "gpt", ""] {
+            assert!(!is_same_model("gpt-5", served), "{served}");
+        }
+        assert!(!is_same_model("meta/llama", "stranger/llama"));
+        assert!(!is_same_model("gpt-5-2025-08-07", "gpt-5"));
+    }
+}

@@ -1,0 +1,143 @@
+//! `ANSWERS.meta.json`: how a recording was made. The original pi-eval's format, with additions.
+
+use std::path::{Path, PathBuf};
+
+use pi_eval_suite::{LoadError, read_text};
+use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
+
+use crate::backend::Resolved;
+use crate::config::{Thinking, problem};
+use crate::store::Digest;
+use crate::{Outcome, Reply, Usage};
+
+pub(super) const VERSION: u32 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Meta {
+    pub recording_version: Option<u32>,
+    /// The stored run that this was made from.
+    pub run: Option<String>,
+    pub model_requested: Option<String>,
+    pub model: Option<String>,
+    pub thinking_level: Option<Thinking>,
+    pub tools_observed: Option<Vec<String>>,
+    /// The settings that the run could not verify, and ran on trust.
+    pub unverified: Vec<String>,
+    pub settings: Resolved,
+    pub tasks: Vec<TaskMeta>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct TaskMeta {
+    pub id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<Digest>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ok: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop_reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub latency_ms: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<MetaUsage>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct MetaUsage {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    input: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reasoning: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cost_usd: Option<Decimal>,
+}
+
+impl Meta {
+    pub fn path_for(answers: &Path) -> PathBuf {
+        answers.with_added_extension("meta.json")
+    }
+
+    /// The file beside `answers`; an empty record if there is none.
+    pub fn load(answers: &Path) -> Result<Self, LoadError> {
+        let path = Self::path_for(answers);
+        if !path.exists() {
+            return Ok(Self::default());
+        }
+        let error = |line, message: String, remedy| LoadError {
+            problems: vec![problem(&path.display().to_string(), line, message, remedy)],
+        };
+        let meta: Self = serde_json::from_str(&read_text(&path)?).map_err(|e| {
+            error(Some(e.line()), e.to_string(), "correct the file, or remove it: it is optional")
+        })?;
+        match meta.recording_version {
+            Some(version) if version > VERSION => {
+                Err(error(None, format!("this is recording version {version}"), "upgrade pi-eval"))
+            }
+            _ => Ok(meta),
+        }
+    }
+}
+
+impl TaskMeta {
+    pub fn of(id: &str, prompt: Digest, reply: &Reply) -> Self {
+        let usage = MetaUsage {
+            input: reply.usage.map(|usage| usage.total_input()),
+            output: reply.usage.map(|usage| usage.output),
+            reasoning: reply.usage.and_then(|usage| usage.reasoning),
+            cost_usd: reply.cost_usd,
+        };
+        Self {
+            id: id.to_owned(),
+            prompt: Some(prompt),
+            ok: None,
+            outcome: Some(reply.outcome),
+            stop_reason: reply.stop_reason.clone(),
+            error: reply.error.clone(),
+            latency_ms: reply.latency_ms.map(|ms| ms as f64),
+            usage: Some(usage),
+        }
+    }
+
+    /// Adds what is recorded here to a reply of which only the text was known.
+    pub fn describe(&self, reply: &mut Reply) {
+        reply.outcome = self.outcome();
+        reply.error = (!reply.outcome.is_final()).then(|| {
+            let reason = self.stop_reason.as_deref().unwrap_or("a failure");
+            self.error.clone().unwrap_or_else(|| format!("the recording ends with {reason}"))
+        });
+        reply.latency_ms = self.latency_ms.map(|ms| ms.round() as u64);
+        let Some(usage) = &self.usage else { return };
+        // The original writes binary floats, such as 0.0016120000000000002.
+        reply.cost_usd = usage.cost_usd.map(|cost| cost.round_dp(14));
+        reply.reasoned = usage.reasoning.map(|tokens| tokens > 0);
+        reply.usage = usage.input.zip(usage.output).map(|(input, output)| Usage {
+            input,
+            output,
+            reasoning: usage.reasoning,
+            ..Usage::default()
+        });
+    }
+
+    fn outcome(&self) -> Outcome {
+        let stop = self.stop_reason.as_deref().map(str::to_ascii_lowercase);
+        self.outcome.unwrap_or(match stop.as_deref() {
+            Some("length" | "max_tokens" | "max_output_tokens") => Outcome::Truncated,
+            Some("content_filter" | "refusal" | "safety") => Outcome::Filtered,
+            Some("timeout") => Outcome::Timeout,
+            _ if self.ok == Some(false) => Outcome::Error,
+            None | Some("stop" | "end_turn" | "stop_sequence") => Outcome::Answered,
+            Some("tooluse" | "tool_use" | "tool_calls") => Outcome::Answered,
+            Some(_) => Outcome::Error,
+        })
+    }
+}

@@ -1,0 +1,197 @@
+//! The `recorded` back end: one file of answers for each repetition.
+
+mod export;
+mod meta;
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+
+pub use export::record;
+use pi_eval_suite::{Answers, Task};
+use rayon::prelude::*;
+
+use self::meta::{Meta, TaskMeta};
+use crate::backend::{Resolved, reject_unused_keys, resolve_keys};
+use crate::config::Config;
+use crate::preflight::{Check, Evidence, Label, Observed};
+use crate::price::Pricing;
+use crate::store::Digest;
+use crate::table::{Entry, Table};
+use crate::{Error, MAX_REPS, Refusal, Reply};
+
+pub(crate) struct Recorded {
+    name: String,
+    files: Vec<(PathBuf, Meta)>,
+    /// The files' real paths, so that two spellings of one are seen to be the same.
+    pub identity: Vec<PathBuf>,
+    /// What the config says.
+    claimed: Resolved,
+    /// That, and what the first file says.
+    pub settings: Resolved,
+    pricing: Pricing,
+}
+
+impl Recorded {
+    pub fn open(config: &Config) -> Result<Self, Error> {
+        reject_unused_keys(config, &["answers"])?;
+        let written = config.settings.answers.as_deref().unwrap_or_default();
+        if !(1..=MAX_REPS).contains(&written.len()) {
+            let example = format!(r#"["r1.json", "r2.json"], with 1 to {MAX_REPS} files"#);
+            return Err(config.lacks("answers", &example));
+        }
+        let (mut files, mut identity) = (Vec::new(), Vec::new());
+        for path in written.iter().map(|written| config.path(written)) {
+            // A pipe has no real path, but can be read.
+            let real = path.canonicalize().or_else(|_| path.metadata().map(|_| path.clone()));
+            let real = real.map_err(|error| {
+                let message = format!("cannot read {}: {error}", path.display());
+                config.invalid("answers", message, "paths in a config are relative to its file")
+            })?;
+            if identity.contains(&real) {
+                let found = format!("{} is named twice", path.display());
+                let remedy = "name each recording once: a copy is no evidence of stability";
+                let check = Check::mismatch("answers", "separate repetitions", found, remedy);
+                return Err(Refusal::of(&config.name, check).into());
+            }
+            identity.push(real);
+            let meta = Meta::load(&path)?;
+            files.push((path, meta));
+        }
+        let claimed = resolve_keys(config, &["backend", "model", "thinking", "tools"]);
+        let mut settings = claimed.clone();
+        let first = &files[0].1;
+        settings.extend(first.settings.clone().into_iter().filter(|(key, _)| key != "backend"));
+        settings.extend(first.model.clone().map(|model| ("model".to_owned(), model.into())));
+        settings.extend(first.thinking_level.map(|l| ("thinking".to_owned(), l.as_str().into())));
+        let (name, pricing) = (config.name.clone(), Pricing::of(config));
+        Ok(Self { name, files, identity, claimed, settings, pricing })
+    }
+
+    /// The stored runs that these files were made from.
+    pub fn stamps(&self) -> impl Iterator<Item = String> {
+        self.metas().filter_map(|meta| meta.run.clone())
+    }
+
+    /// Fills `table` with up to `reps` repetitions.
+    pub fn read<T: Send>(
+        &self,
+        tasks: &[Task],
+        reps: usize,
+        table: &mut Table<T>,
+        observed: &mut Observed,
+        map: &(impl Fn(usize, &Reply) -> T + Sync),
+    ) -> Result<(), Error> {
+        for (path, meta) in self.files.iter().take(reps).skip(table.reps()) {
+            let answers = Answers::load(path)?;
+            let notes: HashMap<_, _> = meta.tasks.iter().map(|note| (&*note.id, note)).collect();
+            let refuse = |found: String| {
+                let remedy = "use the suite that it was recorded for, or record it again";
+                let found = format!("{}: {found}", path.display());
+                let check = Check::mismatch("prompts", "replies to this suite", found, remedy);
+                Error::from(Refusal::of(&self.name, check))
+            };
+            let changed = |task: &&Task| {
+                let recorded = notes.get(&*task.id).and_then(|note| note.prompt);
+                recorded.is_some_and(|recorded| recorded != Digest::of(task))
+            };
+            if let Some(task) = tasks.iter().find(changed) {
+                return Err(refuse(format!(
+                    "task {} had another prompt when it was recorded",
+                    task.id
+                )));
+            }
+            let entry = |(index, task): (usize, &Task)| {
+                let reply = reply_for(&answers, &task.id, notes.get(&*task.id).copied())?;
+                let entry = Entry::new(&reply, self.pricing.cost(&reply), map(index, &reply));
+                Some((entry, reply.reasoned.filter(|_| reply.outcome.is_final())))
+            };
+            let (entries, reasoned): (Vec<_>, Vec<_>) = tasks
+                .par_iter()
+                .enumerate()
+                .with_min_len(64)
+                .map(|task| entry(task).unzip())
+                .unzip();
+            if !tasks.is_empty()
+                && !answers.is_empty()
+                && tasks.iter().all(|t| answers.get(&t.id).is_none())
+            {
+                return Err(refuse("none of its ids is a task of the suite".to_owned()));
+            }
+            reasoned.into_iter().for_each(|reasoned| observed.see_reasoning(reasoned.flatten()));
+            table.push_rep(entries);
+        }
+        Ok(())
+    }
+
+    /// What the files say of how they were made.
+    pub fn testimony(&self) -> Observed {
+        let mut observed = Observed::default();
+        observed.models.extend(self.metas().filter_map(|meta| meta.model.clone()));
+        observed.levels.extend(self.metas().filter_map(|meta| meta.thinking_level));
+        observed
+    }
+
+    /// The label to hold the replies to: the config's, or else the one that they were recorded under.
+    pub fn label(&self, config: &Config) -> Label {
+        let mut label = Label::of(&config.settings);
+        // A bare alias such as `sonnet` is no claim about the name that answers.
+        let requested = self.metas().find_map(|meta| meta.model_requested.clone());
+        label.model = label.model.or(requested.filter(|name| name.contains(char::is_numeric)));
+        label.thinking = label.thinking.or(self.metas().find_map(|meta| meta.thinking_level));
+        label
+    }
+
+    /// The evidence for each claim of the label. Every file must vouch for it.
+    pub fn checks(&self, label: &Label) -> Vec<Check> {
+        let is_claimed = |check: &Check| {
+            check.evidence != Evidence::Unverified || self.claimed.contains_key(&check.setting)
+        };
+        let says = |setting: &str, meta: &Meta| match setting {
+            "model" => meta.model.clone(),
+            "thinking" => meta.thinking_level.map(|level| level.to_string()),
+            _ => meta.tools_observed.as_ref().map(|tools| {
+                Label::list(&Vec::from_iter(BTreeSet::from_iter(tools.iter().cloned())))
+            }),
+        };
+        let weigh = |claim: Check| {
+            let said: Option<BTreeSet<_>> = self.metas().map(|m| says(&claim.setting, m)).collect();
+            let Some(said) = said else { return claim };
+            let found = Vec::from_iter(said).join(" and ");
+            match &*claim.setting {
+                "tools" if found != claim.asked => {
+                    Check::mismatch("tools", claim.asked, found, "set `tools` to what was recorded")
+                }
+                setting => Check::passed(setting, claim.asked, Evidence::Resolved, found),
+            }
+        };
+        let claims = label.unverifiable("not every recording has a .meta.json that states it");
+        claims.into_iter().map(weigh).filter(is_claimed).collect()
+    }
+
+    /// The settings that were taken on trust when the replies were collected.
+    pub fn taken_on_trust(&self) -> Vec<Check> {
+        let settings: BTreeSet<_> = self.metas().flat_map(|meta| &meta.unverified).collect();
+        let check = |setting: &String| {
+            let asked = self.settings.get(setting).and_then(|value| value.as_str());
+            let found = "it was recorded with allow_unverified";
+            Check::passed(setting, asked.unwrap_or_default(), Evidence::Unverified, found)
+        };
+        settings.into_iter().map(check).collect()
+    }
+
+    fn metas(&self) -> impl Iterator<Item = &Meta> {
+        self.files.iter().map(|(_, meta)| meta)
+    }
+}
+
+fn reply_for(answers: &Answers, id: &str, note: Option<&TaskMeta>) -> Option<Reply> {
+    let answer = answers.get(id);
+    let mut reply = answer.map_or_else(Reply::default, |answer| Reply {
+        tool_calls: answer.tool_calls.clone(),
+        ..Reply::text(answer.text.as_str())
+    });
+    if let Some(note) = note {
+        note.describe(&mut reply);
+    }
+    (answer.is_some() || reply.outcome != crate::Outcome::Answered).then(|| reply.settled())
+}

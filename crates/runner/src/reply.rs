@@ -1,0 +1,191 @@
+//! A reply, as every back end reports it and the store keeps it.
+
+use std::fmt;
+
+use pi_eval_grader::ToolCall;
+use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
+
+use crate::config::Thinking;
+
+/// How a call ended.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// The model finished its reply.
+    #[default]
+    Answered,
+    /// A token cap cut the reply short.
+    Truncated,
+    /// The provider withheld the reply.
+    Filtered,
+    /// The model stopped normally and said nothing.
+    Empty,
+    /// No reply came in time.
+    Timeout,
+    /// The call failed.
+    Error,
+}
+
+impl Outcome {
+    /// Whether the model had its say. Asking again would then be a second draw, not a retry.
+    pub fn is_final(self) -> bool {
+        !matches!(self, Self::Timeout | Self::Error)
+    }
+
+    /// The name used in reports and in the store.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Answered => "answered",
+            Self::Truncated => "truncated",
+            Self::Filtered => "filtered",
+            Self::Empty => "empty",
+            Self::Timeout => "timeout",
+            Self::Error => "error",
+        }
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+/// Token counts. The input counts do not overlap, whatever the provider's own convention.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    /// Input tokens neither read from nor written to a cache.
+    pub input: u64,
+    /// Input tokens read from a cache.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub cache_read: u64,
+    /// Input tokens written to a cache with the provider's shorter lifetime.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub cache_write: u64,
+    /// Input tokens written to a cache with the provider's longer lifetime.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub cache_write_long: u64,
+    /// Output tokens, reasoning included.
+    pub output: u64,
+    /// The reasoning part of `output`; `None` where the provider gives no count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning: Option<u64>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+impl Usage {
+    /// Every input token, cached or not.
+    pub fn total_input(&self) -> u64 {
+        [self.cache_read, self.cache_write, self.cache_write_long]
+            .into_iter()
+            .fold(self.input, u64::saturating_add)
+    }
+}
+
+/// One reply, with the evidence of how it was made. `None` always means "not reported".
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reply {
+    /// How the call ended.
+    pub outcome: Outcome,
+    /// What the model said.
+    pub text: String,
+    /// The tools that it called; `None` where the back end cannot show them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_calls: Option<Vec<ToolCall>>,
+    /// The provider's own word for why the reply ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop_reason: Option<String>,
+    /// What went wrong, for an error or a timeout.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// The model that the server says answered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// The thinking level that the server or runtime says it used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thinking: Option<Thinking>,
+    /// Whether the model reasoned before it answered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoned: Option<bool>,
+    /// The service tier that was used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tier: Option<String>,
+    /// Token counts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    /// What the reply cost when it was bought.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_usd: Option<Decimal>,
+    /// From sending the request to the end of the reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub latency_ms: Option<u64>,
+    /// When the reply arrived, in seconds since 1970.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<i64>,
+}
+
+impl Reply {
+    /// A finished reply of which only the text is known.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    /// A call that gave no reply.
+    pub fn failed(outcome: Outcome, error: impl Into<String>) -> Self {
+        Self { outcome, error: Some(error.into()), ..Self::default() }
+    }
+
+    /// Draws the conclusions that are the same for every back end: whether the model reasoned,
+    /// and whether a normal stop said anything.
+    #[must_use]
+    pub fn settled(mut self) -> Self {
+        let (thought, said) = split_inline_thought(&self.text);
+        let counted = self.usage.and_then(|usage| usage.reasoning).map(|tokens| tokens > 0);
+        let inline = (!thought.trim().is_empty()).then_some(true);
+        self.reasoned = self.reasoned.max(counted).max(inline);
+        let called_tools = self.tool_calls.as_ref().is_some_and(|calls| !calls.is_empty());
+        if self.outcome == Outcome::Answered && said.trim().is_empty() && !called_tools {
+            self.outcome = Outcome::Empty;
+        }
+        self
+    }
+}
+
+/// A server with no reasoning parser leaves the model's `<think>` block at the head of the text.
+fn split_inline_thought(text: &str) -> (&str, &str) {
+    match text.trim_start().strip_prefix("<think>") {
+        Some(rest) => rest.split_once("</think>").unwrap_or((rest, "")),
+        None => ("", text),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reply_that_only_thinks_is_empty() {
+        for text in ["", " \n", "<think>6 * 7</think>\n", "<think>never closed"] {
+            assert_eq!(Reply::text(text).settled().outcome, Outcome::Empty, "{text:?}");
+        }
+        assert_eq!(Reply::text("<think>6 * 7</think>42").settled().outcome, Outcome::Answered);
+    }
+
+    #[test]
+    fn an_absent_reasoning_count_is_not_a_zero() {
+        let reasoned = |reasoning, text| {
+            let usage = Some(Usage { reasoning, ..Usage::default() });
+            Reply { usage, ..Reply::text(text) }.settled().reasoned
+        };
+        assert_eq!(reasoned(None, "42"), None);
+        assert_eq!(reasoned(Some(0), "<think>\n\n</think>42"), Some(false));
+        assert_eq!(reasoned(Some(0), "<think>6 * 7</think>42"), Some(true));
+        assert_eq!(reasoned(Some(9), "42"), Some(true));
+    }
+}

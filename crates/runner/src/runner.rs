@@ -1,0 +1,263 @@
+//! Joins the sides of a run to the suite and the store.
+
+use std::fs::File;
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use pi_eval_suite::Task;
+use rust_decimal::Decimal;
+use tokio::runtime::Runtime;
+
+use crate::call::{Gate, Meter, Shared};
+use crate::collect::{Cell, Collector};
+use crate::event::{Event, Listener};
+use crate::preflight::{Preflight, differences, refuse_sameness};
+use crate::prompts::Prompts;
+use crate::side::{Side, Source};
+use crate::store::Store;
+use crate::{Error, MAX_CONCURRENCY, Options, Refusal, Reply, Spend, Table};
+
+/// The sides of a run, ready to be read, checked and called.
+///
+/// The usual order is [`read`](Self::read) for each side, [`collect`](Self::collect) for what is
+/// missing, `read` again, then [`finish`](Self::finish). The methods block: from async code, use
+/// them on a thread of their own.
+pub struct Runner<'a> {
+    prompts: Prompts<'a>,
+    sides: Vec<Side>,
+    collector: Collector,
+    shared: Arc<Shared>,
+    listener: Listener<'a>,
+    _locks: Vec<File>,
+    /// Last, so that back ends are dropped while their runtime still exists.
+    driver: Driver,
+}
+
+struct Driver {
+    options: Options,
+    runtime: Runtime,
+}
+
+impl Driver {
+    fn run<T>(&self, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+        self.runtime.block_on(self.options.interrupt.guard(work)).unwrap_or_else(|| {
+            let remedy =
+                "run the same command again, without --fresh, to go on; saved replies are kept";
+            Err(Error::stopped("interrupted", remedy))
+        })
+    }
+}
+
+/// What some calls would cost.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Estimate {
+    /// The calls, without probes and retries.
+    pub calls: usize,
+    /// The cost of their input alone, at four bytes a token.
+    pub input_usd: Option<Decimal>,
+    /// Their cost if each one reaches the output cap.
+    pub worst_case_usd: Option<Decimal>,
+}
+
+impl<'a> Runner<'a> {
+    /// Builds the sides, refuses any two that are the same, and finds their stored runs. This waits
+    /// while another process collects replies for one of the same configs.
+    pub fn open(
+        tasks: &'a [Task],
+        sources: Vec<Source>,
+        options: Options,
+        listener: Listener<'a>,
+    ) -> Result<Self, Error> {
+        let prompts = Prompts::new(tasks);
+        let gate = Gate::new(options.concurrency.clamp(1, MAX_CONCURRENCY));
+        let shared = Arc::new(Shared { gate, meter: Meter::new(options.budget) });
+        let sides = sources.into_iter().map(|source| Side::new(source, &prompts, &shared));
+        let sides = sides.collect::<Result<Vec<_>, _>>()?;
+        // One thread serves thousands of streams, and costs least; grading has the other cores.
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(|e| Error::stopped(e, "raise the limit on open files"))?;
+        let (collector, driver) = (Collector::default(), Driver { options, runtime });
+        let mut runner =
+            Self { prompts, sides, collector, shared, listener, _locks: vec![], driver };
+        runner.refuse_sameness()?;
+        if runner.sides.iter().any(|side| side.live().is_some()) {
+            runner.check_budget()?;
+            runner.attach_runs()?;
+        }
+        Ok(runner)
+    }
+
+    /// Each side's name.
+    pub fn names(&self) -> Vec<String> {
+        self.sides.iter().map(|side| side.name.clone()).collect()
+    }
+
+    /// Whether this side can be asked for more replies.
+    pub fn is_live(&self, side: usize) -> bool {
+        self.sides[side].live().is_some()
+    }
+
+    /// Whether this task is in the shard, or there is no shard.
+    pub fn holds(&self, task: usize) -> bool {
+        self.driver.options.shard.is_none_or(|shard| shard.holds(self.prompts.digest(task)))
+    }
+
+    /// What this command has spent so far.
+    pub fn spend(&self) -> Spend {
+        self.shared.meter.spend()
+    }
+
+    /// Adds to `table` this side's replies in the first `reps` repetitions that it does not yet have.
+    /// `map` gets each with its task's index, on all cores. Use one table for each side throughout.
+    pub fn read<T: Send>(
+        &mut self,
+        side: usize,
+        reps: usize,
+        table: &mut Table<T>,
+        map: &(impl Fn(usize, &Reply) -> T + Sync),
+    ) -> Result<(), Error> {
+        self.sides[side].read(&self.prompts, reps, table, map, self.listener)
+    }
+
+    /// Makes the next [`read`](Self::read) of this side start over, for a new table.
+    pub fn rewind(&mut self, side: usize) {
+        self.sides[side].rewind();
+    }
+
+    /// Checks every side, with new probes for those that `will_call` a model.
+    pub fn preflight(&mut self, will_call: impl Fn(usize) -> bool) -> Result<Preflight, Error> {
+        // What is already known to be wrong needs no probe.
+        self.evidence(|side| side.live().is_none())?;
+        let listener = self.listener;
+        let probes = self.sides.iter_mut().enumerate().filter_map(|(index, side)| {
+            let (live, shown) = side.live_and_observed()?;
+            live.needs_attesting(will_call(index)).then(|| {
+                listener(Event::Probing(&live.caller.name));
+                live.attest(shown)
+            })
+        });
+        let results = self.driver.run(async { Ok(join_all(probes).await) })?;
+        let mut refusal = Refusal { failed: Vec::new() };
+        for error in results.into_iter().filter_map(Result::err) {
+            match error {
+                Error::Refused(more) => refusal.failed.extend(more.failed),
+                other => return Err(other),
+            }
+        }
+        match self.evidence(|_| true) {
+            Ok(preflight) if refusal.failed.is_empty() => return Ok(preflight),
+            Ok(_) => {}
+            Err(more) => refusal.failed.extend(more.failed),
+        }
+        Err(refusal.into())
+    }
+
+    /// Asks for these replies and saves each as it arrives, after a preflight. Cells of sides that
+    /// are not live, or outside the shard, are passed over.
+    ///
+    /// On any error, all that arrived is saved and can be read.
+    pub fn collect(&mut self, cells: &[Cell]) -> Result<(), Error> {
+        let cells = self.to_ask(cells);
+        if cells.is_empty() || self.driver.options.read_only {
+            return Ok(());
+        }
+        self.preflight(|side| cells.iter().any(|cell| cell.side == side))?;
+        self.sides.iter_mut().for_each(Side::begin_collecting);
+        (self.listener)(Event::Planned(cells.len()));
+        let (sides, prompts, shared) = (&self.sides, &self.prompts, &self.shared);
+        let asked =
+            self.driver.run(self.collector.ask(&cells, sides, prompts, shared, self.listener));
+        asked.and(self.collector.sync())
+    }
+
+    /// What [`collect`](Self::collect) would cost for each side.
+    pub fn estimate(&self, cells: &[Cell]) -> Vec<Estimate> {
+        let cells = self.to_ask(cells);
+        let estimate = |(index, side): (usize, &Side)| {
+            let Some(live) = side.live() else { return Estimate::default() };
+            let (caller, cells) = (&live.caller, cells.iter().filter(|cell| cell.side == index));
+            let requests =
+                cells.map(|cell| caller.framing.request(&self.prompts.tasks[cell.task], cell.rep));
+            Estimate {
+                calls: requests.clone().count(),
+                input_usd: requests.clone().map(|r| caller.pricing.ceiling(r.bytes() / 4, 0)).sum(),
+                worst_case_usd: requests.map(|request| caller.worst_case(&request)).sum(),
+            }
+        };
+        self.sides.iter().enumerate().map(estimate).collect()
+    }
+
+    /// Checks every side against all the replies that were read. If the work is `complete`, runs of
+    /// back ends that can change unseen are closed, so that the next command asks them afresh.
+    pub fn finish(&mut self, complete: bool) -> Result<Preflight, Error> {
+        let preflight = self.evidence(|_| true)?;
+        let options = &self.driver.options;
+        if complete && !options.read_only && options.shard.is_none() {
+            self.sides.iter().filter_map(Side::live).try_for_each(|live| live.close())?;
+        }
+        Ok(preflight)
+    }
+
+    fn evidence(&self, judged: impl Fn(&Side) -> bool) -> Result<Preflight, Refusal> {
+        let mut refusal = Refusal { failed: Vec::new() };
+        let mut sides = Vec::new();
+        for side in self.sides.iter().filter(|side| judged(side)) {
+            let (evidence, refusing) = side.evidence();
+            refusal.failed.extend(refusing.into_iter().map(|check| (side.name.clone(), check)));
+            sides.push(evidence);
+        }
+        if !refusal.failed.is_empty() {
+            return Err(refusal);
+        }
+        if sides.len() == self.sides.len() {
+            self.refuse_sameness()?;
+        }
+        Ok(Preflight { differences: differences(&sides), sides })
+    }
+
+    fn refuse_sameness(&self) -> Result<(), Refusal> {
+        refuse_sameness(&Vec::from_iter(
+            self.sides.iter().map(|side| (&*side.name, side.identity())),
+        ))
+    }
+
+    fn check_budget(&self) -> Result<(), Error> {
+        let live = self.sides.iter().filter_map(Side::live);
+        for live in live.filter(|_| self.driver.options.budget.is_some()) {
+            if let Some(notice) = live.caller.can_keep_a_budget()? {
+                (self.listener)(Event::Notice(&notice));
+            }
+        }
+        Ok(())
+    }
+
+    fn attach_runs(&mut self) -> Result<(), Error> {
+        let (options, listener) = (&self.driver.options, self.listener);
+        let store = Store::open(&options.store)?;
+        let baselines: Vec<_> = self.sides.iter().flat_map(Side::baselines).collect();
+        let mut live: Vec<_> = self.sides.iter_mut().filter_map(Side::live_mut).collect();
+        // Every process takes its locks in one order, so that no two wait for each other.
+        live.sort_by_key(|live| live.key(options));
+        for live in live {
+            if !options.read_only {
+                let waiting =
+                    format!("{}: waiting for another process that is running it", live.caller.name);
+                let on_wait = || listener(Event::Notice(&waiting));
+                self._locks.extend(store.lock(&live.key(options), options.shard, &on_wait)?);
+            }
+            self.driver.run(live.attach(&store, options, &baselines, listener))?;
+        }
+        Ok(())
+    }
+
+    /// The cells that need a call of their own, in the order given.
+    fn to_ask(&self, cells: &[Cell]) -> Vec<Cell> {
+        let mut seen = std::collections::HashSet::new();
+        cells
+            .iter()
+            .filter(|cell| self.is_live(cell.side) && self.holds(cell.task))
+            .filter(|cell| seen.insert((cell.side, self.prompts.digest(cell.task), cell.rep)))
+            .copied()
+            .collect()
+    }
+}

@@ -1,0 +1,117 @@
+//! A side that calls a model, and the stored run that it continues.
+
+use serde_json::json;
+
+use super::stored::Stored;
+use crate::backend::Resolved;
+use crate::call::Caller;
+use crate::event::{Event, Listener};
+use crate::preflight::{Attestation, Observed};
+use crate::store::{Run, RunInfo, Store};
+use crate::{Error, Options};
+
+pub(crate) struct Live {
+    pub caller: Caller,
+    /// The back end's settings, with what the config adds to each task.
+    pub resolved: Resolved,
+    /// Set by [`Live::attach`].
+    pub stored: Option<Stored>,
+    /// The evidence that this command gathered.
+    attested: Option<Attestation>,
+}
+
+impl Live {
+    pub fn new(caller: Caller) -> Self {
+        let mut resolved = caller.backend.resolved();
+        resolved.extend(caller.framing.resolved());
+        Self { caller, resolved, stored: None, attested: None }
+    }
+
+    /// What the store files this config under.
+    pub fn key(&self, options: &Options) -> String {
+        let identity = json!([self.resolved, options.purpose]).to_string();
+        blake3::hash(identity.as_bytes()).to_hex()[..12].to_owned()
+    }
+
+    /// Chooses the run to continue: the config's newest, unless its replies must not be reused.
+    pub async fn attach(
+        &mut self,
+        store: &Store,
+        options: &Options,
+        baselines: &[String],
+        listener: Listener<'_>,
+    ) -> Result<(), Error> {
+        let key = self.key(options);
+        let deployment = self.caller.backend.deployment().await;
+        let newest = store.newest(&key)?;
+        let number = newest.as_ref().map_or(1, |run| run.number().saturating_add(1));
+        let reusable = newest.filter(|run| {
+            let reason = self.reason_to_start_afresh(run, deployment.as_deref(), baselines);
+            let notice = reason.filter(|_| !options.fresh && options.purpose.is_none());
+            if let Some(reason) = &notice {
+                listener(Event::Notice(&format!("{}: {reason}", self.caller.name)));
+            }
+            !options.fresh && notice.is_none()
+        });
+        let run = reusable.unwrap_or_else(|| {
+            let info = RunInfo {
+                name: self.caller.name.clone(),
+                started: jiff::Timestamp::now(),
+                resolved: self.resolved.clone(),
+                label: self.caller.label().clone(),
+                deployment,
+                attestation: None,
+            };
+            store.new_run(&key, number, info)
+        });
+        let mut stored = Stored::new(run);
+        stored.pricing = self.caller.pricing.clone();
+        self.stored = Some(stored);
+        Ok(())
+    }
+
+    fn reason_to_start_afresh(
+        &self,
+        run: &Run,
+        now: Option<&str>,
+        baselines: &[String],
+    ) -> Option<String> {
+        let reason = match run.info.deployment.as_deref().zip(now) {
+            _ if baselines.contains(&run.stamp()) => {
+                "its stored replies are the other side's".to_owned()
+            }
+            _ if run.is_finished() => "it can change unseen, and lists no `inputs`".to_owned(),
+            Some((then, now)) if then != now => format!("the server had {then}, and now has {now}"),
+            _ => return None,
+        };
+        Some(format!("asking afresh, because {reason}"))
+    }
+
+    /// Ends the run for good, if its back end can change unseen.
+    pub fn close(&self) -> Result<(), Error> {
+        let run = self.stored.as_ref().map(|stored| &stored.run);
+        let open = run.filter(|run| Run::is_at(run.dir()) && !run.is_finished());
+        open.filter(|_| self.caller.backend.changes_unseen()).map_or(Ok(()), Run::finish)
+    }
+
+    /// The evidence from this command, or else from the one that began the run.
+    pub fn attestation(&self) -> Option<&Attestation> {
+        self.attested.as_ref().or(self.stored.as_ref()?.run.info.attestation.as_ref())
+    }
+
+    /// Whether evidence must be gathered. No call is made on old evidence, but old replies stand on it.
+    pub fn needs_attesting(&self, will_call: bool) -> bool {
+        if will_call { self.attested.is_none() } else { self.attestation().is_none() }
+    }
+
+    /// Gathers evidence. New replies must agree with what the stored ones have `shown`.
+    pub async fn attest(&mut self, shown: &Observed) -> Result<(), Error> {
+        *self.caller.observed() = shown.clone();
+        let attestation = self.caller.backend.attest(&self.caller).await?;
+        if let Some(stored) = &mut self.stored {
+            stored.run.info.attestation.get_or_insert_with(|| attestation.clone());
+        }
+        self.attested = Some(attestation);
+        Ok(())
+    }
+}

@@ -1,0 +1,194 @@
+//! One side of a comparison: where its replies come from, and what they show about it.
+
+mod live;
+mod stored;
+
+use std::sync::Arc;
+
+pub(crate) use self::live::Live;
+use self::stored::Stored;
+use crate::backend::{self, Backend};
+use crate::call::{Caller, Shared};
+use crate::config::{BackendKind, Config};
+use crate::event::{Event, Listener};
+use crate::preflight::{Check, Evidence, Identity, Label, Observed, SideEvidence};
+use crate::prompts::Prompts;
+use crate::recorded::Recorded;
+use crate::store::Run;
+use crate::{Error, Refusal, Reply, Table};
+
+/// Where a side's replies come from.
+pub enum Source {
+    /// A config, live or recorded.
+    Config(Config),
+    /// A run in a store, as it stands. No call is made for it.
+    Stored(Run),
+    /// A back end of your own. The config gives its name, label, system prompt, template and price.
+    Custom(Config, Box<dyn Backend>),
+}
+
+impl Source {
+    /// The name that reports use.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Config(config) | Self::Custom(config, _) => config.name.clone(),
+            Self::Stored(run) => format!("{}@{}", run.name(), run.id()),
+        }
+    }
+}
+
+pub(crate) struct Side {
+    pub name: String,
+    kind: Kind,
+    label: Label,
+    /// The evidence in the replies that have been read.
+    observed: Observed,
+}
+
+enum Kind {
+    Live(Box<Live>),
+    Recorded(Recorded),
+    Stored(Box<Stored>),
+}
+
+impl Side {
+    pub fn new(source: Source, prompts: &Prompts, shared: &Arc<Shared>) -> Result<Self, Error> {
+        let name = source.name();
+        let side = |kind, label, observed| Ok(Self { name, kind, label, observed });
+        let (backend, config) = match source {
+            Source::Stored(run) => {
+                let label = run.info.label.clone();
+                return side(Kind::Stored(Box::new(Stored::new(run))), label, Observed::default());
+            }
+            Source::Config(config) if config.settings.backend == BackendKind::Recorded => {
+                let recorded = Recorded::open(&config)?;
+                let (label, testimony) = (recorded.label(&config), recorded.testimony());
+                return side(Kind::Recorded(recorded), label, testimony);
+            }
+            Source::Config(config) => (backend::build(&config)?, config),
+            Source::Custom(config, backend) => (backend, config),
+        };
+        if let Some(check) = prompts.tasks.iter().find_map(|task| backend.cannot_send(task)) {
+            return Err(Refusal::of(&config.name, check).into());
+        }
+        let tools = prompts.tasks.iter().map(|task| &*task.tools).find(|tools| !tools.is_empty());
+        let caller = Caller::new(&config, backend, tools.unwrap_or_default(), shared.clone())?;
+        let label = caller.label().clone();
+        side(Kind::Live(Box::new(Live::new(caller))), label, Observed::default())
+    }
+
+    pub fn live(&self) -> Option<&Live> {
+        match &self.kind {
+            Kind::Live(live) => Some(live),
+            _ => None,
+        }
+    }
+
+    pub fn live_mut(&mut self) -> Option<&mut Live> {
+        self.live_and_observed().map(|(live, _)| live)
+    }
+
+    pub fn live_and_observed(&mut self) -> Option<(&mut Live, &Observed)> {
+        match &mut self.kind {
+            Kind::Live(live) => Some((live, &self.observed)),
+            _ => None,
+        }
+    }
+
+    pub fn begin_collecting(&mut self) {
+        if let Some(stored) = self.live_mut().and_then(|live| live.stored.as_mut()) {
+            stored.collecting = true;
+        }
+    }
+
+    pub fn rewind(&mut self) {
+        (self.observed.reasoned, self.observed.unreasoned) = (0, 0);
+        match &mut self.kind {
+            Kind::Live(live) => live.stored.iter_mut().for_each(Stored::rewind),
+            Kind::Stored(stored) => stored.rewind(),
+            Kind::Recorded(_) => {}
+        }
+    }
+
+    /// The stored runs whose replies this side holds without being live.
+    pub fn baselines(&self) -> Vec<String> {
+        match &self.kind {
+            Kind::Live(_) => Vec::new(),
+            Kind::Recorded(recorded) => recorded.stamps().collect(),
+            Kind::Stored(stored) => vec![stored.run.stamp()],
+        }
+    }
+
+    pub fn identity(&self) -> Identity<'_> {
+        match &self.kind {
+            Kind::Live(live) => Identity::Live {
+                resolved: &live.resolved,
+                effective: live.attestation().map(|attestation| &attestation.effective),
+            },
+            Kind::Recorded(recorded) => Identity::Saved(&recorded.identity),
+            Kind::Stored(stored) => Identity::Saved(&stored.identity),
+        }
+    }
+
+    pub fn read<T: Send>(
+        &mut self,
+        prompts: &Prompts,
+        reps: usize,
+        table: &mut Table<T>,
+        map: &(impl Fn(usize, &Reply) -> T + Sync),
+        listener: Listener,
+    ) -> Result<(), Error> {
+        let (stored, is_live) = match &mut self.kind {
+            Kind::Recorded(recorded) => {
+                return recorded.read(prompts.tasks, reps, table, &mut self.observed, map);
+            }
+            Kind::Stored(stored) => (&mut **stored, false),
+            Kind::Live(live) => match &mut live.stored {
+                Some(stored) => (stored, true),
+                None => return Ok(()),
+            },
+        };
+        stored.read(prompts, reps, table, &mut self.observed, map)?;
+        if let Some(notice) = stored.damage_notice() {
+            listener(Event::Notice(&notice));
+        }
+        let mismatch = if is_live { None } else { stored.other_prompts(prompts, table)? };
+        mismatch.map_or(Ok(()), |check| Err(Refusal::of(&self.name, check).into()))
+    }
+
+    /// This side's evidence so far, and the checks in it that refuse the run.
+    pub fn evidence(&self) -> (SideEvidence, Vec<Check>) {
+        let of_run = |run: &Run| run.info.attestation.clone().unwrap_or_default().checks;
+        let (mut checks, settings, run) = match &self.kind {
+            Kind::Live(live) => (
+                live.attestation().map(|a| a.checks.clone()).unwrap_or_default(),
+                &live.resolved,
+                live.stored.as_ref().map(|stored| &stored.run),
+            ),
+            Kind::Recorded(recorded) => (recorded.checks(&self.label), &recorded.settings, None),
+            Kind::Stored(stored) => (of_run(&stored.run), stored.run.settings(), Some(&stored.run)),
+        };
+        self.observed.revise(&self.label, &mut checks);
+        let allowed = self.label.allow_unverified;
+        let refusing = checks.iter().filter(|check| check.refuses(allowed)).cloned().collect();
+        match &self.kind {
+            Kind::Recorded(recorded) => checks.extend(recorded.taken_on_trust()),
+            _ => checks.extend(sent_settings(settings)),
+        }
+        let evidence = SideEvidence {
+            name: self.name.clone(),
+            recorded: matches!(self.kind, Kind::Recorded(_)),
+            run: run.filter(|run| Run::is_at(run.dir())).map(Run::id),
+            stamp: run.map(Run::stamp),
+            settings: settings.clone(),
+            checks,
+        };
+        (evidence, refusing)
+    }
+}
+
+fn sent_settings(settings: &backend::Resolved) -> impl Iterator<Item = Check> {
+    ["temperature", "seed", "max_tokens"].into_iter().filter_map(|setting| {
+        Some(Check::passed(setting, settings.get(setting)?, Evidence::Sent, "sent as written"))
+    })
+}

@@ -1,0 +1,191 @@
+//! The append-only store of replies.
+//!
+//! ```text
+//! manifest.json                  the format and its version
+//! runs/KEY-N/run.json            the resolved config; KEY is its hash, N counts its fresh starts
+//! runs/KEY-N/replies-*.jsonl     one file for each process that wrote, one reply on each line
+//! locks/                         who is collecting now
+//! ```
+//!
+//! No two processes append to one file, so a torn line is always a last line, and joining stores
+//! is copying files.
+
+mod merge;
+mod run;
+mod segment;
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+pub use merge::Merged;
+pub(crate) use run::RunInfo;
+pub use run::{Run, StoredReply};
+pub(crate) use segment::{Cursor, Digest, Record, Writer};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Shard};
+
+const FORMAT: &str = "pi-eval-store";
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    format: String,
+    version: u32,
+}
+
+/// A folder of stored runs.
+#[derive(Debug, Clone)]
+pub struct Store {
+    root: PathBuf,
+}
+
+impl Store {
+    /// Opens the store in `root`. Nothing is created until there is something to save.
+    pub fn open(root: &Path) -> Result<Self, Error> {
+        let store = Self { root: root.to_owned() };
+        if store.exists() {
+            let manifest: Manifest = read_json(&store.manifest())?;
+            if manifest.format != FORMAT || manifest.version > VERSION {
+                let Manifest { format, version } = manifest;
+                let message = format!("{} is {format} version {version}", root.display());
+                let remedy = format!("upgrade pi-eval: this one reads {FORMAT} version {VERSION}");
+                return Err(Error::usage(message, remedy));
+            }
+        }
+        Ok(store)
+    }
+
+    /// Whether anything has been saved here.
+    pub fn exists(&self) -> bool {
+        self.manifest().exists()
+    }
+
+    /// Every run, oldest first.
+    pub fn runs(&self) -> Result<Vec<Run>, Error> {
+        let load = |id: String| Run::load(&self.run_dir(&id));
+        let mut runs = self.ids("")?.into_iter().map(load).collect::<Result<Vec<_>, _>>()?;
+        runs.sort_by_key(Run::started);
+        Ok(runs)
+    }
+
+    /// The run that `reference` names: its id, a start of its id, or `@NAME` for the newest run of
+    /// the config with that name.
+    pub fn find(&self, reference: &str) -> Result<Option<Run>, Error> {
+        const SHORTEST_PREFIX: usize = 6;
+        if let Some(name) = reference.strip_prefix('@') {
+            return Ok(self.runs()?.into_iter().rfind(|run| run.name() == name));
+        }
+        let mut ids = if reference.len() < SHORTEST_PREFIX { vec![] } else { self.ids(reference)? };
+        if ids.iter().any(|id| id == reference) {
+            ids.retain(|id| id == reference);
+        }
+        match ids.as_slice() {
+            [] => Ok(None),
+            [id] => Run::load(&self.run_dir(id)).map(Some),
+            _ => {
+                let message = format!("`{reference}` starts the ids of several runs");
+                Err(Error::usage(message, format!("name one of {}", ids.join(", "))))
+            }
+        }
+    }
+
+    /// The newest run of the config with this key.
+    pub(crate) fn newest(&self, key: &str) -> Result<Option<Run>, Error> {
+        let ids = self.ids(key)?;
+        let newest = ids.iter().max_by_key(|id| run::split_id(id).map(|(_, number)| number));
+        newest.map(|id| Run::load(&self.run_dir(id))).transpose()
+    }
+
+    /// A run that is not yet saved.
+    pub(crate) fn new_run(&self, key: &str, number: u32, info: RunInfo) -> Run {
+        Run::new(self.run_dir(&format!("{key}-{number}")), info)
+    }
+
+    /// Takes the right to collect replies for a config, so that no reply is bought twice. Different
+    /// shards may hold it together. `on_wait` is called before waiting for another process.
+    pub(crate) fn lock(
+        &self,
+        key: &str,
+        shard: Option<Shard>,
+        on_wait: &dyn Fn(),
+    ) -> Result<Vec<File>, Error> {
+        self.create()?;
+        let dir = self.root.join("locks");
+        let take = |name: String, shared: bool| -> io::Result<File> {
+            fs::create_dir_all(&dir)?;
+            let file = File::options().create(true).read(true).append(true).open(dir.join(name))?;
+            if (if shared { file.try_lock_shared() } else { file.try_lock() }).is_err() {
+                on_wait();
+                if shared { file.lock_shared() } else { file.lock() }?;
+            }
+            Ok(file)
+        };
+        let whole = take(key.to_owned(), shard.is_some());
+        let part =
+            shard.map(|Shard { index, count }| take(format!("{key}.{index}-{count}"), false));
+        [whole].into_iter().chain(part).collect::<io::Result<_>>().map_err(Error::store(&dir))
+    }
+
+    fn create(&self) -> Result<(), Error> {
+        if self.exists() {
+            return Ok(());
+        }
+        write_json(&self.manifest(), &Manifest { format: FORMAT.to_owned(), version: VERSION })
+    }
+
+    fn manifest(&self) -> PathBuf {
+        self.root.join("manifest.json")
+    }
+
+    fn run_dir(&self, id: &str) -> PathBuf {
+        self.root.join("runs").join(id)
+    }
+
+    fn ids(&self, prefix: &str) -> Result<Vec<String>, Error> {
+        let mut ids = file_names(&self.root.join("runs"))?;
+        ids.retain(|id| id.starts_with(prefix) && Run::is_at(&self.run_dir(id)));
+        Ok(ids)
+    }
+}
+
+/// The names in a folder, sorted; none if it does not exist.
+pub(crate) fn file_names(dir: &Path) -> Result<Vec<String>, Error> {
+    let names = match fs::read_dir(dir) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.and_then(|entries| {
+            entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
+        }),
+    };
+    let mut names: Vec<String> = names.map_err(Error::store(dir))?;
+    names.sort();
+    Ok(names)
+}
+
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
+    serde_json::from_slice(&fs::read(path).map_err(Error::store(path))?).map_err(|error| {
+        let remedy = "restore the file from a copy, or name another folder with --store";
+        Error::usage(format!("{}:{}: {error}", path.display(), error.line()), remedy)
+    })
+}
+
+pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Error> {
+    replace_file(path, |file| {
+        let mut json = serde_json::to_vec_pretty(value)?;
+        json.push(b'\n');
+        file.write_all(&json)
+    })
+}
+
+/// Writes a file whole or not at all.
+fn replace_file(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), Error> {
+    let write = || {
+        fs::create_dir_all(path.parent().unwrap_or(Path::new("")))?;
+        let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
+        fill(file.as_file_mut())?;
+        file.commit()
+    };
+    write().map_err(Error::store(path))
+}
