@@ -1,0 +1,18 @@
+//! What commands find. The field names are those of the JSON format.
+
+mod audit;
+mod compare;
+mod plan;
+mod run;
+mod side;
+mod simple;
+
+pub use audit::{AuditReport, SuspectKey, Wavering};
+pub use compare::{Category, CompareReport, Flip, GateOutcome, Pair};
+pub use plan::{Advice, PlanReport, Size};
+pub use run::{Graded, NoiseReport, RunReport, ShardReport};
+pub use side::{Collection, SideSummary, SuiteSummary};
+pub use simple::{
+    CheckReport, DryRun, DryRunSide, Failure, MergeReport, PreflightReport, RunList, RunSummary,
+    ShownReplies, ValidateReport, Written,
+};

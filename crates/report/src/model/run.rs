@@ -1,0 +1,91 @@
+//! The grades of one config.
+
+use pi_eval_runner::Outcome;
+use serde::Serialize;
+
+use super::{Collection, SideSummary, Wavering};
+use crate::Status;
+
+/// The grade of one reply, or the reason why there is none.
+#[derive(Debug, Clone, Serialize)]
+pub struct Graded {
+    /// The task.
+    pub id: String,
+    /// The repetition, from 1.
+    pub rep: usize,
+    /// How the call ended; `None` if there is no record of one.
+    pub outcome: Option<Outcome>,
+    /// `None` where there is no grade.
+    pub passed: Option<bool>,
+    /// From 0 to 1.
+    pub score: Option<f64>,
+    /// What the grader took as the answer.
+    pub extracted: Option<String>,
+    /// Why it passed or failed, or why there is no grade.
+    pub detail: String,
+    /// It failed because no answer was found, not because of a wrong one.
+    pub no_answer: bool,
+}
+
+/// The result of `run` and of `grade`.
+#[derive(Debug, Clone, Serialize)]
+pub struct RunReport {
+    /// Replies wanted: tasks times repetitions.
+    pub n: usize,
+    /// Those that passed.
+    pub passed: usize,
+    /// Those that failed.
+    pub failed: usize,
+    /// Those with no grade.
+    pub missing: usize,
+    /// Repetitions.
+    pub reps: usize,
+    /// The config's figures.
+    pub config: SideSummary,
+    /// How the replies were come by. `None` for `grade`, which is handed them.
+    #[serde(flatten)]
+    pub collection: Option<Collection>,
+    /// The files that the replies were recorded to.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub recorded: Vec<String>,
+    /// Each reply's grade, by task and then by repetition.
+    pub results: Vec<Graded>,
+}
+
+impl RunReport {
+    /// Wrong answers are what `run` measures, but they fail `grade`, which is a check.
+    pub(crate) fn exit_status(&self) -> Status {
+        match (&self.collection, self.failed, self.missing) {
+            (None, 1.., _) => Status::Failed,
+            (_, _, 1..) => Status::Incomplete,
+            _ => Status::Done,
+        }
+    }
+}
+
+/// The result of collecting one shard.
+#[derive(Debug, Clone, Serialize)]
+pub struct ShardReport {
+    /// The tasks in this shard.
+    pub tasks: usize,
+    /// Its replies that are still to be had, over all sides.
+    pub missing: usize,
+    /// How the replies were come by.
+    #[serde(flatten)]
+    pub collection: Collection,
+}
+
+/// The result of `noise`.
+#[derive(Debug, Clone, Serialize)]
+pub struct NoiseReport {
+    /// The config's figures.
+    #[serde(flatten)]
+    pub config: SideSummary,
+    /// The pass rate of each repetition.
+    pub pass_rates: Vec<Option<f64>>,
+    /// The tasks on which it disagrees with itself.
+    pub unstable: Vec<Wavering>,
+    /// How the replies were come by.
+    #[serde(flatten)]
+    pub collection: Collection,
+}

@@ -1,0 +1,139 @@
+//! The results of the smaller commands.
+
+use jiff::Timestamp;
+use pi_eval_grader::Grade;
+use pi_eval_runner::backend::Resolved;
+use pi_eval_runner::preflight::{Check, Preflight};
+use pi_eval_runner::{Merged, Spend, StoredReply};
+use pi_eval_suite::Problem;
+use rust_decimal::Decimal;
+use serde::Serialize;
+
+use crate::Status;
+
+/// The result of `validate`.
+#[derive(Debug, Clone, Serialize)]
+pub struct ValidateReport {
+    /// The tasks in the suite.
+    pub tasks: usize,
+    /// A hash of its prompts, keys and graders.
+    pub fingerprint: String,
+    /// Every problem, in file order.
+    pub problems: Vec<Problem>,
+}
+
+/// The result of `preflight`, when nothing is refused.
+#[derive(Debug, Clone, Serialize)]
+pub struct PreflightReport {
+    /// The evidence.
+    #[serde(flatten)]
+    pub preflight: Preflight,
+    /// What the probes cost.
+    pub spend: Spend,
+}
+
+/// The result of `check`.
+#[derive(Debug, Clone, Serialize)]
+#[serde(transparent)]
+pub struct CheckReport(pub Grade);
+
+/// What a command would call and spend.
+#[derive(Debug, Clone, Serialize)]
+pub struct DryRun {
+    /// Task calls, over all sides.
+    pub calls: usize,
+    /// The figures for each side.
+    pub sides: Vec<DryRunSide>,
+}
+
+/// What one side would call and spend, besides a few probes.
+#[derive(Debug, Clone, Serialize)]
+pub struct DryRunSide {
+    /// The config's name.
+    pub name: String,
+    /// Replies that it has already.
+    pub stored: usize,
+    /// Task calls to make.
+    pub calls: usize,
+    /// The cost of their input alone, at four bytes a token.
+    pub input_usd: Option<Decimal>,
+    /// Their cost, if they are like the replies that it has.
+    pub expected_usd: Option<Decimal>,
+    /// Their cost, if each reaches the output cap.
+    pub worst_case_usd: Option<Decimal>,
+}
+
+/// The runs in a store.
+#[derive(Debug, Clone, Serialize)]
+pub struct RunList {
+    /// Oldest first.
+    pub runs: Vec<RunSummary>,
+}
+
+/// A stored run.
+#[derive(Debug, Clone, Serialize)]
+pub struct RunSummary {
+    /// The id that names it.
+    pub id: String,
+    /// The name that its config had.
+    pub name: String,
+    /// When it began.
+    pub started: Timestamp,
+    /// Its replies, failed attempts included.
+    pub replies: usize,
+    /// All that shaped them.
+    pub settings: Resolved,
+}
+
+/// Replies from a stored run.
+#[derive(Debug, Clone, Serialize)]
+pub struct ShownReplies {
+    /// The run.
+    pub run: RunSummary,
+    /// Whether they are to be shown whole, not as a list.
+    #[serde(skip)]
+    pub whole: bool,
+    /// The replies.
+    pub replies: Vec<StoredReply>,
+}
+
+/// The result of `merge`.
+#[derive(Debug, Clone, Serialize)]
+#[serde(transparent)]
+pub struct MergeReport(pub Merged);
+
+/// Files that a command wrote.
+#[derive(Debug, Clone, Serialize)]
+pub struct Written {
+    /// Their paths.
+    pub files: Vec<String>,
+    /// What to do next.
+    pub next: String,
+}
+
+/// Why a command gave no result.
+#[derive(Debug, Clone, Serialize)]
+pub struct Failure {
+    /// The kind of failure.
+    pub status: Status,
+    /// What happened and what to do, ready for a terminal.
+    pub error: String,
+    /// The faults in a file, if those were the cause.
+    pub problems: Vec<Problem>,
+    /// The failed checks with the names of their sides, if those were the cause.
+    #[serde(serialize_with = "checks_with_sides")]
+    pub refusals: Vec<(String, Check)>,
+}
+
+fn checks_with_sides<S: serde::Serializer>(
+    refusals: &[(String, Check)],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Refused<'a> {
+        side: &'a str,
+        #[serde(flatten)]
+        check: &'a Check,
+    }
+    serializer.collect_seq(refusals.iter().map(|(side, check)| Refused { side, check }))
+}

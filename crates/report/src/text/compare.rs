@@ -1,0 +1,151 @@
+//! `compare` for a terminal.
+
+use pi_eval_stats::{Comparison, Reason, Standing};
+
+use super::page::Page;
+use super::verdict::{self, Told};
+use super::words::{answers, clip, count, or_unknown, percent};
+use super::{audit, notes, plan};
+use crate::{CompareReport, Flip, Pair, Report, SideSummary, Status};
+
+impl Report for CompareReport {
+    fn text(&self) -> String {
+        let mut page = Page::default();
+        let told: Vec<_> = self.pairs.iter().map(Told::new).collect();
+        for pair in &told {
+            page.line(pair.verdict(self.exploratory));
+            page.line(pair.cost());
+        }
+        page.lines(self.gates.iter().map(verdict::gate));
+        notes::stopped(&mut page, &self.collection);
+        told.iter().for_each(|pair| flips(&mut page, pair));
+
+        let sides = self.sides();
+        page.gap();
+        notes::sides_table(&mut page, &sides);
+        page.gap();
+        page.lines(told.iter().filter_map(Told::difference));
+        page.lines(sides.iter().flat_map(|side| notes::gaps(side)));
+        if let [pair] = told.as_slice() {
+            categories(&mut page, pair);
+        }
+        audit::suspect_keys(&mut page, &self.suspect_keys);
+
+        page.gap();
+        page.lines(self.method());
+        page.lines(notes::provenance(&self.collection, &sides));
+        for pair in &self.pairs {
+            page.gap();
+            let open = what_is_open(pair);
+            if self.pairs.len() > 1 && !open.is_empty() {
+                page.line(format!("{} against {}", pair.a.name, pair.b.name));
+            }
+            page.lines(open);
+        }
+        page.finish()
+    }
+
+    fn status(&self) -> Status {
+        self.exit_status()
+    }
+}
+
+impl CompareReport {
+    /// Each config's figures, in the order given.
+    pub fn sides(&self) -> Vec<&SideSummary> {
+        let first = self.pairs.first().map(|pair| &pair.a);
+        first.into_iter().chain(self.pairs.iter().map(|pair| &pair.b)).collect()
+    }
+
+    /// What was measured and how, where that is not the default.
+    pub(crate) fn method(&self) -> Vec<String> {
+        let Some(first) = self.pairs.first().map(|pair| &pair.comparison) else {
+            return Vec::new();
+        };
+        let mut notes = vec![notes::extent(&self.collection, first.reps)];
+        let cut = self.sides().into_iter().filter(|side| side.reps_available > first.reps);
+        notes.extend(cut.map(|side| {
+            format!(
+                "{}: only the first {} of its {} repetitions are used",
+                side.name, first.reps, side.reps_available
+            )
+        }));
+        notes.extend(first.clusters.map(|n| {
+            format!("Tasks of one cluster count as one piece of evidence: {}", count(n, "cluster"))
+        }));
+        if self.exploratory {
+            notes.push(format!(
+                "Exploratory: the {} rule was not declared in pi-eval.toml or a locked plan, so it may have been chosen to fit the data",
+                first.rule
+            ));
+        }
+        if !first.sign_flip.exact && first.stop_early.is_none() {
+            notes.push("The sign-flip test over all tasks is approximate at this size".to_owned());
+        }
+        notes.extend(self.pairs.iter().filter_map(|pair| savings(&pair.comparison)));
+        notes
+    }
+}
+
+fn savings(c: &Comparison) -> Option<String> {
+    let full = 2 * c.tasks * c.reps;
+    let stopped = c.stop_early.filter(|stopping| stopping.stopped);
+    match (stopped, c.frugal) {
+        (Some(stopping), _) => Some(format!(
+            "Stopped early, after {} of {} tasks and {} of {full} replies; all figures are over those",
+            stopping.tasks_used, c.tasks, c.calls
+        )),
+        (None, true) => Some(format!(
+            "Frugal: {} of {full} replies; rates and the interval use the first repetition, and ties, \
+             unstable tasks and noise floors are unknown",
+            c.calls
+        )),
+        (None, false) => c.frugal_calls.filter(|frugal| *frugal < c.calls).map(|frugal| {
+            format!(
+                "--frugal would find the same wins and losses with {frugal} of these {} replies",
+                c.calls
+            )
+        }),
+    }
+}
+
+/// Why there is no decision, and what would bring one.
+pub(crate) fn what_is_open(pair: &Pair) -> Vec<String> {
+    let c = &pair.comparison;
+    let mut lines = Vec::from_iter(verdict::reason(c));
+    lines.extend(verdict::tempting_interval(c).map(str::to_owned));
+    if c.reason == Some(Reason::MissingReplies) {
+        lines.push("To settle it: get the missing replies, as noted above.".to_owned());
+    } else if let Some(advice) = &pair.advice {
+        lines.push(format!("To settle it: {}", plan::need(advice)));
+        lines.extend(plan::remarks(advice));
+    }
+    lines
+}
+
+fn flips(page: &mut Page, told: &Told) {
+    let standings = told.order(Standing::Win, Standing::Loss);
+    let heading = ["task", "expected", &told.first.name, &told.second.name];
+    for (standing, winner) in standings.into_iter().zip([told.first, told.second]) {
+        let won = Vec::from_iter(told.pair.flipped.iter().filter(|flip| flip.standing == standing));
+        page.section(format!("Won by {}", winner.name), &heading, &won, |flip: &&Flip| {
+            let [first, second] = told.order(&flip.a, &flip.b).map(|said| answers(said, 36));
+            let expected = clip(flip.expected.as_deref().unwrap_or("-"), 20);
+            vec![clip(&flip.id, 64), expected, first, second]
+        });
+    }
+}
+
+fn categories(page: &mut Page, told: &Told) {
+    let heading = ["category", "tasks", "won", "lost", &told.first.name, &told.second.name];
+    page.section(
+        "By category (descriptive: these are not tests)",
+        &heading,
+        &told.pair.categories,
+        |c| {
+            let counts = told.order(c.wins, c.losses).map(|n| n.to_string());
+            let rates = told.order(c.a, c.b).map(|rate| or_unknown(rate, percent));
+            [[clip(&c.name, 40), c.tasks.to_string()], counts, rates].concat()
+        },
+    );
+}

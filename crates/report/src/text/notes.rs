@@ -1,0 +1,141 @@
+//! What a reader must know to trust a result: gaps, reuse, spend and the evidence for the labels.
+
+use pi_eval_runner::Spend;
+use pi_eval_runner::preflight::{Evidence, SideEvidence};
+
+use super::page::{Page, cells};
+use super::words::{clip, count, dollars, duration, moment, or_unknown, percent, some_of};
+use crate::{Collection, SideSummary};
+
+pub(super) fn sides_table(page: &mut Page, sides: &[&SideSummary]) {
+    type Show = fn(&SideSummary) -> Option<String>;
+    let k = sides.iter().map(|side| side.pass_at_k.len()).min().unwrap_or(0);
+    let columns: [(String, Show); 9] = [
+        ("passed".into(), |side| Some(or_unknown(side.pass_rate, percent))),
+        ("score".into(), |side| {
+            side.mean_score.filter(|_| side.mean_score != side.pass_rate).map(percent)
+        }),
+        (format!("pass@{k}"), |side| side.pass_at_k.get(1..)?.last().copied().map(percent)),
+        (format!("pass^{k}"), |side| side.pass_all_k.get(1..)?.last().copied().map(percent)),
+        ("wrong".into(), |side| Some(side.wrong.to_string())),
+        ("no answer".into(), |side| Some(side.no_answer.to_string())),
+        ("noise floor".into(), |side| side.noise_floor.map(|floor| format!("{floor:.2}"))),
+        ("cost".into(), |side| side.cost_usd.map(dollars)),
+        ("median time".into(), |side| side.latency_ms.map(duration)),
+    ];
+    let shown = columns.iter().filter(|(_, show)| sides.iter().any(|side| show(side).is_some()));
+    let heading = cells(&[""]).into_iter().chain(shown.clone().map(|(title, _)| title.clone()));
+    let row = |side: &&SideSummary| {
+        let figures = shown.clone().map(|(_, show)| show(side).unwrap_or_else(|| "-".to_owned()));
+        std::iter::once(side.name.clone()).chain(figures).collect()
+    };
+    page.table(std::iter::once(heading.collect()).chain(sides.iter().map(row)));
+}
+
+/// The replies that a side lacks, and the tasks that it had to pass and did not.
+pub(crate) fn gaps(side: &SideSummary) -> Vec<String> {
+    let name = &side.name;
+    let mut notes = Vec::new();
+    if !side.missing.is_empty() {
+        let kinds = Vec::from_iter(side.missing.iter().map(|(kind, n)| format!("{n} {kind}")));
+        let missing = count(side.missing_count(), "reply");
+        notes
+            .push(format!("{name}: {missing} missing, not scored as wrong ({})", kinds.join(", ")));
+    }
+    notes.extend(
+        side.first_error.as_ref().map(|error| format!("  first error: {}", clip(error, 400))),
+    );
+    if side.missing.contains_key("truncated") {
+        let remedy = "raise `max_tokens`, or declare truncated = \"fail\" in the suite if the cap is part of the contest";
+        notes.push(format!("  {remedy}"));
+    }
+    if side.missing.contains_key("error") || side.missing.contains_key("timeout") {
+        notes.push("  a live config is asked for these again by the next run".to_owned());
+    }
+    if !side.must_pass_failed.is_empty() {
+        notes.push(format!(
+            "{name} failed tasks marked must_pass: {}",
+            some_of(&side.must_pass_failed)
+        ));
+    }
+    notes
+}
+
+/// Where the replies came from, and how far their labels are proven.
+pub(crate) fn provenance(collection: &Collection, sides: &[&SideSummary]) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (side, evidence) in sides.iter().zip(&collection.preflight.sides) {
+        notes.extend(origin(side, evidence));
+        let unverified =
+            evidence.checks.iter().filter(|check| check.evidence == Evidence::Unverified);
+        notes.extend(unverified.map(|check| {
+            format!(
+                "UNVERIFIED: {} is taken on trust to have {} = {}",
+                side.name, check.setting, check.asked
+            )
+        }));
+    }
+    notes.extend(super::preflight::several_changes(&collection.preflight));
+    notes.extend(spend(&collection.spend));
+    if collection.suite.unproven > 0 {
+        let unproven = count(collection.suite.unproven, "task");
+        notes.push(format!("{unproven} unproven: `pi-eval validate` shows what each lacks"));
+    }
+    notes
+}
+
+fn origin(side: &SideSummary, evidence: &SideEvidence) -> Option<String> {
+    let proven = [Evidence::Resolved, Evidence::Observed, Evidence::Accepted];
+    let checks = evidence.checks.iter().filter(|check| proven.contains(&check.evidence));
+    let mut parts = Vec::from_iter(evidence.recorded.then(|| "recorded replies".to_owned()));
+    parts.extend(
+        checks.map(|check| format!("{} {} ({})", check.setting, check.asked, check.evidence)),
+    );
+    if !evidence.recorded
+        && evidence.settings.contains_key("model")
+        && !evidence.settings.contains_key("thinking")
+    {
+        parts.push("thinking: server default".to_owned());
+    }
+    if side.reused > 0 {
+        let since = side.oldest_reused.map(|at| format!(", the oldest from {}", moment(at)));
+        parts.push(format!(
+            "{} reused{}",
+            count(side.reused, "stored reply"),
+            since.unwrap_or_default()
+        ));
+    }
+    (!parts.is_empty()).then(|| format!("{}: {}", side.name, parts.join("; ")))
+}
+
+pub(super) fn spend(spend: &Spend) -> Option<String> {
+    let extras = [(spend.probes, "probe"), (spend.retries, "retry")];
+    let extras =
+        Vec::from_iter(extras.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n, noun)));
+    let extras =
+        if extras.is_empty() { String::new() } else { format!(" (with {})", extras.join(" and ")) };
+    let bound = if spend.unpriced > 0 { "at least " } else { "" };
+    let cost =
+        spend.usd.map(|usd| format!(" and spent {bound}{}", dollars(usd))).unwrap_or_default();
+    (spend.calls > 0)
+        .then(|| format!("This command made {}{extras}{cost}", count(spend.calls, "call")))
+}
+
+/// The suite and the size of the run.
+pub(crate) fn extent(collection: &Collection, reps: usize) -> String {
+    let suite = &collection.suite;
+    let fingerprint: String = suite.fingerprint.chars().take(12).collect();
+    format!(
+        "Suite {} ({fingerprint}): {}, {}",
+        suite.name,
+        count(suite.tasks, "task"),
+        count(reps, "repetition")
+    )
+}
+
+pub(super) fn stopped(page: &mut Page, collection: &Collection) {
+    if let Some(stopped) = &collection.stopped {
+        page.gap();
+        page.lines(format!("Stopped: {stopped}").lines());
+    }
+}

@@ -1,0 +1,88 @@
+//! `run`, `grade` and `noise` for a terminal.
+
+use super::page::Page;
+use super::words::{clip, count, or_unknown, percent};
+use super::{audit, notes};
+use crate::{Collection, NoiseReport, Report, RunReport, ShardReport, SideSummary, Status};
+
+impl Report for RunReport {
+    fn text(&self) -> String {
+        let mut page = Page::default();
+        let graded = self.passed + self.failed;
+        let share =
+            (graded > 0).then(|| format!(" ({})", percent(self.passed as f64 / graded as f64)));
+        let missing = (self.missing > 0).then(|| format!(", {} missing", self.missing));
+        let (share, missing) = (share.unwrap_or_default(), missing.unwrap_or_default());
+        page.line(format!(
+            "{}: {} of {graded} passed{share}{missing}",
+            self.config.name, self.passed
+        ));
+        for (title, passed) in [("Failed", Some(false)), ("Not graded", None)] {
+            let results =
+                Vec::from_iter(self.results.iter().filter(|result| result.passed == passed));
+            page.section(title, &[], &results, |result| {
+                let rep = if self.reps > 1 { format!(" #{}", result.rep) } else { String::new() };
+                vec![clip(&result.id, 64) + &rep, clip(&result.detail, 160)]
+            });
+        }
+        match &self.collection {
+            Some(collection) => details(&mut page, &self.config, collection, self.reps),
+            None => page.lines(notes::gaps(&self.config)),
+        }
+        page.lines(self.recorded.iter().map(|file| format!("Recorded {file}")));
+        page.finish()
+    }
+
+    fn status(&self) -> Status {
+        self.exit_status()
+    }
+}
+
+impl Report for ShardReport {
+    fn text(&self) -> String {
+        let mut page = Page::default();
+        let (all, missing) =
+            (count(self.collection.suite.tasks, "task"), count(self.missing, "reply"));
+        page.line(format!("This shard has {} of {all}; {missing} missing", self.tasks));
+        page.lines(notes::spend(&self.collection.spend));
+        page.line("Join the shards' stores with `pi-eval merge`, then run the same command without --shard.");
+        notes::stopped(&mut page, &self.collection);
+        page.finish()
+    }
+
+    fn status(&self) -> Status {
+        if self.missing == 0 { Status::Done } else { Status::Incomplete }
+    }
+}
+
+impl Report for NoiseReport {
+    fn text(&self) -> String {
+        let mut page = Page::default();
+        let (name, tasks) = (&self.config.name, count(self.collection.suite.tasks, "task"));
+        page.line(match self.config.noise_floor {
+            Some(floor) => format!("{name} differs from itself on {floor:.2} of {tasks}, from one repetition to another"),
+            None => format!("{name} has no task with two graded replies"),
+        });
+        let rates = Vec::from_iter(self.pass_rates.iter().map(|rate| or_unknown(*rate, percent)));
+        page.line(format!("Pass rate by repetition: {}", rates.join(", ")));
+        audit::wavering(&mut page, &self.unstable);
+        details(&mut page, &self.config, &self.collection, self.pass_rates.len());
+        page.finish()
+    }
+
+    fn status(&self) -> Status {
+        if self.config.missing.is_empty() { Status::Done } else { Status::Incomplete }
+    }
+}
+
+fn details(page: &mut Page, side: &SideSummary, collection: &Collection, reps: usize) {
+    page.gap();
+    notes::sides_table(page, &[side]);
+    page.gap();
+    page.lines(notes::gaps(side));
+    page.line(notes::extent(collection, reps));
+    page.lines(notes::provenance(collection, &[side]));
+    let run = collection.preflight.sides.first().and_then(|side| side.run.as_ref());
+    page.lines(run.map(|run| format!("Stored as run {run}")));
+    notes::stopped(page, collection);
+}

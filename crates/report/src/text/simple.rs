@@ -1,0 +1,184 @@
+//! The smaller commands for a terminal.
+
+use pi_eval_runner::StoredReply;
+use pi_eval_suite::Severity;
+
+use super::page::{Page, cells};
+use super::words::{clip, count, dollars, duration, moment, or_unknown, setting};
+use crate::{
+    CheckReport, DryRun, DryRunSide, Failure, MergeReport, Report, RunList, RunSummary,
+    ShownReplies, Status, ValidateReport, Written,
+};
+
+impl ValidateReport {
+    fn count(&self, severity: Severity) -> usize {
+        self.problems.iter().filter(|problem| problem.severity == severity).count()
+    }
+}
+
+impl Report for ValidateReport {
+    fn text(&self) -> String {
+        let mut page = Page::default();
+        self.problems.iter().for_each(|problem| page.lines(problem.to_string().lines()));
+        page.gap();
+        let (tasks, warnings) =
+            (count(self.tasks, "task"), count(self.count(Severity::Warning), "warning"));
+        page.line(match (self.count(Severity::Error), self.count(Severity::Unproven)) {
+            (0, 0) => format!("{tasks}, all proven; {warnings}"),
+            (errors, unproven) => {
+                format!("{tasks}: {}, {unproven} unproven, {warnings}", count(errors, "error"))
+            }
+        });
+        page.finish()
+    }
+
+    fn status(&self) -> Status {
+        if self.count(Severity::Warning) == self.problems.len() {
+            Status::Done
+        } else {
+            Status::Failed
+        }
+    }
+}
+
+impl Report for CheckReport {
+    fn text(&self) -> String {
+        let mut page = Page::default();
+        page.line(format!("{}: {}", if self.0.passed { "pass" } else { "fail" }, self.0.detail));
+        page.lines(self.0.extracted.as_ref().map(|extracted| format!("extracted: {extracted}")));
+        page.finish()
+    }
+
+    fn status(&self) -> Status {
+        if self.0.passed { Status::Done } else { Status::Failed }
+    }
+}
+
+impl Report for DryRun {
+    fn text(&self) -> String {
+        let mut page = Page::default();
+        page.line(format!(
+            "{} to make, besides a few probes. Nothing was sent.",
+            count(self.calls, "task call")
+        ));
+        page.gap();
+        let row = |side: &DryRunSide| {
+            let amounts = [side.input_usd, side.expected_usd, side.worst_case_usd];
+            let amounts = amounts.map(|amount| {
+                if side.calls == 0 { "-".to_owned() } else { or_unknown(amount, dollars) }
+            });
+            [[side.name.clone(), side.stored.to_string(), side.calls.to_string()], amounts].concat()
+        };
+        let heading = cells(&["", "stored", "calls", "input alone", "expected", "at most"]);
+        page.table(std::iter::once(heading).chain(self.sides.iter().map(row)));
+        if self.sides.iter().any(|side| side.calls > 0 && side.worst_case_usd.is_none()) {
+            page.gap();
+            page.line("An upper bound needs a price and `max_tokens`.");
+        }
+        page.finish()
+    }
+}
+
+impl Report for RunList {
+    fn text(&self) -> String {
+        let mut page = Page::default();
+        let row = |run: &RunSummary| {
+            let what = ["model", "command", "url"].iter().find_map(|key| run.settings.get(*key));
+            let [what, thinking] =
+                [what, run.settings.get("thinking")].map(|v| v.map_or("-".to_owned(), setting));
+            vec![
+                run.id.clone(),
+                run.name.clone(),
+                what,
+                thinking,
+                run.replies.to_string(),
+                moment(run.started),
+            ]
+        };
+        if self.runs.is_empty() {
+            page.line("The store has no runs.");
+        } else {
+            let heading = cells(&["run", "config", "model", "thinking", "replies", "started"]);
+            page.table(std::iter::once(heading).chain(self.runs.iter().map(row)));
+        }
+        page.finish()
+    }
+}
+
+impl Report for ShownReplies {
+    fn text(&self) -> String {
+        let mut page = Page::default();
+        let run = &self.run;
+        page.line(format!("Run {} of {}, started {}", run.id, run.name, moment(run.started)));
+        if self.whole {
+            self.replies.iter().for_each(|reply| whole_reply(&mut page, reply));
+            return page.finish();
+        }
+        page.table(run.settings.iter().map(|(key, value)| vec![key.clone(), setting(value)]));
+        let title =
+            format!("{}; name a task to see its replies whole", count(run.replies, "reply"));
+        page.section(title, &["task", "rep", "outcome", "reply"], &self.replies, |stored| {
+            let said = clip(stored.reply.error.as_ref().unwrap_or(&stored.reply.text), 60);
+            vec![
+                clip(&stored.task, 64),
+                stored.rep.to_string(),
+                stored.reply.outcome.to_string(),
+                said,
+            ]
+        });
+        page.finish()
+    }
+}
+
+fn whole_reply(page: &mut Page, StoredReply { task, rep, reply }: &StoredReply) {
+    let mut facts = vec![reply.outcome.to_string()];
+    facts.extend(reply.model.clone());
+    facts.extend(
+        reply.usage.map(|usage| format!("{} tokens in, {} out", usage.total_input(), usage.output)),
+    );
+    facts.extend(reply.cost_usd.map(dollars));
+    facts.extend(reply.latency_ms.and_then(|ms| ms.try_into().ok()).map(duration));
+    page.gap();
+    page.line(format!("{task} #{rep}: {}", facts.join("; ")));
+    page.lines(reply.error.iter().map(|error| format!("error: {error}")));
+    page.lines(reply.text.lines().map(|line| format!("  | {line}")));
+    page.lines(
+        reply
+            .tool_calls
+            .iter()
+            .flatten()
+            .map(|call| format!("  called {} {}", call.name, call.arguments)),
+    );
+}
+
+impl Report for MergeReport {
+    fn text(&self) -> String {
+        format!(
+            "Merged {}: {} of replies copied\n",
+            count(self.0.runs, "run"),
+            count(self.0.files, "file")
+        )
+    }
+}
+
+impl Report for Written {
+    fn text(&self) -> String {
+        let mut page = Page::default();
+        page.lines(self.files.iter().map(|file| format!("Wrote {file}")));
+        page.gap();
+        page.lines(self.next.lines());
+        page.finish()
+    }
+}
+
+impl Report for Failure {
+    fn text(&self) -> String {
+        let mut page = Page::default();
+        page.lines(self.error.lines());
+        page.finish()
+    }
+
+    fn status(&self) -> Status {
+        self.status
+    }
+}
