@@ -1,0 +1,310 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use pi_eval::report::Format;
+use pi_eval::runner::{MAX_CONCURRENCY, MAX_REPS, Shard};
+use pi_eval::stats::Rule;
+use rust_decimal::Decimal;
+
+use crate::check::CheckArgs;
+
+const EXIT_CODES: &str = "\
+Start here:
+  pi-eval init my-eval && cd my-eval && pi-eval compare
+
+Exit codes:
+  0  done; for compare with no gate, any verdict
+  1  a check failed
+  2  bad usage or unreadable input
+  3  refused: the run would not be what its label says
+  4  replies are missing, and they matter
+  5  the data cannot decide a gate";
+
+/// Did the change to your model, prompt or agent help, and what does it cost?
+#[derive(Debug, Parser)]
+#[command(name = "pi-eval", version, after_help = EXIT_CODES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// How to write the result
+    #[arg(long, global = true, default_value = "text", value_parser = format(), display_order = 900)]
+    pub format: Format,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Write a working project: a suite, two configs and recorded replies
+    Init {
+        /// The folder to write to
+        #[arg(default_value = ".")]
+        dir: PathBuf,
+    },
+    /// Prove a suite's graders, and list every problem
+    #[command(
+        after_help = "Examples:\n  pi-eval validate suite.toml\n  pi-eval validate questions.csv --grader number"
+    )]
+    Validate(NamedSuite),
+    /// Check that configs run as labelled, and show how they differ
+    #[command(after_help = "Example:\n  pi-eval preflight openai/gpt-5.2:high openai/gpt-5.2:off")]
+    Preflight {
+        /// The configs to check [default: the project's]
+        configs: Vec<String>,
+        #[command(flatten)]
+        job: JobArgs,
+    },
+    /// Collect, store and grade one config's replies
+    #[command(
+        after_help = "Examples:\n  pi-eval run local --suite suite.toml\n  pi-eval run local --shard 2/3 --store shard-2"
+    )]
+    Run(RunArgs),
+    /// Say whether one config is better than another, and at what cost
+    #[command(after_help = "\
+A config is a name from pi-eval.toml, a .toml file, provider/model:thinking, or a stored run.
+
+Examples:
+  pi-eval compare --example
+  pi-eval compare new.toml old.toml --suite suite.toml
+  pi-eval compare new @old --require-not-worse new --margin 0.03 --stop-early")]
+    Compare(CompareArgs),
+    /// Grade a file of answers
+    #[command(after_help = "Example:\n  pi-eval grade suite.toml --answers answers.json")]
+    Grade {
+        #[command(flatten)]
+        suite: NamedSuite,
+        /// The answers: JSON, JSONL or CSV
+        #[arg(long, value_name = "FILE")]
+        answers: PathBuf,
+    },
+    /// Grade one answer from standard input
+    #[command(
+        after_help = "Example:\n  echo 'With tax that is $52.33.' | pi-eval check --grader number --expected 52.33"
+    )]
+    Check(CheckArgs),
+    /// Show how much a config differs from itself
+    Noise {
+        /// The config
+        config: String,
+        #[command(flatten)]
+        job: JobArgs,
+    },
+    /// List suspect keys, useless tasks and unstable tasks, from stored replies
+    Audit {
+        /// The configs to read [default: the project's recordings, and all in the store]
+        configs: Vec<String>,
+        #[command(flatten)]
+        sources: Sources,
+    },
+    /// Work out the tasks, repetitions and dollars needed to detect a difference
+    #[command(
+        after_help = "Examples:\n  pi-eval plan new old --difference 0.03\n  pi-eval plan --accuracy 0.8 --difference 0.05 --cost-per-reply 0.002"
+    )]
+    Plan(PlanArgs),
+    /// Lock a plan before its data exist, then run it and check it
+    #[command(subcommand)]
+    Prereg(crate::prereg::Prereg),
+    /// List the stored runs, or look at replies
+    #[command(after_help = "Examples:\n  pi-eval show\n  pi-eval show local notebook-tax")]
+    Show {
+        /// A run's id, or its config's name
+        run: Option<String>,
+        /// A task whose replies to print whole
+        task: Option<String>,
+        /// Only this repetition, from 1
+        #[arg(long)]
+        rep: Option<usize>,
+        #[command(flatten)]
+        store: StoreArg,
+    },
+    /// Join stores, such as those of shards
+    #[command(after_help = "Example:\n  pi-eval merge shard-1 shard-2 shard-3 --store .pi-eval")]
+    Merge {
+        /// The stores to copy from
+        #[arg(required = true, value_name = "SRC")]
+        sources: Vec<PathBuf>,
+        #[command(flatten)]
+        store: StoreArg,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct NamedSuite {
+    /// A file, a folder or a built-in suite's name [default: the project's]
+    #[arg(value_name = "SUITE", conflicts_with = "suite")]
+    pub path: Option<PathBuf>,
+    #[command(flatten)]
+    pub options: SuiteArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct SuiteArgs {
+    /// A file, a folder or a built-in suite's name [default: the project's]
+    #[arg(long)]
+    pub suite: Option<PathBuf>,
+    /// The grader for tasks that name none
+    #[arg(long, value_name = "NAME")]
+    pub grader: Option<String>,
+    /// Make each prompt from a table's columns, as in "{context} {question}"
+    #[arg(long, value_name = "TEXT")]
+    pub template: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct StoreArg {
+    /// The folder of stored replies [default: .pi-eval, beside pi-eval.toml]
+    #[arg(long, value_name = "DIR")]
+    pub store: Option<PathBuf>,
+}
+
+/// Where tasks and replies are found.
+#[derive(Debug, Args)]
+pub struct Sources {
+    #[command(flatten)]
+    pub suite: SuiteArgs,
+    #[command(flatten)]
+    pub store: StoreArg,
+}
+
+#[derive(Debug, Args)]
+pub struct JobArgs {
+    #[command(flatten)]
+    pub sources: Sources,
+    /// Repetitions of each task [default: 3, or all that are recorded]
+    #[arg(long, value_name = "N", value_parser = up_to(MAX_REPS))]
+    pub reps: Option<usize>,
+    /// The most calls in flight
+    #[arg(long, value_name = "N", default_value_t = 8, value_parser = up_to(MAX_CONCURRENCY))]
+    pub concurrency: usize,
+    /// Start a new run, and reuse no stored reply
+    #[arg(long)]
+    pub fresh: bool,
+    /// Use the providers' batch services: about half the price, and up to a day's wait
+    #[arg(long)]
+    pub batch: bool,
+    /// Stop before spending more than this
+    #[arg(long, value_name = "USD", value_parser = dollars)]
+    pub budget: Option<Decimal>,
+}
+
+/// Ways of collecting replies.
+#[derive(Debug, Args)]
+pub struct CollectArgs {
+    /// Show the calls and dollars that this would take, and send nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Collect only part i of n, to be joined by `merge`
+    #[arg(long, value_name = "i/n", conflicts_with = "fresh")]
+    pub shard: Option<Shard>,
+}
+
+#[derive(Debug, Args)]
+pub struct RunArgs {
+    /// A name from pi-eval.toml, a .toml file, provider/model:thinking, or a stored run
+    pub config: String,
+    #[command(flatten)]
+    pub job: JobArgs,
+    #[command(flatten)]
+    pub collect: CollectArgs,
+    /// Also write the replies to this folder, as files for the recorded back end
+    #[arg(long, value_name = "DIR")]
+    pub record: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct CompareArgs {
+    /// The configs; each later one is compared with the first [default: the project's]
+    pub configs: Vec<String>,
+    /// Compare the built-in recordings of two small models
+    #[arg(long, conflicts_with_all = ["configs", "suite"])]
+    pub example: bool,
+    #[command(flatten)]
+    pub job: JobArgs,
+    #[command(flatten)]
+    pub collect: CollectArgs,
+    /// Which tasks count: strict, rate or permutation [default: strict]
+    #[arg(long, help_heading = "Deciding")]
+    pub rule: Option<Rule>,
+    /// The difference too small to matter, such as 0.03; allows `equivalent`
+    #[arg(long, value_name = "FRACTION", help_heading = "Deciding")]
+    pub margin: Option<f64>,
+    /// Exit 0 only if this config is shown to be better
+    #[arg(long, value_name = "NAME", help_heading = "Deciding")]
+    pub require_better: Vec<String>,
+    /// Exit 0 only if this config is shown not to be worse by the margin
+    #[arg(long, value_name = "NAME", help_heading = "Deciding")]
+    pub require_not_worse: Vec<String>,
+    /// Stop repeating a task once it can be neither a win nor a loss
+    #[arg(long, conflicts_with = "shard", help_heading = "Fewer calls")]
+    pub frugal: bool,
+    /// Take tasks in a random order, and stop once the evidence is decisive
+    #[arg(long, conflicts_with = "shard", help_heading = "Fewer calls")]
+    pub stop_early: bool,
+    /// The seed of that order
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 0,
+        requires = "stop_early",
+        help_heading = "Fewer calls"
+    )]
+    pub seed: u64,
+}
+
+#[derive(Debug, Args)]
+pub struct PlanArgs {
+    /// One or two configs with stored replies [default: the project's first two]
+    #[arg(conflicts_with = "assumed")]
+    pub configs: Vec<String>,
+    #[command(flatten)]
+    pub sources: Sources,
+    /// The difference to detect, such as 0.03 [default: the one seen so far, or 0.05]
+    #[arg(long, value_name = "FRACTION")]
+    pub difference: Option<f64>,
+    /// The rule that will decide: strict, rate or permutation [default: strict]
+    #[arg(long)]
+    pub rule: Option<Rule>,
+    /// The repetitions to plan for
+    #[arg(long, value_name = "N", value_parser = up_to(pi_eval::stats::MAX_PLANNED_REPS))]
+    pub reps: Option<usize>,
+    /// Also size the runs that show "not worse" and "equivalent" within this margin
+    #[arg(long, value_name = "FRACTION")]
+    pub margin: Option<f64>,
+    /// The cost of one reply [default: that of the stored ones]
+    #[arg(long, value_name = "USD", value_parser = dollars)]
+    pub cost_per_reply: Option<Decimal>,
+    #[command(flatten)]
+    pub assumed: AssumedArgs,
+}
+
+#[derive(Debug, Args)]
+#[group(id = "assumed", multiple = true)]
+#[command(next_help_heading = "Assumptions, in place of stored replies")]
+pub struct AssumedArgs {
+    /// The share of tasks that a config passes
+    #[arg(long, value_name = "FRACTION")]
+    pub accuracy: Option<f64>,
+    /// The share of tasks on which the two configs differ in one repetition
+    #[arg(long, value_name = "FRACTION")]
+    pub disagreement: Option<f64>,
+    /// The share of tasks on which a config differs from itself
+    #[arg(long, value_name = "FRACTION")]
+    pub noise: Option<f64>,
+}
+
+fn format() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(["text", "json"]).map(|name| match &*name {
+        "json" => Format::Json,
+        _ => Format::Text,
+    })
+}
+
+fn up_to(most: usize) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=most as u64)
+}
+
+fn dollars(text: &str) -> Result<Decimal, &'static str> {
+    let amount = text.trim_start_matches('$').parse::<Decimal>().ok();
+    amount.filter(|amount| !amount.is_sign_negative()).ok_or("expected dollars, such as 2.50")
+}

@@ -1,0 +1,170 @@
+//! One function for each command.
+
+use std::path::Path;
+
+use pi_eval::report::{MergeReport, Report, Status, ValidateReport};
+use pi_eval::runner::config::{BackendKind, Project};
+use pi_eval::runner::{Listener, Options, Source, Store};
+use pi_eval::stats::Assumptions;
+use pi_eval::suite::Suite;
+use pi_eval::{Criteria, Error, Job, Question, Requirement};
+
+use crate::args::{CollectArgs, Command, CompareArgs, JobArgs, PlanArgs, RunArgs, Sources};
+use crate::output::Output;
+use crate::progress::Progress;
+use crate::workspace::Workspace;
+
+pub fn dispatch(command: Command, output: &Output) -> Result<Status, Error> {
+    Ok(match command {
+        Command::Init { dir } => output.print(&pi_eval::init(&dir)?),
+        Command::Validate(suite) => output.print(&validate(&suite.load()?)),
+        Command::Preflight { configs, job } => output.print(&preflight(&configs, &job)?),
+        Command::Run(args) => run(&args, output)?,
+        Command::Compare(args) => compare(&args, output)?,
+        Command::Grade { suite, answers } => {
+            output.print(&pi_eval::grade(&suite.load()?, &answers)?)
+        }
+        Command::Check(args) => output.print(&crate::check::check(args)?),
+        Command::Noise { config, job } => {
+            let workspace = Workspace::find(&job.sources.store)?;
+            output.print(&with_job(&workspace, &[config], &job, None, pi_eval::noise)?)
+        }
+        Command::Audit { configs, sources } => output.print(&audit(&configs, &sources)?),
+        Command::Plan(args) => output.print(&plan(&args)?),
+        Command::Prereg(step) => crate::prereg::dispatch(step, output)?,
+        Command::Show { run, task, rep, store } => {
+            let store = Workspace::find(&store)?.open_store()?;
+            match run {
+                Some(run) => output.print(&pi_eval::show_run(&store, &run, task.as_deref(), rep)?),
+                None => output.print(&pi_eval::list_runs(&store)?),
+            }
+        }
+        Command::Merge { sources, store } => {
+            let sources =
+                sources.iter().map(|path| Store::open(path)).collect::<Result<Vec<_>, _>>()?;
+            output.print(&MergeReport(Workspace::find(&store)?.open_store()?.merge(&sources)?))
+        }
+    })
+}
+
+fn validate(suite: &Suite) -> ValidateReport {
+    let problems = pi_eval::suite::validate(suite);
+    ValidateReport { tasks: suite.tasks.len(), fingerprint: suite.fingerprint(), problems }
+}
+
+fn preflight(configs: &[String], args: &JobArgs) -> Result<impl Report, Error> {
+    let workspace = Workspace::find(&args.sources.store)?;
+    let (suite, sides) =
+        (workspace.optional_suite(&args.sources.suite)?, workspace.sides(configs)?);
+    with_progress(|listener| {
+        pi_eval::preflight(suite.as_ref(), sides, workspace.calling(args), listener)
+    })
+}
+
+fn run(args: &RunArgs, output: &Output) -> Result<Status, Error> {
+    let workspace = Workspace::find(&args.job.sources.store)?;
+    let configs = std::slice::from_ref(&args.config);
+    collect(&workspace, configs, &args.job, &args.collect, output, |job| {
+        pi_eval::run(job, args.record.as_deref())
+    })
+}
+
+fn compare(args: &CompareArgs, output: &Output) -> Result<Status, Error> {
+    let store = &args.job.sources.store;
+    let example = args.example.then(tempfile::tempdir).transpose();
+    let example = example
+        .map_err(|error| Error::usage(error, "set TMPDIR to a folder that you can write"))?;
+    let workspace = match &example {
+        Some(dir) => Workspace::new(Some(example_project(dir.path())?), store),
+        None => Workspace::find(store)?,
+    };
+    let declared = workspace.rule()?;
+    let rule = args.rule.or(declared).unwrap_or_default();
+    let better = args.require_better.iter().cloned().map(Requirement::Better);
+    let not_worse = args.require_not_worse.iter().cloned().map(Requirement::NotWorse);
+    let criteria = Criteria {
+        rule,
+        exploratory: rule != declared.unwrap_or_default(),
+        margin: args.margin,
+        requirements: better.chain(not_worse).collect(),
+        frugal: args.frugal,
+        stop_early: args.stop_early.then_some(args.seed),
+    };
+    collect(&workspace, &args.configs, &args.job, &args.collect, output, |job| {
+        pi_eval::compare(job, &criteria)
+    })
+}
+
+fn example_project(dir: &Path) -> Result<Project, Error> {
+    pi_eval::init(dir)?;
+    Ok(Project::load(&dir.join(Project::FILE))?)
+}
+
+/// Prints what `work` makes of the job, unless a dry run or a shard was asked for.
+fn collect<R: Report>(
+    workspace: &Workspace,
+    configs: &[String],
+    args: &JobArgs,
+    how: &CollectArgs,
+    output: &Output,
+    work: impl FnOnce(Job) -> Result<R, Error>,
+) -> Result<Status, Error> {
+    Ok(match (how.dry_run, how.shard) {
+        (true, shard) => {
+            output.print(&with_job(workspace, configs, args, shard, pi_eval::dry_run)?)
+        }
+        (false, Some(_)) => {
+            output.print(&with_job(workspace, configs, args, how.shard, pi_eval::collect_shard)?)
+        }
+        (false, None) => output.print(&with_job(workspace, configs, args, None, work)?),
+    })
+}
+
+fn with_job<R>(
+    workspace: &Workspace,
+    configs: &[String],
+    args: &JobArgs,
+    shard: Option<pi_eval::runner::Shard>,
+    work: impl FnOnce(Job) -> Result<R, Error>,
+) -> Result<R, Error> {
+    let (suite, sides) = (workspace.suite(&args.sources.suite)?, workspace.sides(configs)?);
+    let options = Options { shard, ..workspace.calling(args) };
+    with_progress(|listener| work(Job { suite: &suite, sides, reps: args.reps, options, listener }))
+}
+
+pub fn with_progress<R>(work: impl FnOnce(Listener) -> R) -> R {
+    let progress = Progress::new();
+    work(&|event| progress.hear(event))
+}
+
+fn audit(configs: &[String], sources: &Sources) -> Result<impl Report, Error> {
+    let workspace = Workspace::find(&sources.store)?;
+    let (suite, mut sides) = (workspace.suite(&sources.suite)?, workspace.sides(configs)?);
+    // With no names, the project's live configs are met as runs in the store.
+    let is_recorded = |side: &Source| matches!(side, Source::Config(c) if c.settings.backend == BackendKind::Recorded);
+    sides.retain(|side| !configs.is_empty() || is_recorded(side));
+    pi_eval::audit(
+        Job { options: workspace.reading(), ..Job::new(&suite, sides) },
+        configs.is_empty(),
+    )
+}
+
+fn plan(args: &PlanArgs) -> Result<impl Report, Error> {
+    let workspace = Workspace::find(&args.sources.store)?;
+    let PlanArgs { difference, reps, margin, cost_per_reply, ref assumed, .. } = *args;
+    let rule = args.rule.or(workspace.rule()?).unwrap_or_default();
+    let question = Question { difference, rule, reps, margin, cost_per_reply };
+    let mut sides = workspace.sides(&args.configs)?;
+    if sides.is_empty() || assumed.accuracy.or(assumed.disagreement).or(assumed.noise).is_some() {
+        let usual = Assumptions::default();
+        let assumptions = Assumptions {
+            accuracy: assumed.accuracy.unwrap_or(usual.accuracy),
+            disagreement: assumed.disagreement,
+            noise: assumed.noise.unwrap_or(usual.noise),
+        };
+        return pi_eval::plan_from_assumptions(&assumptions, &question);
+    }
+    sides.truncate(args.configs.len().max(2));
+    let suite = workspace.suite(&args.sources.suite)?;
+    pi_eval::plan(Job { options: workspace.reading(), ..Job::new(&suite, sides) }, &question)
+}

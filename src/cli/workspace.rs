@@ -1,0 +1,118 @@
+//! Turns arguments and the project file into a suite, sides and options.
+
+use std::path::{Path, PathBuf};
+
+use pi_eval::Error;
+use pi_eval::runner::config::Project;
+use pi_eval::runner::{Interrupt, Options, Source, Store};
+use pi_eval::stats::Rule;
+use pi_eval::suite::{LoadOptions, Suite};
+
+use crate::args::{JobArgs, NamedSuite, StoreArg, SuiteArgs};
+
+/// The exit code of a program that Ctrl-C ends, by convention.
+const INTERRUPTED: i32 = 130;
+
+pub struct Workspace {
+    pub project: Option<Project>,
+    pub store: PathBuf,
+}
+
+impl Workspace {
+    /// The project in or above the current folder, if there is one.
+    pub fn find(store: &StoreArg) -> Result<Self, Error> {
+        Ok(Self::new(Project::find()?, store))
+    }
+
+    pub fn new(project: Option<Project>, store: &StoreArg) -> Self {
+        let beside = project.as_ref().map_or(Path::new(""), |project| &project.dir);
+        let store = store.store.clone().unwrap_or_else(|| beside.join(Options::default().store));
+        Self { project, store }
+    }
+
+    pub fn open_store(&self) -> Result<Store, Error> {
+        Ok(Store::open(&self.store)?)
+    }
+
+    /// The suite that the arguments or the project name, if either does.
+    pub fn optional_suite(&self, args: &SuiteArgs) -> Result<Option<Suite>, Error> {
+        let path = args
+            .suite
+            .as_ref()
+            .or(self.project.as_ref().and_then(|project| project.suite.as_ref()));
+        path.map(|path| load(path, args)).transpose()
+    }
+
+    pub fn suite(&self, args: &SuiteArgs) -> Result<Suite, Error> {
+        self.optional_suite(args)?.ok_or_else(|| {
+            let remedy = "name one with --suite or in pi-eval.toml; `pi-eval init` writes a project, \
+                          and `pi-eval compare --example` shows one";
+            Error::usage("there is no suite", remedy)
+        })
+    }
+
+    /// The named configs, or else all of the project's.
+    pub fn sides(&self, names: &[String]) -> Result<Vec<Source>, Error> {
+        if names.is_empty() {
+            let configs = self.project.iter().flat_map(|project| &project.configs);
+            return Ok(configs.cloned().map(Source::Config).collect());
+        }
+        let resolve = |name: &String| pi_eval::resolve(name, self.project.as_ref(), &self.store);
+        let mut sides = names.iter().map(resolve).collect::<Result<Vec<_>, _>>()?;
+        // Files in two folders can share a stem; then only what was typed tells them apart.
+        let stems = Vec::from_iter(sides.iter().map(Source::name));
+        for ((side, typed), stem) in sides.iter_mut().zip(names).zip(&stems) {
+            if let Source::Config(config) = side
+                && stems.iter().filter(|other| *other == stem).count() > 1
+            {
+                config.name.clone_from(typed);
+            }
+        }
+        Ok(sides)
+    }
+
+    /// The rule that the project declares.
+    pub fn rule(&self) -> Result<Option<Rule>, Error> {
+        let written = self.project.as_ref().and_then(|project| project.rule.as_deref());
+        let invalid = |error| Error::usage(format!("{}: {error}", Project::FILE), "correct `rule`");
+        written.map(str::parse).transpose().map_err(invalid)
+    }
+
+    /// Options for a command that only reads.
+    pub fn reading(&self) -> Options {
+        Options { store: self.store.clone(), ..Options::default() }
+    }
+
+    /// Options for a command that may call models, which Ctrl-C then stops in good order.
+    pub fn calling(&self, args: &JobArgs) -> Options {
+        let interrupt = Interrupt::default();
+        let handle = interrupt.clone();
+        // Without the handler Ctrl-C still ends the program, and every reply is already saved.
+        let _ = ctrlc::set_handler(move || {
+            if !handle.request() {
+                std::process::exit(INTERRUPTED);
+            }
+        });
+        let JobArgs { concurrency, fresh, batch, budget, .. } = *args;
+        Options { concurrency, fresh, batch, budget, interrupt, ..self.reading() }
+    }
+}
+
+impl NamedSuite {
+    /// A suite that is named needs no project, so a broken one cannot get in its way.
+    pub fn load(&self) -> Result<Suite, Error> {
+        match self.path.as_ref().or(self.options.suite.as_ref()) {
+            Some(path) => load(path, &self.options),
+            None => Workspace::find(&StoreArg { store: None })?.suite(&self.options),
+        }
+    }
+}
+
+fn load(path: &Path, args: &SuiteArgs) -> Result<Suite, Error> {
+    let options = LoadOptions {
+        grader: args.grader.clone(),
+        template: args.template.clone(),
+        ..LoadOptions::default()
+    };
+    Ok(Suite::load(path, &options)?)
+}

@@ -1,0 +1,103 @@
+//! The main job: a paired verdict, next to its cost.
+
+mod gates;
+mod pair;
+mod sparing;
+
+use std::collections::HashMap;
+
+use pi_eval_report::CompareReport;
+use pi_eval_stats::{Options, Rule, compare_many, stop_order};
+use pi_eval_suite::Suite;
+
+use self::gates::Gates;
+pub use self::gates::Requirement;
+use crate::session::Session;
+use crate::summary::View;
+use crate::{Error, Job};
+
+/// How a comparison is decided.
+#[derive(Debug, Clone, Default)]
+pub struct Criteria {
+    /// Which tasks count, and which test decides.
+    pub rule: Rule,
+    /// Whether the rule may have been chosen after seeing the data. The report then says so.
+    pub exploratory: bool,
+    /// The difference in mean score that is too small to matter. It allows `equivalent`.
+    pub margin: Option<f64>,
+    /// What must be shown for the command to succeed.
+    pub requirements: Vec<Requirement>,
+    /// Stop repeating a task once it can be neither a win nor a loss.
+    pub frugal: bool,
+    /// Take tasks in the random order that this seed gives, and stop once the evidence is decisive.
+    pub stop_early: Option<u64>,
+}
+
+/// Proves the suite, checks the sides, gets the replies that are missing, and compares each later
+/// side with the first.
+pub fn compare(job: Job, criteria: &Criteria) -> Result<CompareReport, Error> {
+    if job.sides.len() < 2 {
+        let remedy = "name two, as in `pi-eval compare new old`, or define them in pi-eval.toml";
+        return Err(Error::usage("a comparison needs two configs", remedy));
+    }
+    job.require_whole_suite()?;
+    let names = Vec::from_iter(job.sides.iter().map(pi_eval_runner::Source::name));
+    let gates = Gates::new(criteria, &names)?;
+    let options = options(job.suite, criteria, &gates)?;
+    let concurrency = job.options.concurrency;
+
+    let mut session = Session::open(job)?;
+    let complete = if options.frugal || options.stop_early.is_some() {
+        sparing::collect(&mut session, &options, &gates, concurrency)?
+    } else {
+        session.collect(&session.open_cells())?;
+        session.open_cells().is_empty()
+    };
+    let collection = session.finish(complete)?;
+
+    let scores = (0..names.len()).map(|side| View::whole(&session, side).scores());
+    let scores = scores.collect::<Result<Vec<_>, _>>()?;
+    let comparisons = compare_many(&scores[0], &scores[1..], &options)?;
+    let outcomes = gates.outcomes(&session, &comparisons);
+    let pairs = comparisons.into_iter().enumerate();
+    let pairs =
+        pairs.map(|(index, comparison)| pair::describe(&session, index + 1, comparison, &options));
+    Ok(CompareReport {
+        pairs: pairs.collect::<Result<_, _>>()?,
+        gates: outcomes,
+        exploratory: criteria.exploratory,
+        suspect_keys: crate::audit::suspect_keys(session.suite, &Vec::from_iter(&session.sheets)),
+        collection,
+    })
+}
+
+fn options(suite: &Suite, criteria: &Criteria, gates: &Gates) -> Result<Options, Error> {
+    let clusters = clusters(suite);
+    let order = |seed| {
+        let ids = Vec::from_iter(suite.tasks.iter().map(|task| &task.id));
+        stop_order(&ids, clusters.as_deref(), seed)
+    };
+    let options = Options {
+        rule: criteria.rule,
+        margin: criteria.margin,
+        frugal: criteria.frugal,
+        gates: gates.for_stats(),
+        stop_early: criteria.stop_early.map(order).transpose()?,
+        clusters,
+    };
+    options.check(suite.tasks.len())?;
+    Ok(options)
+}
+
+/// A number for each task's cluster, where a task with none is a cluster of its own. `None` if no
+/// task has one.
+pub(crate) fn clusters(suite: &Suite) -> Option<Vec<u32>> {
+    suite.tasks.iter().any(|task| task.cluster.is_some()).then(|| {
+        let mut first = HashMap::new();
+        let number = |(task, own): (_, u32)| match task {
+            Some(cluster) => *first.entry(cluster).or_insert(own),
+            None => own,
+        };
+        suite.tasks.iter().map(|task| task.cluster.as_ref()).zip(0..).map(number).collect()
+    })
+}

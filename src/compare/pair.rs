@@ -1,0 +1,97 @@
+//! Puts a verdict beside the tasks, figures and advice that explain it.
+
+use std::collections::BTreeMap;
+
+use pi_eval_report::{Advice, Category, Flip, Pair};
+use pi_eval_stats::{Comparison, Decision, Gate, Options, Planner, Standing, Verdict};
+use rust_decimal::prelude::ToPrimitive;
+
+use crate::Error;
+use crate::mark::{answers, key_of};
+use crate::plan::{Question, advise, mean_cost};
+use crate::session::Session;
+use crate::summary::{View, mean};
+
+pub(super) fn describe(
+    session: &Session,
+    other: usize,
+    comparison: Comparison,
+    options: &Options,
+) -> Result<Pair, Error> {
+    let used =
+        [0, 1].map(|side| Vec::from_iter(comparison.reps_used.iter().map(|used| used[side])));
+    let whole = [0, other].map(|side| View::whole(session, side));
+    let views = [0, 1].map(|side| whole[side].part(&used[side], comparison.frugal));
+    let tasks = || session.suite.tasks.iter().enumerate().zip(&comparison.standings);
+    let flips = tasks().filter(|(_, standing)| matches!(standing, Standing::Win | Standing::Loss));
+    let flipped = flips.map(|((index, task), &standing)| {
+        let [a, b] = views.map(|view| answers(view.sheet(), index, view.reps_of(index)));
+        Flip { id: task.id.clone(), standing, expected: key_of(task), a, b }
+    });
+    let unstable = tasks().filter(|(_, standing)| **standing == Standing::Unstable);
+    let [cost_a, cost_b] = views.map(|view| view.cost_per_reply());
+    Ok(Pair {
+        cost_ratio: cost_a.zip(cost_b).and_then(|(a, b)| a.checked_div(b)?.to_f64()),
+        a: views[0].summary()?,
+        b: views[1].summary()?,
+        flipped: flipped.collect(),
+        unstable_tasks: unstable.map(|((_, task), _)| task.id.clone()).collect(),
+        categories: categories(session, &comparison, views),
+        advice: advice(session, &comparison, whole, options),
+        comparison,
+    })
+}
+
+fn categories(session: &Session, comparison: &Comparison, views: [View; 2]) -> Vec<Category> {
+    let mut members = BTreeMap::<_, Vec<_>>::new();
+    for (index, task) in
+        session.suite.tasks.iter().enumerate().filter(|(task, _)| views[0].reps_of(*task) > 0)
+    {
+        members.entry(task.category.as_deref()).or_default().push(index);
+    }
+    let category = |(name, tasks): (Option<&str>, Vec<usize>)| {
+        let with =
+            |standing| tasks.iter().filter(|&&task| comparison.standings[task] == standing).count();
+        let [a, b] = views.map(|view| mean(tasks.iter().filter_map(|&task| view.pass_share(task))));
+        let name = name.unwrap_or("(none)").to_owned();
+        Category {
+            name,
+            tasks: tasks.len(),
+            wins: with(Standing::Win),
+            losses: with(Standing::Loss),
+            a,
+            b,
+        }
+    };
+    if members.len() < 2 { Vec::new() } else { members.into_iter().map(category).collect() }
+}
+
+/// `None` when nothing is open, or when the replies are too few to plan from.
+fn advice(
+    session: &Session,
+    comparison: &Comparison,
+    views: [View; 2],
+    options: &Options,
+) -> Option<Advice> {
+    let undecided = comparison.gates.iter().any(|gate| gate.decision == Decision::Undecided);
+    if comparison.verdict != Verdict::CannotTell && !undecided {
+        return None;
+    }
+    let planner =
+        Planner::from_pilot(&views[0].scores().ok()?, &views[1].scores().ok()?, options).ok()?;
+    let question = Question {
+        difference: None,
+        rule: options.rule,
+        reps: Some(session.reps),
+        margin: options.margin,
+        cost_per_reply: mean_cost(views),
+    };
+    let (mut advice, _) = advise(&planner.among(session.sheets.len() - 1), &question).ok()?;
+    // The margin serves one purpose at a time.
+    if options.gates.iter().any(|gate| matches!(gate, Gate::NotWorse { .. })) {
+        advice.equivalent = None;
+    } else {
+        advice.not_worse = None;
+    }
+    Some(advice)
+}

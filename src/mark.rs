@@ -1,0 +1,112 @@
+//! Decides whether a reply is graded, and grades it.
+
+use pi_eval_grader::{Grade, Response};
+use pi_eval_runner::{Entry, Outcome, Reply, Table};
+use pi_eval_suite::{Suite, Task};
+use serde_json::Value;
+
+/// How much of a reply stands in for its answer, when the grader extracted none.
+const EXCERPT_CHARS: usize = 80;
+
+/// One side's marks.
+pub(crate) type Sheet = Table<Mark>;
+
+/// What is kept of a reply.
+#[derive(Debug, Clone)]
+pub(crate) enum Mark {
+    Graded {
+        grade: Grade,
+        excerpt: Option<Box<str>>,
+    },
+    /// The reply cannot be graded; with the error, if there was one.
+    Ungraded(Option<Box<str>>),
+    GraderFailed(Box<str>),
+}
+
+impl Mark {
+    pub fn of(suite: &Suite, task: usize, reply: &Reply) -> Self {
+        let grader = &suite.tasks[task].grader;
+        let filtered = reply.outcome == Outcome::Filtered && grader.judges_refusal();
+        let graded = match reply.outcome {
+            Outcome::Truncated if suite.truncated_fails => Ok(cut_off()),
+            outcome if outcome == Outcome::Answered || filtered => {
+                let tool_calls = reply.tool_calls.as_deref();
+                grader.grade(&Response { text: &reply.text, tool_calls, filtered })
+            }
+            _ => return Self::Ungraded(reply.error.as_deref().map(Box::from)),
+        };
+        match graded {
+            Ok(grade) => {
+                let excerpt = grade.extracted.is_none().then(|| excerpt(&reply.text));
+                Self::Graded { grade, excerpt }
+            }
+            Err(error) => Self::GraderFailed(error.message.into()),
+        }
+    }
+
+    pub fn grade(&self) -> Option<&Grade> {
+        match self {
+            Self::Graded { grade, .. } => Some(grade),
+            _ => None,
+        }
+    }
+
+    /// What the reply answered, for a reader.
+    pub fn answer(&self) -> Option<&str> {
+        match self {
+            Self::Graded { grade, excerpt } => grade.extracted.as_deref().or(excerpt.as_deref()),
+            _ => None,
+        }
+    }
+
+    pub fn error(&self) -> Option<&str> {
+        match self {
+            Self::Graded { .. } => None,
+            Self::Ungraded(error) => error.as_deref(),
+            Self::GraderFailed(error) => Some(error),
+        }
+    }
+}
+
+/// Why there is no grade here, in a word or two; `None` if there is one.
+pub(crate) fn gap(entry: Option<&Entry<Mark>>) -> Option<&'static str> {
+    match entry.map(|entry| (&entry.value, entry.outcome)) {
+        None => Some("absent"),
+        Some((Mark::Graded { .. }, _)) => None,
+        Some((Mark::GraderFailed(_), _)) => Some("grader_error"),
+        Some((Mark::Ungraded(_), outcome)) => Some(outcome.as_str()),
+    }
+}
+
+pub(crate) fn grade_at(sheet: &Sheet, task: usize, rep: usize) -> Option<&Grade> {
+    sheet.get(task, rep)?.value.grade()
+}
+
+/// What a side answered to a task in its first `reps` repetitions.
+pub(crate) fn answers(sheet: &Sheet, task: usize, reps: usize) -> Vec<Option<String>> {
+    (0..reps).map(|rep| Some(sheet.get(task, rep)?.value.answer()?.to_owned())).collect()
+}
+
+/// What a task expects, for a reader.
+pub(crate) fn key_of(task: &Task) -> Option<String> {
+    let spec = serde_json::to_value(task.grader.spec()).ok()?;
+    match ["expected", "allowed", "needles", "pattern"].iter().find_map(|field| spec.get(field))? {
+        Value::Array(items) => {
+            Some(Vec::from_iter(items.iter().filter_map(Value::as_str)).join(", "))
+        }
+        key => key.as_str().map(str::to_owned),
+    }
+}
+
+fn cut_off() -> Grade {
+    let detail = "cut off by the token cap, which this suite counts as a failure".to_owned();
+    Grade { passed: false, score: 0.0, extracted: None, detail, no_answer: true }
+}
+
+fn excerpt(text: &str) -> Box<str> {
+    let text = text.trim();
+    match text.char_indices().nth(EXCERPT_CHARS) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}

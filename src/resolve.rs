@@ -1,0 +1,43 @@
+//! Finds what a config argument names.
+
+use std::path::Path;
+
+use pi_eval_runner::config::{Config, Project};
+use pi_eval_runner::{Run, Source, Store};
+use pi_eval_suite::suggest;
+
+use crate::Error;
+
+/// Resolves, in this order: a name in the project, a config file, a stored run's folder, a
+/// `provider/model:thinking` shorthand, and a run in the store at `store`.
+pub fn resolve(argument: &str, project: Option<&Project>, store: &Path) -> Result<Source, Error> {
+    let configs = project.map_or(&[][..], |project| &project.configs);
+    if let Some(config) = configs.iter().find(|config| config.name == argument) {
+        return Ok(Source::Config(config.clone()));
+    }
+    let path = Path::new(argument);
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+        return Ok(Source::Config(Config::load(path)?));
+    }
+    if Run::is_at(path) {
+        return Ok(Source::Stored(Run::load(path)?));
+    }
+    if let Some(config) = Config::from_shorthand(argument) {
+        return Ok(Source::Config(config));
+    }
+    if let Some(run) = Store::open(store)?.find(argument)? {
+        return Ok(Source::Stored(run));
+    }
+    let remedy = match suggest(argument, configs.iter().map(|config| &*config.name)) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None if path.is_file() => format!(
+            "to use a file of answers, write a config with backend = \"recorded\" and answers = [{argument:?}]"
+        ),
+        None => {
+            "give a name from pi-eval.toml, a .toml file, provider/model:thinking, or a run from \
+                 `pi-eval show`"
+                .to_owned()
+        }
+    };
+    Err(Error::usage(format!("`{argument}` names no config"), remedy))
+}

@@ -1,0 +1,205 @@
+//! The commands that need no second side: `run`, `grade`, `noise`, `preflight`, dry runs and shards.
+
+use std::path::Path;
+
+use pi_eval_report::{
+    Collection, DryRun, DryRunSide, Graded, NoiseReport, PreflightReport, RunReport, ShardReport,
+};
+use pi_eval_runner::config::{BackendKind, Config, Settings};
+use pi_eval_runner::{Entry, Listener, MAX_REPS, Options, Outcome, Reply, Runner, Source, Table};
+use pi_eval_suite::Suite;
+use rust_decimal::Decimal;
+
+use crate::mark::{Mark, grade_at};
+use crate::session::Session;
+use crate::summary::{View, mean, pass_or_fail};
+use crate::{Error, Job};
+
+/// Collects, stores and grades the replies of the job's one side. With `record_to`, it also writes
+/// them to that folder as recordings.
+pub fn run(job: Job, record_to: Option<&Path>) -> Result<RunReport, Error> {
+    let (mut session, collection) = collect_all(job)?;
+    let recorded = match record_to.filter(|_| collection.stopped.is_none()) {
+        Some(dir) => record(&mut session, &collection, dir)?,
+        None => Vec::new(),
+    };
+    Ok(RunReport { recorded, ..grades(session, Some(collection))? })
+}
+
+/// Grades a file of answers.
+pub fn grade(suite: &Suite, answers: &Path) -> Result<RunReport, Error> {
+    let settings = Settings {
+        backend: BackendKind::Recorded,
+        answers: Some(vec![answers.to_owned()]),
+        ..Settings::default()
+    };
+    let config = Config::new(answers.display().to_string(), settings);
+    grades(Session::open_unproven(Job::new(suite, vec![Source::Config(config)]))?, None)
+}
+
+/// Shows how much the job's one side differs from itself.
+pub fn noise(job: Job) -> Result<NoiseReport, Error> {
+    let too_few =
+        || Error::usage("noise needs two or more repetitions", "raise --reps, or record more");
+    if job.reps == Some(1) {
+        return Err(too_few());
+    }
+    let (session, collection) = collect_all(job)?;
+    if session.reps < 2 {
+        return Err(too_few());
+    }
+    let (sheet, tasks) = (&session.sheets[0], 0..session.suite.tasks.len());
+    let rate =
+        |rep| mean(tasks.clone().filter_map(|task| grade_at(sheet, task, rep)).map(pass_or_fail));
+    let wavering =
+        |task| crate::audit::wavering(session.suite, task, &session.names[0], sheet, session.reps);
+    Ok(NoiseReport {
+        config: View::whole(&session, 0).summary()?,
+        pass_rates: (0..session.reps).map(rate).collect(),
+        unstable: tasks.clone().filter_map(wavering).collect(),
+        collection,
+    })
+}
+
+/// Checks that each side runs as labelled and that they differ. No task is sent and nothing is stored.
+///
+/// With a suite, it also checks that its tasks can be sent, and holds recorded replies to their labels.
+pub fn preflight(
+    suite: Option<&Suite>,
+    sides: Vec<Source>,
+    options: Options,
+    listener: Listener,
+) -> Result<PreflightReport, Error> {
+    if sides.is_empty() {
+        return Err(Error::usage("there is no config", "name one, or define it in pi-eval.toml"));
+    }
+    let (tasks, count) = (suite.map_or(&[][..], |suite| &suite.tasks), sides.len());
+    let options = Options { read_only: true, fresh: true, ..options };
+    let mut runner = Runner::open(tasks, sides, options, listener)?;
+    for side in 0..count {
+        runner.read(side, MAX_REPS, &mut Table::new(tasks.len()), &|_, _| ())?;
+    }
+    Ok(PreflightReport { preflight: runner.preflight(|_| true)?, spend: runner.spend() })
+}
+
+/// Tells what the job would call and spend, with no model call.
+pub fn dry_run(job: Job) -> Result<DryRun, Error> {
+    let session = Session::open(job.read_only())?;
+    let open = session.open_cells();
+    let tasks = (0..session.suite.tasks.len()).filter(|&task| session.runner.holds(task));
+    let wanted = tasks.count() * session.reps;
+    let side = |(side, estimate): (usize, pi_eval_runner::Estimate)| DryRunSide {
+        name: session.names[side].clone(),
+        stored: wanted - open.iter().filter(|cell| cell.side == side).count(),
+        calls: estimate.calls,
+        input_usd: estimate.input_usd.map(|usd| usd.normalize()),
+        expected_usd: View::whole(&session, side)
+            .cost_per_reply()
+            .and_then(|cost| cost.checked_mul(Decimal::from(estimate.calls)))
+            .map(|usd| usd.round_dp(12).normalize()),
+        worst_case_usd: estimate.worst_case_usd.map(|usd| usd.normalize()),
+    };
+    let sides: Vec<_> = session.runner.estimate(&open).into_iter().enumerate().map(side).collect();
+    Ok(DryRun { calls: sides.iter().map(|side| side.calls).sum(), sides })
+}
+
+/// Collects and stores the replies in the job's shard, for every side. It gives no verdict.
+pub fn collect_shard(job: Job) -> Result<ShardReport, Error> {
+    let mut session = Session::open(job)?;
+    session.collect(&session.open_cells())?;
+    let tasks = (0..session.suite.tasks.len()).filter(|&task| session.runner.holds(task)).count();
+    Ok(ShardReport {
+        tasks,
+        missing: session.open_cells().len(),
+        collection: session.finish(false)?,
+    })
+}
+
+fn collect_all(job: Job) -> Result<(Session, Collection), Error> {
+    if job.sides.len() > 1 {
+        return Err(Error::usage("this takes one config", "use `compare` for several"));
+    }
+    job.require_whole_suite()?;
+    let mut session = Session::open(job)?;
+    session.collect(&session.open_cells())?;
+    let collection = session.finish(session.open_cells().is_empty())?;
+    Ok((session, collection))
+}
+
+fn record(
+    session: &mut Session,
+    collection: &Collection,
+    dir: &Path,
+) -> Result<Vec<String>, Error> {
+    let mut replies = Table::new(session.suite.tasks.len());
+    session.runner.rewind(0);
+    session.runner.read(0, session.reps, &mut replies, &|_, reply: &Reply| reply.clone())?;
+    let files = pi_eval_runner::record(
+        dir,
+        &collection.preflight.sides[0],
+        &session.suite.tasks,
+        &replies,
+    )?;
+    Ok(files.iter().map(|file| file.display().to_string()).collect())
+}
+
+fn grades(mut session: Session, collection: Option<Collection>) -> Result<RunReport, Error> {
+    let config = View::whole(&session, 0).summary()?;
+    let (reps, sheet) = (session.reps, &mut session.sheets[0]);
+    let cells = session
+        .suite
+        .tasks
+        .iter()
+        .enumerate()
+        .flat_map(|task| (0..reps).map(move |rep| (task, rep)));
+    let results: Vec<_> =
+        cells.map(|((index, task), rep)| graded(&task.id, rep, sheet.take(index, rep))).collect();
+    let failed = config.wrong + config.no_answer;
+    let (n, passed, missing) = (results.len(), config.graded - failed, config.missing_count());
+    Ok(RunReport {
+        n,
+        passed,
+        failed,
+        missing,
+        reps,
+        config,
+        collection,
+        recorded: vec![],
+        results,
+    })
+}
+
+fn graded(id: &str, rep: usize, entry: Option<Entry<Mark>>) -> Graded {
+    let outcome = entry.as_ref().map(|entry| entry.outcome);
+    let ungraded = |detail: String| Graded {
+        id: id.to_owned(),
+        rep: rep + 1,
+        outcome,
+        passed: None,
+        score: None,
+        extracted: None,
+        detail,
+        no_answer: false,
+    };
+    match entry.map(|entry| entry.value) {
+        Some(Mark::Graded { grade, .. }) => Graded {
+            passed: Some(grade.passed),
+            score: Some(grade.score),
+            extracted: grade.extracted,
+            no_answer: grade.no_answer,
+            ..ungraded(grade.detail)
+        },
+        Some(Mark::GraderFailed(error)) => ungraded(format!("the grader failed: {error}")),
+        Some(Mark::Ungraded(Some(error))) => ungraded(error.into()),
+        Some(Mark::Ungraded(None)) | None => ungraded(why_ungraded(outcome).to_owned()),
+    }
+}
+
+fn why_ungraded(outcome: Option<Outcome>) -> &'static str {
+    match outcome {
+        Some(Outcome::Truncated) => "the token cap cut the reply short",
+        Some(Outcome::Filtered) => "the provider withheld the reply",
+        Some(Outcome::Empty) => "the reply is empty",
+        _ => "there is no reply",
+    }
+}

@@ -1,0 +1,119 @@
+//! A job under way: its sides' marks, kept in step with the store.
+
+use pi_eval_report::{Collection, SuiteSummary};
+use pi_eval_runner::{self as runner, Cell, MAX_REPS, Runner};
+use pi_eval_suite::{LoadError, Severity, Suite};
+
+use crate::mark::{Mark, Sheet};
+use crate::{DEFAULT_REPS, Error, Job};
+
+pub(crate) struct Session<'a> {
+    pub suite: &'a Suite,
+    pub runner: Runner<'a>,
+    pub names: Vec<String>,
+    pub sheets: Vec<Sheet>,
+    /// The repetitions that every side has, or will be asked for.
+    pub reps: usize,
+    unproven: usize,
+    stopped: Option<String>,
+}
+
+impl<'a> Session<'a> {
+    /// Proves the suite, then reads and grades the replies that exist.
+    pub fn open(job: Job<'a>) -> Result<Self, Error> {
+        let (faults, unproven): (Vec<_>, Vec<_>) = pi_eval_suite::prove(job.suite)
+            .into_iter()
+            .partition(|problem| problem.severity == Severity::Error);
+        if !faults.is_empty() {
+            return Err(Error::FaultyTasks(LoadError { problems: faults }));
+        }
+        let unproven = unproven.chunk_by(|a, b| a.task == b.task).count();
+        Ok(Self { unproven, ..Self::open_unproven(job)? })
+    }
+
+    pub fn open_unproven(job: Job<'a>) -> Result<Self, Error> {
+        let Job { suite, sides, reps: asked, options, listener } = job;
+        if sides.is_empty() {
+            return Err(Error::usage("there is no config", "name one"));
+        }
+        if asked.is_some_and(|reps| !(1..=MAX_REPS).contains(&reps)) {
+            return Err(Error::usage("--reps is out of range", format!("give 1 to {MAX_REPS}")));
+        }
+        let runner = Runner::open(&suite.tasks, sides, options, listener)?;
+        let names = runner.names();
+        let sheets = names.iter().map(|_| Sheet::new(suite.tasks.len())).collect();
+        let mut session =
+            Self { suite, runner, names, sheets, reps: 0, unproven: 0, stopped: None };
+
+        let (live, saved): (Vec<_>, Vec<_>) =
+            (0..session.names.len()).partition(|&side| session.runner.is_live(side));
+        session.reps = asked.unwrap_or(MAX_REPS);
+        session.read(&saved)?;
+        let recorded = saved.iter().map(|&side| session.sheets[side].reps());
+        let wanted = asked.or((!live.is_empty()).then_some(DEFAULT_REPS));
+        session.reps = recorded.chain(wanted).min().unwrap_or(DEFAULT_REPS).max(1);
+        if asked.is_some_and(|asked| asked > session.reps) {
+            let notice =
+                format!("only {} repetitions are recorded, so no more are used", session.reps);
+            listener(runner::Event::Notice(&notice));
+        }
+        session.read(&live)?;
+        Ok(session)
+    }
+
+    /// Every reply that a live side still lacks. The sides take turns, and each repetition is done
+    /// before the next begins, so that drift and outages fall on all alike.
+    pub fn open_cells(&self) -> Vec<Cell> {
+        let (tasks, sides) = (self.suite.tasks.len(), self.sheets.len());
+        (0..self.reps)
+            .flat_map(|rep| (0..tasks).map(move |task| (task, rep)))
+            .flat_map(|(task, rep)| (0..sides).map(move |side| Cell { side, task, rep }))
+            .filter(|cell| self.is_open(*cell))
+            .collect()
+    }
+
+    pub fn is_open(&self, Cell { side, task, rep }: Cell) -> bool {
+        self.runner.is_live(side) && self.sheets[side].is_open(task, rep) && self.runner.holds(task)
+    }
+
+    /// Gets and grades these replies. A budget, an outage or Ctrl-C is no error once tasks have been
+    /// sent: what arrived is still reported.
+    pub fn collect(&mut self, cells: &[Cell]) -> Result<(), Error> {
+        self.runner.preflight(|side| cells.iter().any(|cell| cell.side == side))?;
+        match self.runner.collect(cells) {
+            Err(stop @ runner::Error::Stopped(_)) => self.stopped = Some(stop.to_string()),
+            other => other?,
+        }
+        self.read(&Vec::from_iter((0..self.sheets.len()).filter(|&side| self.runner.is_live(side))))
+    }
+
+    pub fn has_stopped(&self) -> bool {
+        self.stopped.is_some()
+    }
+
+    /// Checks every side against all its replies. `complete` says that none is left to ask again.
+    pub fn finish(&mut self, complete: bool) -> Result<Collection, Error> {
+        let preflight = self.runner.finish(complete && !self.has_stopped())?;
+        let suite = SuiteSummary {
+            name: self.suite.name.clone(),
+            fingerprint: self.suite.fingerprint(),
+            tasks: self.suite.tasks.len(),
+            unproven: self.unproven,
+        };
+        Ok(Collection {
+            suite,
+            preflight,
+            spend: self.runner.spend(),
+            stopped: self.stopped.clone(),
+        })
+    }
+
+    fn read(&mut self, sides: &[usize]) -> Result<(), Error> {
+        let suite = self.suite;
+        let mark = |task, reply: &_| Mark::of(suite, task, reply);
+        for &side in sides {
+            self.runner.read(side, self.reps, &mut self.sheets[side], &mark)?;
+        }
+        Ok(())
+    }
+}

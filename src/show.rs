@@ -1,0 +1,48 @@
+//! Looks into the store.
+
+use pi_eval_report::{RunList, RunSummary, ShownReplies};
+use pi_eval_runner::{Run, Store};
+
+use crate::Error;
+
+/// Lists the runs in a store.
+pub fn list_runs(store: &Store) -> Result<RunList, Error> {
+    Ok(RunList { runs: store.runs()?.iter().map(summary).collect::<Result<_, _>>()? })
+}
+
+/// The replies of the run that `reference` names, by id or by its config's name: all of them, or one
+/// task's, or one repetition's (from 1).
+pub fn show_run(
+    store: &Store,
+    reference: &str,
+    task: Option<&str>,
+    rep: Option<usize>,
+) -> Result<ShownReplies, Error> {
+    let Some(run) = store
+        .find(reference)?
+        .map_or_else(|| store.find(&format!("@{reference}")), |run| Ok(Some(run)))?
+    else {
+        return Err(Error::usage(
+            format!("the store has no run `{reference}`"),
+            "`pi-eval show` lists them",
+        ));
+    };
+    let mut replies = run.replies(task)?;
+    replies.retain(|reply| rep.is_none_or(|rep| rep == reply.rep));
+    replies.sort_by(|a, b| (&a.task, a.rep).cmp(&(&b.task, b.rep)));
+    if let Some(task) = task.filter(|_| replies.is_empty()) {
+        let remedy = format!("`pi-eval show {}` lists its replies", run.id());
+        return Err(Error::usage(format!("the run has no such reply to task `{task}`"), remedy));
+    }
+    Ok(ShownReplies { run: summary(&run)?, whole: task.is_some(), replies })
+}
+
+fn summary(run: &Run) -> Result<RunSummary, Error> {
+    Ok(RunSummary {
+        id: run.id(),
+        name: run.name().to_owned(),
+        started: run.started(),
+        replies: run.count()?,
+        settings: run.settings().clone(),
+    })
+}

@@ -1,0 +1,6 @@
+//! The main job, through the real binary.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod preflight;
