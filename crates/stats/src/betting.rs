@@ -3,11 +3,14 @@
 //! If the mean difference is at most the claimed one, no stake grows the wealth on average, so the wealth ever reaches
 //! `1 / p` with chance at most `p` (Ville's inequality). Nothing is assumed of the differences but their bounds.
 
-use crate::numeric::{bisect, p_value};
+use crate::numeric::bisect;
 use crate::unit::Total;
 
-/// The shares of wealth staked. The wealth is split evenly among them, as the best one is not known in advance.
-const STAKES: [f64; 12] = [0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9];
+/// The shares of wealth staked, as the best one is not known in advance. Small ones serve faint effects in big suites.
+const STAKES: [f64; 12] =
+    [0.01, 0.035, 0.075, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.95];
+/// Each stake starts with the width of its stretch of (0, 1). On wins and losses that is the beta-binomial e-value.
+const START: [f64; STAKES.len()] = [0.02, 0.03, 0.05, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1];
 /// A floor too low to matter, which keeps ruined stakes out of slow subnormal arithmetic.
 const RUIN: f64 = 1e-200;
 
@@ -23,7 +26,7 @@ pub(crate) struct Bet {
 impl Bet {
     /// `largest` is the size of the largest unit that may come.
     pub fn new(claim: f64, largest: f64) -> Bet {
-        Bet { claim, worst_loss: largest * (1.0 + claim), wealth: [1.0; STAKES.len()] }
+        Bet { claim, worst_loss: largest * (1.0 + claim), wealth: START }
     }
 
     pub fn over(totals: &[Total], claim: f64, largest: f64) -> Bet {
@@ -39,9 +42,9 @@ impl Bet {
         }
     }
 
-    /// The one-sided p-value against the claim.
+    /// The one-sided p-value against the claim. It is above 1 while the bet is losing.
     pub fn p(&self) -> f64 {
-        p_value(STAKES.len() as f64 / self.wealth.iter().sum::<f64>())
+        self.wealth.iter().sum::<f64>().recip()
     }
 }
 

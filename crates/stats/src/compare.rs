@@ -7,7 +7,7 @@ use crate::evidence::{Case, Evidence};
 use crate::gate::{Decision, Gate, GateResult};
 use crate::holm::holm;
 use crate::method::Method;
-use crate::numeric::{denoise, mean, sign};
+use crate::numeric::{denoise, mean, p_value, sign};
 use crate::options::{Options, Side};
 use crate::sample::Sample;
 use crate::scores::Scores;
@@ -117,7 +117,7 @@ impl Judge<'_> {
             -1.0 => tails.p[1],
             _ => tails.smaller(),
         };
-        SignFlip { p: tails.two_sided(), one_sided, exact: tails.exact }
+        SignFlip { p: tails.two_sided(), one_sided: p_value(one_sided), exact: tails.exact }
     }
 
     fn comparison(&self) -> Comparison {
@@ -129,6 +129,7 @@ impl Judge<'_> {
             |side: usize| mean(sample.tasks_read().filter_map(|task| Some(task.means?[side])));
         let (wins, losses) = (count(Standing::Win), count(Standing::Loss));
         let (verdict, p, missing) = (self.verdict(), evidence.test.two_sided(), sample.missing());
+        let difference = mean(sample.tasks_read().filter_map(Task::seen_gap)).map(denoise);
         Comparison {
             verdict: verdict.unwrap_or(Verdict::CannotTell),
             reason: verdict.err(),
@@ -144,8 +145,8 @@ impl Judge<'_> {
                 .then(|| self.adjusted(p, |rival| rival.test.two_sided())),
             min_p: evidence.min_p,
             sign_flip: self.sign_flip(wins as f64 - losses as f64),
-            difference: mean(sample.tasks_read().filter_map(Task::seen_gap)).map(denoise),
-            interval: evidence.interval,
+            difference,
+            interval: difference.map(|difference| evidence.interval(difference)),
             means: side_mean(0).zip(side_mean(1)).map(Into::into),
             margin: options.margin,
             gates: options.gates.iter().map(|&gate| self.gate(gate)).collect(),

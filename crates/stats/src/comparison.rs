@@ -65,8 +65,10 @@ pub struct Stopping {
 
 /// A paired comparison of A with B.
 ///
-/// Counts, p-values and estimates describe the replies that exist; the verdict and the gates also allow for those that
-/// are missing. No p is NaN or 0: one that underflows is `f64::MIN_POSITIVE` (2.2e-308).
+/// Counts, p-values and estimates describe the replies that exist; the verdict, the interval and the gates also allow
+/// for those that are missing.
+///
+/// No p is NaN or 0: one that underflows is `f64::MIN_POSITIVE` (2.2e-308).
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Comparison {
     /// The answer.

@@ -1,11 +1,12 @@
 //! The tests and limits of one sample: on the replies that exist, and at the extremes of those that are missing.
 
-use crate::numeric::{bisect, p_value};
+use crate::numeric::bisect;
 use crate::options::{Rule, Side};
 use crate::sample::Sample;
 use crate::sign_flip::Tails;
 use crate::sign_test::sign_test;
 use crate::task::Span;
+use crate::unit::{Total, Unit};
 
 /// What speaks for one side, under one scoring of the missing replies.
 #[derive(Debug, Clone, Copy)]
@@ -17,9 +18,42 @@ pub(crate) struct Case {
 }
 
 impl Case {
-    fn new(test: f64, confirmation: f64, least_lead: f64) -> Case {
-        Case { win_p: p_value(2.0 * test).max(confirmation), least_lead }
+    /// The case for a side whose lead in each unit is `lead` of that unit's span.
+    fn new(sample: &Sample, rule: Rule, alpha: f64, lead: impl Fn(Span) -> f64) -> Case {
+        let gaps = sample.totals(|unit| lead(unit.gap));
+        let tails = tests(sample, rule, &gaps, |unit| lead(unit.vote));
+        Case::from_tests(
+            sample,
+            rule,
+            tails.map(|tails| tails.p[0]),
+            sample.method.lower_limit(&gaps, alpha),
+        )
     }
+
+    fn from_tests(
+        sample: &Sample,
+        rule: Rule,
+        [test, confirmation]: [f64; 2],
+        least_lead: f64,
+    ) -> Case {
+        Case {
+            win_p: (2.0 * test).max(confirmation / rule.confirmation_share(sample.reps)),
+            least_lead,
+        }
+    }
+}
+
+/// The rule's own test, and the test over all tasks.
+fn tests(sample: &Sample, rule: Rule, gaps: &[Total], vote: impl Fn(&Unit) -> f64) -> [Tails; 2] {
+    let confirmation = sample.method.test(gaps);
+    [
+        if rule == Rule::Permutation {
+            confirmation
+        } else {
+            sample.method.test(&sample.totals(vote))
+        },
+        confirmation,
+    ]
 }
 
 pub(crate) struct Evidence {
@@ -29,7 +63,6 @@ pub(crate) struct Evidence {
     /// The test over all tasks.
     pub confirmation: Tails,
     pub min_p: f64,
-    pub interval: Option<[f64; 2]>,
     /// By side, with every missing reply going against it.
     pub worst: [Case; 2],
     /// By side, with every missing reply going its way.
@@ -40,28 +73,27 @@ pub(crate) struct Evidence {
 impl Evidence {
     /// Intervals miss with chance `alpha`.
     pub fn new(sample: Sample, rule: Rule, alpha: f64) -> Evidence {
-        let (method, gaps) = (sample.method, sample.seen_gaps());
-        let confirmation = method.test(&gaps);
-        let test = match rule {
-            Rule::Permutation => confirmation,
-            Rule::Strict | Rule::Rate => method.test(&sample.totals(|unit| unit.seen_vote)),
-        };
-        let interval =
-            gaps.iter().any(|total| total.size > 0.0).then(|| method.interval(&gaps, alpha));
-        let [worst, best] = match interval {
-            Some([low, high]) if sample.missing() == 0 => {
-                [[
-                    Case::new(test.p[0], confirmation.p[0], low),
-                    Case::new(test.p[1], confirmation.p[1], -high),
-                ]; 2]
-            }
-            _ => [Span::worst, Span::best].map(|end| {
-                Side::BOTH.map(|side| extreme(&sample, rule, alpha, |span| end(span, side)))
-            }),
+        let gaps = sample.seen_gaps();
+        let [test, confirmation] = tests(&sample, rule, &gaps, |unit| unit.seen_vote);
+        let [worst, best] = if sample.missing() == 0 {
+            let [low, high] = sample.method.interval(&gaps, alpha);
+            let case = |side: usize, lead| {
+                Case::from_tests(&sample, rule, [test.p[side], confirmation.p[side]], lead)
+            };
+            [[case(0, low), case(1, -high)]; 2]
+        } else {
+            [Span::worst, Span::best].map(|end| {
+                Side::BOTH.map(|side| Case::new(&sample, rule, alpha, |span| end(span, side)))
+            })
         };
         let informative = sample.units.iter().filter(|unit| unit.informative).count();
-        let min_p = method.adjust(sign_test(informative, 0)).min(test.two_sided());
-        Evidence { sample, test, confirmation, min_p, interval, worst, best, alpha }
+        let min_p = sample.method.adjust(sign_test(informative, 0)).min(test.two_sided());
+        Evidence { sample, test, confirmation, min_p, worst, best, alpha }
+    }
+
+    /// The interval that holds however missing replies would have scored. It never leaves out the difference seen.
+    pub fn interval(&self, difference: f64) -> [f64; 2] {
+        [self.worst[0].least_lead.min(difference), (-self.worst[1].least_lead).max(difference)]
     }
 
     /// Whether some scoring of the missing replies puts the whole interval inside the margin.
@@ -80,17 +112,4 @@ impl Evidence {
         });
         fits
     }
-}
-
-/// The case for a side whose lead in each unit is `lead` of that unit's span.
-fn extreme(sample: &Sample, rule: Rule, alpha: f64, lead: impl Fn(Span) -> f64) -> Case {
-    let gaps = sample.totals(|unit| lead(unit.gap));
-    let confirmation = sample.method.test(&gaps).p[0];
-    let test = match rule {
-        Rule::Permutation => confirmation,
-        Rule::Strict | Rule::Rate => {
-            sample.method.test(&sample.totals(|unit| lead(unit.vote))).p[0]
-        }
-    };
-    Case::new(test, confirmation, sample.method.lower_limit(&gaps, alpha))
 }

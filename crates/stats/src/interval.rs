@@ -7,7 +7,7 @@
 use crate::numeric::{bisect, normal_quantile, sign};
 use crate::unit::Total;
 
-/// The continuity correction, in tasks. Without it, coverage dips below 94% when disagreements are rare.
+/// The least continuity correction, in tasks. Without it, coverage dips below 94% when disagreements are rare.
 const CONTINUITY: f64 = 0.5;
 
 /// Units that have the same mean difference.
@@ -37,9 +37,11 @@ pub(crate) fn weighted_lower_limit(
 
 fn limit_of(atoms: &[Atom], miss: f64) -> f64 {
     let z = normal_quantile(1.0 - miss);
-    let square: f64 = atoms.iter().map(|atom| atom.square).sum();
-    let corrected =
-        atoms.iter().map(|atom| atom.share * atom.value).sum::<f64>() - CONTINUITY * square;
+    let over = |term: fn(&Atom) -> f64| atoms.iter().map(term).sum::<f64>();
+    let square = over(|atom| atom.square);
+    // With no ties a sum moves in steps of two, so the correction rises to a whole task.
+    let correction = over(|atom| atom.share * atom.value * atom.value).max(CONTINUITY);
+    let corrected = over(|atom| atom.share * atom.value) - correction * square;
     let position = bisect(0.0, 2.0, 44, |position| {
         let (mean, variance) = candidate(atoms, square, position);
         corrected - mean <= z * variance.sqrt()
@@ -69,12 +71,16 @@ fn atoms(totals: &[Total]) -> Vec<Atom> {
 /// From 0 to 1, weight shifts towards the lower values seen. From 1 to 2, it moves to -1.
 fn candidate(atoms: &[Atom], square: f64, position: f64) -> (f64, f64) {
     let (tilt, unseen) = (position.min(1.0 - 1e-12), (position - 1.0).max(0.0));
-    let weight = |atom: &Atom| 1.0 / (1.0 + tilt * atom.value);
-    let over = |term: &dyn Fn(&Atom) -> f64| {
-        atoms.iter().map(|atom| weight(atom) * term(atom)).sum::<f64>()
-    };
-    let scale = (1.0 - unseen) / over(&|atom| atom.share);
-    let mean = scale * over(&|atom| atom.share * atom.value) - unseen;
-    let seen_variance = scale * over(&|atom| atom.square * (atom.value - mean).powi(2));
+    let (mut shares, mut squares) = ([0.0; 2], [0.0; 3]);
+    for atom in atoms {
+        let weight = 1.0 / (1.0 + tilt * atom.value);
+        let powers = [weight, weight * atom.value, weight * atom.value * atom.value];
+        shares.iter_mut().zip(powers).for_each(|(sum, power)| *sum += atom.share * power);
+        squares.iter_mut().zip(powers).for_each(|(sum, power)| *sum += atom.square * power);
+    }
+    let scale = (1.0 - unseen) / shares[0];
+    let mean = scale * shares[1] - unseen;
+    let seen_variance =
+        scale * (squares[2] - 2.0 * mean * squares[1] + mean * mean * squares[0]).max(0.0);
     (mean, seen_variance + unseen * square * (1.0 + mean).powi(2))
 }

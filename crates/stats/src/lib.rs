@@ -48,7 +48,7 @@ pub use plan::{
 };
 pub use scores::Scores;
 pub use sign_test::sign_test;
-pub use stopping::{Monitor, stop_order};
+pub use stopping::{DEFAULT_SEED, Monitor, stop_order};
 pub use task::Standing;
 
 /// The chance of a false decision that every test allows. It is not an option.

@@ -2,7 +2,6 @@
 
 use crate::betting::{self, Bet};
 use crate::interval;
-use crate::numeric::p_value;
 use crate::sign_flip::{Tails, sign_flip};
 use crate::unit::Total;
 
@@ -22,7 +21,7 @@ pub(crate) enum Method {
 impl Method {
     /// Each p is divided by its share of the error rate, so that it is compared with α whichever way a run ends.
     pub fn adjust(self, p: f64) -> f64 {
-        p_value(p / self.share())
+        (p / self.share()).min(1.0)
     }
 
     fn share(self) -> f64 {

@@ -31,6 +31,14 @@ impl Rule {
             Rule::Permutation => "permutation",
         }
     }
+
+    /// The share of α at which the one-sided test over all tasks confirms a winner.
+    ///
+    /// With two repetitions the rate rule counts a single slip as a loss, and so favours the steadier side. In that
+    /// direction the sign-flip test is a little too quick, and needs a lower level to keep false winners within α.
+    pub(crate) fn confirmation_share(self, reps: usize) -> f64 {
+        if self == Rule::Rate && reps == 2 { 0.5 } else { 1.0 }
+    }
 }
 
 impl fmt::Display for Rule {

@@ -44,7 +44,7 @@ pub(crate) fn sign_flip(differences: impl Iterator<Item = f64>) -> Tails {
         values.iter_mut().for_each(|value| *value = -*value);
     }
     let ([as_large, larger], exact) = upper_tail(&values);
-    let (near, far) = (p_value(as_large), p_value(1.0 - larger));
+    let (near, far) = (as_large.min(1.0), 1.0 - larger);
     Tails { p: if falling { [far, near] } else { [near, far] }, exact }
 }
 

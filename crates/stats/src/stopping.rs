@@ -11,6 +11,9 @@ use crate::options::{Options, Side};
 use crate::task::Task;
 use crate::unit::{Total, Unit};
 
+/// The seed for [`stop_order`] when a user gives none.
+pub const DEFAULT_SEED: u64 = 1;
+
 /// A seeded random order of task indices that keeps each cluster together.
 ///
 /// Tasks are sorted by the BLAKE3 hash of the seed (8 bytes, little-endian) and the id; a cluster goes where its least

@@ -13,46 +13,33 @@ pub(super) struct Outcome {
     pub gap: f64,
 }
 
-/// How one side passes a task.
+/// How one side passes a task: it passed `passes` of a pilot's `tries`, and passes any further try with `chance`.
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Passing {
-    /// Each repetition passes with this chance.
-    Chance(f64),
-    /// A pilot passed `passes` of `tries`. With chance `steady`, further tries repeat a unanimous result.
-    Seen { passes: usize, tries: usize, steady: f64 },
+pub(super) struct Passing {
+    pub passes: usize,
+    pub tries: usize,
+    pub chance: f64,
 }
 
 impl Passing {
-    /// The chances of 0 to `reps` passes.
+    /// The chances of 0 to `reps` passes. The pilot's own tries come first, drawn without replacement.
     fn counts(self, reps: usize) -> Vec<f64> {
-        match self {
-            Passing::Chance(chance) => draw(reps, |_, _| chance),
-            Passing::Seen { passes, tries, steady } => {
-                // The pilot's own tries are drawn without replacement; later ones follow the rule of succession.
-                let mut counts = draw(reps, |drawn, passed| match tries.saturating_sub(drawn) {
-                    0 => (passed + 1) as f64 / (drawn + 2) as f64,
-                    left => passes.saturating_sub(passed) as f64 / left as f64,
-                });
-                counts.iter_mut().for_each(|chance| *chance *= 1.0 - steady);
-                counts[if passes == 0 { 0 } else { reps }] += steady;
-                counts
+        let mut counts = vec![0.0; reps + 1];
+        let (start, passed) = if reps >= self.tries { (self.tries, self.passes) } else { (0, 0) };
+        counts[passed] = 1.0;
+        for drawn in start..reps {
+            for passed in (0..=drawn).rev() {
+                let moved = counts[passed]
+                    * match self.tries.saturating_sub(drawn) {
+                        0 => self.chance,
+                        left => self.passes.saturating_sub(passed) as f64 / left as f64,
+                    };
+                counts[passed + 1] += moved;
+                counts[passed] -= moved;
             }
         }
+        counts
     }
-}
-
-/// The distribution of passes, where `next(drawn, passed)` is the chance that the next draw passes.
-fn draw(reps: usize, next: impl Fn(usize, usize) -> f64) -> Vec<f64> {
-    let mut counts = vec![0.0; reps + 1];
-    counts[0] = 1.0;
-    for drawn in 0..reps {
-        for passed in (0..=drawn).rev() {
-            let moved = counts[passed] * next(drawn, passed);
-            counts[passed + 1] += moved;
-            counts[passed] -= moved;
-        }
-    }
-    counts
 }
 
 /// Both sides' behaviour on a task.
@@ -84,7 +71,8 @@ impl Kind {
             Behaviour::PassFail(sides) => {
                 let [a, b] = sides.map(|side| side.counts(reps));
                 for (passes_a, chance_a) in a.iter().enumerate().filter(|count| *count.1 > 0.0) {
-                    for (passes_b, chance_b) in b.iter().enumerate() {
+                    for (passes_b, chance_b) in b.iter().enumerate().filter(|count| *count.1 > 0.0)
+                    {
                         let gap = (passes_a as f64 - passes_b as f64) / reps as f64;
                         visit(
                             chance_a * chance_b,

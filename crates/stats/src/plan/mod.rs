@@ -3,14 +3,16 @@
 mod kind;
 mod population;
 mod power;
+mod prior;
 
 use serde::Serialize;
 
 use crate::ALPHA;
 use crate::error::Error;
-use crate::numeric::normal_quantile;
+use crate::numeric::{bisect, normal_quantile};
 use crate::options::{Options, Rule};
 use crate::scores::Scores;
+use kind::Outcome;
 pub use population::Assumptions;
 use population::Population;
 
@@ -78,8 +80,8 @@ pub struct Planner {
 }
 
 impl Planner {
-    /// Learns from stored scores, with the clusters and the frugal mode of `options`. Pass one config twice to learn
-    /// from its noise alone. Tasks with missing replies are left out.
+    /// Learns from two configs' scores, with the clusters and the frugal mode of `options`. Tasks with missing replies
+    /// are left out. With only one config's scores, state its mean and noise as [`Assumptions`] instead.
     pub fn from_pilot(a: &Scores, b: &Scores, options: &Options) -> Result<Planner, Error> {
         Ok(Planner { population: Population::from_pilot(a, b, options)?, alpha: ALPHA })
     }
@@ -103,10 +105,7 @@ impl Planner {
         let reps = self.supported(reps);
         let design = |reps: usize| {
             let outcomes = self.population.outcomes(rule, reps, difference);
-            let tasks = self.fewest_tasks(|count| {
-                power::of_winner(&outcomes, rule, count, self.alpha) >= POWER
-            });
-            Design { reps, tasks, replies: tasks.map(|tasks| 2 * reps * tasks) }
+            least_design(reps, |tasks| self.chance(&outcomes, rule, tasks, reps) >= POWER)
         };
         let mut choices = [1, 2, 3, 5, reps, 2 * reps].map(|reps| self.supported(reps)).to_vec();
         choices.sort_unstable();
@@ -141,16 +140,8 @@ impl Planner {
         difference: f64,
     ) -> Result<f64, Error> {
         self.population.check_difference(difference.abs())?;
-        if (tasks as f64) < LEAST_UNITS * self.population.cluster_size {
-            return Ok(0.0);
-        }
-        let outcomes = self.population.outcomes(rule, self.supported(reps), difference.abs());
-        Ok(power::of_winner(
-            &outcomes,
-            rule,
-            tasks as f64 / self.population.design_effect,
-            self.alpha,
-        ))
+        let reps = self.supported(reps);
+        Ok(self.chance(&self.population.outcomes(rule, reps, difference.abs()), rule, tasks, reps))
     }
 
     /// Sizes a run that shows one side not worse within `margin`, when the two are in truth equal.
@@ -166,29 +157,36 @@ impl Planner {
     fn within(&self, margin: f64, reps: usize, z_power: f64) -> Design {
         let reps = self.supported(reps);
         let outcomes = self.population.outcomes(Rule::Permutation, reps, 0.0);
-        let tasks =
-            self.fewest_tasks(|count| power::reach(&outcomes, count, self.alpha, z_power) < margin);
-        Design { reps, tasks, replies: tasks.map(|tasks| 2 * reps * tasks) }
+        let count = |tasks| tasks as f64 / self.population.design_effects(Rule::Strict)[1];
+        least_design(reps, |tasks| {
+            power::reach(&outcomes, count(tasks), self.alpha, z_power) < margin
+        })
+    }
+
+    fn chance(&self, outcomes: &[Outcome], rule: Rule, tasks: usize, reps: usize) -> f64 {
+        if (tasks as f64) < LEAST_UNITS * self.population.cluster_size {
+            return 0.0;
+        }
+        power::of_winner(
+            outcomes,
+            rule,
+            reps,
+            tasks as f64,
+            self.population.design_effects(rule),
+            self.alpha,
+        )
     }
 
     fn supported(&self, reps: usize) -> usize {
         reps.clamp(1, self.population.most_reps.min(MAX_PLANNED_REPS))
     }
+}
 
-    /// `enough` is given the number of independent tasks that a suite is worth.
-    fn fewest_tasks(&self, enough: impl Fn(f64) -> bool) -> Option<usize> {
-        let enough = |tasks: usize| enough(tasks as f64 / self.population.design_effect);
-        let mut low = (LEAST_UNITS * self.population.cluster_size).ceil() as usize;
-        let mut high = MAX_PLANNED_TASKS;
-        if !enough(high) {
-            return None;
-        }
-        while low < high {
-            let middle = low.midpoint(high);
-            if enough(middle) { high = middle } else { low = middle + 1 }
-        }
-        Some(high)
-    }
+fn least_design(reps: usize, enough: impl Fn(usize) -> bool) -> Design {
+    let least =
+        || bisect(MAX_PLANNED_TASKS as f64, 1.0, 26, |tasks| enough(tasks as usize)) as usize;
+    let tasks = enough(MAX_PLANNED_TASKS).then(least);
+    Design { reps, tasks, replies: tasks.map(|tasks| 2 * reps * tasks) }
 }
 
 fn effect(fewer: Design, more: Design) -> MoreReps {

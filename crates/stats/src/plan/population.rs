@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::kind::{Behaviour, Kind, Outcome, Passing};
+use super::prior::pass_fail_kinds;
 use crate::error::{Error, fraction};
 use crate::numeric::{TOLERANCE, mean};
 use crate::options::{Options, Rule};
 use crate::sample::Sample;
 use crate::scores::Scores;
-use crate::task::Replies;
+use crate::task::{Replies, Task};
+use crate::unit::Total;
 
 /// Outcomes are pooled on a grid of this many steps per unit of score. It holds every mean of up to 10 repetitions.
 const GRID: f64 = 2520.0;
@@ -42,8 +44,8 @@ pub(super) struct Population {
     gap: f64,
     /// The most repetitions that the model can speak for.
     pub most_reps: usize,
-    /// How many clustered tasks are worth one independent task.
-    pub design_effect: f64,
+    /// By rule: how many clustered tasks are worth one independent task, to its votes and to the gaps.
+    design_effects: [[f64; 2]; 3],
     pub cluster_size: f64,
 }
 
@@ -78,13 +80,19 @@ impl Population {
             outright_win,
             gap: 0.0,
             most_reps: usize::MAX,
-            design_effect: 1.0,
+            design_effects: [[1.0; 2]; 3],
             cluster_size: 1.0,
         })
     }
 
     pub fn from_pilot(a: &Scores, b: &Scores, options: &Options) -> Result<Population, Error> {
         let sample = Sample::read(a, b, options, 1)?;
+        let mut effects = [[1.0; 2]; 3];
+        for rule in Rule::ALL.into_iter().filter(|_| options.clusters.is_some()) {
+            let options =
+                Options { rule, frugal: options.frugal && rule == Rule::Strict, ..options.clone() };
+            effects[rule as usize] = design_effects(&Sample::read(a, b, &options, 1)?);
+        }
         // Frugal mode picks later repetitions by their results, so only the first is a fair sample.
         let tries = if options.frugal { 1 } else { sample.reps };
         let row = |scores: &Scores, task: usize| {
@@ -102,16 +110,20 @@ impl Population {
                 Error::Unplannable("no task has all its replies on both sides".to_owned())
             })?,
             kinds: if pass_fail {
-                pass_fail_kinds(&rows, tries)
+                pass_fail_kinds(&pass_counts(&rows), tries)
             } else {
                 partial_credit_kinds(rows, tries)
             },
             outright_win: usual_kind(1.0, 1.0, 0.0),
             // One repetition shows no noise, and partial credit has no model for scores not seen.
             most_reps: if pass_fail && tries > 1 { usize::MAX } else { tries },
-            design_effect: design_effect(&sample),
+            design_effects: effects,
             cluster_size: sample.tasks_read().count() as f64 / sample.units.len() as f64,
         })
+    }
+
+    pub fn design_effects(&self, rule: Rule) -> [f64; 2] {
+        self.design_effects[rule as usize]
     }
 
     pub fn difference(&self) -> f64 {
@@ -149,7 +161,7 @@ impl Population {
         let (shrink, grow) = (part(lead - difference, 2.0 * lead), part(difference - lead, room));
         let added = part(difference - lead - room, self.outright_win.gap - lead - room);
 
-        let mut pool = Pool::default();
+        let mut pool = Pool::new();
         for kind in &self.kinds {
             let swapped = if lost(kind) { shrink + grow } else { shrink };
             let share = kind.share * (1.0 - added);
@@ -163,66 +175,56 @@ impl Population {
     }
 }
 
-/// Chances by size of gap, sign of gap and vote.
-#[derive(Default)]
-struct Pool(BTreeMap<(u16, i8, i8), f64>);
+/// Chances by gap, in steps of the grid from -1, and by vote from -1.
+struct Pool(Vec<[f64; 3]>);
 
 impl Pool {
+    fn new() -> Pool {
+        Pool(vec![[0.0; 3]; 2 * GRID as usize + 1])
+    }
+
     fn add(&mut self, outcome: Outcome, direction: f64, share: f64) {
-        if outcome.chance * share > 0.0 {
-            let (steps, vote) =
-                ((direction * outcome.gap * GRID).round() as i16, (direction * outcome.vote) as i8);
-            *self.0.entry((steps.unsigned_abs(), steps.signum() as i8, vote)).or_default() +=
-                outcome.chance * share;
-        }
+        let (step, vote) =
+            ((1.0 + direction * outcome.gap) * GRID + 0.5, 1.0 + direction * outcome.vote);
+        self.0[step as usize][vote as usize] += outcome.chance * share;
     }
 
     fn outcomes(self) -> Vec<Outcome> {
-        let outcome = |((steps, sign, vote), chance): ((u16, i8, i8), f64)| Outcome {
-            chance,
-            vote: f64::from(vote),
-            gap: f64::from(sign) * f64::from(steps) / GRID,
-        };
-        self.0.into_iter().map(outcome).collect()
+        let mut outcomes = Vec::new();
+        for (step, chances) in self.0.into_iter().enumerate() {
+            let possible = chances.into_iter().zip([-1.0, 0.0, 1.0]).filter(|pair| pair.0 > 0.0);
+            outcomes.extend(possible.map(|(chance, vote)| Outcome {
+                chance,
+                vote,
+                gap: step as f64 / GRID - 1.0,
+            }));
+        }
+        outcomes.sort_by(|a, b| a.gap.abs().total_cmp(&b.gap.abs()));
+        outcomes
     }
 }
 
 fn usual_kind(share: f64, a: f64, b: f64) -> Kind {
     Kind {
         share,
-        behaviour: Behaviour::PassFail([a, b].map(Passing::Chance)),
+        behaviour: Behaviour::PassFail([a, b].map(|chance| Passing {
+            passes: 0,
+            tries: 0,
+            chance,
+        })),
         gap: a - b,
         settled: true,
     }
 }
 
-fn pass_fail_kinds(rows: &[[Vec<f64>; 2]], tries: usize) -> Vec<Kind> {
-    let mut tasks: BTreeMap<[usize; 2], f64> = BTreeMap::new();
+/// The share of tasks with each pair of pass counts.
+fn pass_counts(rows: &[[Vec<f64>; 2]]) -> BTreeMap<[usize; 2], f64> {
+    let mut shares = BTreeMap::new();
     for row in rows {
-        *tasks
-            .entry(row.each_ref().map(|scores| scores.iter().sum::<f64>() as usize))
-            .or_default() += 1.0;
+        let passes = row.each_ref().map(|scores| scores.iter().sum::<f64>() as usize);
+        *shares.entry(passes).or_default() += 1.0 / rows.len() as f64;
     }
-    let with = |side: usize, passes: usize| {
-        tasks.iter().filter(|task| task.0[side] == passes).map(|task| task.1).sum::<f64>()
-    };
-    // About as many flaky tasks were unanimous by luck as fell one short of it.
-    let passing = |side: usize, passes: usize| {
-        let steady_beside = |near: usize| (1.0 - with(side, near) / with(side, passes)).max(0.0);
-        let steady = match passes {
-            0 => steady_beside(1),
-            _ if passes == tries => steady_beside(tries - 1),
-            _ => 0.0,
-        };
-        Passing::Seen { passes, tries, steady }
-    };
-    let kind = |(&[a, b], count): (&[usize; 2], &f64)| Kind {
-        share: count / rows.len() as f64,
-        behaviour: Behaviour::PassFail([passing(0, a), passing(1, b)]),
-        gap: (a as f64 - b as f64) / tries as f64,
-        settled: a % tries == 0 && b % tries == 0,
-    };
-    tasks.iter().map(kind).collect()
+    shares
 }
 
 fn partial_credit_kinds(rows: Vec<[Vec<f64>; 2]>, tries: usize) -> Vec<Kind> {
@@ -241,12 +243,21 @@ fn partial_credit_kinds(rows: Vec<[Vec<f64>; 2]>, tries: usize) -> Vec<Kind> {
     rows.into_iter().map(kind).collect()
 }
 
-/// The variance of the difference with clusters, over its variance without. At least 1.
-fn design_effect(sample: &Sample) -> f64 {
-    let gaps = || sample.tasks_read().filter_map(|task| task.seen_gap());
-    let centre = mean(gaps()).unwrap_or(0.0);
-    let by_task: f64 = gaps().map(|gap| (gap - centre).powi(2)).sum();
-    let by_unit: f64 =
-        sample.seen_gaps().iter().map(|total| (total.sum - centre * total.size).powi(2)).sum();
+/// For the rule's votes and for the gaps: the variance of the mean with clusters, over that without. At least 1.
+fn design_effects(sample: &Sample) -> [f64; 2] {
+    let tasks = || sample.tasks_read();
+    [
+        design_effect(
+            tasks().map(|task| task.standing.vote()).collect(),
+            &sample.totals(|unit| unit.seen_vote),
+        ),
+        design_effect(tasks().filter_map(Task::seen_gap).collect(), &sample.seen_gaps()),
+    ]
+}
+
+fn design_effect(values: Vec<f64>, units: &[Total]) -> f64 {
+    let centre = mean(values.iter().copied()).unwrap_or(0.0);
+    let by_task: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
+    let by_unit: f64 = units.iter().map(|total| (total.sum - centre * total.size).powi(2)).sum();
     if by_task > TOLERANCE { (by_unit / by_task).max(1.0) } else { 1.0 }
 }

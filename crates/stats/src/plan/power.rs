@@ -8,31 +8,45 @@ use crate::interval::weighted_lower_limit;
 use crate::numeric::{normal_cdf, normal_quantile};
 use crate::options::Rule;
 
-/// The chance that `count` independent tasks name the leading side.
-pub(super) fn of_winner(outcomes: &[Outcome], rule: Rule, count: f64, alpha: f64) -> f64 {
-    let by_gap = |miss: f64| {
-        Test::new(outcomes, |outcome| outcome.gap, least_gap(outcomes, count), count, miss)
-    };
+/// The chance that `tasks` name the leading side. `effects` are the design effects of the votes and of the gaps.
+pub(super) fn of_winner(
+    outcomes: &[Outcome],
+    rule: Rule,
+    reps: usize,
+    tasks: f64,
+    effects: [f64; 2],
+    alpha: f64,
+) -> f64 {
+    let [voters, count] = effects.map(|effect| tasks / effect);
+    // A clustered sum moves by anything from one task to a whole cluster; this takes the geometric mean.
+    let (vote_step, gap_step) =
+        (1.0 / effects[0].sqrt(), least_gap(outcomes, count) / effects[1].sqrt());
+    let by_gap = |miss: f64| Test::new(outcomes, |outcome| outcome.gap, gap_step, count, miss);
     if rule == Rule::Permutation {
         return by_gap(alpha / 2.0).map_or(0.0, |test| normal_cdf(test.z));
     }
-    let by_vote = Test::new(outcomes, |outcome| outcome.vote, 1.0, count, alpha / 2.0);
-    by_vote.zip(by_gap(alpha)).map_or(0.0, |(test, confirmation)| {
-        let correlation =
-            expect(outcomes, |outcome| test.influence(outcome) * confirmation.influence(outcome));
-        both_below(test.z, confirmation.z, correlation)
-    })
+    let by_vote = Test::new(outcomes, |outcome| outcome.vote, vote_step, voters, alpha / 2.0);
+    by_vote.zip(by_gap(alpha * rule.confirmation_share(reps))).map_or(
+        0.0,
+        |(test, confirmation)| {
+            let correlation = expect(outcomes, |outcome| {
+                test.influence(outcome) * confirmation.influence(outcome)
+            });
+            both_below(test.z, confirmation.z, correlation)
+        },
+    )
 }
 
 /// How far from zero an end of the interval falls when the sides are equal, in a run that is `z_power` unlucky.
 pub(super) fn reach(outcomes: &[Outcome], count: f64, alpha: f64, z_power: f64) -> f64 {
     let variance = expect(outcomes, |outcome| outcome.gap.powi(2));
-    let limit = weighted_lower_limit(
-        outcomes.iter().map(|outcome| (outcome.gap, outcome.chance)),
-        count,
-        alpha / 2.0,
-    );
-    z_power * (variance / count).sqrt() - limit
+    // The unlucky run is the population, tilted towards losses.
+    let tilt = z_power / (count * variance).sqrt().max(z_power);
+    let total = expect(outcomes, |outcome| (-tilt * outcome.gap).exp());
+    let unlucky = outcomes
+        .iter()
+        .map(|outcome| (outcome.gap, outcome.chance * (-tilt * outcome.gap).exp() / total));
+    -weighted_lower_limit(unlucky, count, alpha / 2.0)
 }
 
 fn expect(outcomes: &[Outcome], value: impl Fn(&Outcome) -> f64) -> f64 {
