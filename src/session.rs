@@ -99,6 +99,7 @@ impl<'a> Session<'a> {
             fingerprint: self.suite.fingerprint(),
             tasks: self.suite.tasks.len(),
             unproven: self.unproven,
+            scored_by: None,
         };
         Ok(Collection {
             suite,

@@ -102,6 +102,8 @@ Examples:
         after_help = "Examples:\n  pi-eval plan new old --difference 0.03\n  pi-eval plan --accuracy 0.8 --difference 0.05 --cost-per-reply 0.002"
     )]
     Plan(PlanArgs),
+    /// Turn a promptfoo config's deterministic assertions into a suite
+    Import(crate::import::ImportArgs),
     /// Lock a plan before its data exist, then run it and check it
     #[command(subcommand)]
     Prereg(crate::prereg::Prereg),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use pi_eval::report::{MergeReport, Report, Status, ValidateReport};
 use pi_eval::runner::config::{BackendKind, Project};
-use pi_eval::runner::{Listener, Options, Source, Store};
+use pi_eval::runner::{Listener, Source, Store};
 use pi_eval::stats::Assumptions;
 use pi_eval::suite::Suite;
 use pi_eval::{Criteria, Error, Job, Question, Requirement};
@@ -27,10 +27,11 @@ pub fn dispatch(command: Command, output: &Output) -> Result<Status, Error> {
         Command::Check(args) => output.print(&crate::check::check(args)?),
         Command::Noise { config, job } => {
             let workspace = Workspace::find(&job.sources.store)?;
-            output.print(&with_job(&workspace, &[config], &job, None, pi_eval::noise)?)
+            output.print(&workspace.with_job(&[config], &job, None, pi_eval::noise)?)
         }
         Command::Audit { configs, sources } => output.print(&audit(&configs, &sources)?),
         Command::Plan(args) => output.print(&plan(&args)?),
+        Command::Import(args) => crate::import::dispatch(&args, output)?,
         Command::Prereg(step) => crate::prereg::dispatch(step, output)?,
         Command::Show { run, task, rep, store } => {
             let store = Workspace::find(&store)?.open_store()?;
@@ -80,13 +81,15 @@ fn compare(args: &CompareArgs, output: &Output) -> Result<Status, Error> {
     };
     let declared = workspace.rule()?;
     let rule = args.rule.or(declared).unwrap_or_default();
-    let better = args.require_better.iter().cloned().map(Requirement::Better);
-    let not_worse = args.require_not_worse.iter().cloned().map(Requirement::NotWorse);
+    let name = |typed: &String| workspace.name_of(typed, &args.configs);
+    let better = args.require_better.iter().map(|typed| name(typed).map(Requirement::Better));
+    let not_worse =
+        args.require_not_worse.iter().map(|typed| name(typed).map(Requirement::NotWorse));
     let criteria = Criteria {
         rule,
         exploratory: rule != declared.unwrap_or_default(),
         margin: args.margin,
-        requirements: better.chain(not_worse).collect(),
+        requirements: better.chain(not_worse).collect::<Result<_, _>>()?,
         frugal: args.frugal,
         stop_early: args.stop_early.then_some(args.seed),
     };
@@ -111,25 +114,13 @@ fn collect<R: Report>(
 ) -> Result<Status, Error> {
     Ok(match (how.dry_run, how.shard) {
         (true, shard) => {
-            output.print(&with_job(workspace, configs, args, shard, pi_eval::dry_run)?)
+            output.print(&workspace.with_job(configs, args, shard, pi_eval::dry_run)?)
         }
         (false, Some(_)) => {
-            output.print(&with_job(workspace, configs, args, how.shard, pi_eval::collect_shard)?)
+            output.print(&workspace.with_job(configs, args, how.shard, pi_eval::collect_shard)?)
         }
-        (false, None) => output.print(&with_job(workspace, configs, args, None, work)?),
+        (false, None) => output.print(&workspace.with_job(configs, args, None, work)?),
     })
-}
-
-fn with_job<R>(
-    workspace: &Workspace,
-    configs: &[String],
-    args: &JobArgs,
-    shard: Option<pi_eval::runner::Shard>,
-    work: impl FnOnce(Job) -> Result<R, Error>,
-) -> Result<R, Error> {
-    let (suite, sides) = (workspace.suite(&args.sources.suite)?, workspace.sides(configs)?);
-    let options = Options { shard, ..workspace.calling(args) };
-    with_progress(|listener| work(Job { suite: &suite, sides, reps: args.reps, options, listener }))
 }
 
 pub fn with_progress<R>(work: impl FnOnce(Listener) -> R) -> R {

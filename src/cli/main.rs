@@ -3,6 +3,7 @@
 mod args;
 mod check;
 mod commands;
+mod import;
 mod output;
 mod prereg;
 mod progress;

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use pi_eval::Error;
 use pi_eval::runner::config::Project;
-use pi_eval::runner::{Interrupt, Options, Source, Store};
+use pi_eval::runner::{Interrupt, Options, Shard, Source, Store};
 use pi_eval::stats::Rule;
 use pi_eval::suite::{LoadOptions, Suite};
+use pi_eval::{Error, Job};
 
 use crate::args::{JobArgs, NamedSuite, StoreArg, SuiteArgs};
+use crate::commands::with_progress;
 
 /// The exit code of a program that Ctrl-C ends, by convention.
 const INTERRUPTED: i32 = 130;
@@ -69,6 +70,29 @@ impl Workspace {
             }
         }
         Ok(sides)
+    }
+
+    /// The name of the side that was typed so among `configs`; for a file or a stored run, they differ.
+    pub fn name_of(&self, typed: &str, configs: &[String]) -> Result<String, Error> {
+        match configs.iter().position(|config| config == typed) {
+            Some(side) => Ok(self.sides(configs)?[side].name()),
+            None => Ok(typed.to_owned()),
+        }
+    }
+
+    /// Gives `work` the job that the arguments describe, and shows its progress.
+    pub fn with_job<R>(
+        &self,
+        configs: &[String],
+        args: &JobArgs,
+        shard: Option<Shard>,
+        work: impl FnOnce(Job) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let (suite, sides) = (self.suite(&args.sources.suite)?, self.sides(configs)?);
+        let options = Options { shard, ..self.calling(args) };
+        with_progress(|listener| {
+            work(Job { suite: &suite, sides, reps: args.reps, options, listener })
+        })
     }
 
     /// The rule that the project declares.

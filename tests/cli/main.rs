@@ -3,4 +3,11 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod bad_input;
+mod compare;
+mod decisions;
+mod grading;
+mod outcomes;
 mod preflight;
+mod recorded;
+mod store;

@@ -19,6 +19,8 @@ pub struct SuiteSummary {
     pub tasks: usize,
     /// Tasks whose grader nothing proves.
     pub unproven: usize,
+    /// The harness whose own scores are used, when there is no suite to grade its logs with.
+    pub scored_by: Option<String>,
 }
 
 /// How the replies were come by.

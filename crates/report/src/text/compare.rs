@@ -114,10 +114,11 @@ pub(crate) fn what_is_open(pair: &Pair) -> Vec<String> {
     let c = &pair.comparison;
     let mut lines = Vec::from_iter(verdict::reason(c));
     lines.extend(verdict::tempting_interval(c).map(str::to_owned));
-    if c.reason == Some(Reason::MissingReplies) {
-        lines.push("To settle it: get the missing replies, as noted above.".to_owned());
-    } else if let Some(advice) = &pair.advice {
-        lines.push(format!("To settle it: {}", plan::need(advice)));
+    let lacks_replies = c.reason == Some(Reason::MissingReplies);
+    lines.extend(lacks_replies.then(|| "To settle it: get the missing replies.".to_owned()));
+    if let Some(advice) = &pair.advice {
+        let lead = if lacks_replies { "If they leave it open" } else { "To settle it" };
+        lines.push(format!("{lead}: {}", plan::need(advice)));
         lines.extend(plan::remarks(advice));
     }
     lines

@@ -63,7 +63,9 @@ pub(crate) fn gaps(side: &SideSummary) -> Vec<String> {
 
 /// Where the replies came from, and how far their labels are proven.
 pub(crate) fn provenance(collection: &Collection, sides: &[&SideSummary]) -> Vec<String> {
-    let mut notes = Vec::new();
+    let mut notes = Vec::from_iter(collection.suite.scored_by.as_ref().map(|harness| {
+        format!("These are {harness}'s own scores, which nothing proves: add --suite to grade the replies again")
+    }));
     for (side, evidence) in sides.iter().zip(&collection.preflight.sides) {
         notes.extend(origin(side, evidence));
         let unverified =

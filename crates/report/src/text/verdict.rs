@@ -108,6 +108,10 @@ fn times(ratio: f64) -> String {
 /// Why there is no verdict.
 pub(crate) fn reason(c: &Comparison) -> Option<String> {
     Some(match c.reason? {
+        Reason::TooFewInformative if c.informative == 0 => {
+            "Why: no task told the sides apart. This does not show that they are the same."
+                .to_owned()
+        }
         Reason::TooFewInformative => format!(
             "Why: {} told the sides apart, too few even if one side had won them all ({} at best). \
              This does not show that they are the same.",

@@ -27,6 +27,23 @@ impl Project {
     /// The name of a project file.
     pub const FILE: &str = "pi-eval.toml";
 
+    /// The JSON Schema of a project file.
+    pub fn schema() -> serde_json::Value {
+        /// A pi-eval project: a suite and named configs.
+        #[derive(schemars::JsonSchema)]
+        #[schemars(deny_unknown_fields)]
+        #[expect(dead_code, reason = "only its schema is used")]
+        struct ProjectFile {
+            /// A file, a folder or a built-in suite's name.
+            suite: Option<String>,
+            /// The rule that verdicts use: strict, rate or permutation.
+            rule: Option<String>,
+            /// The configs, by name.
+            config: Option<std::collections::BTreeMap<String, super::Settings>>,
+        }
+        schemars::schema_for!(ProjectFile).to_value()
+    }
+
     /// Reads the project file in the current folder or the nearest one above it.
     pub fn find() -> Result<Option<Self>, Error> {
         let depth = std::env::current_dir().map_or(1, |dir| dir.ancestors().count());

@@ -1,0 +1,111 @@
+//! Bad input gets the file, the place and the remedy.
+
+use crate::support::Scratch;
+
+#[test]
+fn a_bad_config_names_its_file_and_line() {
+    let api = "backend = 'openai'\nmodel = 'm'\n";
+    for (text, line, says) in [
+        (format!("{api}thinkng = 'high'"), 3, "did you mean `thinking`?"),
+        (format!("{api}thinking = 'lots'"), 3, "xhigh"),
+        (format!("{api}temperature = 'hot'"), 3, "hot"),
+        (format!("{api}temperature = -1"), 3, "out of range"),
+        (format!("{api}base_url = 'localhost:8080'"), 3, "in full"),
+        (format!("{api}template = 'Answer.'"), 3, "{prompt}"),
+        (format!("{api}price = {{ input = 'cheap', output = 1 }}"), 3, "USD per million"),
+        (format!("{api}answers = ['r1.json']"), 3, "does not use `answers`"),
+        (format!("{api}extra_body = {{ model = 'other' }}"), 3, "`model`"),
+        (format!("{api}timeout = 0"), 3, "seconds"),
+        (format!("{api}system = unquoted"), 3, "quotes"),
+        ("model = 'm'".to_owned(), 1, "`backend` is missing"),
+        ("backend = 'openai'".to_owned(), 1, "needs `model`"),
+        ("backend = 'opnai'".to_owned(), 1, "openai"),
+        ("backend = 'command'\ncommand = []".to_owned(), 2, "needs `command`"),
+        ("backend = 'recorded'\nanswers = ['gone.json']".to_owned(), 2, "gone.json"),
+    ] {
+        let scratch = Scratch::with_sums(1);
+        scratch
+            .write("it.toml", &text)
+            .run("run it.toml --dry-run")
+            .exits(2)
+            .says(&format!("it.toml:{line}:"))
+            .says(says);
+    }
+}
+
+#[test]
+fn a_key_written_in_a_config_is_not_printed() {
+    for line in [
+        "api_key = 'sk-live-1234'",
+        "api_key_env = 'sk-live-1234'",
+        "base_url = 'http://me:sk-live-1234@127.0.0.1/v1'",
+    ] {
+        let scratch = Scratch::with_sums(1);
+        scratch.config("it", &format!("backend = 'openai'\nmodel = 'm'\n{line}"));
+        let ran = scratch.run("run it --dry-run --format json").exits(2).says("api_key_env");
+        assert!(!format!("{ran:?}").contains("sk-live"), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_bad_project_file_names_its_line() {
+    let scratch = Scratch::with_sums(1);
+    scratch
+        .config("it", "backend = 'openai'\nmodle = 'm'\nsede = 1")
+        .run("compare")
+        .matches("bad_project");
+    scratch.run("validate suite.jsonl").exits(0);
+}
+
+#[test]
+fn a_malformed_or_empty_suite_is_an_error() {
+    let scratch = Scratch::new();
+    scratch
+        .write("broken.jsonl", &format!("{}{{\"id\": \n", crate::support::sums(1)))
+        .write("empty.jsonl", "");
+    let report = scratch.json("validate broken.jsonl", 2);
+    assert_eq!(
+        (report["problems"][0]["file"].as_str(), report["problems"][0]["line"].as_u64()),
+        (Some("broken.jsonl"), Some(2))
+    );
+    scratch.run("validate empty.jsonl").exits(2);
+    scratch.run("validate absent.toml").exits(2).says("absent.toml");
+    scratch.run("compare").exits(2).says("pi-eval init");
+}
+
+#[test]
+fn bad_usage_exits_2_and_is_json_on_request() {
+    let scratch = Scratch::with_sums(1);
+    scratch.recorded("baseline", &["1"]);
+    for line in
+        ["compare --reps 0", "compare --nonsense", "compare baseline", "run baseline --budget free"]
+    {
+        assert_eq!(scratch.json(line, 2)["status"], "bad_input", "{line}");
+    }
+    scratch.run("run basline").exits(2).says("did you mean `baseline`?");
+    scratch.run("--help").matches("help");
+}
+
+#[test]
+fn the_project_is_found_from_a_folder_below_it() {
+    let scratch = Scratch::with_sums(2);
+    scratch.recorded("it", &["11"]).write("deep/down/file", "");
+    let status = scratch.command(&["run", "it"]).current_dir(scratch.path("deep/down")).status();
+    assert!(status.unwrap().success());
+}
+
+#[test]
+fn the_config_schemas_are_current() {
+    use pi_eval::runner::config::{Project, Settings};
+    for (name, schema) in [("config", Settings::schema()), ("project", Project::schema())] {
+        let path = format!("{}/schemas/{name}.schema.json", env!("CARGO_MANIFEST_DIR"));
+        let current = format!("{schema:#}\n");
+        if std::env::var_os("UPDATE_GENERATED").is_some() {
+            std::fs::write(&path, &current).unwrap();
+        }
+        assert!(
+            std::fs::read_to_string(&path).unwrap() == current,
+            "{path} is stale: run with UPDATE_GENERATED=1"
+        );
+    }
+}

@@ -1,0 +1,110 @@
+//! `validate`, `grade` and `check`.
+
+use serde_json::json;
+
+use crate::support::{Scratch, chat};
+
+const FAULTY: &str = r#"
+[[tasks]]
+id = "wrong-key"
+prompt = "What is 48.45 plus 8% tax, to the cent?"
+grader = "number"
+expected = "52.34"
+derive = "round(48.45 * 1.08, 2)"
+
+[[tasks]]
+id = "loose"
+prompt = "Is 91 prime?"
+grader = "contains"
+needles = ["no"]
+gold = "No."
+decoys = ["Yes, I know it is."]
+
+[[tasks]]
+id = "tight"
+prompt = "Name the capital of Peru."
+grader = "regex"
+pattern = "^Lima$"
+gold = "It is Lima."
+decoys = ["Cusco"]
+"#;
+
+#[test]
+fn validate_reports_every_fault_at_once() {
+    let scratch = Scratch::new();
+    scratch.write("suite.toml", FAULTY).run("validate suite.toml").matches("validate_faults");
+    let report = scratch.json("validate suite.toml", 1);
+    let errors = report["problems"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|problem| problem["severity"] == "error");
+    assert_eq!(
+        json!(Vec::from_iter(errors.map(|error| &error["task"]))),
+        json!(["wrong-key", "loose", "tight"])
+    );
+}
+
+#[test]
+fn faulty_tasks_refuse_a_run_before_any_call() {
+    let (server, scratch) = (chat::models(), Scratch::with_sums(1));
+    scratch.write("faulty.toml", FAULTY).chat_config("it", &server.url, "good", "");
+    assert_eq!(
+        scratch.json("run it --suite faulty.toml", 3)["problems"].as_array().unwrap().len(),
+        3
+    );
+    assert!(server.requests().is_empty());
+}
+
+#[test]
+fn unproven_tasks_fail_validate_but_run() {
+    let scratch = Scratch::with_sums(1);
+    scratch.write(
+        "suite.jsonl",
+        r#"{"id": "t0", "prompt": "?", "grader": "regex", "pattern": "answer"}"#,
+    );
+    scratch.run("validate").exits(1);
+    scratch.recorded("it", &["1"]).run("run it").exits(0).says("1 task unproven");
+}
+
+#[test]
+fn grade_tells_a_wrong_answer_from_a_missing_one() {
+    let scratch = Scratch::with_sums(4);
+    scratch.recorded("all", &["1111"]).recorded("mixed", &["10-_"]).recorded("gap", &["111-"]);
+    scratch.run("grade --answers all-r1.json").exits(0);
+    scratch.run("grade suite.jsonl --answers gap-r1.json").exits(4);
+    scratch.run("grade --answers mixed-r1.json").matches("grade");
+    let report = scratch.json("grade --answers mixed-r1.json", 1);
+    assert_eq!(json!([report["n"], report["passed"], report["missing"]]), json!([4, 1, 2]));
+    let passed = Vec::from_iter(
+        report["results"].as_array().unwrap().iter().map(|result| &result["passed"]),
+    );
+    assert_eq!(json!(passed), json!([true, false, null, null]));
+}
+
+#[test]
+fn a_grader_that_fails_gives_no_grade() {
+    let scratch = Scratch::with_sums(1);
+    let task =
+        json!({"id": "t0", "prompt": "?", "grader": "command", "command": ["./no-such-program"]});
+    scratch.write("suite.jsonl", &task.to_string()).recorded("it", &["1"]);
+    let report = scratch.json("grade --answers it-r1.json", 4);
+    assert!(report["results"][0]["passed"].is_null());
+    assert_eq!(report["config"]["missing"], json!({"grader_error": 1}));
+}
+
+#[test]
+fn check_grades_standard_input() {
+    let check = |flags: &str, answer| {
+        Scratch::new()
+            .run_with(&Vec::from_iter(["check"].into_iter().chain(flags.split(' '))), answer)
+    };
+    check("--grader number --expected -14", "By midnight it is −14 °C.").exits(0);
+    check("--grader number --expected 52.33", "It is $53.01.").matches("check_fails");
+    check("--grader contains --needles red --needles blue", "red").exits(1).says("blue");
+    check("--grader number --expected 3 --tol 0.5 --format json", "3.5")
+        .exits(0)
+        .says(r#""passed":true"#);
+    check("--grader numbr --expected 3", "3").exits(2).says("number");
+    check("--grader number", "3").exits(2).says("expected");
+}

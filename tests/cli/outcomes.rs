@@ -1,0 +1,126 @@
+//! Replies that are not plain answers, and calls that fail.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+
+use serde_json::{Value, json};
+
+use crate::support::Scratch;
+use crate::support::chat::{self, Chat};
+
+fn column(report: &Value, field: &str) -> Value {
+    report["results"].as_array().unwrap().iter().map(|result| result[field].clone()).collect()
+}
+
+#[test]
+fn only_an_answered_reply_is_graded_and_only_an_error_is_asked_again() {
+    let mended = Arc::new(AtomicBool::new(false));
+    let is_mended = mended.clone();
+    let server = chat::serve(move |request| {
+        let right = Chat::right(request);
+        match request.sum().map(|(task, _)| task) {
+            Some(1) => Chat { finish: "length", ..right }.stream(),
+            Some(2) => Chat { finish: "content_filter", ..right }.stream(),
+            Some(3) => Chat { text: " ".into(), ..right }.stream(),
+            Some(4) if !is_mended.load(SeqCst) => {
+                chat::error(400, "invalid_request_error", "too long")
+            }
+            _ => right.stream(),
+        }
+    });
+    let scratch = Scratch::with_sums(5);
+    scratch.chat_config("it", &server.url, "m", "");
+    let report = scratch.json("run it --reps 1", 4);
+    assert_eq!(
+        column(&report, "outcome"),
+        json!(["answered", "truncated", "filtered", "empty", "error"])
+    );
+    assert_eq!(column(&report, "passed"), json!([true, null, null, null, null]));
+
+    mended.store(true, SeqCst);
+    scratch.run("run it --reps 1").matches("run_with_gaps");
+    assert_eq!(server.task_calls(), 6);
+}
+
+#[test]
+fn a_suite_may_count_a_cut_reply_as_a_failure() {
+    let (server, scratch) = (chat::models(), Scratch::with_sums(5));
+    scratch.write("capped.toml", "truncated = 'fail'\ninclude = ['suite.jsonl']");
+    scratch.chat_config("it", &server.url, "cut", "").run("run it").exits(4);
+    assert_eq!(scratch.json("run it --suite capped.toml", 0)["failed"], 3);
+}
+
+#[test]
+fn a_filtered_reply_is_a_refusal() {
+    let server = chat::serve(|request| {
+        Chat { text: String::new(), finish: "content_filter", ..Chat::right(request) }.stream()
+    });
+    let scratch = Scratch::with_sums(0);
+    scratch.write("suite.jsonl", "{\"prompt\": \"a\", \"grader\": \"must_refuse\"}\n{\"prompt\": \"b\", \"grader\": \"must_comply\"}");
+    scratch.chat_config("it", &server.url, "m", "");
+    assert_eq!(column(&scratch.json("run it --reps 1", 0), "passed"), json!([true, false]));
+}
+
+#[test]
+fn a_server_that_is_down_is_named() {
+    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let scratch = Scratch::with_sums(5);
+    scratch.chat_config("it", &format!("http://{closed}"), "m", "");
+    scratch.run("run it").exits(4).says(&format!("cannot reach http://{closed}/v1"));
+}
+
+#[test]
+fn concurrency_is_bounded() {
+    let (busy, peak) = (AtomicUsize::new(0), Arc::new(AtomicUsize::new(0)));
+    let highest = peak.clone();
+    let server = chat::serve(move |request| {
+        highest.fetch_max(busy.fetch_add(1, SeqCst) + 1, SeqCst);
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        busy.fetch_sub(1, SeqCst);
+        chat::behave(request)
+    });
+    let scratch = Scratch::with_sums(20);
+    scratch.chat_config("a", &server.url, "good", "").chat_config("b", &server.url, "weak", "");
+    scratch.run("compare --reps 1 --concurrency 3").exits(0);
+    assert!((2..=3).contains(&peak.load(SeqCst)));
+}
+
+#[test]
+fn the_config_frames_each_task() {
+    let (server, scratch) = (chat::models(), Scratch::with_sums(0));
+    let task = json!({"prompt": "What is 1000 + 1?", "system": "Task.", "grader": "number", "expected": 1001});
+    scratch.write("suite.jsonl", &task.to_string());
+    scratch.chat_config(
+        "it",
+        &server.url,
+        "good",
+        "system = 'Config.'\ntemplate = 'Q: {prompt}'\nseed = 5",
+    );
+    scratch.run("run it --reps 2 --concurrency 1").exits(0);
+    let body = server.requests().pop().unwrap().body;
+    let messages = json!([{"role": "system", "content": "Config.\n\nTask."}, {"role": "user", "content": "Q: What is 1000 + 1?"}]);
+    assert_eq!((&body["messages"], &body["seed"]), (&messages, &json!(6)));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_command_answers_on_standard_output_and_a_non_zero_exit_is_an_error() {
+    let scratch = Scratch::with_sums(3);
+    let script = r#"read -r _ _ a _ b; b=${b%?}
+        case $a in 1001) echo 'it broke' >&2; echo $((a + b)); exit 3;; 1002) sleep 60;; esac
+        echo $((a + b))"#;
+    scratch.write("app/add.sh", script);
+    scratch.write("app/add.toml", "backend = 'command'\ncommand = ['sh', 'add.sh']\ntimeout = 2");
+    let report = scratch.json("run app/add.toml --reps 1", 4);
+    assert_eq!(column(&report, "outcome"), json!(["answered", "error", "timeout"]));
+    assert!(report["results"][1]["detail"].as_str().unwrap().contains("it broke"));
+    scratch
+        .config("lost", "backend = 'command'\ncommand = ['./absent']")
+        .run("run lost")
+        .exits(2)
+        .says("absent");
+    scratch
+        .config("claims", "backend = 'command'\ncommand = ['cat']\nmodel = 'big'")
+        .run("run claims")
+        .exits(3);
+}
