@@ -302,11 +302,11 @@ fn format() -> impl TypedValueParser<Value = Format> {
     })
 }
 
-fn up_to(most: usize) -> RangedU64ValueParser<usize> {
+pub fn up_to(most: usize) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=most as u64)
 }
 
-fn dollars(text: &str) -> Result<Decimal, &'static str> {
+pub fn dollars(text: &str) -> Result<Decimal, &'static str> {
     let amount = text.trim_start_matches('$').parse::<Decimal>().ok();
     amount.filter(|amount| !amount.is_sign_negative()).ok_or("expected dollars, such as 2.50")
 }

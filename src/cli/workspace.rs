@@ -109,14 +109,7 @@ impl Workspace {
 
     /// Options for a command that may call models, which Ctrl-C then stops in good order.
     pub fn calling(&self, args: &JobArgs) -> Options {
-        let interrupt = Interrupt::default();
-        let handle = interrupt.clone();
-        // Without the handler Ctrl-C still ends the program, and every reply is already saved.
-        let _ = ctrlc::set_handler(move || {
-            if !handle.request() {
-                std::process::exit(INTERRUPTED);
-            }
-        });
+        let interrupt = interrupt_on_ctrl_c();
         let JobArgs { concurrency, fresh, batch, budget, .. } = *args;
         Options { concurrency, fresh, batch, budget, interrupt, ..self.reading() }
     }
@@ -139,4 +132,16 @@ fn load(path: &Path, args: &SuiteArgs) -> Result<Suite, Error> {
         ..LoadOptions::default()
     };
     Ok(Suite::load(path, &options)?)
+}
+
+pub fn interrupt_on_ctrl_c() -> Interrupt {
+    let interrupt = Interrupt::default();
+    let handle = interrupt.clone();
+    // Without the handler Ctrl-C still ends the program, and every reply is already saved.
+    let _ = ctrlc::set_handler(move || {
+        if !handle.request() {
+            std::process::exit(INTERRUPTED);
+        }
+    });
+    interrupt
 }

@@ -20,6 +20,7 @@ pub enum Requirement {
 }
 
 /// Each requirement, with the index of its side.
+#[derive(Default)]
 pub(super) struct Gates(Vec<(usize, Gate)>);
 
 impl Gates {

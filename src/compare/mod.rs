@@ -71,6 +71,11 @@ pub fn compare(job: Job, criteria: &Criteria) -> Result<CompareReport, Error> {
     })
 }
 
+/// The statistics' options for these criteria, leaving out their requirements.
+pub(crate) fn stats_options(suite: &Suite, criteria: &Criteria) -> Result<Options, Error> {
+    options(suite, criteria, &Gates::default())
+}
+
 fn options(suite: &Suite, criteria: &Criteria, gates: &Gates) -> Result<Options, Error> {
     let clusters = clusters(suite);
     let order = |seed| {

@@ -11,6 +11,8 @@ use std::io::{self, Write};
 
 pub use model::*;
 pub use status::Status;
+pub use text::page::Page;
+pub use text::words;
 
 /// A way to write a result.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

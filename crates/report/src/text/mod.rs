@@ -3,10 +3,10 @@
 mod audit;
 mod compare;
 mod notes;
-mod page;
+pub(crate) mod page;
 mod plan;
 mod preflight;
 mod run;
 mod simple;
 mod verdict;
-mod words;
+pub mod words;

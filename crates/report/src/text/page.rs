@@ -6,13 +6,15 @@ use unicode_width::UnicodeWidthStr;
 /// The longest list that a page shows. The JSON format has all of it.
 pub(super) const LISTED: usize = 20;
 
+/// Lines for a terminal.
 #[derive(Default)]
-pub(super) struct Page {
+pub struct Page {
     text: String,
     gap_wanted: bool,
 }
 
 impl Page {
+    /// Adds a line.
     pub fn line(&mut self, line: impl AsRef<str>) {
         if std::mem::take(&mut self.gap_wanted) && !self.text.is_empty() {
             self.text.push('\n');
@@ -21,6 +23,7 @@ impl Page {
         self.text.push('\n');
     }
 
+    /// Adds lines.
     pub fn lines(&mut self, lines: impl IntoIterator<Item = impl AsRef<str>>) {
         lines.into_iter().for_each(|line| self.line(line));
     }
@@ -30,6 +33,7 @@ impl Page {
         self.gap_wanted = true;
     }
 
+    /// Adds rows in aligned columns.
     pub fn table(&mut self, rows: impl IntoIterator<Item = Vec<String>>) {
         let made_inert =
             |row: Vec<String>| row.iter().map(|cell| inert(cell).into_owned()).collect();
@@ -68,6 +72,7 @@ impl Page {
         self.gap();
     }
 
+    /// The text.
     pub fn finish(self) -> String {
         self.text
     }

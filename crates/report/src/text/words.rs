@@ -5,7 +5,8 @@ use serde_json::Value;
 
 pub(crate) const UNKNOWN: &str = "unknown";
 
-pub(crate) fn count(number: usize, noun: &str) -> String {
+/// A number with its noun, such as `2 replies`.
+pub fn count(number: usize, noun: &str) -> String {
     match (number, noun.strip_suffix('y').filter(|stem| !stem.ends_with('e'))) {
         (1, _) => format!("1 {noun}"),
         (_, Some(stem)) => format!("{number} {stem}ies"),
@@ -59,7 +60,8 @@ pub(crate) fn duration(milliseconds: u32) -> String {
     }
 }
 
-pub(crate) fn moment(time: jiff::Timestamp) -> String {
+/// A time, to the minute.
+pub fn moment(time: jiff::Timestamp) -> String {
     time.strftime("%Y-%m-%d %H:%M UTC").to_string()
 }
 
@@ -72,7 +74,7 @@ pub(crate) fn clip(text: &str, longest: usize) -> String {
 }
 
 /// The first few of `names`.
-pub(crate) fn some_of(names: &[String]) -> String {
+pub fn some_of(names: &[String]) -> String {
     const SHOWN: usize = 8;
     match names.split_at_checked(SHOWN) {
         Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),

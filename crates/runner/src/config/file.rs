@@ -13,8 +13,10 @@ use crate::Error;
 use crate::secrets::looks_secret;
 
 /// A TOML file's text, for turning spans into lines.
-pub(super) struct Source<'a> {
+pub struct Source<'a> {
+    /// The file, as errors name it.
     pub path: &'a Path,
+    /// Its contents.
     pub text: &'a str,
 }
 
@@ -29,13 +31,18 @@ impl Config {
 }
 
 impl<'a> Source<'a> {
+    /// The top-level table, with spans.
     pub fn parse(&self) -> Result<Spanned<DeTable<'a>>, LoadError> {
         DeTable::parse(self.text).map_err(|error| {
             self.error(error.span(), error.message(), "correct the TOML; text needs double quotes")
         })
     }
 
-    pub fn config(&self, name: &str, table: Spanned<DeTable<'_>>) -> Result<Config, LoadError> {
+    pub(super) fn config(
+        &self,
+        name: &str,
+        table: Spanned<DeTable<'_>>,
+    ) -> Result<Config, LoadError> {
         let known = Settings::default().entries();
         let known: Vec<&str> = known.keys().map(String::as_str).collect();
         self.reject_unknown_keys(table.get_ref(), &known)?;
@@ -58,6 +65,7 @@ impl<'a> Source<'a> {
         Ok(Config { name: name.to_owned(), settings, origin })
     }
 
+    /// Lists every key that is not `known`, each with a suggestion.
     pub fn reject_unknown_keys(&self, table: &DeTable, known: &[&str]) -> Result<(), LoadError> {
         let mut problems: Vec<Problem> = table
             .keys()
@@ -79,12 +87,13 @@ impl<'a> Source<'a> {
         if problems.is_empty() { Ok(()) } else { Err(LoadError { problems }) }
     }
 
-    pub fn text_of(&self, key: &str, value: &Spanned<DeValue>) -> Result<String, LoadError> {
+    pub(super) fn text_of(&self, key: &str, value: &Spanned<DeValue>) -> Result<String, LoadError> {
         value.get_ref().as_str().map(str::to_owned).ok_or_else(|| {
             self.error(Some(value.span()), &format!("`{key}` must be text"), "put it in quotes")
         })
     }
 
+    /// An error at the line where `span` begins.
     pub fn error(&self, span: Option<Range<usize>>, message: &str, remedy: &str) -> LoadError {
         LoadError { problems: vec![self.problem(span, message, remedy)] }
     }

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use pi_eval_suite::{LoadError, Problem, Severity};
 
+pub use file::Source as TomlSource;
 pub use project::Project;
 pub use settings::{BackendKind, Settings, ToolSetting};
 pub use thinking::Thinking;

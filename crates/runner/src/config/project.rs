@@ -47,11 +47,17 @@ impl Project {
     /// Reads the project file in the current folder or the nearest one above it.
     pub fn find() -> Result<Option<Self>, Error> {
         let depth = std::env::current_dir().map_or(1, |dir| dir.ancestors().count());
-        (0..depth)
-            .map(|up| std::iter::repeat_n("..", up).collect::<PathBuf>().join(Self::FILE))
-            .find(|path| path.is_file())
-            .map(|path| Self::load(&path))
-            .transpose()
+        Self::load_first((0..depth).map(|up| std::iter::repeat_n("..", up).collect()))
+    }
+
+    /// Reads the project file in the absolute path `dir`, or in the nearest folder above it.
+    pub fn find_from(dir: &Path) -> Result<Option<Self>, Error> {
+        Self::load_first(dir.ancestors().map(Path::to_owned))
+    }
+
+    fn load_first(dirs: impl Iterator<Item = PathBuf>) -> Result<Option<Self>, Error> {
+        let found = dirs.map(|dir| dir.join(Self::FILE)).find(|path| path.is_file());
+        found.map(|path| Self::load(&path)).transpose()
     }
 
     /// Reads a project file.

@@ -1,14 +1,12 @@
 //! A side that calls a model, and the stored run that it continues.
 
-use serde_json::json;
-
 use super::stored::Stored;
 use crate::backend::Resolved;
 use crate::call::Caller;
 use crate::event::{Event, Listener};
-use crate::preflight::{Attestation, Observed};
+use crate::preflight::{Attestation, Check, Observed};
 use crate::store::{Run, RunInfo, Store};
-use crate::{Error, Options};
+use crate::{Error, Options, Refusal};
 
 pub(crate) struct Live {
     pub caller: Caller,
@@ -29,8 +27,7 @@ impl Live {
 
     /// What the store files this config under.
     pub fn key(&self, options: &Options) -> String {
-        let identity = json!([self.resolved, options.purpose]).to_string();
-        blake3::hash(identity.as_bytes()).to_hex()[..12].to_owned()
+        crate::store::key(&self.resolved, options.purpose.as_deref())
     }
 
     /// Chooses the run to continue: the config's newest, unless its replies must not be reused.
@@ -44,6 +41,17 @@ impl Live {
         let key = self.key(options);
         let deployment = self.caller.backend.deployment().await;
         let newest = store.newest(&key)?;
+        let then = newest.as_ref().and_then(|run| run.info.deployment.as_ref());
+        if let Some((then, now)) = then.zip(deployment.as_ref()).filter(|(then, now)| then != now)
+            && options.purpose.is_some()
+        {
+            let remedy = "serve the weights that this run began with";
+            return Err(Refusal::of(
+                &self.caller.name,
+                Check::mismatch("model", then, now, remedy),
+            )
+            .into());
+        }
         let number = newest.as_ref().map_or(1, |run| run.number().saturating_add(1));
         let reusable = newest.filter(|run| {
             let reason = self.reason_to_start_afresh(run, deployment.as_deref(), baselines);

@@ -19,7 +19,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 pub use merge::Merged;
-pub(crate) use run::RunInfo;
+pub(crate) use run::{RunInfo, key};
 pub use run::{Run, StoredReply};
 pub(crate) use segment::{Cursor, Digest, Record, Writer};
 use serde::de::DeserializeOwned;

@@ -99,7 +99,19 @@ impl Run {
         Ok(replies)
     }
 
-    pub(crate) fn dir(&self) -> &Path {
+    /// The evidence that was gathered before its first reply.
+    pub fn attestation(&self) -> Option<&Attestation> {
+        self.info.attestation.as_ref()
+    }
+
+    /// Whether it was collected under this [`purpose`](crate::Options::purpose).
+    pub fn is_for(&self, purpose: &str) -> bool {
+        let expected = key(&self.info.resolved, Some(purpose));
+        split_id(&self.id()).is_some_and(|(key, _)| key == expected)
+    }
+
+    /// Its folder.
+    pub fn dir(&self) -> &Path {
         &self.dir
     }
 
@@ -125,6 +137,12 @@ impl Run {
     pub(crate) fn finish(&self) -> Result<(), Error> {
         write_json(&self.dir.join(FINISHED), &Timestamp::now())
     }
+}
+
+/// What the store files a config under.
+pub(crate) fn key(resolved: &Resolved, purpose: Option<&str>) -> String {
+    let identity = serde_json::json!([resolved, purpose]).to_string();
+    blake3::hash(identity.as_bytes()).to_hex()[..12].to_owned()
 }
 
 pub(super) fn split_id(id: &str) -> Option<(&str, u32)> {
