@@ -6,7 +6,18 @@ macro_rules! embedded {
     };
 }
 
-const SUITES: &[(&str, &str)] = &[embedded!("tasks", "starter")];
+const SUITES: &[(&str, &str)] = &[
+    embedded!("tasks", "starter"),
+    embedded!("suites", "traps"),
+    embedded!("tasks", "distractors"),
+    embedded!("tasks", "exclusions"),
+    embedded!("tasks", "units"),
+    embedded!("tasks", "dates"),
+    embedded!("tasks", "premises"),
+    embedded!("tasks", "formats"),
+    embedded!("tasks", "injections"),
+    embedded!("tasks", "tracking"),
+];
 
 /// The names that [`Suite::load`](crate::Suite::load) takes in place of a path.
 pub fn built_in_names() -> impl Iterator<Item = &'static str> {

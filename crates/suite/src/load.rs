@@ -36,7 +36,11 @@ pub(crate) fn suite(
             problems: vec![Problem { line: None, ..fault.problem("--grader", None) }],
         });
     }
-    let mut loader = Loader { template: options.template.as_deref(), ..Loader::default() };
+    let mut loader = Loader {
+        template: options.template.as_deref(),
+        reads_files: bytes.is_none(),
+        ..Loader::default()
+    };
     let outcome = match bytes {
         Some(bytes) => loader.bytes(path, bytes, &inherited),
         None => loader.visit(Path::new(""), path, &inherited),
@@ -73,6 +77,7 @@ impl Inherited {
 #[derive(Default)]
 struct Loader<'a> {
     template: Option<&'a str>,
+    reads_files: bool,
     name: Option<String>,
     pool: Pool,
     problems: Vec<Problem>,
@@ -89,18 +94,18 @@ impl Loader<'_> {
     /// Reads what `named` means from `base`. A fault in the name itself is returned, for the caller to place.
     fn visit(&mut self, base: &Path, named: &Path, inherited: &Inherited) -> Result<(), Fault> {
         let path = base.join(named);
-        let built_in =
-            if base == Path::new(BUILT_IN) { named.file_stem() } else { Some(named.as_os_str()) };
-        let built_in = built_in.and_then(|name| name.to_str()).filter(|_| !path.exists());
-        if let Some((name, text)) = built_in.and_then(|name| Some((name, builtin::text(name)?))) {
+        // Built-in suites include one another by path, and no file on the disk may stand in for those.
+        let is_built_in = base == Path::new(BUILT_IN);
+        if is_built_in || !self.reads_files || !path.try_exists().map_err(unreadable)? {
+            let name =
+                if is_built_in { named.file_stem().unwrap_or_default() } else { named.as_os_str() };
+            let name = name.to_string_lossy();
+            let text = builtin::text(&name).ok_or_else(|| not_found(&path, named))?;
             return self.bytes(
                 &Path::new(BUILT_IN).join(format!("{name}.toml")),
                 text.as_bytes(),
                 inherited,
             );
-        }
-        if !path.try_exists().map_err(unreadable)? {
-            return Err(not_found(&path, named));
         }
         if inherited.depth > MAX_DEPTH {
             return Err(Fault::too_deep());

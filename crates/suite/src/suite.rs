@@ -36,7 +36,7 @@ impl Suite {
         load::suite(path, None, options)
     }
 
-    /// Loads `bytes` as if they were the file at `path`, which gives their format and the base of their includes.
+    /// Loads `bytes` in the format that `path` names. No file is read, so they can include only built-in suites.
     pub fn from_bytes(
         path: &Path,
         bytes: &[u8],

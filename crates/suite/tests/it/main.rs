@@ -1,0 +1,14 @@
+//! Tests of what users of the crate see.
+
+mod answers;
+mod benchmarks;
+mod binary_formats;
+mod built_in;
+mod expr;
+mod files;
+mod formats;
+mod published;
+mod robustness;
+mod tables;
+mod util;
+mod validate;
