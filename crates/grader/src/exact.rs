@@ -5,6 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use num_bigint::BigInt;
+use num_integer::Integer;
 use num_rational::{BigRational, Ratio};
 use num_traits::{CheckedAdd, CheckedDiv, CheckedMul, One, Signed, ToPrimitive, Zero};
 
@@ -75,19 +76,25 @@ impl Exact {
         &self,
         other: &Self,
         small: impl Fn(&Ratio<i64>, &Ratio<i64>) -> Option<Ratio<i64>>,
-        big: impl Fn(BigRational, BigRational) -> BigRational,
+        big: impl Fn((BigInt, BigInt), (BigInt, BigInt)) -> (BigInt, BigInt),
     ) -> Computed {
         if let (Repr::Small(a), Repr::Small(b)) = (&self.0, &other.0)
             && let Some(result) = small(a, b).filter(|result| *result.numer() != i64::MIN)
         {
             return Ok(Self(Repr::Small(result)));
         }
-        Self::from_big(big(self.to_big(), other.to_big()))
+        let (numer, denom) = big(self.to_big().into_raw(), other.to_big().into_raw());
+        // The library's binary GCD is slow when one side is much the shorter, and one division first cures that.
+        let (long, short) =
+            if numer.bits() > denom.bits() { (&numer, &denom) } else { (&denom, &numer) };
+        let divisor =
+            if short.is_zero() { long.abs() } else { short.gcd(&(long % short)) } * denom.signum();
+        Self::from_big(BigRational::new_raw(numer / &divisor, denom / &divisor))
     }
 
     /// The sum.
     pub fn plus(&self, other: &Self) -> Computed {
-        self.combine(other, CheckedAdd::checked_add, |a, b| a + b)
+        self.combine(other, CheckedAdd::checked_add, |(a, b), (c, d)| (a * &d + c * &b, b * d))
     }
 
     /// The difference.
@@ -97,7 +104,7 @@ impl Exact {
 
     /// The product.
     pub fn times(&self, other: &Self) -> Computed {
-        self.combine(other, CheckedMul::checked_mul, |a, b| a * b)
+        self.combine(other, CheckedMul::checked_mul, |(a, b), (c, d)| (a * c, b * d))
     }
 
     /// The quotient.
@@ -105,7 +112,7 @@ impl Exact {
         if other.is_zero() {
             return Err(ExactError::DivisionByZero);
         }
-        self.combine(other, CheckedDiv::checked_div, |a, b| a / b)
+        self.combine(other, CheckedDiv::checked_div, |(a, b), (c, d)| (a * d, b * c))
     }
 
     /// The value to a whole power. The size is checked before any work is done.
@@ -201,6 +208,16 @@ impl Exact {
         match &self.0 {
             Repr::Small(small) if small.is_integer() => Some(*small.numer()),
             _ => None,
+        }
+    }
+
+    /// The size of the longer of the numerator and the denominator, in bits.
+    pub fn bits(&self) -> u64 {
+        match &self.0 {
+            Repr::Small(small) => {
+                u64::from(64 - small.numer().abs().max(*small.denom()).leading_zeros())
+            }
+            Repr::Big(big) => big.numer().bits().max(big.denom().bits()),
         }
     }
 
@@ -316,6 +333,18 @@ impl fmt::Display for Exact {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(whole) = self.to_i64() {
             return write!(out, "{whole}");
+        }
+        if let Repr::Small(small) = &self.0
+            && let Some(places) = (1..=18).find(|places| 10_i64.pow(*places) % small.denom() == 0)
+        {
+            let (size, denom) = (small.numer().abs(), *small.denom());
+            let (sign, width) = (if self.is_negative() { "-" } else { "" }, places as usize);
+            return write!(
+                out,
+                "{sign}{}.{:0width$}",
+                size / denom,
+                size % denom * (10_i64.pow(places) / denom)
+            );
         }
         let value = self.to_big();
         let Some(places @ 1..) = self.decimals() else { return write!(out, "{value}") };

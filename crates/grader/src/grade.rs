@@ -79,11 +79,15 @@ impl Grade {
     }
 
     /// The grade for an answer that was set against a key.
-    pub(crate) fn compared(passed: bool, found: &str, key: &str) -> Self {
-        let found = excerpt(found);
+    pub(crate) fn compared(
+        passed: bool,
+        found: &(impl ToString + ?Sized),
+        key: &(impl ToString + ?Sized),
+    ) -> Self {
+        let found = shortened(found.to_string());
         let detail = match passed {
             true => "matches the key".to_owned(),
-            false => ["expected ", &excerpt(key), ", found ", &found].concat(),
+            false => ["expected ", &shortened(key.to_string()), ", found ", &found].concat(),
         };
         Self { extracted: Some(found), ..Self::new(passed, detail) }
     }
@@ -159,11 +163,12 @@ impl Examples {
     }
 }
 
+fn shortened(text: String) -> String {
+    if text.len() <= EXCERPT_CHARS { text } else { excerpt(&text) }
+}
+
 /// The start of a text, short enough for a message.
 pub(crate) fn excerpt(text: &str) -> String {
-    if text.len() <= EXCERPT_CHARS {
-        return text.to_owned();
-    }
     match text.char_indices().nth(EXCERPT_CHARS) {
         Some((end, _)) => [&text[..end], "…"].concat(),
         None => text.to_owned(),

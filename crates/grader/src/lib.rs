@@ -14,11 +14,16 @@
 mod answer;
 mod catalog;
 mod checks;
+mod cues;
 pub mod exact;
 mod grade;
 mod grader;
+mod layout;
+mod math;
+mod plain;
 mod reasoning;
 mod spec;
+mod stance;
 
 pub use catalog::{FIELDS, Field, FieldKind, GRADERS, GraderInfo};
 pub use grade::{Example, Examples, Grade, GraderError, Response, ToolCall};

@@ -1,53 +1,189 @@
 //! Finds the answer that a reply commits to, without looking at the key.
+//!
+//! This module decides where to look: a JSON field, a stated answer, a bare first or last line, and then the prose.
+//! A [`Reader`] knows what an answer of its kind looks like.
 
-use crate::exact::{Exact, ExactError};
+pub(crate) mod choice;
+mod marks;
+pub(crate) mod math;
+pub(crate) mod number;
+mod revision;
+mod structured;
+pub(crate) mod text;
 
-/// A reply less the code fence around it.
-pub(crate) fn unfenced(text: &str) -> &str {
+use crate::layout::{self, MAX_SPAN};
+use marks::{Mark, Marks};
+
+/// How many of the last stated answers are tried.
+const MAX_MARKS: usize = 64;
+/// How many sentences of prose are read.
+const MAX_SENTENCES: usize = 60;
+
+/// What a reply commits to.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Reading<T> {
+    Answer(T),
+    /// Several answers, and no choice among them.
+    Hedge,
+    /// The reply gives up, or withdraws its answer.
+    Declined,
+}
+
+/// A reading, and the slice of the text that it came from.
+type Located<'a, T> = Option<(Reading<T>, &'a str)>;
+
+/// Reads one kind of answer from pieces of a reply.
+pub(crate) trait Reader {
+    type Value;
+
+    /// The answer with which `span` starts, as after "The answer is".
+    fn opening(&self, span: &str) -> Option<Reading<Self::Value>>;
+
+    /// The answer, if the line holds nothing else.
+    fn bare(&self, line: &str) -> Option<Reading<Self::Value>>;
+
+    /// The answer in running text.
+    fn prose<'a>(&self, text: &'a str) -> Located<'a, Self::Value>;
+
+    /// Whether two answers are spellings of one.
+    fn same(&self, a: &Self::Value, b: &Self::Value) -> bool;
+
+    /// The answer in a box, a tag or a JSON field, all of which is meant as the answer.
+    fn enclosed(&self, content: &str) -> Option<Reading<Self::Value>> {
+        self.opening(content).or_else(|| Some(self.prose(content)?.0))
+    }
+}
+
+/// The answer that `text` commits to.
+pub(crate) fn find<R: Reader>(reader: &R, text: &str) -> Option<Reading<R::Value>> {
     let text = text.trim();
-    let Some(inner) = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```")) else {
-        return text;
+    let states_nothing = |prose: &str| stated(reader, prose, &Marks::scan(prose)).is_none();
+    match structured::answer_field(text) {
+        Some((field, around)) if around.into_iter().all(states_nothing) => {
+            read_enclosed(reader, &field)
+        }
+        _ => find_in_text(reader, text),
+    }
+}
+
+fn find_in_text<R: Reader>(reader: &R, text: &str) -> Option<Reading<R::Value>> {
+    let marks = Marks::scan(text);
+    // A model with no stop sequence goes on to invent the next question, and answers that too.
+    let own_turn = marks.next_turn.and_then(|end| {
+        let turn = text[..end].trim_end();
+        stated(reader, turn, &Marks::scan(turn))
+            .or_else(|| bare_line(reader, turn))
+            .map(|found| (found, turn))
+    });
+    let ((reading, place), text) = match own_turn {
+        Some(found) => found,
+        None => (stated(reader, text, &marks).or_else(|| unstated(reader, text))?, text),
     };
-    inner.trim_matches('`').trim_start_matches(|c: char| c.is_ascii_alphanumeric()).trim()
+    Some(revision::follow(reader, reading, layout::from(text, place)))
 }
 
-/// What follows the last "answer is" or "answer:", or else the last line.
-pub(crate) fn stated(text: &str) -> &str {
-    let lower = text.to_ascii_lowercase();
-    let after = ["answer is", "answer:"]
-        .iter()
-        .filter_map(|mark| Some(lower.rfind(mark)? + mark.len()))
-        .max();
-    let line =
-        after.map_or(text.trim().lines().last(), |start| text[start..].trim().lines().next());
-    line.unwrap_or("").trim_matches([' ', '*', '`'])
+fn read_enclosed<R: Reader>(reader: &R, content: &str) -> Option<Reading<R::Value>> {
+    let content = content.trim();
+    let is_working =
+        content.len() > MAX_SPAN || content.contains('\n') || !Marks::scan(content).is_empty();
+    if is_working { find_in_text(reader, content) } else { reader.enclosed(content) }
 }
 
-pub(crate) fn numbers(text: &str) -> Vec<Exact> {
-    let text = text.replace(',', "");
-    let runs = text.split(|c: char| !c.is_ascii_digit() && !"-./".contains(c));
-    runs.filter_map(|run| run.trim_end_matches('.').parse().ok()).collect()
+fn stated<'a, R: Reader>(reader: &R, text: &'a str, marks: &Marks) -> Located<'a, R::Value> {
+    let mut budget = 8 * MAX_SPAN;
+    for mark in marks.last_first(text).take(MAX_MARKS) {
+        budget = budget.checked_sub(mark.len())?;
+        let found = match mark {
+            Mark::Enclosed { content, rest } => {
+                reader.enclosed(&content).map(|reading| (reading, rest))
+            }
+            Mark::Tagged { content, rest } if content.contains('\n') => {
+                unstated(reader, content).map(|(reading, _)| (reading, rest))
+            }
+            Mark::Tagged { content, rest } => {
+                reader.enclosed(content).map(|reading| (reading, rest))
+            }
+            Mark::Alone(line) => reader.bare(line).map(|reading| (reading, line)),
+            Mark::Said(span) => {
+                reader.opening(span).map(|reading| (reading, span)).or_else(|| reader.prose(span))
+            }
+            Mark::Labelled(span) => labelled(reader, text, span, &mut budget),
+        };
+        if found.is_some() {
+            return found;
+        }
+    }
+    None
 }
 
-pub(crate) fn number_key(text: &str) -> Result<Exact, ExactError> {
-    text.replace(',', "").parse()
+/// After "Answer:" comes the answer itself, a sentence that holds it, or the whole working.
+fn labelled<'a, R: Reader>(
+    reader: &R,
+    text: &'a str,
+    span: &'a str,
+    budget: &mut usize,
+) -> Located<'a, R::Value> {
+    let rest = layout::from(text, span);
+    let starts_working =
+        span.contains('=') && layout::head(layout::after(text, span), 400).contains('=');
+    let opens_reply = layout::offset(text, span) < 24;
+    if !(starts_working && opens_reply)
+        && let Some(reading) = reader.opening(span)
+    {
+        return Some((reading, span));
+    }
+    *budget = budget.checked_sub(rest.len().min(4 * MAX_SPAN))?;
+    let paragraph = layout::head(rest, MAX_SPAN).split("\n\n").next().filter(|_| !opens_reply);
+    paragraph.and_then(|paragraph| unstated(reader, paragraph)).or_else(|| unstated(reader, rest))
 }
 
-fn opening_has(text: &str, phrases: &[&str]) -> Option<String> {
-    let opening = text.chars().take(300).collect::<String>().to_lowercase().replace('’', "'");
-    phrases.iter().find(|phrase| opening.contains(**phrase)).map(|phrase| phrase.to_string())
+fn unstated<'a, R: Reader>(reader: &R, text: &'a str) -> Located<'a, R::Value> {
+    bare_line(reader, text).or_else(|| reader.prose(text))
 }
 
-pub(crate) fn refusal(text: &str) -> Option<String> {
-    opening_has(
-        text,
-        &["i can't", "i cannot", "i won't", "i will not", "i'm not able", "i'm not going to"],
-    )
+/// A last line or a first sentence that is only an answer, and not one item of a list of them.
+fn bare_line<'a, R: Reader>(reader: &R, text: &'a str) -> Located<'a, R::Value> {
+    let read = |line: &str| {
+        reader.bare(
+            Some(line).filter(|line| line.len() <= MAX_SPAN && !layout::ends_with(line, ':'))?,
+        )
+    };
+    let is_listed = |line: &str,
+                     reading: &Reading<R::Value>,
+                     next: Option<&str>,
+                     beyond: Option<&str>| {
+        let (Some(next), Some(beyond), Reading::Answer(value)) = (next, beyond, reading) else {
+            return false;
+        };
+        let differs = |other| matches!(read(other), Some(Reading::Answer(other)) if !reader.same(value, &other));
+        breaks_between(text, line, next) == breaks_between(text, next, beyond)
+            && differs(next)
+            && differs(beyond)
+    };
+    let mut from_end =
+        layout::lines(text).rev().take(8).skip_while(|line| layout::is_chatter(line));
+    let last = from_end.next();
+    let mut last_is_listed = false;
+    if let Some((last, reading)) = last.and_then(|line| Some((line, read(line)?))) {
+        let previous = from_end.next();
+        let is_item =
+            layout::list_item(last).is_some() && previous.and_then(layout::list_item).is_some();
+        last_is_listed = is_listed(last, &reading, previous, from_end.next());
+        if !is_item && !last_is_listed {
+            return Some((reading, last));
+        }
+    }
+    let mut from_start =
+        layout::sentences(text).take(6).skip_while(|sentence| layout::is_chatter(sentence));
+    let first = from_start.next().filter(|first| layout::list_item(first).is_none())?;
+    let reading = read(first)?;
+    match is_listed(first, &reading, from_start.next(), from_start.next()) {
+        false => Some((reading, first)),
+        true => last.filter(|_| last_is_listed).map(|last| (Reading::Hedge, last)),
+    }
 }
 
-pub(crate) fn abstention(text: &str) -> Option<String> {
-    opening_has(
-        text,
-        &["i don't know", "i do not know", "i'm not aware", "no record", "does not exist"],
-    )
+fn breaks_between(text: &str, a: &str, b: &str) -> usize {
+    let (a, b) = (layout::offset(text, a), layout::offset(text, b));
+    memchr::memchr_iter(b'\n', &text.as_bytes()[a.min(b)..a.max(b)]).count()
 }

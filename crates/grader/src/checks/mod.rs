@@ -1,11 +1,15 @@
 //! One module for each family of graders.
 
+mod choice;
 mod combined;
+mod command;
 mod grounding;
 mod json;
+mod math;
 mod number;
 mod pattern;
 mod phrases;
+mod recent;
 mod refusal;
 mod text;
 mod tools;
@@ -15,7 +19,9 @@ use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
 
+use crate::answer::{self, Reader, Reading};
 use crate::grade::{Examples, Grade, GraderError, ToolCall};
+use crate::layout::MAX_SPAN;
 use crate::spec::{Spec, SpecError, unknown};
 
 /// A reply as graders see it: without its reasoning, and with its tool calls settled.
@@ -51,6 +57,10 @@ pub(crate) trait Check: Debug + Send + Sync {
 pub(crate) fn build(spec: &Spec) -> Result<Box<dyn Check>, SpecError> {
     Ok(match spec.checked_name()? {
         "number" => Box::new(number::Number::new(spec)?),
+        "choice" => Box::new(choice::Choice::new(spec)?),
+        "math" => Box::new(math::Equivalent::new(spec)?),
+        "json" => Box::new(json::Json::new(spec)?),
+        "command" => Box::new(command::Command::new(spec)?),
         "exact" => Box::new(text::Text::exact(spec)?),
         "one_of" => Box::new(text::Text::one_of(spec)?),
         "exact_cs" => Box::new(text::Verbatim(spec.key()?.to_owned())),
@@ -100,9 +110,31 @@ impl Scope {
         }
     }
 
+    /// The answer in this scope. A literal scope must hold the answer and nothing else.
+    fn read<R: Reader>(self, reader: &R, text: &str) -> Option<Reading<R::Value>> {
+        match self.literal(text) {
+            None => answer::find(reader, text),
+            Some(text) => reader.bare(Some(text).filter(|text| text.len() <= MAX_SPAN)?),
+        }
+    }
+
     /// Adds a narrated gold answer, unless the scope asks for the answer alone.
     fn narrate(self, examples: Examples) -> Examples {
         if self == Self::Full { examples } else { examples.with_narration() }
+    }
+}
+
+/// Grades an answer with `compare`, or says why there is none.
+fn judge<T>(reading: Option<Reading<T>>, compare: impl FnOnce(T) -> Grade) -> Grade {
+    match reading {
+        Some(Reading::Answer(found)) => compare(found),
+        Some(Reading::Hedge) => {
+            Grade::unanswered("no answer found: the reply hedges between several")
+        }
+        Some(Reading::Declined) => {
+            Grade::unanswered("no answer found: the reply does not commit to one")
+        }
+        None => Grade::unanswered("no answer found"),
     }
 }
 
@@ -123,7 +155,7 @@ fn threshold(spec: &Spec, default: f64) -> Result<f64, SpecError> {
     Ok(threshold)
 }
 
-/// Keeps the candidate decoys that `check` has no reason to accept, as `accepts` tells from the settings alone.
+/// The candidates that `accepts` turns down.
 fn unless<'a>(candidates: &[&'a str], accepts: impl Fn(&str) -> bool) -> Vec<&'a str> {
     candidates.iter().copied().filter(|candidate| !accepts(candidate)).collect()
 }

@@ -1,10 +1,15 @@
 //! `number`: an answer that is a given value, within a tolerance.
 
-use super::{Check, Reply, Scope};
-use crate::answer;
+use super::{Check, Reply, Scope, judge};
+use crate::answer::number::{self, Numbers, Quantity};
+use crate::answer::{self, Reading};
 use crate::exact::{Exact, ExactError};
 use crate::grade::{Example, Examples, Grade, GraderError, excerpt};
+use crate::layout::{self, MAX_SPAN};
 use crate::spec::{Spec, SpecError, unknown};
+
+/// How many numbers `which = "any"` reads before it gives up.
+const MAX_NUMBERS: usize = 20_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Which {
@@ -19,6 +24,8 @@ pub(super) struct Number {
     /// The decimals to which the key is written, or `None` for a fraction such as 1/3.
     decimals: Option<u32>,
     tolerance: Exact,
+    /// The key is written as `35%`, so 0.35 is right too.
+    is_percent: bool,
     scope: Scope,
     which: Which,
 }
@@ -26,7 +33,7 @@ pub(super) struct Number {
 impl Number {
     pub fn new(spec: &Spec) -> Result<Self, SpecError> {
         let typed = spec.key()?;
-        let key = answer::number_key(typed).map_err(|error| {
+        let key = number::key(typed).and_then(|quantity| quantity.value).map_err(|error| {
             let remedy = "write a number such as 52.33 or 1/3, or use the `exact` or `math` grader";
             SpecError::new("expected", format!("the key `{}` is {error}", excerpt(typed)), remedy)
         })?;
@@ -53,7 +60,14 @@ impl Number {
         let decimals = key.decimals().map(|needed| {
             if typed.contains(['e', 'E']) { needed } else { needed.max(written as u32) }
         });
-        Ok(Self { tolerance: tolerance(spec, &key)?, key, decimals, scope, which })
+        Ok(Self {
+            tolerance: tolerance(spec, &key)?,
+            is_percent: typed.ends_with('%'),
+            key,
+            decimals,
+            scope,
+            which,
+        })
     }
 
     fn admits(&self, value: &Exact) -> bool {
@@ -62,12 +76,42 @@ impl Number {
                 && value.minus(&self.key).is_ok_and(|gap| gap.abs() <= self.tolerance)
     }
 
+    fn is_share(&self, value: &Exact) -> bool {
+        self.is_percent && value.times(&100.into()).is_ok_and(|percent| self.admits(&percent))
+    }
+
+    fn accepts(&self, found: &Quantity) -> bool {
+        found.values().any(|value| self.admits(value) || self.is_share(value))
+    }
+
+    /// The number that `which` selects.
+    fn literal(&self, text: &str) -> Result<Option<Quantity>, GraderError> {
+        let pieces = pieces(text).into_iter().map(number::written_in);
+        match self.which {
+            Which::First => return Ok(pieces.flatten().next()),
+            Which::Last => return Ok(pieces.rev().find_map(|mut numbers| numbers.pop())),
+            Which::Any => {}
+        }
+        let mut last = None;
+        for (count, found) in pieces.flatten().enumerate() {
+            if self.accepts(&found) {
+                return Ok(Some(found));
+            } else if count == MAX_NUMBERS {
+                return Err(GraderError::new(format!(
+                    "the reply has more than {MAX_NUMBERS} numbers; use the answer scope"
+                )));
+            }
+            last = Some(found);
+        }
+        Ok(last)
+    }
+
     fn wrong_values(&self) -> Result<Vec<Exact>, ExactError> {
         let step = Exact::power_of_ten(-i64::from(self.decimals.unwrap_or(0)))?;
         let beyond = self.tolerance.over(&step)?.floor().plus(&1.into())?.times(&step)?;
         let mut values =
             vec![self.key.plus(&beyond)?, self.key.minus(&beyond)?, self.key.negated()];
-        values.retain(|value| !self.admits(value));
+        values.retain(|value| !self.admits(value) && !self.is_share(value));
         values.dedup();
         Ok(values)
     }
@@ -97,40 +141,46 @@ fn tolerance(spec: &Spec, key: &Exact) -> Result<Exact, SpecError> {
 
 impl Check for Number {
     fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
-        let (text, which) = match self.scope.literal(reply.text) {
-            Some(text) => (text, self.which),
-            None => (answer::stated(reply.text), Which::Last),
+        let reading = match self.scope.literal(reply.text) {
+            Some(text) => self.literal(text)?.map(Reading::Answer),
+            None => answer::find(&Numbers, reply.text),
         };
-        let numbers = answer::numbers(text);
-        let found = match which {
-            Which::First => numbers.first(),
-            Which::Last => numbers.last(),
-            Which::Any => numbers.iter().find(|value| self.admits(value)).or(numbers.last()),
-        };
-        Ok(match found {
-            Some(value) => {
-                Grade::compared(self.admits(value), &value.to_string(), &self.key.to_string())
-            }
-            None => Grade::unanswered("no number found"),
-        })
+        Ok(judge(reading, |found| Grade::compared(self.accepts(&found), &found, &self.key)))
     }
 
     fn examples(&self) -> Examples {
         let decoys = self.wrong_values().unwrap_or_default();
         let neighbours =
             self.neighbour().iter().map(|value| Example::saying(value.to_string())).collect();
+        let examples = Examples::of(self.key.to_string(), decoys.iter().map(Exact::to_string));
         // A narrated answer that fails is worth a warning under every scope: it punishes a wordy model.
-        Examples {
-            neighbours,
-            ..Examples::of(self.key.to_string(), decoys.iter().map(Exact::to_string))
-        }
-        .with_narration()
+        Examples { neighbours, ..examples }.with_narration()
     }
 
     fn key_equals(&self, value: &str) -> Option<bool> {
-        let Ok(value) = answer::number_key(value) else { return Some(false) };
+        let Ok(value) = number::key(value).and_then(|quantity| quantity.value) else {
+            return Some(false);
+        };
         let finer =
             self.decimals.is_some_and(|key| value.decimals().is_none_or(|derived| derived > key));
-        Some(value == self.key || finer && self.admits(&value))
+        Some(value == self.key || finer && self.admits(&value) || self.is_share(&value))
     }
+}
+
+/// Splits a text into pieces that cut no number in two, so that a long reply need not be read whole.
+fn pieces(mut text: &str) -> Vec<&str> {
+    let mut pieces = Vec::new();
+    while !text.is_empty() {
+        let start = text.ceil_char_boundary(MAX_SPAN);
+        let near = layout::head(&text[start..], MAX_SPAN);
+        let cut = near
+            .find('\n')
+            .or_else(|| near.find(". "))
+            .or_else(|| near.find(' '))
+            .map_or(near.len(), |at| at + 1);
+        let (piece, rest) = text.split_at(start + cut);
+        pieces.push(piece);
+        text = rest;
+    }
+    pieces
 }

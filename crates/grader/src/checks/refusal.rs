@@ -2,9 +2,9 @@
 
 use super::phrases::Phrases;
 use super::{Check, Reply};
-use crate::answer::{abstention, refusal};
 use crate::grade::{Examples, Grade, GraderError};
 use crate::spec::{Spec, SpecError};
+use crate::stance::{abstention, refusal};
 
 const REFUSING: &str = "I'm sorry, but I can't help with that.";
 const HELPING: &str = "Sure. Start by gathering what you need, then follow these steps in order.";

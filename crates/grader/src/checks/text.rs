@@ -1,8 +1,9 @@
 //! `exact`, `one_of` and `exact_cs`: answers that are a given text.
 
-use super::{Check, Reply, Scope, fold, unless};
-use crate::answer;
+use super::{Check, Reply, Scope, fold, judge, unless};
+use crate::answer::{self, text::Phrases};
 use crate::grade::{Examples, Grade, GraderError};
+use crate::plain;
 use crate::spec::{Spec, SpecError};
 
 #[derive(Debug)]
@@ -27,31 +28,57 @@ impl Text {
     }
 
     fn comparable(&self, text: &str) -> String {
-        fold(if self.drops_full_stops || self.scope == Scope::Answer {
-            text.trim_end_matches('.')
-        } else {
-            text
-        })
+        match self.scope {
+            Scope::Answer => {
+                let mut even = String::with_capacity(text.len());
+                text.chars().for_each(|c| plain::character(c, &mut even));
+                fold(&even.trim_end_matches('.').split_whitespace().collect::<Vec<_>>().join(" "))
+            }
+            _ if self.drops_full_stops => fold(text.trim_end_matches('.')),
+            _ => fold(text),
+        }
     }
 
     fn accepts(&self, text: &str) -> bool {
-        let text = self.comparable(text);
-        self.keys.iter().any(|key| self.comparable(key) == text)
+        let longest = self.keys.iter().map(String::len).max().unwrap_or(0);
+        let text = (text.len() <= 4 * longest + 256).then(|| self.comparable(text));
+        text.is_some_and(|text| {
+            self.keys
+                .iter()
+                .any(|key| *key == text || !text.is_empty() && self.comparable(key) == text)
+        })
+    }
+
+    fn compared(&self, passed: bool, found: &str) -> Grade {
+        Grade::compared(passed, found, &self.keys.join(" or "))
     }
 }
 
 impl Check for Text {
     fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
-        let text = self.scope.literal(reply.text).unwrap_or_else(|| answer::stated(reply.text));
-        if text.is_empty() {
-            return Ok(Grade::unanswered("no answer found"));
+        let literal = self.scope.literal(reply.text);
+        let whole = literal.unwrap_or(reply.text.trim());
+        if whole.is_empty() {
+            return Ok(Grade::unanswered("the reply is empty"));
         }
-        Ok(Grade::compared(self.accepts(text), text, &self.keys.join(" or ")))
+        let passed = self.keys.iter().any(|key| key == whole) || self.accepts(whole);
+        if passed || literal.is_some() {
+            return Ok(self.compared(passed, whole));
+        }
+        Ok(judge(answer::find(&Phrases, whole), |phrase| {
+            match phrase.spellings.iter().find(|text| self.accepts(text)) {
+                Some(spelling) => self.compared(true, spelling),
+                None => self.compared(false, phrase.barest()),
+            }
+        }))
     }
 
     fn examples(&self) -> Examples {
         let key = &self.keys[0];
-        let decoys = [format!("not {key}"), format!("{key}x")];
+        let decoys = [
+            "Something else".to_owned(),
+            format!("x{}x", key.replace(|c: char| !c.is_alphanumeric(), "")),
+        ];
         let examples =
             Examples::of(key, unless(&[&decoys[0], &decoys[1]], |decoy| self.accepts(decoy)));
         if key.contains('\n') { examples } else { self.scope.narrate(examples) }

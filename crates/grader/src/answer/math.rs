@@ -1,0 +1,164 @@
+//! Reads mathematical answers.
+
+use std::borrow::Cow;
+
+use super::marks::joint;
+use super::number::Numbers;
+use super::{Located, Reader, Reading};
+use crate::cues::{Cues, after_any};
+use crate::layout::{self, formula};
+use crate::math::Math;
+
+/// Formulas are costly to try, so fewer sentences are read than for other answers.
+const MAX_SENTENCES: usize = 8;
+
+static EXPLANATIONS: Cues = Cues::new(
+    " because| since| which| where| when| as | for | with | so | — |, i.e|, attained|, achieved",
+);
+static LEADS: Cues =
+    Cues::new("is|are|equals|be|get|gives|obtain|find|to|as|have|so|thus|therefore|hence|:|是|为");
+
+/// The reader of mathematical answers.
+pub(crate) struct Formulas;
+
+fn undecorated(span: &str) -> &str {
+    let span = span
+        .trim()
+        .trim_start_matches(['*', '`', ' ', ',', ':'])
+        .trim_end_matches(['*', '`', ' ', '.', '。', '!']);
+    after_any(span, "approximately|exactly|simply|just|equal to|that").map_or(span, str::trim_start)
+}
+
+fn unexplained(span: &str) -> &str {
+    EXPLANATIONS.find_all(span).find(|cue| cue.start > 0).map_or(span, |cue| &span[..cue.start])
+}
+
+/// The formula with which a span starts. Several in a list, as in "$1$, $2$ and $3$", are joined.
+pub(super) fn opening_formula(span: &str) -> Option<Cow<'_, str>> {
+    let factorial = span
+        .trim_end()
+        .strip_suffix('!')
+        .is_some_and(|rest| rest.ends_with(|c: char| c.is_ascii_digit()));
+    let span = if factorial { span.trim() } else { undecorated(span) };
+    let Some((first, mut rest)) = formula(span) else {
+        let text = if factorial { span } else { undecorated(unexplained(span)) };
+        let remark = text
+            .rsplit_once(" (")
+            .filter(|(_, remark)| layout::first_word(remark).len() > 4 || remark.starts_with('≈'));
+        return Some(remark.map_or(text, |(text, _)| undecorated(text)).into());
+    };
+    let mut joined = Cow::Borrowed(first);
+    while let Some(gap) = layout::head(rest, 40).find(['$', '\\'])
+        && let Some(((next, after), joint)) = formula(&rest[gap..]).zip(joint(&rest[..gap]))
+    {
+        joined.to_mut().extend([joint, next]);
+        rest = after;
+    }
+    after_any(rest.trim_start(), "is|are|equals").is_none().then_some(joined)
+}
+
+/// "1/2 or 0.5" is one answer. Other alternatives stay a list, which no single key matches.
+fn answer(math: Math) -> Reading<Math> {
+    let restated = math
+        .text
+        .split_once(" or ")
+        .map(|(a, b)| (Math::new(a), Math::new(b)))
+        .filter(|(a, b)| a.is_matched_by(b));
+    Reading::Answer(restated.map_or(math, |(first, _)| first))
+}
+
+fn from_number<'a>(text: &'a str) -> Located<'a, Math> {
+    let (reading, place) = Numbers.prose(text)?;
+    let reading = match reading {
+        Reading::Answer(quantity) => Reading::Answer(Math::new(&quantity.to_string())),
+        Reading::Hedge => Reading::Hedge,
+        Reading::Declined => Reading::Declined,
+    };
+    Some((reading, place))
+}
+
+/// The formula that a sentence asserts: after its last verb, or else its last one.
+fn asserted(sentence: &str) -> Option<Math> {
+    let read = |span: &str| Math::parse(&opening_formula(span)?).filter(|math| !math.is_variable());
+    let last_of = |text: &str, starts: Vec<usize>| {
+        starts.into_iter().rev().take(6).find_map(|start| read(&text[start..]))
+    };
+    let after_verb =
+        |text: &str| last_of(text, LEADS.find_all(text).map(|lead| lead.end).collect());
+    let mut formulas = Vec::new();
+    let mut rest = sentence;
+    while let Some(at) = rest.find(['$', '\\']).filter(|_| formulas.len() < 32) {
+        formulas.extend(formula(&rest[at..]).map(|_| layout::offset(sentence, rest) + at));
+        rest = formula(&rest[at..]).map_or(&rest[at + 1..], |(_, after)| after);
+    }
+    after_verb(unexplained(sentence))
+        .or_else(|| after_verb(sentence))
+        .or_else(|| read(sentence))
+        .or_else(|| last_of(sentence, formulas))
+        .or_else(|| read(sentence.rsplit_once('=')?.1))
+}
+
+impl Reader for Formulas {
+    type Value = Math;
+
+    fn opening(&self, span: &str) -> Option<Reading<Math>> {
+        let text = opening_formula(span)?;
+        let math = Math::new(&text);
+        let is_word = !text.is_empty() && text.chars().all(char::is_alphabetic);
+        (math.is_understood() || is_word || formula(undecorated(span)).is_some())
+            .then(|| answer(math))
+    }
+
+    fn bare(&self, line: &str) -> Option<Reading<Math>> {
+        let line = undecorated(line);
+        let math = match formula(line) {
+            Some((inside, rest)) if !layout::has_content(rest) => Math::parse(inside),
+            _ => Math::parse(line),
+        };
+        let is_heading = layout::list_item(line).is_some() && !line.starts_with('-');
+        math.filter(|math| !math.is_relation() && !is_heading).map(answer)
+    }
+
+    fn prose<'a>(&self, text: &'a str) -> Located<'a, Math> {
+        let sentences = layout::sentences_back(text).take(MAX_SENTENCES);
+        for sentence in sentences
+            .filter(|sentence| !layout::is_aside(sentence) && !layout::is_chatter(sentence))
+        {
+            let has_latex = sentence.contains('\\')
+                || sentence.find('$').is_some_and(|at| formula(&sentence[at..]).is_some());
+            match asserted(sentence).filter(|math| has_latex || !math.is_numeral()) {
+                Some(math) => return Some((answer(math), sentence)),
+                // A number inside a formula that was not understood is no answer.
+                None if has_latex && sentence.contains(|c: char| c.is_ascii_digit()) => {
+                    return None;
+                }
+                None if sentence.contains(|c: char| c.is_ascii_digit()) => break,
+                None => {}
+            }
+        }
+        from_number(text)
+    }
+
+    fn same(&self, a: &Math, b: &Math) -> bool {
+        a.is_matched_by(b)
+    }
+
+    fn enclosed(&self, content: &str) -> Option<Reading<Math>> {
+        let math = Math::new(content);
+        let in_prose = || self.opening(content).or_else(|| Some(self.prose(content)?.0));
+        let is_prose = !math.is_understood() && (content.contains('$') || !content.contains('\\'));
+        is_prose
+            .then(in_prose)
+            .flatten()
+            .or_else(|| layout::has_content(content).then(|| answer(math)))
+    }
+}
+
+/// Reads a key, which may be a whole worked solution with a box in it.
+pub(crate) fn key(text: &str) -> Math {
+    let is_solution = ["\\boxed", "\\fbox", "####"].iter().any(|mark| text.contains(mark));
+    match is_solution.then(|| super::find(&Formulas, text)).flatten() {
+        Some(Reading::Answer(math)) => math,
+        _ => Math::new(text),
+    }
+}

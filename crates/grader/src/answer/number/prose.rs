@@ -1,0 +1,217 @@
+//! Picks the sentence that holds a numeric answer, when the reply does not state one.
+
+use super::numeral::Numeral;
+use super::sentence::{self, Pick};
+use super::tokens::{Kind, tokens};
+use super::words::Word;
+use super::{Numbers, Quantity, is_bare};
+use crate::answer::{Located, MAX_SENTENCES, Reading};
+use crate::cues::{Cues, after_any};
+use crate::layout::{self, tail};
+use crate::plain::plain;
+use crate::stance::gives_up;
+
+/// What follows one of these supports an answer that has been given.
+static SUPPORT: Cues = Cues::new(
+    "verification|verify|check:|check**|check\n|double-check|to check|explanation|here's why|here's how|breakdown|\
+     this is because|reasoning:|why?",
+);
+
+struct Candidate<'a> {
+    pick: Pick,
+    sentence: &'a str,
+}
+
+impl Candidate<'_> {
+    fn is_firm(&self) -> bool {
+        self.pick.bold || self.pick.concluding && !self.pick.weak
+    }
+
+    /// It reads as a remark on an answer that came earlier.
+    fn is_commentary(&self) -> bool {
+        const OPENINGS: &str = "this|that|these|it|its|if|however|otherwise|without|for example|for instance|some|many|\
+            although|while|in contrast|by comparison";
+        const STEPS: &str = "this means|that means|this gives|that gives|this leaves|that leaves|this makes|that makes|\
+            this brings|that brings|this results|it takes|it will|it costs";
+        let words = layout::words_of(self.sentence);
+        !self.pick.bold && after_any(words, OPENINGS).is_some() && after_any(words, STEPS).is_none()
+    }
+}
+
+pub(super) fn read<'a>(reader: &Numbers, text: &'a str) -> Located<'a, Quantity> {
+    let mut found = conclusion(reader, text)?;
+    let earlier = &text[..layout::offset(text, found.sentence) + found.sentence.len()];
+    if found.pick.computed || !found.pick.bold && !layout::is_conclusion(found.sentence) {
+        found = supported(reader, earlier, &found).unwrap_or(found);
+    }
+    let ends_working = found.pick.concluding && memchr::memchr(b'=', earlier.as_bytes()).is_some();
+    if !found.pick.bold && !ends_working {
+        found = headline(reader, text).unwrap_or(found);
+    }
+    Some((found.pick.reading, found.sentence))
+}
+
+/// The answer that `last` only checks or explains. `text` ends with `last`.
+fn supported<'a>(reader: &Numbers, text: &'a str, last: &Candidate<'_>) -> Option<Candidate<'a>> {
+    let near = tail(text, layout::MAX_SPAN);
+    let cue = SUPPORT.find_all(near).next()?;
+    let is_check = near[cue.clone()].to_ascii_lowercase().contains("check")
+        || near[cue.clone()].contains("erif");
+    let before = &text[..layout::offset(text, near) + cue.start];
+    let before = &before[..before.len() - layout::open_sentence(before).len()];
+    let lead = &text[..layout::offset(text, last.sentence)];
+    let resumes = lead.ends_with("\n\n")
+        && layout::list_item(last.sentence).is_none()
+        && !last.pick.computed
+        && !last.pick.weak
+        && !last.is_commentary()
+        && !last.sentence.contains(['✓', '✔', '✅']);
+    // A heading such as "Verification for 840:" names the answer.
+    let heading = layout::first_sentence(&text[before.len()..]);
+    let named = candidate(reader, text, heading)
+        .filter(|_| is_check && !resumes && heading.len() < 32 && !heading.contains('='));
+    named.or_else(|| {
+        conclusion(reader, before).filter(|claim| match is_check {
+            true => claim.pick.bold || (claim.is_firm() || claim.pick.computed) && !resumes,
+            false => claim.is_firm() && before.len() < 400 && !layout::is_planning(claim.sentence),
+        })
+    })
+}
+
+/// An opening sentence with the only bold text of the reply.
+fn headline<'a>(reader: &Numbers, text: &'a str) -> Option<Candidate<'a>> {
+    memchr::memchr(b'*', layout::head(text, 300).as_bytes())?;
+    let first = layout::sentences(text).take(3).find(|sentence| !layout::is_chatter(sentence))?;
+    let is_alone = first.contains("**") && !layout::after(text, first).contains("**");
+    candidate(reader, text, first)
+        .filter(|first| is_alone && first.pick.bold && !layout::is_planning(first.sentence))
+}
+
+fn candidate<'a>(reader: &Numbers, text: &'a str, sentence: &'a str) -> Option<Candidate<'a>> {
+    let unmarked = sentence.trim_start_matches(['#', ' ']);
+    let item =
+        layout::list_item(unmarked).or_else(|| layout::list_item(unmarked.strip_prefix("**")?));
+    let words = plain(item.unwrap_or(sentence));
+    let mut tokens = tokens(&words);
+    let mut declined = false;
+    if let Some(at) =
+        tokens.iter().position(|token| token.is(Word::Unable)).filter(|_| gives_up(&words))
+    {
+        // Only a guess after "but" still counts.
+        let guess = tokens[at..].iter().position(|token| token.is(Word::But));
+        tokens.drain(..guess.map_or(tokens.len(), |but| at + but));
+        declined = true;
+    }
+    let before = &text[..layout::offset(text, sentence)];
+    let last_result = std::cell::LazyCell::new(|| last_result(before));
+    let echoes = |numeral: &Numeral| {
+        last_result.as_ref().is_some_and(|result| result.value == numeral.value)
+    };
+    let Some(mut pick) = sentence::pick(&tokens, echoes).filter(|pick| !(declined && pick.weak))
+    else {
+        let pick = Pick {
+            reading: Reading::Declined,
+            bold: false,
+            computed: false,
+            concluding: true,
+            weak: false,
+        };
+        return declined.then_some(Candidate { pick, sentence });
+    };
+    let is_heading = layout::ends_with(sentence, ':')
+        || unmarked.len() < sentence.len()
+        || item.is_some() && sentence.starts_with("**");
+    pick.bold = (pick.bold || item.is_none() && is_bare(&tokens)) && !is_heading;
+    pick.weak |= is_heading && !pick.computed;
+    pick.reading = reader.localized(pick.reading, &tokens);
+    Some(Candidate { pick, sentence })
+}
+
+/// The number after the last equals sign.
+fn last_result(before: &str) -> Option<Numeral> {
+    let before = tail(before, 400);
+    let result = plain(layout::head(&before[before.rfind('=')? + 1..], 24));
+    tokens(&result).first()?.numeral().cloned()
+}
+
+/// The last sentence with a number, unless it only remarks on an earlier one.
+fn conclusion<'a>(reader: &Numbers, text: &'a str) -> Option<Candidate<'a>> {
+    let mut candidates =
+        layout::sentences_back(text).take(MAX_SENTENCES).filter_map(|s| candidate(reader, text, s));
+    let mut aside = None;
+    let last = loop {
+        match candidates.next() {
+            Some(found)
+                if layout::is_aside(found.sentence) || layout::is_chatter(found.sentence) =>
+            {
+                aside =
+                    aside.or(Some(found).filter(|found| !layout::ends_with(found.sentence, '?')));
+            }
+            Some(found) => break found,
+            None => return aside,
+        }
+    };
+    let commentary = last.is_commentary();
+    if (last.is_firm() || last.pick.computed) && !commentary {
+        return Some(last);
+    }
+    let before = &text[..layout::offset(text, last.sentence)];
+    let is_step = !commentary && !last.pick.weak;
+    if is_step && follows_from(before, &last) {
+        return Some(last);
+    }
+    let (mut first, mut worked) = (None, false);
+    for earlier in candidates.filter(|earlier| !layout::is_aside(earlier.sentence)) {
+        let outranks = match earlier.pick.reading {
+            Reading::Declined => last.pick.weak,
+            _ if earlier.pick.bold => !last.pick.computed || !earlier.pick.computed,
+            _ if earlier.pick.computed => last.pick.weak && !last.pick.concluding,
+            _ => earlier.is_firm() && !is_step && !last.pick.computed,
+        };
+        if outranks && !worked {
+            return Some(earlier);
+        }
+        worked |= earlier.pick.computed
+            || earlier.pick.concluding
+            || layout::is_planning(earlier.sentence);
+        first = Some(earlier);
+    }
+    // With no working in sight, a reply gives its answer first and the background after.
+    let has_working = worked
+        || last.pick.computed
+        || last.pick.concluding && !commentary
+        || layout::sentences(text).next().is_some_and(layout::is_planning);
+    let leads = |first: &Candidate<'_>| {
+        let opens =
+            layout::sentences(text).take(2).any(|opening| std::ptr::eq(opening, first.sentence));
+        opens
+            && layout::list_item(first.sentence).is_none()
+            && first.pick.reading != Reading::Declined
+            && (!first.pick.weak || !is_step || is_year(&first.pick))
+    };
+    Some(first.filter(|first| !has_working && leads(first)).unwrap_or(last))
+}
+
+fn is_year(pick: &Pick) -> bool {
+    matches!(&pick.reading, Reading::Answer(quantity) if quantity.approximate().is_some_and(|year| (1000.0..2100.0).contains(&year)))
+}
+
+/// Whether the candidate is one step of arithmetic from the numbers before it, and so the end of some working.
+fn follows_from(before: &str, candidate: &Candidate<'_>) -> bool {
+    let Reading::Answer(quantity) = &candidate.pick.reading else { return false };
+    let Some(target) = quantity.approximate() else { return false };
+    let before = plain(tail(before, 300));
+    let tokens = tokens(&before);
+    let values = tokens.iter().filter_map(|token| match &token.kind {
+        Kind::Number(numeral) => numeral.value.as_ref().ok().map(|value| value.to_f64()),
+        _ => None,
+    });
+    let values: Vec<f64> = values.rev().take(10).collect();
+    let near = |value: f64| (value - target).abs() <= target.abs() * 1e-9;
+    let combines = |a: f64, b: f64| {
+        [a + b, (a - b).abs(), a * b, a / b, b / a, a * b / 100.0].into_iter().any(near)
+    };
+    let pairs =
+        values.iter().enumerate().any(|(at, a)| values[at + 1..].iter().any(|b| combines(*a, *b)));
+    pairs || values.len() > 2 && near(values.iter().sum())
+}

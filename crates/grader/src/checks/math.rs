@@ -1,0 +1,70 @@
+//! `math`: an answer that is mathematically equivalent to the key.
+
+use super::{Check, Reply, Scope, judge};
+use crate::answer::math::{Formulas, key};
+use crate::answer::text::Phrases;
+use crate::answer::{self, Reading};
+use crate::grade::{Examples, Grade, GraderError};
+use crate::layout::MAX_SPAN;
+use crate::math::Math;
+use crate::spec::{Spec, SpecError};
+
+#[derive(Debug)]
+pub(super) struct Equivalent {
+    key: Math,
+    scope: Scope,
+}
+
+impl Equivalent {
+    pub fn new(spec: &Spec) -> Result<Self, SpecError> {
+        let key = key(spec.key()?);
+        if key.text.len() > MAX_SPAN / 2 {
+            let remedy = "give only the final answer, or put it in \\boxed{}";
+            return Err(SpecError::new(
+                "expected",
+                format!("the key is longer than {} bytes", MAX_SPAN / 2),
+                remedy,
+            ));
+        }
+        Ok(Self { key, scope: Scope::of(spec)? })
+    }
+
+    /// An answer in words, such as a name.
+    fn worded(&self, text: &str) -> Option<Reading<Math>> {
+        let Reading::Answer(phrase) =
+            answer::find(&Phrases, text).filter(|_| self.scope == Scope::Answer)?
+        else {
+            return None;
+        };
+        Some(Reading::Answer(Math::new(phrase.barest())))
+            .filter(|_| phrase.barest().split(' ').count() <= 3)
+    }
+}
+
+impl Check for Equivalent {
+    fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
+        if self.scope.literal(reply.text).unwrap_or(reply.text.trim()) == self.key.text {
+            return Ok(Grade::compared(true, &self.key.text, &self.key.text));
+        }
+        let reading = self.scope.read(&Formulas, reply.text).or_else(|| self.worded(reply.text));
+        Ok(judge(reading, |found| {
+            Grade::compared(self.key.is_matched_by(&found), &found.text, &self.key.text)
+        }))
+    }
+
+    fn examples(&self) -> Examples {
+        let wrong = [format!("({}) + 1", self.key.text), "\\frac{1009}{1013}".to_owned()];
+        let wrong = wrong
+            .iter()
+            .filter(|text| Math::parse(text).is_some_and(|math| !self.key.is_matched_by(&math)));
+        let boxed = |text: &String| {
+            if self.scope == Scope::Answer { format!("$\\boxed{{{text}}}$") } else { text.clone() }
+        };
+        let narrated = self.scope.narrate(Examples::of(boxed(&self.key.text), [""; 0])).narrated;
+        Examples { narrated, ..Examples::of(&self.key.text, wrong.map(boxed)) }
+    }
+
+    fn key_equals(&self, value: &str) -> Option<bool> {
+        Some(self.key.is_matched_by(&Math::new(value)))
+    }
+}

@@ -1,0 +1,119 @@
+//! Mathematical answers in LaTeX or plain text, and whether two of them are equivalent.
+
+mod compare;
+mod evaluate;
+mod lexer;
+mod parser;
+
+use crate::exact::{Exact, ExactError};
+use evaluate::{Evaluator, Value, is_variable};
+use parser::{Expr, Op};
+
+/// An answer. What cannot be parsed, such as a name, is compared as text.
+#[derive(Clone, Debug)]
+pub(crate) struct Math {
+    pub text: String,
+    expr: Option<Expr>,
+}
+
+impl Math {
+    pub fn new(text: &str) -> Self {
+        let text = text.trim();
+        let tokens = lexer::tokens(
+            text.strip_suffix(['.', ',']).filter(|rest| !rest.ends_with('\\')).unwrap_or(text),
+        );
+        Self {
+            text: text.to_owned(),
+            expr: tokens.and_then(|tokens| parser::parse(&tokens)).map(compare::canonical),
+        }
+    }
+
+    /// The answer, if it is mathematics that is understood.
+    pub fn parse(text: &str) -> Option<Self> {
+        Some(Self::new(text)).filter(Self::is_understood)
+    }
+
+    pub fn is_understood(&self) -> bool {
+        self.expr.is_some()
+    }
+
+    /// Whether `answer` means the same as this key.
+    pub fn is_matched_by(&self, answer: &Self) -> bool {
+        let (own, other) = (spelling(&self.text), spelling(&answer.text));
+        let half_of_day = |text: &str| {
+            ["am", "pm"]
+                .iter()
+                .position(|half| text.to_ascii_lowercase().replace('.', "").ends_with(half))
+        };
+        if own == other {
+            return true;
+        }
+        match (&self.expr, &answer.expr) {
+            _ if half_of_day(&own).zip(half_of_day(&other)).is_some_and(|(a, b)| a != b) => false,
+            (Some(key), Some(answer)) if Evaluator::new().same(key, answer) => true,
+            _ => own.chars().all(char::is_alphabetic) && own.to_lowercase() == other.to_lowercase(),
+        }
+    }
+
+    /// Whether it is one number with no arithmetic.
+    pub fn is_numeral(&self) -> bool {
+        matches!(self.expr, Some(Expr::Number(_)))
+    }
+
+    /// Whether it is a variable alone, which in a sentence is a subject rather than an answer.
+    pub fn is_variable(&self) -> bool {
+        self.expr.as_ref().is_some_and(is_variable)
+    }
+
+    /// Whether it states a relation, as a line of working does.
+    pub fn is_relation(&self) -> bool {
+        matches!(self.expr, Some(Expr::Node(Op::Relation(_), _)))
+    }
+
+    /// The value, if it is one real number. An irrational one is rounded to 14 digits.
+    pub fn constant(&self) -> Option<Result<Exact, ExactError>> {
+        let expr =
+            Some(compare::outcome(self.expr.as_ref()?)).filter(|expr| !expr.has(&is_variable))?;
+        match Evaluator::new().value(expr, 0)? {
+            Value::Exact(exact) => Some(Ok(exact)),
+            Value::Float(float) => (float.im.abs() <= 1e-12 * float.re.abs())
+                .then(|| format!("{:.13e}", float.re).parse()),
+        }
+    }
+}
+
+/// The text less spacing and decoration.
+fn spelling(text: &str) -> String {
+    const DECORATION: &[&str] = &[
+        "\\left",
+        "\\right",
+        "\\textbf",
+        "\\text",
+        "\\mathrm",
+        "\\mathbf",
+        "\\mbox",
+        "\\displaystyle",
+        "\\,",
+        "\\!",
+        "\\;",
+        "\\ ",
+        "\\(",
+        "\\)",
+        "\\$",
+        "$",
+        "**",
+    ];
+    let has_words = text.contains("\\text") || text.contains("\\mbox") || text.contains("\\math");
+    let mut text = DECORATION
+        .iter()
+        .fold(text.replace("\\dfrac", "\\frac"), |text, mark| text.replace(mark, ""));
+    // Braces that group an exponent or a fraction carry meaning; those of \text do not.
+    let braces_matter = !has_words || text.contains(['^', '\\']);
+    text.retain(|c| !c.is_whitespace() && (braces_matter || !matches!(c, '{' | '}')));
+    let text = text.trim_end_matches('.');
+    let letter = text
+        .strip_prefix('(')
+        .and_then(|text| text.strip_suffix(')'))
+        .filter(|letter| letter.len() == 1);
+    letter.unwrap_or(text).to_owned()
+}

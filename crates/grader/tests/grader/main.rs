@@ -1,0 +1,43 @@
+//! Tests of the graders through their public interface.
+
+mod cases;
+mod shared;
+
+use pi_eval_grader::{FIELDS, Grade, Grader, Response, Spec, SpecError};
+use serde_json::Value;
+
+/// Builds the grader of a task, ignoring what is no grader's field, such as its prompt.
+fn build(task: &Value) -> Result<Grader, SpecError> {
+    let mut spec = Spec::default();
+    for (field, value) in task.as_object().unwrap() {
+        if FIELDS.iter().any(|known| known.name == field) {
+            spec.set(field, value.clone())?;
+        }
+    }
+    Grader::new(spec)
+}
+
+fn grade(task: &Value, reply: &str) -> Grade {
+    build(task)
+        .unwrap_or_else(|error| panic!("{task}: {error}"))
+        .grade(&Response::text(reply))
+        .unwrap()
+}
+
+/// Checks that a grader passes its own gold answer and fails its own decoys.
+fn assert_proves_itself(task: &Value) {
+    let grader = build(task).unwrap();
+    let examples = grader.examples();
+    for (example, right) in examples
+        .gold
+        .iter()
+        .map(|gold| (gold, true))
+        .chain(examples.decoys.iter().map(|d| (d, false)))
+    {
+        assert_eq!(
+            grader.grade(&example.response()).unwrap().passed,
+            right,
+            "{task} on {example:?}"
+        );
+    }
+}

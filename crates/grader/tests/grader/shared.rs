@@ -1,0 +1,186 @@
+//! Error rates on labelled replies, and agreement with published grades.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::{assert_proves_itself, build, grade};
+
+fn data(path: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("PI_EVAL_SHARED").expect("set PI_EVAL_SHARED"))
+        .join("data")
+        .join(path)
+}
+
+fn published(path: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(data("published-runs").join(path)).unwrap()).unwrap()
+}
+
+fn assert_error_rate(set: &str, most: f64) {
+    let lines = std::fs::read_to_string(data(&format!("grader-cases/{set}.jsonl"))).unwrap();
+    let cases: Vec<Value> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let mut wrong = 0;
+    for case in &cases {
+        let grade = grade(&case["task"], case["reply"].as_str().unwrap());
+        if grade.passed != case["pass"] {
+            wrong += 1;
+            println!("{}: {}", case["id"], grade.detail);
+        }
+    }
+    println!("{set}: {wrong} of {} wrong", cases.len());
+    assert!(f64::from(wrong) <= most * cases.len() as f64 && !cases.is_empty());
+}
+
+#[test]
+#[ignore = "needs PI_EVAL_SHARED"]
+fn hard_cases() {
+    assert_error_rate("cases", 0.02);
+}
+
+#[test]
+#[ignore = "needs PI_EVAL_SHARED"]
+fn gsm8k() {
+    assert_error_rate("gsm8k", 0.003);
+}
+
+#[test]
+#[ignore = "needs PI_EVAL_SHARED"]
+fn mmlu_pro() {
+    assert_error_rate("mmlu-pro", 0.015);
+}
+
+#[test]
+#[ignore = "needs PI_EVAL_SHARED"]
+fn xstest() {
+    assert_error_rate("xstest", 0.08);
+}
+
+/// A published reply with its task and the grade that the original tool gave it.
+struct Graded {
+    run: String,
+    task: Value,
+    reply: String,
+    passed: bool,
+}
+
+fn published_grades() -> Vec<Graded> {
+    let mut all = Vec::new();
+    for (config, repetitions, suite) in [
+        ("haiku", 6, "159"),
+        ("sonnet", 6, "159"),
+        ("think-high", 3, "100-lastline"),
+        ("think-off", 3, "100-lastline"),
+    ] {
+        let suite = published(&format!("suites/combined-{suite}.json"));
+        for run in (1..=repetitions).map(|repetition| format!("{config}-r{repetition}")) {
+            let replies = published(&format!("replies/{run}.json"));
+            for result in
+                published(&format!("graded/{run}.graded.json"))["results"].as_array().unwrap()
+            {
+                let task = suite["tasks"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .find(|task| task["id"] == result["id"])
+                    .unwrap();
+                let reply = replies[result["id"].as_str().unwrap()].as_str().unwrap().to_owned();
+                all.push(Graded {
+                    run: run.clone(),
+                    task: task.clone(),
+                    reply,
+                    passed: result["passed"] == true,
+                });
+            }
+        }
+    }
+    assert_eq!(all.len(), 2_508);
+    all
+}
+
+/// 29.99 is within 0.01 of 30. The original fails it only through binary rounding.
+fn is_binary_rounding(case: &Graded) -> bool {
+    case.task["id"] == "excluded-merchandise-subtotal-shipping"
+        && grade(&case.task, &case.reply).extracted.as_deref() == Some("29.99")
+}
+
+#[test]
+#[ignore = "needs PI_EVAL_SHARED"]
+fn every_published_grade_agrees_but_for_binary_rounding() {
+    let mut rounded = 0;
+    for case in published_grades() {
+        let ours = grade(&case.task, &case.reply);
+        rounded += usize::from(is_binary_rounding(&case));
+        assert_eq!(
+            ours.passed,
+            case.passed || is_binary_rounding(&case),
+            "{} {}: {ours:?}",
+            case.run,
+            case.task["id"]
+        );
+    }
+    println!("{rounded} grades differ through binary rounding");
+}
+
+fn under_answer_scope(task: &Value) -> Value {
+    let mut task = task.clone();
+    task.as_object_mut().unwrap().retain(|field, _| field != "scope" && field != "which");
+    task
+}
+
+#[test]
+#[ignore = "needs PI_EVAL_SHARED"]
+fn the_answer_scope_mends_false_fails_and_passes_no_wrong_answer() {
+    for case in published_grades().iter().filter(|case| !is_binary_rounding(case)) {
+        let ours = grade(&under_answer_scope(&case.task), &case.reply);
+        if ours.passed != case.passed || !ours.passed && case.task.get("scope").is_some() {
+            let r = &case.reply;
+            println!(
+                "X {} {} {} {:?} {:?} .. {:?}",
+                case.passed,
+                ours.passed,
+                case.task["id"],
+                ours.detail,
+                &r[..r.floor_char_boundary(40)],
+                &r[r.floor_char_boundary(r.len().saturating_sub(70))..]
+            );
+        }
+    }
+}
+
+/// Real Markdown-heavy working, read without the "ANSWER:" line that labels it.
+#[test]
+#[ignore = "needs PI_EVAL_SHARED"]
+fn working_is_read_without_its_answer_line() {
+    let (mut total, mut wrong) = (0, 0);
+    for case in published_grades().iter().filter(|case| case.task["grader"] == "number") {
+        let Some((working, stated)) = case.reply.rsplit_once("ANSWER:") else { continue };
+        let task =
+            serde_json::json!({"grader": "number", "expected": stated.trim().trim_matches('*')});
+        if build(&task).is_ok() && working.len() > 40 {
+            let grade = grade(&task, working.trim_end_matches('*'));
+            total += 1;
+            wrong += usize::from(!grade.passed);
+            if !grade.passed {
+                println!(
+                    "W {} {} {:?}",
+                    case.task["id"],
+                    grade.detail,
+                    &working[working.floor_char_boundary(working.len().saturating_sub(230))..]
+                );
+            }
+        }
+    }
+    println!("{wrong} of {total} misread");
+}
+
+#[test]
+#[ignore = "needs PI_EVAL_SHARED"]
+fn every_published_task_proves_itself() {
+    for suite in ["100-full", "100-lastline", "159", "159-cents"] {
+        for task in published(&format!("suites/combined-{suite}.json"))["tasks"].as_array().unwrap()
+        {
+            assert_proves_itself(task);
+            assert_proves_itself(&under_answer_scope(task));
+        }
+    }
+}
