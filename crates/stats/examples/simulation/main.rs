@@ -10,7 +10,7 @@ mod scenarios;
 mod world;
 
 use errors::{MODES, Study, Verdicts};
-use scenarios::{EQUAL, LOPSIDED, SEVERAL, Scenario, UNEQUAL};
+use scenarios::{EQUAL, LOPSIDED, SEVERAL, SEVERAL_UNEQUAL, Scenario, UNEQUAL};
 
 const DEFAULT_TRIALS: usize = 10_000;
 
@@ -25,7 +25,9 @@ fn main() -> Result<(), std::num::ParseIntError> {
     let winners = |found: &Verdicts| percent(found.any_winner);
     by_mode("False winners", &equal, winners);
     by_mode("False winners when losses are rare and heavy", &lopsided, winners);
-    let at_margin = measure(UNEQUAL, 1, trials, Study::decisions_at_the_margin);
+    let decisions =
+        |scenarios, rivals| measure(scenarios, rivals, trials, Study::decisions_at_the_margin);
+    let at_margin = [decisions(UNEQUAL, 1), decisions(SEVERAL_UNEQUAL, 3)].concat();
     by_mode("False decisions at the margin", &at_margin, |&share| percent(share));
     by_mode("Coverage", &[equal, lopsided, unequal.clone()].concat(), |found| {
         percent(found.covered)

@@ -4,7 +4,7 @@ use pi_eval_stats::{ALPHA, Options, POWER, Rule};
 
 use crate::errors::{MODES, Study};
 use crate::plans::{CASES, MARGIN_CASES, achieved, achieved_within_margin};
-use crate::scenarios::{EQUAL, LOPSIDED, SEVERAL, Scenario, UNEQUAL};
+use crate::scenarios::{EQUAL, LOPSIDED, SEVERAL, SEVERAL_UNEQUAL, Scenario, UNEQUAL};
 use crate::world::{Model, World};
 
 const TRIALS: usize = 150;
@@ -48,7 +48,7 @@ fn intervals_cover_unequal_and_lopsided_sides() {
 
 #[test]
 fn a_difference_at_the_margin_is_seldom_decided() {
-    for study in studies(UNEQUAL, 1) {
+    for study in studies(UNEQUAL, 1).chain(studies(SEVERAL_UNEQUAL, 3)) {
         assert_rare(study.decisions_at_the_margin(), &study);
     }
 }

@@ -76,3 +76,7 @@ pub const SEVERAL: &[Scenario] = &[
     ("four configs, 30% disagree, 300 × 1", World::new(split(0.15, 0.15, 0.0), 300, 1)),
     ("one noisy and three steady at 90%, 300 × 3", noisy(0.9, 300, 3)),
 ];
+
+/// Three configs are compared with the first, which is better than each by the same amount.
+pub const SEVERAL_UNEQUAL: &[Scenario] =
+    &[("5 points, four configs, 500 × 1", World::new(split(0.1, 0.05, 0.0), 500, 1))];

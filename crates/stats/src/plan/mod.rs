@@ -80,8 +80,8 @@ pub struct Planner {
 }
 
 impl Planner {
-    /// Learns from two configs' scores, with the clusters and the frugal mode of `options`. Tasks with missing replies
-    /// are left out. With only one config's scores, state its mean and noise as [`Assumptions`] instead.
+    /// Learns from two configs' scores, with the clusters and the frugal mode of `options`. Pass one config twice to
+    /// learn from its noise alone. Tasks with missing replies are left out.
     pub fn from_pilot(a: &Scores, b: &Scores, options: &Options) -> Result<Planner, Error> {
         Ok(Planner { population: Population::from_pilot(a, b, options)?, alpha: ALPHA })
     }

@@ -16,6 +16,8 @@ use crate::unit::Total;
 
 /// Outcomes are pooled on a grid of this many steps per unit of score. It holds every mean of up to 10 repetitions.
 const GRID: f64 = 2520.0;
+/// Measured noise is capped here, just short of a coin toss.
+const MOST_NOISE: f64 = 0.45;
 
 /// What is expected of two pass/fail configs, where there is no pilot.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -105,7 +107,12 @@ impl Population {
             rows.iter()
                 .map(|[a, b]| (a.iter().sum::<f64>() - b.iter().sum::<f64>()) / tries as f64),
         );
-        Ok(Population {
+        let copies = pass_fail && tries > 1 && rows.iter().all(|[a, b]| a == b);
+        let own_noise = copies
+            .then(|| a.noise_floor())
+            .flatten()
+            .map(|floor| (floor / a.tasks() as f64).min(MOST_NOISE));
+        let pilot = Population {
             gap: gap.ok_or_else(|| {
                 Error::Unplannable("no task has all its replies on both sides".to_owned())
             })?,
@@ -119,7 +126,15 @@ impl Population {
             most_reps: if pass_fail && tries > 1 { usize::MAX } else { tries },
             design_effects: effects,
             cluster_size: sample.tasks_read().count() as f64 / sample.units.len() as f64,
-        })
+        };
+        let Some(noise) = own_noise else { return Ok(pilot) };
+        // A fresh run of the same config would not repeat its slips, so only their rate carries over.
+        let alike = Population::from_assumptions(&Assumptions {
+            disagreement: Some(noise),
+            noise,
+            ..Assumptions::default()
+        })?;
+        Ok(Population { kinds: alike.kinds, outright_win: alike.outright_win, ..pilot })
     }
 
     pub fn design_effects(&self, rule: Rule) -> [f64; 2] {

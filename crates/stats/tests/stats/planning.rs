@@ -79,6 +79,13 @@ fn either_side_may_lead_the_pilot_and_neither_need() {
 }
 
 #[test]
+fn a_config_against_itself_plans_with_its_noise() {
+    let needed = |planner: Planner| planner.plan(Rule::Permutation, 2, Some(0.05)).unwrap().needed;
+    let itself = pilot(&[(20, "10", "10"), (80, "11", "11")], &Options::default());
+    assert_eq!(needed(itself), needed(assuming(0.2, 0.2).unwrap()));
+}
+
+#[test]
 fn clusters_and_further_configs_need_more_tasks() {
     let groups = [(20, "1", "0"), (10, "0", "1"), (170, "1", "1")];
     let alone = pilot(&groups, &Options::default());
