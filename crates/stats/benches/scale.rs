@@ -50,8 +50,11 @@ fn times(tasks: usize, reply: Reply) -> Result<Vec<f64>, Error> {
     times.into_iter().collect()
 }
 
+/// The best of three runs.
 fn milliseconds<T>(work: impl Fn() -> Result<T, Error>) -> Result<f64, Error> {
-    let start = Instant::now();
-    black_box(work()?);
-    Ok(start.elapsed().as_secs_f64() * 1e3)
+    (0..3).try_fold(f64::INFINITY, |best, _| {
+        let start = Instant::now();
+        black_box(work()?);
+        Ok(best.min(start.elapsed().as_secs_f64() * 1e3))
+    })
 }
