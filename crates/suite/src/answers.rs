@@ -8,7 +8,8 @@ use pi_eval_grader::{Response, ToolCall};
 
 use crate::display::{excerpt, quoted};
 use crate::format::table::{Headings, slug};
-use crate::format::{Contents, Format, json};
+use crate::format::{Contents, Format, Layout, json};
+use crate::limits::MAX_COLUMNS;
 use crate::node::{Data, Node, distinct_keys};
 use crate::problem::{Fault, LoadError, Problem};
 use crate::text::read_bytes;
@@ -131,21 +132,17 @@ impl Answers {
     fn add(&mut self, contents: Contents, file: &str) -> Vec<Problem> {
         let file = contents.label(file);
         let Contents { mut nodes, mut faults, layout, .. } = contents;
-        let is_table = layout != crate::format::Layout::Documents;
         if let [Node { data: Data::List(items), .. }] = &mut nodes[..] {
             nodes = std::mem::take(items);
         }
         let reply_keys =
             REPLY_KEYS.iter().find(|tier| nodes.iter().any(|node| !under(node, tier).is_empty()));
         let has_calls = nodes.iter().any(|node| !under(node, &["tool_calls"]).is_empty());
-        let are_rows = is_table
-            || nodes.iter().any(|node| {
-                !under(node, ID_KEYS).is_empty()
-                    && (nodes.len() > 1 || reply_keys.is_some() || has_calls)
-            });
-        if let Some(first) =
-            nodes.first().filter(|_| are_rows && reply_keys.is_none() && !has_calls)
-        {
+        let has_replies = reply_keys.is_some() || has_calls;
+        let has_ids = nodes.iter().any(|node| !under(node, ID_KEYS).is_empty());
+        // A lone map with an `id` and no reply is the answer to a task named `id`.
+        let are_rows = layout != Layout::Documents || (has_ids && (has_replies || nodes.len() > 1));
+        if let Some(first) = nodes.first().filter(|_| are_rows && !has_replies) {
             return vec![no_reply_key(first).problem(&file, None)];
         }
         for node in nodes {
@@ -194,10 +191,7 @@ impl Answers {
 /// The values, null included, under any of `keys` however they are spelled, in the order of `keys`.
 fn under<'n, 'a>(node: &'n Node<'a>, keys: &[&str]) -> Vec<&'n Node<'a>> {
     // A row has few keys. A map with many has task ids for keys.
-    let entries = node
-        .entries()
-        .filter(|entries| entries.len() <= crate::limits::MAX_COLUMNS)
-        .unwrap_or_default();
+    let entries = node.entries().filter(|entries| entries.len() <= MAX_COLUMNS).unwrap_or_default();
     let ranked = entries.iter().filter_map(|(key, value)| {
         let key = slug(key);
         keys.iter().position(|known| *known == key).map(|rank| (rank, value))

@@ -139,7 +139,7 @@ impl Draft {
         context: &Context,
         line_of: &dyn Fn(&str) -> Option<usize>,
     ) -> Result<Built, Vec<Fault>> {
-        let conversation = self.settle_conversation();
+        let conversation = self.settle_conversation(line_of("system").is_some());
         let grader = Grader::new(self.spec).map_err(|error| {
             let line = error.field.as_deref().and_then(line_of).unwrap_or(line);
             spec_fault(error).at(line)
@@ -188,10 +188,10 @@ impl Draft {
     }
 
     /// Puts `prompt` after `messages`, and checks that the user speaks last.
-    fn settle_conversation(&mut self) -> Result<(), Fault> {
+    fn settle_conversation(&mut self, has_own_system: bool) -> Result<(), Fault> {
         let fault = |message, remedy| Err(Fault::new("prompt", message, remedy));
         if self.opening.is_some() {
-            if self.system.is_some() {
+            if has_own_system {
                 return fault("the task has both `system` and a system message", "keep one");
             }
             self.system = self.opening.take();

@@ -1,7 +1,10 @@
 //! The shapes that a file may have: a suite with a header, or a plain list of tasks or rows.
 
+use rayon::prelude::*;
+
 use crate::build;
 use crate::format::Layout;
+use crate::format::table::slug;
 use crate::keys::not_among;
 use crate::node::{Data, Entry, Node, distinct_keys};
 use crate::problem::Fault;
@@ -34,49 +37,72 @@ pub(crate) struct Document<'a> {
     pub(crate) is_strict: bool,
 }
 
+/// What a map at the top of a file is.
+#[derive(PartialEq)]
+enum Shape {
+    Header,
+    Record,
+    /// A data set, whose rows are in the entry at this index.
+    Wrapper(usize),
+}
+
+/// With `expects_records`, a map needs no prompt to be taken for one.
+fn shape(node: &Node, expects_records: bool) -> Shape {
+    if ["tasks", "include", "defaults"].iter().any(|key| node.get(key).is_some()) {
+        return Shape::Header;
+    }
+    let holds_rows = |(key, value): &Entry| {
+        ROW_LISTS.contains(&&**key)
+            && value.items().first().is_some_and(|row| row.entries().is_some())
+    };
+    match node.entries().unwrap_or_default().iter().position(holds_rows) {
+        Some(index) if !rows::has_prompt(node) => Shape::Wrapper(index),
+        _ if expects_records || rows::has_prompt(node) => Shape::Record,
+        _ => Shape::Header,
+    }
+}
+
 /// Sorts the values of a file into documents.
 pub(crate) fn documents<'a>(
-    nodes: Vec<Node<'a>>,
+    mut nodes: Vec<Node<'a>>,
     layout: Layout,
     templated: bool,
     faults: &mut Vec<Fault>,
 ) -> Vec<Document<'a>> {
-    let is_header =
-        |node: &Node| ["tasks", "include", "defaults"].iter().any(|key| node.get(key).is_some());
-    if layout != Layout::Documents
-        || (nodes.len() > 1
-            && nodes.iter().all(|node| node.entries().is_some() && !is_header(node)))
-    {
+    let has_cells = matches!(layout, Layout::Cells { .. });
+    if let Some(total) = nodes.pop_if(|row| has_cells && is_total(row)) {
+        let skipped = Fault::new("skipped", "this row of totals is not a task", "delete it");
+        faults.push(skipped.warning().at(total.line));
+    }
+    let expects_records = templated || nodes.len() > 1;
+    let is_record =
+        |node: &Node| node.entries().is_some() && shape(node, expects_records) == Shape::Record;
+    if layout != Layout::Documents || nodes.par_iter().all(is_record) {
         return vec![Document { records: nodes, ..Document::default() }];
     }
     let mut loose = Document::default();
     let mut documents = Vec::new();
     for node in nodes {
-        let is_record = !is_header(&node) && rows::has_prompt(&node);
-        let holds_rows = |(key, value): &Entry| {
-            ROW_LISTS.contains(&&**key) && matches!(value.data, Data::List(_))
-        };
-        let row_list = node
-            .entries()
-            .filter(|_| !is_header(&node))
-            .and_then(|entries| entries.iter().position(holds_rows));
-        let is_record = is_record || (templated && !is_header(&node) && row_list.is_none());
-        match (node.data, row_list) {
-            (Data::List(items), _) => loose.records.extend(items),
-            (data, _) if is_record => loose.records.push(Node { data, ..node }),
-            (Data::Map(mut entries), Some(index)) => {
+        match (shape(&node, expects_records), node.data) {
+            (_, Data::List(items)) => loose.records.extend(items),
+            (Shape::Header, Data::Map(entries)) => documents.extend(header(entries, faults)),
+            (Shape::Wrapper(index), Data::Map(mut entries)) => {
                 loose.records.extend(into_items(entries.swap_remove(index).1))
             }
-            (Data::Map(entries), None) => documents.extend(header(entries, faults)),
-            (data, _) => faults.push(Node { data, ..node }.mistyped(
-                "a suite",
-                "a map or a list",
-                "list the tasks under `tasks`",
-            )),
+            (_, data) => loose.records.push(Node { data, ..node }),
         }
     }
     documents.push(loose);
     documents
+}
+
+/// Whether a row is the word `Total` and some numbers.
+fn is_total(row: &Node) -> bool {
+    let mut cells = row.entries().unwrap_or_default().iter().filter_map(|(_, cell)| cell.scalar());
+    let is_number =
+        |cell: &str| cell.chars().all(|letter| letter.is_ascii_digit() || ".,-% ".contains(letter));
+    cells.next().is_some_and(|first| matches!(&*slug(first), "total" | "totals" | "grand_total"))
+        && cells.all(is_number)
 }
 
 fn into_items(node: Node) -> Vec<Node> {

@@ -19,6 +19,6 @@ pub const MAX_EXPRESSION_BYTES: usize = 20_000;
 /// The nesting of an expression.
 pub const MAX_EXPRESSION_DEPTH: usize = 40;
 /// The work of one evaluation. A step is about one small value made.
-pub const MAX_EXPRESSION_STEPS: usize = 3_000_000;
+pub const MAX_EXPRESSION_STEPS: usize = 2_000_000;
 /// The size of a numerator or a denominator: about 4,900 digits.
 pub const MAX_NUMBER_BITS: u64 = 16_384;

@@ -93,20 +93,7 @@ struct Loader<'a> {
 impl Loader<'_> {
     /// Reads what `named` means from `base`. A fault in the name itself is returned, for the caller to place.
     fn visit(&mut self, base: &Path, named: &Path, inherited: &Inherited) -> Result<(), Fault> {
-        let path = base.join(named);
-        // Built-in suites include one another by path, and no file on the disk may stand in for those.
-        let is_built_in = base == Path::new(BUILT_IN);
-        if is_built_in || !self.reads_files || !path.try_exists().map_err(unreadable)? {
-            let name =
-                if is_built_in { named.file_stem().unwrap_or_default() } else { named.as_os_str() };
-            let name = name.to_string_lossy();
-            let text = builtin::text(&name).ok_or_else(|| not_found(&path, named))?;
-            return self.bytes(
-                &Path::new(BUILT_IN).join(format!("{name}.toml")),
-                text.as_bytes(),
-                inherited,
-            );
-        }
+        let (path, built_in) = self.locate(base, named)?;
         if inherited.depth > MAX_DEPTH {
             return Err(Fault::too_deep());
         }
@@ -121,15 +108,29 @@ impl Loader<'_> {
         }
         self.read.insert(identity.clone());
         self.open.push(identity);
-        let outcome = if path.is_dir() {
-            self.folder(&path, inherited)
-        } else {
-            read_bytes(&path).and_then(|bytes| self.bytes(&path, &bytes, inherited))
+        let outcome = match built_in {
+            Some(text) => self.bytes(&path, text.as_bytes(), inherited),
+            None if path.is_dir() => self.folder(&path, inherited),
+            None => read_bytes(&path).and_then(|bytes| self.bytes(&path, &bytes, inherited)),
         };
         self.open.pop();
         self.problems
             .extend(outcome.err().map(|fault| fault.problem(&path.display().to_string(), None)));
         Ok(())
+    }
+
+    /// The path that a name stands for, with its text if it is built in.
+    fn locate(&self, base: &Path, named: &Path) -> Result<(PathBuf, Option<&'static str>), Fault> {
+        let path = base.join(named);
+        // Built-in suites include one another by path, and no file on the disk may stand in for those.
+        let is_built_in = base == Path::new(BUILT_IN);
+        if !is_built_in && self.reads_files && path.try_exists().map_err(unreadable)? {
+            return Ok((path, None));
+        }
+        let name =
+            if is_built_in { named.file_stem().unwrap_or_default() } else { named.as_os_str() };
+        let text = name.to_str().and_then(builtin::text).ok_or_else(|| not_found(&path, named))?;
+        Ok((Path::new(BUILT_IN).join(name).with_extension("toml"), Some(text)))
     }
 
     fn folder(&mut self, folder: &Path, inherited: &Inherited) -> Result<(), Fault> {
@@ -241,7 +242,7 @@ impl Loader<'_> {
             }
             build::task(record.line, record.map("a task").map_err(misread)?, context)
         };
-        let built: Vec<_> = records.par_iter().map(build).collect();
+        let built: Vec<_> = records.into_par_iter().map(|record| build(&record)).collect();
         warnings.into_iter().map(unplaced).chain(self.pool.add(built)).collect()
     }
 

@@ -1,6 +1,7 @@
 //! Gathers the tasks of all files, so that one reached twice counts once.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, Hash, RandomState};
 
 use rayon::prelude::*;
 
@@ -60,15 +61,20 @@ impl Pool {
 }
 
 /// The indices of tasks that have the same key, for each key that several have.
-pub(crate) fn sharing<'a, K: Ord + Send + Sync>(
+pub(crate) fn sharing<'a, K: Hash + Ord + Send>(
     tasks: &'a [Task],
     key: impl Fn(&'a Task) -> K + Sync,
 ) -> Vec<Vec<usize>> {
-    let mut keyed: Vec<(K, usize)> =
-        tasks.par_iter().enumerate().map(|(index, task)| (key(task), index)).collect();
+    // The hash in front spares the sort most comparisons of text.
+    let hasher = RandomState::new();
+    let hashed = tasks.par_iter().map(&key).map(|key| (hasher.hash_one(&key), key));
+    let mut keyed: Vec<((u64, K), usize)> = hashed.zip(0..tasks.len()).collect();
     keyed.par_sort_unstable();
     let groups = keyed.chunk_by(|left, right| left.0 == right.0).filter(|group| group.len() > 1);
-    groups.map(|group| group.iter().map(|(_, index)| *index).collect()).collect()
+    let mut groups: Vec<Vec<usize>> =
+        groups.map(|group| group.iter().map(|(_, index)| *index).collect()).collect();
+    groups.sort_unstable();
+    groups
 }
 
 /// A task with its proof, which dropping a copy must not lose.

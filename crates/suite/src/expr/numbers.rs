@@ -1,5 +1,7 @@
 //! Exact numbers, and the functions on them.
 
+use std::sync::LazyLock;
+
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_rational::BigRational;
@@ -22,7 +24,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("round", 1..=2, |args, budget| round(args, budget, BigRational::round)),
     function("round_even", 1..=2, |args, budget| round(args, budget, nearest_even)),
     function("int", 1..=2, int),
-    function("float", 1..=1, |args, _| read(&args[0]).map(Value::Number)),
+    function("float", 1..=1, |args, budget| read(&args[0], budget).map(Value::Number)),
     function("pow", 2..=3, pow),
     function("sqrt", 1..=1, |args, budget| root(&args[0].number()?, 2, budget).map(Value::Number)),
     function("isqrt", 1..=1, |args, budget| {
@@ -34,19 +36,23 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("perm", 2..=2, |args, budget| selections(&args[0], &args[1], true, budget)),
     function("comb", 2..=2, |args, budget| selections(&args[0], &args[1], false, budget)),
     function("is_prime", 1..=1, is_prime),
-    function("exp", 1..=1, |args, _| approximate(&args[0], f64::exp)),
-    function("log", 1..=1, |args, _| approximate(&args[0], f64::ln)),
-    function("log2", 1..=1, |args, _| approximate(&args[0], f64::log2)),
-    function("log10", 1..=1, |args, _| approximate(&args[0], f64::log10)),
-    function("sin", 1..=1, |args, _| approximate(&args[0], f64::sin)),
-    function("cos", 1..=1, |args, _| approximate(&args[0], f64::cos)),
-    function("tan", 1..=1, |args, _| approximate(&args[0], f64::tan)),
+    function("exp", 1..=1, |args, budget| approximate(&args[0], budget, f64::exp)),
+    function("log", 1..=1, |args, budget| approximate(&args[0], budget, f64::ln)),
+    function("log2", 1..=1, |args, budget| approximate(&args[0], budget, f64::log2)),
+    function("log10", 1..=1, |args, budget| approximate(&args[0], budget, f64::log10)),
+    function("sin", 1..=1, |args, budget| approximate(&args[0], budget, f64::sin)),
+    function("cos", 1..=1, |args, budget| approximate(&args[0], budget, f64::cos)),
+    function("tan", 1..=1, |args, budget| approximate(&args[0], budget, f64::tan)),
 ];
 
 pub(super) fn constant(name: &str) -> Option<Value> {
+    static PI: LazyLock<Option<Value>> =
+        LazyLock::new(|| Value::decimal("3.1415926535897932384626433832795028841972"));
+    static E: LazyLock<Option<Value>> =
+        LazyLock::new(|| Value::decimal("2.7182818284590452353602874713526624977572"));
     match name {
-        "pi" => Value::decimal("3.1415926535897932384626433832795028841972"),
-        "e" => Value::decimal("2.7182818284590452353602874713526624977572"),
+        "pi" => PI.clone(),
+        "e" => E.clone(),
         _ => None,
     }
 }
@@ -158,17 +164,20 @@ fn nearest_even(number: &BigRational) -> BigRational {
     if *number.denom() == BigInt::from(2) && away.numer().is_odd() { number.trunc() } else { away }
 }
 
-fn read(value: &Value) -> Result<BigRational> {
+fn read(value: &Value, budget: &mut Budget) -> Result<BigRational> {
     match value {
         Value::Text(text) => {
-            parse(text.trim()).map_or_else(|| fail("the string is not a number"), Ok)
+            let Some(number) = parse(text.trim()) else {
+                return fail("the string is not a number");
+            };
+            budget.spend(reduction_steps(bits(&number).max(3 * text.len() as u64))).map(|()| number)
         }
         other => other.number(),
     }
 }
 
-fn int(args: &[Value], _: &mut Budget) -> Result<Value> {
-    let [digits, base] = args else { return Ok(Value::Number(read(&args[0])?.trunc())) };
+fn int(args: &[Value], budget: &mut Budget) -> Result<Value> {
+    let [digits, base] = args else { return Ok(Value::Number(read(&args[0], budget)?.trunc())) };
     let (digits, base) = (digits.text()?, base.small::<u32>()?);
     check_size(digits.len() as u64)?;
     let number =
@@ -214,7 +223,8 @@ fn is_prime(args: &[Value], budget: &mut Budget) -> Result<Value> {
 }
 
 /// Applies a binary floating-point function, and keeps 15 digits so that `sin(pi / 6)` is one half.
-fn approximate(argument: &Value, apply: fn(f64) -> f64) -> Result<Value> {
+fn approximate(argument: &Value, budget: &mut Budget, apply: fn(f64) -> f64) -> Result<Value> {
+    budget.spend(reduction_steps(f64::MAX_EXP as u64 / 4))?;
     let result = argument
         .number()?
         .to_f64()

@@ -36,6 +36,7 @@ pub(crate) enum Layout {
     /// One map for each row, with lists and numbers typed into cells as text.
     Cells { semicolons: bool },
     /// One map for each row, with typed values.
+    #[cfg(feature = "parquet")]
     Columns,
 }
 

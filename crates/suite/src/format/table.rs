@@ -54,10 +54,11 @@ impl<'a> Row<'a> {
         })
     }
 
-    /// A line of dashes, or the headings again where two exports were joined.
+    /// A line of dashes, a code fence, or the headings again where two exports were joined.
     fn is_furniture(&self, header: &Row) -> bool {
-        let is_rule =
-            |text: &str| text.len() >= 3 && text.chars().all(|letter| matches!(letter, '-' | '='));
+        let is_rule = |text: &str| {
+            text.len() >= 3 && text.chars().all(|letter| matches!(letter, '-' | '=' | ':' | '`'))
+        };
         self.texts().all(|(_, text)| is_rule(text)) || self.texts().eq(header.texts())
     }
 
@@ -93,7 +94,7 @@ pub(super) fn records<'a>(
     if rows.is_empty() {
         return Ok(contents);
     }
-    let header = take_header(&mut rows, headings)?;
+    let header = take_header(&mut rows, headings, &mut contents.faults)?;
     let names = column_names(&header).map_err(|fault| fault.at(header.line))?;
     for row in rows.into_iter().filter(|row| !row.is_furniture(&header)) {
         let line = row.line;
@@ -119,18 +120,35 @@ pub(super) fn records<'a>(
 }
 
 /// Removes the headings and the titles above them.
-fn take_header<'a>(rows: &mut Vec<Row<'a>>, headings: &Headings) -> Result<Row<'a>, Fault> {
+fn take_header<'a>(
+    rows: &mut Vec<Row<'a>>,
+    headings: &Headings,
+    warnings: &mut Vec<Fault>,
+) -> Result<Row<'a>, Fault> {
     if (headings.is_known)("question") && rows.iter().all(Row::is_bare_choice) {
         let names = ["question", "A", "B", "C", "D", "answer"].map(|name| Data::Text(name.into()));
         return Ok(Row { line: 1, cells: names.into_iter().enumerate().collect() });
     }
-    let header =
-        best_header(rows, headings).and_then(|(_, index)| rows.drain(..=index).next_back());
-    header.ok_or_else(|| {
+    let Some((_, index)) = best_header(rows, headings) else {
         let first = rows.iter().take(1).flat_map(Row::texts).take(8).map(|(_, text)| &**text);
         let message = format!("no row has a known heading; the first row is {}", quoted(first));
-        Fault::new("headings", message, headings.remedy).at(rows.first().map_or(1, |row| row.line))
-    })
+        return Err(Fault::new("headings", message, headings.remedy)
+            .at(rows.first().map_or(1, |row| row.line)));
+    };
+    let header = rows.remove(index);
+    // Sorting a sheet can move its headings down among the data.
+    if let Some(full) = rows.drain(..index).find(|row| row.cells.len() >= header.cells.len()) {
+        let message = format!(
+            "this row is above the headings on line {}, so it is skipped as a title",
+            header.line
+        );
+        warnings.push(
+            Fault::new("skipped", message, "if it is data, move the headings to the top")
+                .warning()
+                .at(full.line),
+        );
+    }
+    Ok(header)
 }
 
 fn column_names<'a>(header: &Row<'a>) -> Result<Vec<Option<Cow<'a, str>>>, Fault> {

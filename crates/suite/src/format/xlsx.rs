@@ -35,8 +35,17 @@ pub(super) fn sheets(bytes: &[u8], headings: &Headings) -> Result<Vec<Contents<'
     // A sheet of notes may have one known word in it, but a sheet of tasks has two headings or more.
     let needed = grids.iter().map(|(score, ..)| *score).max().unwrap_or(0).min(2);
     let several = grids.len() > 1;
-    let tables = grids.into_iter().filter(|(score, ..)| *score >= needed).map(|(_, name, rows)| {
-        let contents = table::records(rows, headings, Layout::Cells { semicolons: false }, false)?;
+    let tables = grids.into_iter().map(|(score, name, rows)| {
+        let contents = if score >= needed || rows.is_empty() {
+            table::records(rows, headings, Layout::Cells { semicolons: false }, false)?
+        } else {
+            let skipped = Fault::new(
+                "skipped",
+                "this sheet lacks the headings, so it is not read",
+                "if it is not data, hide it",
+            );
+            Contents { faults: vec![skipped.warning()], ..Contents::default() }
+        };
         Ok(Contents { sheet: several.then_some(name), ..contents })
     });
     tables.collect()

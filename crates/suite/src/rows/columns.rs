@@ -63,7 +63,7 @@ struct Column {
     meaning: Meaning,
 }
 
-pub(super) struct Columns<'r>(IndexMap<&'r str, Column>);
+pub(super) struct Columns(IndexMap<String, Column>);
 
 /// The field that a key is another name or spelling for.
 pub(crate) fn field_meant_by(key: &str) -> Option<&'static str> {
@@ -84,15 +84,13 @@ fn option_place(slug: &str) -> Option<usize> {
     }
 }
 
-impl<'r> Columns<'r> {
-    pub(super) fn of(rows: &[&'r Node]) -> Result<Columns<'r>, Fault> {
+impl Columns {
+    pub(super) fn of(rows: &[&Node]) -> Result<Columns, Fault> {
         let mut columns = Columns(IndexMap::new());
         for (heading, value) in rows.iter().filter_map(|row| row.entries()).flatten() {
-            if !value.is_null() {
-                columns.0.entry(heading).or_insert_with(|| Column {
-                    slug: slug(heading).into_owned(),
-                    meaning: Meaning::Meta,
-                });
+            if !value.is_null() && !columns.0.contains_key(&**heading) {
+                let column = Column { slug: slug(heading).into_owned(), meaning: Meaning::Meta };
+                columns.0.insert(heading.to_string(), column);
             }
             if columns.0.len() > MAX_COLUMNS {
                 return Err(Fault::too_large(MAX_COLUMNS, "columns").at(value.line));
@@ -148,7 +146,7 @@ impl<'r> Columns<'r> {
     }
 
     pub(super) fn headings(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().copied()
+        self.0.keys().map(String::as_str)
     }
 
     /// The first cells of a row that hold a field: more than one only where two columns compete.
@@ -178,7 +176,7 @@ impl<'r> Columns<'r> {
         let unused = self.0.iter().filter(|(_, column)| column.meaning == Meaning::Meta);
         let unused = unused
             .filter(|(_, column)| !template.is_some_and(|template| template.uses(&column.slug)));
-        let doubt = |(heading, column): (&&str, &Column)| {
+        let doubt = |(heading, column): (&String, &Column)| {
             let heading = excerpt(heading);
             if CONTEXT.contains(&&*column.slug) && template.is_none() {
                 let remedy = format!(

@@ -64,7 +64,7 @@ fn misspells_grader(key: &str) -> bool {
 
 /// Reads the rows of one table.
 pub(crate) struct Importer<'r> {
-    columns: Columns<'r>,
+    columns: Columns,
     /// Whether lists and numbers are typed as text.
     has_cells: bool,
     template: Option<&'r Template>,

@@ -17,7 +17,7 @@ use crate::problem::Fault;
 impl<'r> Importer<'r> {
     /// Surveys the records that are rows. Returns warnings about what was inferred, or the one fault that every row would repeat.
     pub(crate) fn new(
-        records: &'r [Node],
+        records: &[Node],
         is_row: &(dyn Fn(&Node) -> bool + Sync),
         layout: Layout,
         template: Option<&'r Template>,

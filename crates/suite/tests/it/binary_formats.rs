@@ -12,6 +12,10 @@ fn a_workbook_gives_its_cells_as_typed_from_every_sheet_of_tasks() {
     assert_eq!(suite.fingerprint(), load("s.toml", TOML).fingerprint());
     assert_eq!((&*suite.tasks[0].file, suite.tasks[0].line), ("w.xlsx[Tasks]", 4));
     assert_eq!(
+        (checks(&suite.warnings), &*suite.warnings[0].file),
+        (vec!["skipped"], "w.xlsx[Notes]")
+    );
+    assert_eq!(
         keys(&formatted),
         ["007", "1.10", "2.675", "15%", "0.3", "2024-02-29", "09:30", "true", "42"]
     );

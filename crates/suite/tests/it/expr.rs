@@ -55,6 +55,7 @@ fn arithmetic_is_exact_with_python_precedence() {
 fn lists_and_strings() {
     assert_values(&[
         ("sum(n for n in range(100) if is_prime(n))", "1060"),
+        ("sum(n for n in range(100000) if n % 3 == 0)", "1666683333"),
         ("len([1 for a in range(1, 7) for b in range(a, 7) if a + b > 9])", "4"),
         (
             "[min(3, 1), max([2, 5]), mean(1, 2), median([9, 1, 4, 2]), prod([2, 3]), any([0]), all([])]",

@@ -13,6 +13,7 @@ fn everyday_variants_give_the_clean_result() {
     let clean = load("s.csv", CLEAN).fingerprint();
     for text in [
         "Quiz\nQuestion,see below\n\nTask ID,Question,Grader,Expected Answer\na,\"One, two?\",number,52.33\n,,,\n \nb,Three?,number,1234.5",
+        "```\n| id | prompt | grader | expected |\n|:--|---|---|--:|\n| a | One, two? | number | 52.33 |\n| b | Three? | number | 1234.5 |\n```",
         "sep=;\nid;input;grader;target\na;One, two?;number;52,33\nb;Three?;number;1.234,5\n",
         "id;input;grader;target\ra;One, two?;number;52,33\rb;Three?;number;1\u{a0}234,5\r",
         "id, prompt, grader, expected\na, \"One, two?\", number, 52.33 \nb, Three?, number, 1234.5\n",
@@ -76,6 +77,19 @@ fn doubtful_columns_are_refused_or_pointed_out() {
     let suite =
         load_with("s.csv", "passage,question,answer,tolerence\ntext,q,1,0.1", &graded_by("number"));
     assert_eq!(checks(&validate(&suite)), ["column", "column"]);
+}
+
+#[test]
+fn rows_that_may_be_data_are_never_skipped_silently() {
+    let suite = load_with(
+        "s.csv",
+        "Sorted?,1\nprompt,expected\nTotal,2\nq,3\nTotal:,6",
+        &graded_by("number"),
+    );
+    assert_eq!(
+        (keys(&suite), checks(&suite.warnings)),
+        (vec!["2", "3"], vec!["skipped", "skipped"])
+    );
 }
 
 #[test]
