@@ -37,7 +37,7 @@ pub(crate) fn suite(
         });
     }
     let mut loader = Loader {
-        template: options.template.as_deref(),
+        template: options.template.as_deref().map(Template::unescape),
         reads_files: bytes.is_none(),
         ..Loader::default()
     };
@@ -75,8 +75,8 @@ impl Inherited {
 }
 
 #[derive(Default)]
-struct Loader<'a> {
-    template: Option<&'a str>,
+struct Loader {
+    template: Option<String>,
     reads_files: bool,
     name: Option<String>,
     pool: Pool,
@@ -90,7 +90,7 @@ struct Loader<'a> {
     truncation: [Option<String>; 2],
 }
 
-impl Loader<'_> {
+impl Loader {
     /// Reads what `named` means from `base`. A fault in the name itself is returned, for the caller to place.
     fn visit(&mut self, base: &Path, named: &Path, inherited: &Inherited) -> Result<(), Fault> {
         let (path, built_in) = self.locate(base, named)?;
@@ -169,7 +169,7 @@ impl Loader<'_> {
             .iter()
             .find(|(key, _)| key == "template")
             .and_then(|(_, text)| text.scalar());
-        self.template.or(default).map(Template::parse)
+        self.template.as_deref().or(default).map(Template::parse)
     }
 
     fn contents(&mut self, path: &Path, contents: Contents, inherited: &Inherited) {

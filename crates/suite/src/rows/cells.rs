@@ -9,6 +9,8 @@ use crate::keys;
 use crate::node::{Data, Node};
 use crate::problem::Fault;
 
+/// What separates the items of a list.
+pub(super) const SEPARATORS: &[char] = &['|', '\n'];
 const SPREADSHEET_ERRORS: &[&str] =
     &["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"];
 
@@ -29,12 +31,28 @@ pub(super) fn structured<'n>(field: &str, cell: &'n Node) -> Result<Node<'n>, Fa
             json::container(text, cell.line)
         }
         ("meta", _) => Ok(json::container(text, cell.line).unwrap_or_else(|_| cell.clone())),
-        ("command", _) if !text.starts_with('[') => Ok(list_of(cell.line, text.split_whitespace())),
+        ("command", _) if !text.starts_with('[') => Ok(cell.clone()),
         // A decoy or a source may well have several lines.
         ("decoys" | "contexts", _) => list(field, text, cell.line, &['|']),
-        (_, Some(FieldKind::List)) => list(field, text, cell.line, &['|', '\n']),
+        (_, Some(FieldKind::List)) if may_be_several(text) => {
+            let message =
+                format!("`{field}` is `{}`, which could be one item or several", excerpt(text));
+            Err(Fault::new(
+                "ambiguous",
+                message,
+                "separate items with |, or write one item as [\"a, b\"]",
+            ))
+        }
+        (_, Some(FieldKind::List)) => list(field, text, cell.line, SEPARATORS),
         _ => Ok(cell.clone()),
     }
+}
+
+/// Whether a cell has commas or semicolons, other than in a number such as 1,000, and nothing else to split at.
+fn may_be_several(text: &str) -> bool {
+    let groups_digits = |after: &str| after.bytes().take_while(u8::is_ascii_digit).count() == 3;
+    let is_punctuated = text.contains(';') || !text.split(',').skip(1).all(groups_digits);
+    is_punctuated && !text.starts_with('[') && !text.contains(SEPARATORS)
 }
 
 /// A list in JSON, as Python prints one, or between separators.
@@ -47,18 +65,21 @@ pub(super) fn list<'n>(
     let is_bracketed = (text.starts_with('[') && text.ends_with(']'))
         || (field == "options" && text.starts_with('{'));
     if !is_bracketed {
-        return Ok(list_of(
+        let items = text.split(separators).map(str::trim).filter(|item| !item.is_empty());
+        return Ok(Node {
             line,
-            text.split(separators).map(str::trim).filter(|item| !item.is_empty()),
-        ));
+            data: Data::List(items.map(|item| Node::of_text(line, item)).collect()),
+        });
     }
     json::container(text, line).or_else(|_| match expr::evaluate(text) {
-        Ok(Value::List(items)) => Ok(Node {
-            line,
-            data: Data::List(
-                items.iter().map(|item| Node::of_text(line, item.to_string())).collect(),
-            ),
-        }),
+        Ok(Value::List(items)) if items.iter().all(|item| matches!(item, Value::Text(_))) => {
+            Ok(Node {
+                line,
+                data: Data::List(
+                    items.iter().map(|item| Node::of_text(line, item.to_string())).collect(),
+                ),
+            })
+        }
         _ => {
             let message = format!(
                 "`{field}` looks like a list, but `{}` cannot be read as one",
@@ -67,8 +88,4 @@ pub(super) fn list<'n>(
             Err(Fault::new("cell", message, "write [\"one\", \"two\"], or one | two"))
         }
     })
-}
-
-fn list_of<'n>(line: usize, items: impl Iterator<Item = &'n str>) -> Node<'n> {
-    Node { line, data: Data::List(items.map(|item| Node::of_text(line, item)).collect()) }
 }

@@ -38,8 +38,11 @@ fn mark(cell: &str) -> Mark {
         ('.', Mark::Point, Mark::Comma)
     };
     let could_group = last.len() == 4;
+    let is_grouped = whole
+        .rsplit_once(|letter: char| !letter.is_ascii_digit())
+        .is_none_or(|(_, group)| group.len() == 3);
     match whole.contains(sign) {
-        _ if last.contains(is_spacing) => Mark::None,
+        _ if last.contains(is_spacing) || !(is_grouped || whole.contains(sign)) => Mark::None,
         true if could_group => other,
         true => Mark::None,
         false if could_group && whole.len() <= 3 && !whole.starts_with('0') => Mark::Either(sign),

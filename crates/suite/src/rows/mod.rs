@@ -242,7 +242,12 @@ impl<'r> Importer<'r> {
                 Data::Text(self.reading.letter(&choices, key.text("expected")?)?.into()),
             );
         } else if let Some((_, field)) = own_field {
-            let key = if self.has_cells { cells::structured(field, &key)?.to_owned() } else { key };
+            let is_list = self.has_cells && *field != "pattern";
+            let key = if is_list {
+                cells::list(field, typed, line, cells::SEPARATORS)?.to_owned()
+            } else {
+                key
+            };
             fields.put(field, key.data);
         } else if let Some(last) = worked::after_marker(typed)
             .or(worked::boxed(typed))
@@ -269,7 +274,7 @@ impl<'r> Importer<'r> {
         if let Some(cell) = self.columns.cell(row, "options").or_else(in_question) {
             let listed = cell
                 .scalar()
-                .map(|text| cells::list("options", text, cell.line, &['|', '\n']))
+                .map(|text| cells::list("options", text, cell.line, cells::SEPARATORS))
                 .transpose()?;
             let listed = listed.as_ref().unwrap_or(cell);
             return (!listed.items().is_empty()).then(|| Choices::from_node(listed)).transpose();

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::choices::{Reading, bare_label};
 use super::columns::Columns;
 use super::decimals::Decimals;
-use super::{Importer, Template, template, worked};
+use super::{Importer, KEY_FIELDS, Template, template, worked};
 use crate::build::Context;
 use crate::display::excerpt;
 use crate::format::Layout;
@@ -92,6 +92,21 @@ impl<'r> Importer<'r> {
             let message = format!("the template shows the model the key, in `{key}`");
             warnings.push(
                 Fault::new("template", message, "take that column out of the template").warning(),
+            );
+        }
+        let ignores_key = |grader: &&str| {
+            keys::is_foreign("expected", grader)
+                && KEY_FIELDS.iter().all(|(name, _)| !name.eq_ignore_ascii_case(grader))
+        };
+        if let (Some(key), Some(grader)) =
+            (self.columns.slug_of("expected"), self.grader.filter(ignores_key))
+            && !self.columns.has("grader")
+        {
+            let message =
+                format!("the `{grader}` grader takes no key, so the column `{key}` has no effect");
+            warnings.push(
+                Fault::new("column", message, "choose another grader if replies must match it")
+                    .warning(),
             );
         }
         Ok(warnings)

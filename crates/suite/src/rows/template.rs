@@ -20,6 +20,25 @@ impl Template {
         if doubled.names().next().is_some() { doubled } else { Template::split(source, "{", "}") }
     }
 
+    /// Turns `\n` into a line break, which a shell does not do, unless it starts a LaTeX command such as `\neq`.
+    pub(crate) fn unescape(typed: &str) -> String {
+        const LATEX: &[&str] =
+            &["ne", "neq", "neg", "not", "notin", "nu", "ni", "nmid", "nabla", "newline"];
+        let mut pieces = typed.split("\\n");
+        let mut text = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let word = piece
+                .split(|letter: char| !letter.is_ascii_alphabetic())
+                .next()
+                .unwrap_or_default();
+            text.extend([
+                if LATEX.iter().any(|command| command[1..] == *word) { "\\n" } else { "\n" },
+                piece,
+            ]);
+        }
+        text
+    }
+
     fn split(source: &str, open: &str, close: &str) -> Template {
         let is_name = |name: &str| {
             name.starts_with(|first: char| first.is_alphabetic() || first == '_')

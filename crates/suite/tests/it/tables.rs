@@ -93,6 +93,27 @@ fn rows_that_may_be_data_are_never_skipped_silently() {
 }
 
 #[test]
+fn a_cell_that_may_be_a_list_is_not_guessed_at() {
+    let table = |cell| format!("prompt\tgrader\tallowed\np\tone_of\t{cell}");
+    assert_says(&refusal("s.tsv", table("yes, y")), "could be one item or several");
+    assert_says(&refusal("s.tsv", table("[007, 1/2]")), "cannot be read as one");
+    assert_says(&refusal("s.tsv", table("yes;y")), "could be one item or several");
+    assert_eq!(
+        json!(load("s.tsv", table("1,000")).tasks[0].grader.spec())["allowed"],
+        json!(["1,000"])
+    );
+    assert_says(&refusal("s.tsv", "prompt\tgrader\tanswer\np\tnumber\t1.5,2"), "1.5,2");
+}
+
+#[test]
+fn a_key_that_the_grader_ignores_is_pointed_out() {
+    assert_eq!(
+        checks(&load_with("s.csv", "prompt,answer\np,x", &graded_by("valid_json")).warnings),
+        ["column"]
+    );
+}
+
+#[test]
 fn an_empty_key_never_falls_back_on_another_column() {
     assert_says(&refusal("s.csv", "prompt,answer,label\np,1,7\nq,,7"), "s.csv:3: error[grader]");
 }
@@ -163,6 +184,7 @@ fn templates_draw_on_columns() {
         ),
         "x\ny q"
     );
+    assert_eq!(prompt("s.csv", table, r"{First Term}\n\nnext \neq"), "2\n\nnext \\neq");
     let refused =
         |template| try_load("s.csv", table, &templated(template)).unwrap_err().to_string();
     assert_says(&refused("{Frist Term}"), "did you mean `First Term`?");
