@@ -14,7 +14,21 @@ macro_rules! assets {
 }
 
 const SUITE: (&str, &str) = ("suite.toml", include_str!("../tasks/starter.toml"));
-const ASSETS: &[(&str, &str)] = &assets!["pi-eval.toml"];
+const ASSETS: &[(&str, &str)] = &assets![
+    "pi-eval.toml",
+    "recordings/smollm2-360m-r1.json",
+    "recordings/smollm2-360m-r1.json.meta.json",
+    "recordings/smollm2-360m-r2.json",
+    "recordings/smollm2-360m-r2.json.meta.json",
+    "recordings/smollm2-360m-r3.json",
+    "recordings/smollm2-360m-r3.json.meta.json",
+    "recordings/smollm2-135m-r1.json",
+    "recordings/smollm2-135m-r1.json.meta.json",
+    "recordings/smollm2-135m-r2.json",
+    "recordings/smollm2-135m-r2.json.meta.json",
+    "recordings/smollm2-135m-r3.json",
+    "recordings/smollm2-135m-r3.json.meta.json",
+];
 
 /// Writes a suite, two configs and their recorded replies to `dir`. It replaces no file.
 pub fn init(dir: &Path) -> Result<Written, Error> {
