@@ -1,7 +1,7 @@
 //! The tasks, repetitions and dollars that a decision needs.
 
 use pi_eval_report::{Advice, PlanReport, Size};
-use pi_eval_stats::{Assumptions, Design, Options, Planner, Rule};
+use pi_eval_stats::{Assumptions, Design, Options, Planner, Rule, Scores, compare};
 use rust_decimal::Decimal;
 
 use crate::session::Session;
@@ -36,8 +36,8 @@ pub fn plan(job: Job, question: &Question) -> Result<PlanReport, Error> {
         let remedy = "run `pi-eval compare` first, or state assumptions such as --accuracy 0.8";
         return Err(Error::usage("there are no stored replies to plan from", remedy));
     }
-    let options =
-        Options { clusters: crate::compare::clusters(session.suite), ..Options::default() };
+    let clusters = crate::compare::clusters(session.suite);
+    let options = Options { clusters, frugal: was_frugal(&a, &b)?, ..Options::default() };
     let question = Question {
         reps: question.reps.or(Some(session.reps)),
         cost_per_reply: question.cost_per_reply.or_else(|| mean_cost(views)),
@@ -45,6 +45,14 @@ pub fn plan(job: Job, question: &Question) -> Result<PlanReport, Error> {
     };
     let basis = format!("the replies of {} to {} tasks", session.names.join(" and "), a.tasks());
     report(&Planner::from_pilot(&a, &b, &options)?, &question, basis)
+}
+
+/// Whether the gaps in these scores are those that frugal mode leaves. The tasks with no gap are
+/// then the ones that the sides differ on, and no fair sample.
+fn was_frugal(a: &Scores, b: &Scores) -> Result<bool, Error> {
+    let missing =
+        |frugal| compare(a, b, &Options { frugal, ..Options::default() }).map(|c| c.missing);
+    Ok(2 * missing(true)? < missing(false)?)
 }
 
 /// Plans from stated assumptions.

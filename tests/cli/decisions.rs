@@ -215,6 +215,14 @@ fn plan_sizes_a_run_from_assumptions_or_from_stored_replies() {
 }
 
 #[test]
+fn a_plan_from_a_frugal_run_is_not_biased_by_the_tasks_that_it_repeated() {
+    let (server, scratch) = (chat::models(), Scratch::with_sums(40));
+    scratch.chat_config("a", &server.url, "good", "").chat_config("b", &server.url, "weak", "");
+    scratch.run("compare --frugal").exits(0);
+    assert_eq!(scratch.json("plan", 0)["difference"], 0.25);
+}
+
+#[test]
 fn noise_shows_a_config_against_itself() {
     let scratch = Scratch::with_sums(4);
     scratch.recorded("it", &["1101", "1001", "1100"]).recorded("once", &["1111"]);

@@ -127,14 +127,16 @@ fn stopping_early_keeps_the_gsm8k_verdicts_with_far_fewer_replies() {
             &[&rows.iter().map(|row| row[config]).collect::<String>()],
         );
     }
+    // One order can be lucky, so the figure is taken over several.
     let mut savings = Vec::new();
     for (a, b) in (0..4).flat_map(|a| (a + 1..4).map(move |b| (a, b))) {
-        let [plain, early] = ["", "--stop-early"]
-            .map(|flags| scratch.json(&format!("compare c{a} c{b} {flags}"), 0));
-        assert_eq!(plain["verdict"], early["verdict"]);
-        savings.push(plain["calls"].as_f64().unwrap() / early["calls"].as_f64().unwrap());
+        let plain = scratch.json(&format!("compare c{a} c{b}"), 0);
+        for seed in 0..5 {
+            let early = scratch.json(&format!("compare c{a} c{b} --stop-early --seed {seed}"), 0);
+            assert_eq!(plain["verdict"], early["verdict"]);
+            savings.push(plain["calls"].as_f64().unwrap() / early["calls"].as_f64().unwrap());
+        }
     }
     savings.sort_by(f64::total_cmp);
-    println!("savings: {savings:.1?}");
-    assert!(savings[2].midpoint(savings[3]) >= 8.0, "{savings:?}");
+    assert!(savings[14].midpoint(savings[15]) >= 8.0, "{savings:?}");
 }

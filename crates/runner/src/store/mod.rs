@@ -10,6 +10,8 @@
 //! No two processes append to one file, so a torn line is always a last line, and joining stores
 //! is copying files.
 
+mod cursor;
+mod index;
 mod merge;
 mod run;
 mod segment;
@@ -18,10 +20,11 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+pub(crate) use cursor::Cursor;
 pub use merge::Merged;
-pub(crate) use run::{RunInfo, key};
 pub use run::{Run, StoredReply};
-pub(crate) use segment::{Cursor, Digest, Record, Writer};
+pub(crate) use run::{RunInfo, key};
+pub(crate) use segment::{Digest, Record, Writer};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

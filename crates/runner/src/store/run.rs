@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::segment::{Cursor, Record};
-use super::{read_json, write_json};
+use super::{Cursor, Record, read_json, write_json};
 use crate::backend::Resolved;
 use crate::preflight::{Attestation, Label};
 use crate::{Error, Reply};
