@@ -4,12 +4,12 @@ use std::collections::hash_map::{Entry, HashMap};
 
 use futures_util::{StreamExt, stream};
 
+use crate::Error;
 use crate::call::{Asked, Shared};
 use crate::event::{Event, Listener};
 use crate::prompts::Prompts;
 use crate::side::Side;
 use crate::store::{Record, Run, Writer};
-use crate::{Error, Reply};
 
 /// Calls under way for each that may be in flight, so that those waiting to retry hold none up.
 const WINDOW: usize = 3;
@@ -59,44 +59,38 @@ impl Collector {
         while let Some((cell, run, Asked { reply, stop })) = replies.next().await {
             if let Some(stop) = stop {
                 shared.gate.close();
-                // A refusal outranks any other stop: the replies so far must not be reported.
-                if first_stop.is_none()
-                    || matches!((&stop, &first_stop), (Error::Refused(_), Some(Error::Stopped(_))))
-                {
-                    first_stop = Some(stop);
-                }
+                keep_gravest(&mut first_stop, stop);
             }
             if let Some(reply) = reply {
                 let outcome = reply.outcome;
-                self.save(cell, run, prompts, reply)?;
+                let task = prompts.tasks[cell.task].id.as_str().into();
+                let prompt = prompts.digest(cell.task);
+                self.save(cell.side, run, &Record { prompt, rep: cell.rep + 1, task, reply })?;
                 listener(Event::Replied { outcome, spend: shared.meter.spend() });
             }
         }
         first_stop.map_or(Ok(()), Err)
     }
 
-    pub fn save(
-        &mut self,
-        cell: Cell,
-        run: &Run,
-        prompts: &Prompts,
-        reply: Reply,
-    ) -> Result<(), Error> {
-        let task = prompts.tasks[cell.task].id.as_str().into();
-        let record = Record { prompt: prompts.digest(cell.task), rep: cell.rep + 1, task, reply };
-        self.writer(cell.side, run)?
-            .append(&record)
-            .inspect_err(|_| drop(self.writers.remove(&cell.side)))
+    pub fn save(&mut self, side: usize, run: &Run, record: &Record) -> Result<(), Error> {
+        self.writer(side, run)?.append(record).inspect_err(|_| drop(self.writers.remove(&side)))
     }
 
     pub fn sync(&mut self) -> Result<(), Error> {
         self.writers.values_mut().try_for_each(Writer::sync)
     }
 
-    fn writer(&mut self, side: usize, run: &Run) -> Result<&mut Writer, Error> {
+    pub fn writer(&mut self, side: usize, run: &Run) -> Result<&mut Writer, Error> {
         Ok(match self.writers.entry(side) {
             Entry::Occupied(writer) => writer.into_mut(),
             Entry::Vacant(place) => place.insert(Writer::create(run)?),
         })
+    }
+}
+
+/// Keeps the first reason to stop, but a refusal outranks it: the replies must then not be reported.
+pub(crate) fn keep_gravest(kept: &mut Option<Error>, stop: Error) {
+    if kept.is_none() || matches!((&stop, &kept), (Error::Refused(_), Some(Error::Stopped(_)))) {
+        *kept = Some(stop);
     }
 }

@@ -4,6 +4,7 @@
 #![warn(missing_docs)]
 
 pub mod backend;
+pub mod batch;
 mod call;
 mod collect;
 pub mod config;
@@ -31,6 +32,6 @@ pub use recorded::record;
 pub use reply::{Outcome, Reply, Usage};
 pub use request::Request;
 pub use runner::{Estimate, Runner};
-pub use side::Source;
+pub use side::{Source, imported};
 pub use store::{Merged, Run, Store, StoredReply};
 pub use table::{Entry, Table};

@@ -8,6 +8,7 @@ use pi_eval_suite::Task;
 use rust_decimal::Decimal;
 use tokio::runtime::Runtime;
 
+use crate::batch::{self, Batches};
 use crate::call::{Gate, Meter, Shared};
 use crate::collect::{Cell, Collector};
 use crate::event::{Event, Listener};
@@ -83,6 +84,7 @@ impl<'a> Runner<'a> {
         if runner.sides.iter().any(|side| side.live().is_some()) {
             runner.check_budget()?;
             runner.attach_runs()?;
+            runner.check_batch()?;
         }
         Ok(runner)
     }
@@ -165,14 +167,24 @@ impl<'a> Runner<'a> {
         self.sides.iter_mut().for_each(Side::begin_collecting);
         (self.listener)(Event::Planned(cells.len()));
         let (sides, prompts, shared) = (&self.sides, &self.prompts, &self.shared);
-        let asked =
-            self.driver.run(self.collector.ask(&cells, sides, prompts, shared, self.listener));
+        let (collector, listener) = (&mut self.collector, self.listener);
+        let asked = self.driver.run(async {
+            // Batches that an earlier command sent are paid for, so they are awaited in any case.
+            let mut batches = Batches::new(sides, prompts, &shared.meter, listener);
+            let cells = batches.resume(cells).await?;
+            if self.driver.options.batch {
+                return batches.ask(&cells, collector).await;
+            }
+            batches.receive(collector).await?;
+            collector.ask(&cells, sides, prompts, shared, listener).await
+        });
         asked.and(self.collector.sync())
     }
 
     /// What [`collect`](Self::collect) would cost for each side.
     pub fn estimate(&self, cells: &[Cell]) -> Vec<Estimate> {
         let cells = self.to_ask(cells);
+        let batch = self.driver.options.batch;
         let estimate = |(index, side): (usize, &Side)| {
             let Some(live) = side.live() else { return Estimate::default() };
             let (caller, cells) = (&live.caller, cells.iter().filter(|cell| cell.side == index));
@@ -180,8 +192,11 @@ impl<'a> Runner<'a> {
                 cells.map(|cell| caller.framing.request(&self.prompts.tasks[cell.task], cell.rep));
             Estimate {
                 calls: requests.clone().count(),
-                input_usd: requests.clone().map(|r| caller.pricing.ceiling(r.bytes() / 4, 0)).sum(),
-                worst_case_usd: requests.map(|request| caller.worst_case(&request)).sum(),
+                input_usd: requests
+                    .clone()
+                    .map(|r| caller.pricing.input_cost(r.bytes() / 4, batch))
+                    .sum(),
+                worst_case_usd: requests.map(|request| caller.worst_case(&request, batch)).sum(),
             }
         };
         self.sides.iter().enumerate().map(estimate).collect()
@@ -224,11 +239,18 @@ impl<'a> Runner<'a> {
     fn check_budget(&self) -> Result<(), Error> {
         let live = self.sides.iter().filter_map(Side::live);
         for live in live.filter(|_| self.driver.options.budget.is_some()) {
-            if let Some(notice) = live.caller.can_keep_a_budget()? {
+            if let Some(notice) = live.caller.can_keep_a_budget(self.driver.options.batch)? {
                 (self.listener)(Event::Notice(&notice));
             }
         }
         Ok(())
+    }
+
+    /// After the runs are attached, since only then is a server of the user's own known.
+    fn check_batch(&self) -> Result<(), Error> {
+        let mut live =
+            self.sides.iter().filter_map(Side::live).filter(|_| self.driver.options.batch);
+        live.try_for_each(|live| batch::service(&live.caller).map(drop))
     }
 
     fn attach_runs(&mut self) -> Result<(), Error> {

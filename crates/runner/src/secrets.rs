@@ -49,7 +49,14 @@ impl Secrets {
         match value {
             serde_json::Value::String(text) => self.scrub(text, SHORTEST_IN_REPLIES),
             serde_json::Value::Array(items) => items.iter_mut().for_each(|v| self.scrub_value(v)),
-            serde_json::Value::Object(map) => map.values_mut().for_each(|v| self.scrub_value(v)),
+            serde_json::Value::Object(map) => {
+                let scrub_field = |(mut name, mut value)| {
+                    self.scrub(&mut name, SHORTEST_IN_REPLIES);
+                    self.scrub_value(&mut value);
+                    (name, value)
+                };
+                *map = std::mem::take(map).into_iter().map(scrub_field).collect();
+            }
             _ => {}
         }
     }

@@ -13,9 +13,10 @@ use rust_decimal::Decimal;
 
 pub(crate) use self::gate::Gate;
 use self::gate::Throttle;
-pub(crate) use self::meter::Meter;
 pub use self::meter::Spend;
+pub(crate) use self::meter::{Bill, Meter, Reservation};
 use self::retry::Attempts;
+use crate::backend::api::tier;
 use crate::backend::{Backend, Failure, FailureKind};
 use crate::config::Config;
 use crate::preflight::{Check, Label, Observed};
@@ -44,6 +45,8 @@ pub struct Caller {
     pub(crate) framing: Framing,
     pub(crate) pricing: Pricing,
     label: Label,
+    /// The service tier that is asked for, unless any will do.
+    pub(crate) tier: Option<String>,
     tools: Vec<Tool>,
     secrets: Secrets,
     shared: Arc<Shared>,
@@ -69,7 +72,10 @@ impl Caller {
     ) -> Result<Self, Error> {
         let framing = Framing::of(config)?;
         let tools = if framing.tools.is_empty() { task_tools } else { &framing.tools };
+        let tier =
+            backend.resolved().get("service_tier").and_then(|t| t.as_str().map(str::to_owned));
         Ok(Self {
+            tier: tier.filter(|tier| tier != tier::AUTO),
             name: config.name.clone(),
             backend,
             tools: tools.to_vec(),
@@ -116,9 +122,12 @@ impl Caller {
 
     /// The error that ends a run on this failure.
     pub fn give_up(&self, failure: &Failure) -> Error {
-        let mut message = failure.message.clone();
-        self.secrets.scrub_message(&mut message);
+        let message = self.scrubbed(&failure.message);
         let said = format!("{}: {message}", self.name);
+        if let Some(wait) = failure.long_wait() {
+            let remedy = format!("run the same command again in {} s, as it asks", wait.as_secs());
+            return Error::stopped(said, remedy);
+        }
         match failure.kind {
             FailureKind::NoSuchModel => {
                 let asked = self.label.model.as_deref().unwrap_or_default();
@@ -137,10 +146,36 @@ impl Caller {
                 said,
                 "add credit or raise the limit, then run the same command again",
             ),
+            FailureKind::RateLimited => Error::stopped(
+                said,
+                "check the account's limits and credit, then run the same command again",
+            ),
             _ => Error::stopped(
                 said,
                 "check that the server is up and the address is right, then run the same command again",
             ),
+        }
+    }
+
+    /// A server's words, fit to be stored or shown.
+    pub(crate) fn scrubbed(&self, message: &str) -> String {
+        let mut message = message.to_owned();
+        self.secrets.scrub_message(&mut message);
+        message
+    }
+
+    /// Repeats a request that calls no model, as a call would be repeated.
+    pub(crate) async fn retrying<T>(
+        &self,
+        request: impl AsyncFn() -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let mut attempts = Attempts::default();
+        loop {
+            let failure = match request().await {
+                Err(failure) if !failure.ends_the_run() => failure,
+                done => return done,
+            };
+            tokio::time::sleep(attempts.wait_after(&failure, true).ok_or(failure)?).await;
         }
     }
 
@@ -150,11 +185,11 @@ impl Caller {
             Err(stop) => Asked { reply: None, stop: Some(stop) },
             Ok(Ok(reply)) => self.admit(reply),
             Ok(Err(failure)) => {
-                let outage = failure.kind.is_retried()
+                let outage = failure.may_be_an_outage()
                     && self.failures_in_a_row.fetch_add(1, Relaxed) + 1
                         >= FAILURES_THAT_MEAN_AN_OUTAGE;
                 let stop = outage.then(|| self.give_up(&failure));
-                Asked { reply: Some(self.failed_reply(failure)), stop }
+                Asked { reply: Some(self.failed_reply(failure, false)), stop }
             }
         }
     }
@@ -175,15 +210,16 @@ impl Caller {
     }
 
     /// The most that this request can cost; `None` without a price and an output cap.
-    pub(crate) fn worst_case(&self, request: &Request) -> Option<Decimal> {
+    pub(crate) fn worst_case(&self, request: &Request, in_batch: bool) -> Option<Decimal> {
         let hidden = HIDDEN_INPUT_TOKENS * request.messages.len() as u64
             + if request.tools.is_empty() { 0 } else { HIDDEN_TOOL_TOKENS };
-        self.pricing.ceiling(request.bytes() + hidden, self.backend.output_cap()?.into())
+        let cap = self.backend.output_cap().filter(|_| !self.backend.is_unbounded())?;
+        self.pricing.ceiling(request.bytes() + hidden, cap.into(), in_batch)
     }
 
     /// Refuses a budget that cannot be kept. Returns a notice if it can be overshot.
-    pub(crate) fn can_keep_a_budget(&self) -> Result<Option<String>, Error> {
-        let priced = self.pricing.ceiling(0, 0).is_some();
+    pub(crate) fn can_keep_a_budget(&self, in_batch: bool) -> Result<Option<String>, Error> {
+        let priced = self.pricing.ceiling(0, 0, in_batch).is_some();
         let (lack, remedy) = match (priced, self.backend.output_cap()) {
             _ if self.backend.is_unbounded() && (priced || self.backend.reports_cost()) => {
                 let notice = "its calls have no cap, so those in flight may overshoot the budget";
@@ -201,13 +237,22 @@ impl Caller {
         let mut observed = self.observed();
         let mut with_reply = observed.clone();
         with_reply.see(reply);
-        match with_reply.contradiction(&self.label) {
+        match with_reply.contradiction(&self.label).or_else(|| self.wrong_tier(reply)) {
             Some(check) => Err(Refusal::of(&self.name, check)),
             None => {
                 *observed = with_reply;
                 Ok(())
             }
         }
+    }
+
+    fn wrong_tier(&self, reply: &Reply) -> Option<Check> {
+        let (asked, served) = (self.tier.as_deref()?, reply.tier.as_deref()?);
+        let served = served.trim_end_matches(tier::REGIONAL);
+        (served != asked && served != tier::BATCH).then(|| {
+            let remedy = "set `service_tier` to the tier that you get, or to \"auto\" to take any";
+            Check::mismatch("service_tier", asked, format!("served in the {served} tier"), remedy)
+        })
     }
 
     /// Attempts a call until it succeeds or is not worth another try.
@@ -229,48 +274,64 @@ impl Caller {
 
     async fn attempt(&self, request: &Request) -> Result<Result<Reply, Failure>, Error> {
         let Shared { gate, meter } = &*self.shared;
-        let turn = gate.unless_closed(self.throttle.turn()).await?;
-        let _place = gate.enter().await?;
-        let reservation = gate.unless_closed(meter.reserve(|| self.worst_case(request))).await??;
+        let (turn, _place, reservation) = loop {
+            let turn = gate.unless_closed(self.throttle.turn()).await?;
+            let place = gate.enter().await?;
+            let reserved = meter.reserve(|| self.worst_case(request, false));
+            let reservation = gate.unless_closed(reserved).await??;
+            // The server may have asked for a wait while this call stood in line.
+            match self.throttle.pause() {
+                None => break (turn, place, reservation),
+                Some(_) => reservation.settle(Bill::NotSent),
+            }
+        };
         let started = Instant::now();
-        let result = self.backend.call(request).await;
-        Ok(match result {
-            Ok(mut reply) => {
-                reply.latency_ms = started.elapsed().as_millis().try_into().ok();
-                let reply = self.complete(reply);
-                reservation.settle(reply.cost_usd);
+        let result = self.backend.call(request).await.map(|reply| {
+            let latency_ms = started.elapsed().as_millis().try_into().ok();
+            self.complete(Reply { latency_ms, ..reply })
+        });
+        reservation.settle(self.bill(&result, false));
+        match &result {
+            Ok(_) => {
                 self.successes.fetch_add(1, Relaxed);
                 self.failures_in_a_row.store(0, Relaxed);
                 turn.succeeded();
-                Ok(reply)
             }
-            Err(failure) => {
-                let used = Reply { usage: failure.usage.as_deref().copied(), ..Reply::default() };
-                let free = (!failure.maybe_billed).then_some(Decimal::ZERO);
-                reservation.settle(self.pricing.cost(&used).or(free));
-                if failure.kind == FailureKind::RateLimited {
-                    turn.rate_limited(failure.retry_after);
-                }
-                Err(failure)
+            Err(failure) if failure.kind == FailureKind::RateLimited => {
+                turn.rate_limited(failure.retry_after);
             }
-        })
+            Err(_) => {}
+        }
+        Ok(result)
+    }
+
+    /// What an attempt cost, once its reply is [`complete`](Self::complete).
+    pub(crate) fn bill(&self, result: &Result<Reply, Failure>, in_batch: bool) -> Bill {
+        let cost = match result {
+            Ok(reply) => reply.cost_usd,
+            Err(failure) if !failure.maybe_billed => return Bill::Free,
+            Err(failure) => self.failed_reply(failure.clone(), in_batch).cost_usd,
+        };
+        cost.map_or(Bill::Unknown, Bill::Known)
     }
 
     /// Adds what the runner knows to a back end's reply, and takes out what must not be kept.
     pub(crate) fn complete(&self, reply: Reply) -> Reply {
         let mut reply = reply.settled();
         reply.at = Some(jiff::Timestamp::now().as_second());
-        reply.cost_usd = self.pricing.cost(&reply).map(|cost| cost.normalize());
+        reply.cost_usd = self.pricing.cost_of_new(&reply).map(|cost| cost.normalize());
         self.secrets.scrub_reply(&mut reply);
         reply
     }
 
-    pub(crate) fn failed_reply(&self, failure: Failure) -> Reply {
+    /// What is stored for a call that gave no reply.
+    pub(crate) fn failed_reply(&self, failure: Failure, in_batch: bool) -> Reply {
         let outcome = match failure.kind {
             FailureKind::Stalled | FailureKind::TimedOut => Outcome::Timeout,
             _ => Outcome::Error,
         };
         let usage = failure.usage.as_deref().copied();
-        self.complete(Reply { usage, ..Reply::failed(outcome, failure.message) })
+        let tier = in_batch.then(|| tier::BATCH.to_owned());
+        self.complete(Reply { usage, tier, ..Reply::failed(outcome, failure.message) })
     }
 }

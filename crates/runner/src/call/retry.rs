@@ -24,7 +24,7 @@ impl FailureKind {
         }
     }
 
-    pub(super) fn is_retried(self) -> bool {
+    fn is_retried(self) -> bool {
         self.allowance(true) > 1
     }
 }
@@ -33,8 +33,18 @@ impl Failure {
     /// Whether every other call would fail in the same way.
     pub(super) fn ends_the_run(&self) -> bool {
         use FailureKind::{Misconfigured, NoSuchModel, QuotaSpent};
-        matches!(self.kind, Misconfigured | QuotaSpent | NoSuchModel)
-            || self.retry_after.is_some_and(|wait| wait > LONGEST_REQUESTED_WAIT)
+        matches!(self.kind, Misconfigured | QuotaSpent | NoSuchModel) || self.long_wait().is_some()
+    }
+
+    /// The wait that the server asks for, if it is too long to sit out.
+    pub(super) fn long_wait(&self) -> Option<Duration> {
+        self.retry_after.filter(|wait| self.kind.is_retried() && *wait > LONGEST_REQUESTED_WAIT)
+    }
+
+    /// Whether a run of these, with no reply between them, means that no call will get through. One
+    /// 403 may concern its prompt alone, but many mean that the key has lost its rights.
+    pub(super) fn may_be_an_outage(&self) -> bool {
+        self.kind.is_retried() || self.status == Some(403)
     }
 }
 

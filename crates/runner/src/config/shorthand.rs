@@ -1,7 +1,7 @@
 //! The `provider/model:thinking` shorthand.
 
-use super::{Config, Settings, Thinking};
-use crate::backend::api::Provider;
+use super::{BackendKind, Config, Settings, Thinking};
+use crate::backend::api::{OPENAI, Provider};
 
 impl Config {
     /// Reads `provider/model` or `provider/model:thinking`; `None` if no known provider is named.
@@ -9,13 +9,15 @@ impl Config {
     /// A suffix that is no thinking level stays part of the model, as in `ollama/qwen3:8b`.
     pub fn from_shorthand(text: &str) -> Option<Self> {
         let (provider, rest) = text.split_once('/')?;
-        let provider = Provider::named(provider)?;
+        let responses = Some(BackendKind::OpenaiResponses)
+            .filter(|backend| provider.eq_ignore_ascii_case(&backend.to_string()));
+        let provider = Provider::named(responses.map_or(provider, |_| OPENAI))?;
         let (model, thinking) = match rest.rsplit_once(':').map(|(m, l)| (m, Thinking::named(l))) {
             Some((model, Some(level))) => (model, Some(level)),
             _ => (rest, None),
         };
         let settings = Settings {
-            backend: provider.backend,
+            backend: responses.unwrap_or(provider.backend),
             provider: Some(provider.name.to_owned()),
             model: Some(model.to_owned()),
             thinking,

@@ -32,6 +32,8 @@ pub struct Probe {
     pub sends_level: bool,
     /// Whether the level is known to be read, or known not to be, without a negative control.
     pub level_is_read: Option<bool>,
+    /// The budget of thinking tokens that is sent in place of a level.
+    pub budget: Option<u32>,
 }
 
 impl Probe {
@@ -39,13 +41,15 @@ impl Probe {
     pub async fn attest(self, caller: &Caller) -> Result<Attestation, Error> {
         let label = caller.label();
         let mut attestation = Attestation::default();
-        let prompt = if label.thinking.is_some() { HARD_PROMPTS[0] } else { EASY_PROMPT };
+        // A budget with no level to its name still claims that the model thinks.
+        let claim = label.thinking.or(self.budget.map(|_| Thinking::High));
+        let prompt = if claim.is_some() { HARD_PROMPTS[0] } else { EASY_PROMPT };
         let first = caller.probe(&self.request(caller, prompt)).await?;
         let mut seen = Observed::default();
         seen.see(&first);
 
         let mut level_is_read = None;
-        if let Some(level) = label.thinking {
+        if let Some(level) = claim {
             level_is_read = self.level_is_read(caller).await?;
             if level != Thinking::Off && seen.reasoned == 0 {
                 let more = HARD_PROMPTS[1..].iter().map(|prompt| self.request(caller, prompt));
@@ -54,11 +58,17 @@ impl Probe {
                     try_join_all(more.iter().map(|request| caller.probe(request))).await?;
                 replies.iter().for_each(|reply| seen.see(reply));
             }
-            attestation.checks.push(weigh_thinking(level, level_is_read, &seen));
+            let mut check = weigh_thinking(level, level_is_read, &seen);
+            if let Some(budget) = self.budget {
+                let named = label.thinking.map(|level| format!("{level}, ")).unwrap_or_default();
+                check.asked = format!("{named}a budget of {budget} tokens");
+            }
+            attestation.checks.push(check);
         }
-        if level_is_read != Some(true) && seen.levels.is_empty() {
-            // Where the level is not read, only whether the model reasons can set two sides apart.
-            let state = if seen.reasoned > 0 { "the model reasons" } else { "no reasoning" };
+        if let Some(state) = self.thinking_in_practice(level_is_read, &seen) {
+            if self.budget.is_some() {
+                attestation.effective.insert("thinking_budget".to_owned(), state.as_str().into());
+            }
             attestation.effective.insert("thinking".to_owned(), state.into());
         }
         if let Some(served) = seen.models.first() {
@@ -74,6 +84,16 @@ impl Probe {
         Ok(attestation)
     }
 
+    /// What sets this side's thinking apart from another's, where that is not the level's name.
+    fn thinking_in_practice(&self, level_is_read: Option<bool>, seen: &Observed) -> Option<String> {
+        match (seen.levels.first(), level_is_read) {
+            (Some(reported), _) => Some(reported.to_string()),
+            (None, Some(true)) => self.budget.map(|budget| format!("a budget of {budget} tokens")),
+            (None, _) if seen.reasoned > 0 => Some("the model reasons".to_owned()),
+            (None, _) => Some("no reasoning".to_owned()),
+        }
+    }
+
     fn request(&self, caller: &Caller, prompt: &str) -> Request {
         Request { probe_cap: self.cap, ..caller.probe_request(prompt) }
     }
@@ -86,7 +106,10 @@ impl Probe {
         let request = Request { nonsense_level: true, ..self.request(caller, EASY_PROMPT) };
         Ok(match caller.control(&request).await? {
             Ok(_) => Some(false),
-            Err(failure) if failure.kind == FailureKind::Rejected => Some(true),
+            // A failure after the model began says nothing of the request's fields.
+            Err(failure) if failure.kind == FailureKind::Rejected && failure.usage.is_none() => {
+                Some(true)
+            }
             Err(_) => None,
         })
     }

@@ -1,56 +1,51 @@
 //! OpenAI's Chat Completions API.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use pi_eval_grader::ToolCall;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::batch::{self, BatchApi};
+use super::plan::Plan;
 use super::provider::{Provider, Switch};
 use super::transport::EventSink;
-use super::{Api, Decoder, errors};
+use super::wire::{self, Api, Borrowed, Decoder, OpenaiUsage, set};
+use super::{errors, tier};
 use crate::backend::{Failure, FailureKind};
-use crate::config::{Settings, Thinking};
-use crate::{Outcome, Reply, Request, Usage};
+use crate::{Outcome, Reply, Request};
 
 pub(super) struct Chat;
 
 impl Api for Chat {
-    fn route(&self, _settings: &Settings) -> String {
+    fn route(&self, _: &Plan) -> String {
         "chat/completions".to_owned()
     }
 
-    fn body(&self, settings: &Settings, provider: &Provider, request: &Request) -> Value {
+    fn body(&self, plan: &Plan, provider: &Provider, request: &Request) -> Value {
         let system = request.system.iter().map(|text| json!({"role": "system", "content": text}));
         let turns = request.messages.iter();
         let turns = turns.map(|turn| json!({"role": turn.role.as_str(), "content": turn.content}));
         let mut body = json!({
-            "model": settings.model,
+            "model": plan.model,
             "stream": true,
             "stream_options": {"include_usage": true},
         });
         body["messages"] = system.chain(turns).collect();
-        if let Some(level) = settings.thinking {
-            body["reasoning_effort"] = match level {
-                _ if request.nonsense_level => super::NONSENSE_LEVEL,
-                Thinking::Off => "none",
-                level => level.as_str(),
+        match (plan.effort(request), provider.switch) {
+            (None, _) => {}
+            (Some(effort), Switch::Nested) => body["reasoning"] = json!({"effort": effort}),
+            (Some("none"), Switch::Type) => body["thinking"] = json!({"type": "disabled"}),
+            (Some(effort), switch) => {
+                body["reasoning_effort"] = effort.into();
+                if switch == Switch::Type {
+                    body["thinking"] = json!({"type": "enabled"});
+                }
             }
-            .into();
-            if provider.switch == Switch::Template {
-                body["chat_template_kwargs"] = json!({"enable_thinking": level != Thinking::Off});
-            }
         }
-        if let Some(cap) = request.cap(settings.max_tokens) {
-            body[provider.cap_field] = cap.into();
-        }
-        if let Some(temperature) = settings.temperature {
-            body["temperature"] = temperature.into();
-        }
-        if let Some(seed) = settings.seed {
-            body["seed"] = seed.wrapping_add(request.rep as i64).into();
-        }
+        set(&mut body, provider.cap_field, request.cap(plan.max_tokens));
+        set(&mut body, "temperature", plan.temperature);
+        set(&mut body, "seed", plan.seed(request));
+        set(&mut body, "service_tier", plan.tier.as_deref().map(tier::for_openai));
         if !request.tools.is_empty() {
             let tools = request.tools.iter();
             body["tools"] =
@@ -62,6 +57,10 @@ impl Api for Chat {
     fn decoder(&self) -> Box<dyn Decoder> {
         Box::<ChatDecoder>::default()
     }
+
+    fn batch(&self) -> &'static dyn BatchApi {
+        &batch::Openai { endpoint: "/v1/chat/completions" }
+    }
 }
 
 #[derive(Deserialize)]
@@ -69,30 +68,39 @@ struct Chunk<'a> {
     #[serde(borrow)]
     model: Option<Borrowed<'a>>,
     choices: Option<Vec<Choice>>,
-    usage: Option<ChatUsage>,
+    usage: Option<OpenaiUsage>,
     #[serde(borrow)]
     service_tier: Option<Borrowed<'a>>,
     error: Option<Value>,
 }
 
-/// Text that every chunk repeats, and that is not worth copying each time.
-#[derive(Deserialize)]
-struct Borrowed<'a>(#[serde(borrow)] Cow<'a, str>);
-
 #[derive(Deserialize)]
 struct Choice {
-    #[serde(alias = "message")]
+    index: Option<usize>,
     delta: Option<Delta>,
+    message: Option<Delta>,
     finish_reason: Option<String>,
+    /// The upstream's own word, from a gateway that has put it into the API's few.
+    native_finish_reason: Option<String>,
+    error: Option<Value>,
 }
 
 #[derive(Deserialize)]
 struct Delta {
-    content: Option<String>,
+    content: Option<Content>,
     refusal: Option<String>,
     reasoning: Option<String>,
     reasoning_content: Option<String>,
     tool_calls: Option<Vec<CallPiece>>,
+    function_call: Option<Function>,
+}
+
+/// Text, or the typed parts that some compatible servers send.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Content {
+    Text(String),
+    Parts(Vec<Value>),
 }
 
 #[derive(Deserialize)]
@@ -104,68 +112,53 @@ struct CallPiece {
 #[derive(Deserialize)]
 struct Function {
     name: Option<String>,
-    arguments: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct ChatUsage {
-    prompt_tokens: Option<u64>,
-    completion_tokens: Option<u64>,
-    prompt_tokens_details: Option<InputDetails>,
-    completion_tokens_details: Option<OutputDetails>,
-}
-
-#[derive(Deserialize, Default)]
-struct InputDetails {
-    cached_tokens: Option<u64>,
-    cache_write_tokens: Option<u64>,
-}
-
-#[derive(Deserialize)]
-struct OutputDetails {
-    reasoning_tokens: Option<u64>,
-}
-
-impl ChatUsage {
-    fn into_usage(self) -> Option<Usage> {
-        let details = self.prompt_tokens_details.unwrap_or_default();
-        let cache_read = details.cached_tokens.unwrap_or(0);
-        let cache_write = details.cache_write_tokens.unwrap_or(0);
-        Some(Usage {
-            input: self.prompt_tokens?.saturating_sub(cache_read).saturating_sub(cache_write),
-            cache_read,
-            cache_write,
-            cache_write_long: 0,
-            output: self.completion_tokens?,
-            reasoning: self.completion_tokens_details.and_then(|details| details.reasoning_tokens),
-        })
-    }
+    arguments: Option<Value>,
 }
 
 #[derive(Default)]
 struct ChatDecoder {
     reply: Reply,
     refusal: String,
+    native_reason: Option<String>,
     /// The name and the arguments so far of each tool call.
     calls: BTreeMap<usize, (String, String)>,
+    /// Whether the message came in one piece, which needs no closing signal.
+    whole: bool,
     closed: bool,
 }
 
 impl ChatDecoder {
     fn add(&mut self, delta: Delta) {
-        self.reply.text.extend(delta.content);
+        match delta.content {
+            Some(Content::Text(text)) => self.reply.text.push_str(&text),
+            Some(Content::Parts(parts)) => parts.iter().for_each(|part| self.add_part(part)),
+            None => {}
+        }
         self.refusal.extend(delta.refusal);
         let thoughts = [delta.reasoning, delta.reasoning_content];
         if thoughts.iter().flatten().any(|thought| !thought.trim().is_empty()) {
             self.reply.reasoned = Some(true);
         }
-        for piece in delta.tool_calls.into_iter().flatten() {
+        let legacy = CallPiece { index: Some(0), function: delta.function_call };
+        for piece in delta.tool_calls.into_iter().flatten().chain([legacy]) {
             let Some(function) = piece.function else { continue };
+            let named = function.name.filter(|name| !name.is_empty());
             // Without an index, a name opens a new call and all else continues the last one.
-            let implied = self.calls.len().saturating_sub(usize::from(function.name.is_none()));
+            let implied = self.calls.len().saturating_sub(usize::from(named.is_none()));
             let (name, arguments) = self.calls.entry(piece.index.unwrap_or(implied)).or_default();
-            name.extend(function.name);
-            arguments.extend(function.arguments);
+            name.extend(named.filter(|named| named != name));
+            match function.arguments {
+                Some(Value::String(text)) => arguments.push_str(&text),
+                other => arguments.extend(other.map(|value| value.to_string())),
+            }
+        }
+    }
+
+    fn add_part(&mut self, part: &Value) {
+        match part["type"].as_str() {
+            Some("thinking") => self.reply.reasoned = Some(true),
+            Some("text") => self.reply.text.extend(part["text"].as_str()),
+            _ => {}
         }
     }
 }
@@ -176,27 +169,23 @@ impl EventSink for ChatDecoder {
             self.closed = true;
             return Ok(());
         }
-        let chunk: Chunk = serde_json::from_str(data).map_err(|e| errors::malformed(data, &e))?;
-        self.reply.usage = chunk.usage.and_then(ChatUsage::into_usage).or(self.reply.usage);
-        if let Some(error) = &chunk.error {
-            return Err(errors::from_event(error).billed(self.reply.usage));
-        }
-        for (kept, seen) in
-            [(&mut self.reply.model, chunk.model), (&mut self.reply.tier, chunk.service_tier)]
+        let chunk: Chunk = wire::parse(data)?;
+        let counted = chunk.usage.is_some();
+        chunk.usage.into_iter().for_each(|usage| usage.apply(&mut self.reply));
+        let mut choices = chunk.choices.into_iter().flatten();
+        let choice = choices.find(|choice| choice.index.unwrap_or(0) == 0);
+        if let Some(error) = chunk.error.as_ref().or(choice.as_ref().and_then(|c| c.error.as_ref()))
         {
-            if let Some(Borrowed(seen)) = seen
-                && !seen.is_empty()
-                && kept.as_deref() != Some(&seen)
-            {
-                *kept = Some(seen.into_owned());
-            }
+            return Err(errors::from_event(error).billed(self.reply.usage.filter(|_| counted)));
         }
-        if let Some(choice) = chunk.choices.into_iter().flatten().next() {
+        wire::keep_last(&mut self.reply.model, chunk.model);
+        wire::keep_last(&mut self.reply.tier, chunk.service_tier);
+        if let Some(choice) = choice {
             let reason = choice.finish_reason.filter(|reason| !reason.is_empty());
             self.reply.stop_reason = reason.or(self.reply.stop_reason.take());
-            if let Some(delta) = choice.delta {
-                self.add(delta);
-            }
+            self.native_reason = choice.native_finish_reason.or(self.native_reason.take());
+            self.whole |= choice.delta.is_none() && choice.message.is_some();
+            choice.delta.or(choice.message).into_iter().for_each(|delta| self.add(delta));
         }
         Ok(())
     }
@@ -208,38 +197,30 @@ impl EventSink for ChatDecoder {
 
 impl Decoder for ChatDecoder {
     fn finish(self: Box<Self>) -> Result<Reply, Failure> {
-        let Self { mut reply, refusal, calls, .. } = *self;
-        let failure = |kind, message: String| Failure::new(kind, message).billed(reply.usage);
-        reply.outcome = match reply.stop_reason.as_deref() {
-            Some("content_filter") => Outcome::Filtered,
-            Some("stop") if !refusal.is_empty() => Outcome::Filtered,
-            Some("stop" | "tool_calls" | "function_call") => Outcome::Answered,
-            Some("length" | "repetition") => Outcome::Truncated,
-            Some(reason @ ("error" | "abort" | "aborted" | "insufficient_system_resource")) => {
-                return Err(failure(FailureKind::Transient, format!("the reply ended: {reason}")));
+        let Self { mut reply, refusal, native_reason, calls, whole, closed } = *self;
+        // Some servers leave out `[DONE]`; the counts, which come last, then close the stream.
+        let ended = closed || whole || reply.usage.is_some();
+        let reason = reply.stop_reason.as_deref().filter(|_| ended).ok_or_else(wire::cut_stream)?;
+        let hidden = native_reason.as_deref().filter(|native| reason == "stop" && is_fault(native));
+        reply.outcome = match hidden.unwrap_or(reason) {
+            "content_filter" => Outcome::Filtered,
+            "stop" if !refusal.is_empty() => Outcome::Filtered,
+            "stop" => Outcome::Answered,
+            "tool_calls" | "function_call" if !calls.is_empty() => Outcome::Answered,
+            "length" | "repetition" => Outcome::Truncated,
+            reason @ ("error" | "abort" | "aborted" | "insufficient_system_resource") => {
+                return Err(wire::bad_stop(FailureKind::Transient, reason, reply.usage));
             }
-            Some(reason) => {
-                return Err(failure(
-                    FailureKind::Rejected,
-                    format!("unknown stop reason {reason}"),
-                ));
-            }
-            None => return Err(failure(FailureKind::Transient, super::CUT_STREAM.to_owned())),
+            reason => return Err(wire::bad_stop(FailureKind::Rejected, reason, reply.usage)),
         };
         reply.text.push_str(&refusal);
-        let calls = calls.into_values().map(|(name, arguments)| tool_call(name, &arguments));
+        let calls = calls.into_values().map(|(name, arguments)| wire::tool_call(name, &arguments));
         reply.tool_calls = Some(calls.collect());
         Ok(reply)
     }
 }
 
-/// A call whose arguments came as JSON text, which a model can get wrong.
-pub(super) fn tool_call(name: String, arguments: &str) -> ToolCall {
-    match serde_json::from_str(if arguments.trim().is_empty() { "{}" } else { arguments }) {
-        Ok(arguments) => ToolCall { name, arguments, error: None },
-        Err(error) => {
-            let error = Some(format!("the arguments are not JSON: {error}"));
-            ToolCall { name, arguments: arguments.into(), error }
-        }
-    }
+fn is_fault(native_reason: &str) -> bool {
+    let reason = native_reason.to_ascii_lowercase();
+    reason == "other" || ["error", "malformed", "abort"].iter().any(|word| reason.contains(word))
 }

@@ -1,40 +1,59 @@
 //! Where requests go, and which key may go with them.
 
+use std::sync::OnceLock;
+
 use reqwest::Url;
 
 use super::provider::{PROVIDERS, Provider};
 use crate::Error;
 use crate::backend::{Failure, FailureKind};
-use crate::config::Config;
+use crate::config::{BackendKind, Config};
 use crate::secrets::looks_secret;
+
+/// Routes that people paste along with the address.
+const ROUTES: [&str; 4] = ["/chat/completions", "/responses", "/messages", "/models"];
 
 pub(super) struct Endpoint {
     base: Url,
+    /// What the address may mean instead, where it was written with no version.
+    second_reading: Option<Url>,
+    answered_at: OnceLock<Url>,
     /// The profile that the config names, or that its address implies.
     pub provider: Option<&'static Provider>,
-    key_env: Option<String>,
+    key_envs: Vec<String>,
 }
 
 impl Endpoint {
     pub fn new(config: &Config) -> Result<Self, Error> {
         let settings = &config.settings;
         let named = settings.provider.as_deref().map(|name| profile(config, name)).transpose()?;
-        let home = named.or_else(|| PROVIDERS.iter().find(|p| p.backend == settings.backend));
+        let home = named.or_else(|| PROVIDERS.iter().find(|p| p.is_first_party(settings.backend)));
         let written = settings.base_url.as_deref().or(home.map(|provider| provider.base_url));
-        let base = parse_url(config, "base_url", written.unwrap_or_default())?;
-        let vendor = PROVIDERS.iter().find(|provider| {
-            provider.key_env.is_some()
-                && Url::parse(provider.base_url).is_ok_and(|own| own.origin() == base.origin())
-        });
-        let default_key = vendor.and_then(|vendor| vendor.key_env).map(str::to_owned);
-        Ok(Self { base, provider: named.or(vendor), key_env: key_env(config)?.or(default_key) })
+        let written = parse_url(config, "base_url", written.unwrap_or_default())?;
+        let vendor = Provider::hosted_at(&written);
+        let usual = vendor.into_iter().flat_map(|vendor| vendor.key_envs);
+        let key_envs = match key_env(config)? {
+            Some(name) => vec![name],
+            None => usual.map(|name| (*name).to_owned()).collect(),
+        };
+        let (base, second_reading) = readings(&written, settings.backend);
+        let provider = named.or(vendor);
+        Ok(Self { base, second_reading, answered_at: OnceLock::new(), provider, key_envs })
     }
 
-    /// The address of a route below the base. `../` reaches the server's own routes.
+    /// The address of a route, which may have a query. `../` reaches the server's own routes.
     pub fn url(&self, route: &str) -> Url {
-        let mut url = self.base.clone();
-        url.set_path(&format!("{}/{route}", self.base.path().trim_end_matches('/')));
-        url
+        below(self.answered_at.get().unwrap_or(&self.base), route)
+    }
+
+    /// The base to try when the first has no such route, until one of them has answered.
+    pub fn second_reading(&self) -> Option<&Url> {
+        self.second_reading.as_ref().filter(|_| self.answered_at.get().is_none())
+    }
+
+    /// Keeps to this base from now on.
+    pub fn settle_on(&self, base: &Url) {
+        self.answered_at.get_or_init(|| base.clone());
     }
 
     /// One spelling for each address, so that two spellings are not taken for two servers.
@@ -46,14 +65,44 @@ impl Endpoint {
         &self.base
     }
 
-    /// Whether this is a hosted service with a profile, not a server of the user's own.
-    pub fn is_vendor(&self) -> bool {
-        self.provider.is_some_and(|provider| provider.key_env.is_some())
+    /// The hosted service that the config names, or that its address implies.
+    pub fn vendor(&self) -> Option<&'static Provider> {
+        self.provider.filter(|provider| provider.is_hosted())
     }
 
     /// Read only when a call is made, so that stored replies can be used without it.
     pub fn key(&self) -> Result<Option<String>, Failure> {
-        self.key_env.as_deref().map(read_key).transpose()
+        let keys = self.key_envs.iter().map(|name| read_key(name));
+        keys.reduce(|first, next| first.or_else(|unset| next.or(Err(unset)))).transpose()
+    }
+}
+
+pub(super) fn below(base: &Url, route: &str) -> Url {
+    let (path, query) = route.split_once('?').unwrap_or((route, ""));
+    let mut url = base.clone();
+    url.set_path(&format!("{}/{path}", base.path().trim_end_matches('/')));
+    for (name, value) in query.split('&').filter_map(|pair| pair.split_once('=')) {
+        url.query_pairs_mut().append_pair(name, value);
+    }
+    url
+}
+
+/// OpenAI's SDK takes an address with the version in it, and the others' take one without.
+fn readings(written: &Url, backend: BackendKind) -> (Url, Option<Url>) {
+    let path = written.path().trim_end_matches('/');
+    let path = ROUTES.iter().find_map(|route| path.strip_suffix(route)).unwrap_or(path);
+    let with = |version: &str| {
+        let mut url = written.clone();
+        url.set_path(&format!("{path}{version}"));
+        url
+    };
+    let last = path.rsplit('/').next().unwrap_or_default();
+    match backend {
+        _ if matches!(last.as_bytes(), [b'v', b'0'..=b'9', ..]) => (with(""), None),
+        // Some of Gemini's models exist only in the beta version.
+        BackendKind::Gemini => (with("/v1"), Some(with("/v1beta"))),
+        _ if backend == BackendKind::Anthropic || path.is_empty() => (with("/v1"), Some(with(""))),
+        _ => (with(""), Some(with("/v1"))),
     }
 }
 

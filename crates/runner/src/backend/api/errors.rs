@@ -19,6 +19,16 @@ const SPENT_QUOTA: [&str; 6] = [
     "billing_error",
 ];
 
+/// The status that an error would have had, had it come before the stream began.
+const NAMED_STATUSES: [(&str, u16); 6] = [
+    ("rate_limit", 429),
+    ("slow_down", 429),
+    ("authentication", 401),
+    ("permission", 403),
+    ("invalid_request", 400),
+    ("context_length", 400),
+];
+
 /// The failure for a response whose status is not success.
 pub(super) fn from_response(
     url: &Url,
@@ -27,7 +37,9 @@ pub(super) fn from_response(
     body: &str,
 ) -> Failure {
     let parsed: Value = serde_json::from_str(body).unwrap_or_default();
-    let error = parsed.get("error").unwrap_or(&parsed);
+    // Gemini can wrap its error in a list.
+    let parsed = parsed.get(0).unwrap_or(&parsed);
+    let error = parsed.get("error").unwrap_or(parsed);
     let said = match status.is_redirection() {
         true => "a redirect, which is never followed".to_owned(),
         false => excerpt(message(error).unwrap_or(body)),
@@ -40,7 +52,8 @@ pub(super) fn from_response(
     };
     Failure {
         status: Some(status.as_u16()),
-        retry_after: wait_hint(header("retry-after-ms"), header("retry-after")),
+        retry_after: wait_hint(header("retry-after-ms"), header("retry-after"))
+            .or(retry_delay(error)),
         ..Failure::new(kind, format!("{url} answered {}: {said}", status.as_u16()))
     }
 }
@@ -48,9 +61,11 @@ pub(super) fn from_response(
 /// The failure for an error object that arrives inside a successful response.
 pub(super) fn from_event(error: &Value) -> Failure {
     let said = excerpt(message(error).unwrap_or(&error.to_string()));
-    let status = error["code"].as_u64().and_then(|code| u16::try_from(code).ok());
-    let kind = kind(status.unwrap_or(500), error, &said);
-    Failure::new(kind, format!("the server reported an error: {said}")).billed(None)
+    let numbered = error["code"].as_u64().and_then(|code| u16::try_from(code).ok());
+    let named = || NAMED_STATUSES.iter().find(|(name, _)| has_code(error, name)).map(|pair| pair.1);
+    let kind = kind(numbered.or_else(named).unwrap_or(500), error, &said);
+    let failure = Failure::new(kind, format!("the server reported an error: {said}"));
+    Failure { retry_after: retry_delay(error), ..failure }.billed(None)
 }
 
 /// The failure for data that is not what the API specifies.
@@ -63,16 +78,47 @@ fn message(error: &Value) -> Option<&str> {
     error.as_str().or_else(|| error["message"].as_str())
 }
 
-fn kind(status: u16, error: &Value, said: &str) -> FailureKind {
+fn has_code(error: &Value, part: &str) -> bool {
     let codes = [&error["type"], &error["code"], &error["details"]["error_code"]];
-    let has_code = |part| codes.iter().any(|code| code.as_str().is_some_and(|c| c.contains(part)));
+    let mut codes = codes.into_iter().chain(details(error).map(|detail| &detail["reason"]));
+    codes.any(|code| code.as_str().is_some_and(|code| code.contains(part)))
+}
+
+/// Gemini's notes on an error.
+fn details(error: &Value) -> impl Iterator<Item = &Value> {
+    error["details"].as_array().into_iter().flatten()
+}
+
+fn retry_delay(error: &Value) -> Option<Duration> {
+    let delay = details(error).find_map(|detail| detail["retryDelay"].as_str())?;
+    wait_hint(None, delay.strip_suffix('s'))
+}
+
+fn is_spent(error: &Value, said: &str) -> bool {
+    let broken = details(error).filter_map(|detail| detail["violations"].as_array()).flatten();
+    let mut quotas = broken.filter_map(|violation| violation["quotaId"].as_str());
+    SPENT_QUOTA.into_iter().any(|code| has_code(error, code))
+        || quotas.any(|quota| quota.contains("PerDay") || quota.contains("Daily"))
+        || said.contains("credit balance is too low")
+}
+
+fn kind(status: u16, error: &Value, said: &str) -> FailureKind {
     let said = said.to_lowercase();
     let names_model = said.contains("model");
     match status {
-        _ if status == 402 || SPENT_QUOTA.into_iter().any(has_code) => FailureKind::QuotaSpent,
-        _ if has_code("model_not_found") => FailureKind::NoSuchModel,
+        _ if status == 402 || is_spent(error, &said) => FailureKind::QuotaSpent,
+        _ if has_code(error, "model_not_found") => FailureKind::NoSuchModel,
+        // Gemini answers a bad key with a 400.
+        _ if has_code(error, "API_KEY_") || has_code(error, "invalid_api_key") => {
+            FailureKind::Misconfigured
+        }
+        400 if said.contains("api key not valid") => FailureKind::Misconfigured,
         404 if names_model => FailureKind::NoSuchModel,
-        400 if names_model && said.contains("not found") => FailureKind::NoSuchModel,
+        400 if names_model
+            && (said.contains("not found") || said.contains("not a valid model")) =>
+        {
+            FailureKind::NoSuchModel
+        }
         300..=399 | 401 | 404 | 405 => FailureKind::Misconfigured,
         429 => FailureKind::RateLimited,
         408 | 409 | 500.. => FailureKind::Transient,

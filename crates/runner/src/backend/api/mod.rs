@@ -1,98 +1,115 @@
 //! Model APIs over HTTP. Each API supplies a request shape and a decoder; the rest is shared.
 
+mod anthropic;
+mod batch;
 mod chat;
 pub(super) mod endpoint;
 mod errors;
+mod evidence;
+mod gemini;
+mod openrouter;
+mod plan;
 mod provider;
+mod responses;
 mod self_hosted;
+mod supports;
+pub(crate) mod tier;
 pub(super) mod transport;
+mod wire;
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use reqwest::header::CONTENT_TYPE;
-use reqwest::{Method, RequestBuilder};
-use serde_json::{Map, Value};
+use reqwest::{Method, RequestBuilder, Url};
+use serde_json::{Map, Value, json};
 
 use self::endpoint::Endpoint;
-pub(crate) use self::provider::Provider;
-use self::transport::{EventSink, Transport};
+use self::evidence::Watched;
+use self::plan::{Plan, Think};
+use self::provider::{NEW_CAP_FIELD, OPENROUTER, Switch, UNKNOWN};
+pub(crate) use self::provider::{OPENAI, Provider};
+use self::self_hosted::{Limits, Listing};
+pub use self::supports::Supports;
+use self::transport::Transport;
+use self::wire::{Api, Decoder};
 use super::{Backend, BoxFuture, Failure, FailureKind, Resolved};
+pub use crate::batch::BatchService;
 use crate::call::Caller;
-use crate::config::{Config, Settings, Thinking, ToolSetting};
-use crate::preflight::{Attestation, Probe};
+use crate::config::{BackendKind, Config, Settings, Thinking};
+use crate::preflight::Attestation;
 use crate::{Error, Reply, Request};
 
-/// The level sent as a negative control.
-const NONSENSE_LEVEL: &str = "no-such-level";
-const CUT_STREAM: &str = "the stream ended before the reply did";
-
-const SENT_KEYS: [&str; 7] =
-    ["backend", "model", "thinking", "temperature", "seed", "max_tokens", "extra_body"];
-const OTHER_KEYS: [&str; 7] =
-    ["provider", "base_url", "api_key_env", "system", "template", "timeout", "idle_timeout"];
-
-/// What a model supports.
-#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-pub struct Supports {}
-
-/// A provider's batch service.
-pub trait BatchService: Send + Sync {}
-
-/// One API's way of asking and answering.
-trait Api: Send + Sync {
-    /// The route of a call, below the base address.
-    fn route(&self, settings: &Settings) -> String;
-
-    fn body(&self, settings: &Settings, provider: &Provider, request: &Request) -> Value;
-
-    fn decoder(&self) -> Box<dyn Decoder>;
-
-    /// Adds the key and the other headers that every request needs.
-    fn authorize(&self, request: RequestBuilder, key: Option<String>) -> RequestBuilder {
-        match key {
-            Some(key) => request.bearer_auth(key),
-            None => request,
-        }
-    }
-}
-
-/// Builds one reply from its events.
-trait Decoder: EventSink {
-    /// The reply, unless the stream was cut or ended for a reason that cannot be scored.
-    fn finish(self: Box<Self>) -> Result<Reply, Failure>;
-}
+const SENT_KEYS: [&str; 8] = [
+    "backend",
+    "model",
+    "thinking",
+    "thinking_budget",
+    "temperature",
+    "seed",
+    "upstream",
+    "extra_body",
+];
+const OTHER_KEYS: [&str; 10] = [
+    "provider",
+    "base_url",
+    "api_key_env",
+    "max_tokens",
+    "service_tier",
+    "supports",
+    "system",
+    "template",
+    "timeout",
+    "idle_timeout",
+];
 
 pub(super) struct ApiBackend {
     api: &'static dyn Api,
     settings: Settings,
+    plan: Plan,
     endpoint: Endpoint,
     transport: Transport,
     timeout: Duration,
-    /// The profile that a server of the user's own turned out to have.
-    detected: OnceLock<&'static Provider>,
     resolved: Resolved,
+    /// What a server of the user's own said of itself.
+    listing: OnceLock<Listing>,
+    limits: OnceLock<Limits>,
+    behind_litellm: AtomicBool,
+    /// Whether the server has said that it wants the cap under OpenAI's newer name.
+    wants_new_cap: AtomicBool,
+}
+
+/// The hosted service whose list prices apply to this config, and the tier that it is asked for. A
+/// server of the user's own has none, whatever its model is called.
+pub(crate) fn billing(config: &Config) -> Option<(&'static str, String)> {
+    use BackendKind::{Anthropic, Gemini, Openai, OpenaiResponses};
+    let is_api = matches!(config.settings.backend, Openai | OpenaiResponses | Anthropic | Gemini);
+    let vendor = is_api.then(|| Endpoint::new(config))?.ok()?.vendor()?;
+    Some((vendor.name, tier::asked(&config.settings, vendor).unwrap_or(tier::STANDARD.to_owned())))
 }
 
 impl ApiBackend {
     pub fn new(config: &Config) -> Result<Self, Error> {
-        super::reject_unused_keys(config, &[SENT_KEYS, OTHER_KEYS].concat())?;
+        super::reject_unused_keys(config, &[&SENT_KEYS[..], &OTHER_KEYS].concat())?;
         let settings = config.settings.clone();
-        check_values(config)?;
         let endpoint = Endpoint::new(config)?;
-        let mut resolved = super::resolve_keys(config, &SENT_KEYS);
-        resolved.insert("base_url".to_owned(), endpoint.canonical().into());
+        let plan = Plan::new(config, endpoint.provider.unwrap_or(&UNKNOWN))?;
         // Some APIs send nothing while the model thinks.
         let patience = if settings.thinking >= Some(Thinking::High) { 900.0 } else { 300.0 };
         let idle = super::time_limit(config, "idle_timeout", settings.idle_timeout, patience)?;
         let backend = Self {
-            api: &chat::Chat,
+            api: wire::api_of(settings.backend),
             transport: Transport::new(endpoint.base(), idle),
             timeout: super::time_limit(config, "timeout", settings.timeout, 3600.0)?,
-            detected: OnceLock::new(),
+            resolved: resolve(config, &plan, &endpoint),
+            listing: OnceLock::new(),
+            limits: OnceLock::new(),
+            behind_litellm: AtomicBool::new(false),
+            wants_new_cap: AtomicBool::new(false),
             settings,
+            plan,
             endpoint,
-            resolved,
         };
         backend.reject_overrides(config)?;
         Ok(backend)
@@ -100,12 +117,8 @@ impl ApiBackend {
 
     /// `extra_body` may add fields, but a label would be false if it could replace them.
     fn reject_overrides(&self, config: &Config) -> Result<(), Error> {
-        let (Some(extra), mut body) =
-            (&self.settings.extra_body, self.own_body(&Request::default()))
-        else {
-            return Ok(());
-        };
-        match add_fields(&mut body, extra) {
+        let Some(extra) = &self.settings.extra_body else { return Ok(()) };
+        match add_fields(&mut self.own_body(&self.plan, &Request::default()), extra) {
             None => Ok(()),
             Some(field) => Err(config.invalid(
                 "extra_body",
@@ -116,52 +129,117 @@ impl ApiBackend {
     }
 
     fn provider(&self) -> &'static Provider {
-        self.endpoint.provider.or(self.detected.get().copied()).unwrap_or(&provider::UNKNOWN)
+        self.endpoint.provider.or_else(|| self.listing.get()?.provider).unwrap_or(&UNKNOWN)
     }
 
-    fn own_body(&self, request: &Request) -> Value {
-        self.api.body(&self.settings, self.provider(), request)
+    fn is_first_party(&self) -> bool {
+        self.provider().is_first_party(self.settings.backend)
     }
 
-    fn body(&self, request: &Request) -> Value {
-        let mut body = self.own_body(request);
+    fn own_body(&self, plan: &Plan, request: &Request) -> Value {
+        let mut provider = *self.provider();
+        if self.wants_new_cap.load(Relaxed) {
+            provider.cap_field = NEW_CAP_FIELD;
+        }
+        let mut body = self.api.body(plan, &provider, request);
+        if let Some(thinks) = plan.thinks().filter(|_| provider.switch == Switch::Template) {
+            body["chat_template_kwargs"] = json!({"enable_thinking": thinks});
+        }
+        if provider.name == OPENROUTER {
+            openrouter::hold_to_request(&mut body, plan);
+        }
+        body
+    }
+
+    fn body(&self, plan: &Plan, request: &Request) -> Value {
+        let mut body = self.own_body(plan, request);
         if let Some(extra) = &self.settings.extra_body {
             add_fields(&mut body, extra);
         }
         body
     }
 
-    fn request(&self, method: Method, route: &str) -> Result<RequestBuilder, Failure> {
-        let request = self.transport.client()?.request(method, self.endpoint.url(route));
-        Ok(self.api.authorize(request, self.endpoint.key()?))
+    fn request(&self, method: Method, url: Url) -> Result<RequestBuilder, Failure> {
+        let request = self.transport.client()?.request(method, url);
+        Ok(self.api.authorize(request, &self.plan, self.endpoint.key()?))
     }
 
-    fn post(&self, route: &str, body: &Value) -> Result<RequestBuilder, Failure> {
-        let request = self.request(Method::POST, route)?;
-        Ok(request.header(CONTENT_TYPE, "application/json").body(body.to_string()))
+    fn get(&self, route: &str) -> Result<RequestBuilder, Failure> {
+        self.request(Method::GET, self.endpoint.url(route))
+    }
+
+    fn post(&self, url: Url, json: String) -> Result<RequestBuilder, Failure> {
+        Ok(self.request(Method::POST, url)?.header(CONTENT_TYPE, "application/json").body(json))
+    }
+
+    async fn json(&self, request: RequestBuilder) -> Result<Value, Failure> {
+        wire::parse(&self.transport.fetch(request).await?)
+    }
+
+    /// Makes a call. The first one also settles what an address with no version means.
+    async fn stream(&self, request: &Request, sink: &mut Watched<'_>) -> Result<(), Failure> {
+        let route = self.api.route(&self.plan);
+        let post = |url| self.post(url, self.body(&self.plan, request).to_string());
+        let first = self.transport.stream(post(self.endpoint.url(&route))?, sink).await;
+        let Some(other) = self.endpoint.second_reading() else { return first };
+        // Gemini's routes hold the model's name, so there a missing route reads as a missing model.
+        let is_absent = |failure: &Failure| {
+            matches!(failure.status, Some(404 | 405))
+                && (failure.kind != FailureKind::NoSuchModel || route.starts_with("models/"))
+        };
+        match first {
+            Err(absent) if is_absent(&absent) => {
+                match self.transport.stream(post(endpoint::below(other, &route))?, sink).await {
+                    Err(also) if is_absent(&also) => Err(absent),
+                    second => second.inspect(|()| self.endpoint.settle_on(other)),
+                }
+            }
+            first => first.inspect(|()| self.endpoint.settle_on(self.endpoint.base())),
+        }
     }
 
     async fn complete(&self, request: &Request) -> Result<Reply, Failure> {
-        let post = self.post(&self.api.route(&self.settings), &self.body(request))?;
-        let mut decoder = self.api.decoder();
-        let streamed = self.transport.stream(post, decoder.as_mut());
+        let mut sink = Watched { decoder: self.api.decoder(), litellm: &self.behind_litellm };
+        let streamed = async {
+            let sent_old_cap = !self.wants_new_cap.load(Relaxed);
+            match self.stream(request, &mut sink).await {
+                Err(failure) if sent_old_cap && rejects_old_cap(&failure) => {
+                    self.wants_new_cap.store(true, Relaxed);
+                    self.stream(request, &mut sink).await
+                }
+                result => result,
+            }
+        };
         tokio::time::timeout(self.timeout, streamed).await.map_err(|_| {
             let message = format!("the reply took over {:?}", self.timeout);
             Failure::new(FailureKind::TimedOut, message).billed(None)
         })??;
-        let mut reply = decoder.finish()?;
-        if self.provider().shows_reasoning {
-            reply.reasoned.get_or_insert(false);
-        }
+        let reply = self.conclude(sink.decoder, request.cap(self.plan.max_tokens))?;
+        self.reject_cut_prompt(request, &reply)?;
         Ok(reply)
     }
 
-    async fn gather_evidence(&self, caller: &Caller) -> Result<Attestation, Error> {
-        let template = self.template_evidence(caller).await;
-        // Where reasoning comes back as text, its first words are all that a probe needs.
-        let cap = if self.provider().shows_reasoning { 32 } else { 1024 };
-        let probe = Probe { cap: Some(cap), sends_level: true, level_is_read: template };
-        probe.attest(caller).await
+    /// The reply, read in the light of what is known of this server.
+    fn conclude(&self, decoder: Box<dyn Decoder>, cap: Option<u32>) -> Result<Reply, Failure> {
+        let mut reply = decoder.finish()?;
+        reply.tier = reply.tier.and_then(|word| tier::served(self.settings.backend, &word));
+        if self.provider().shows_reasoning {
+            reply.reasoned.get_or_insert(false);
+        }
+        if self.provider().name == OPENROUTER {
+            openrouter::restore_variant(&mut reply, &self.plan);
+        }
+        if self.plan.think == Some(Think::BetweenTools) && reply.tool_calls != Some(Vec::new()) {
+            // The notes that go with a tool call arrive as thinking.
+            reply.reasoned = None;
+            reply.usage.iter_mut().for_each(|usage| usage.reasoning = None);
+        }
+        if !self.is_first_party() {
+            // An echo that agrees may be a copy of the request. One that disagrees still counts.
+            reply.thinking.take_if(|level| Some(*level) == self.settings.thinking);
+            self.mark_silent_cut(&mut reply, cap);
+        }
+        Ok(reply)
     }
 }
 
@@ -183,28 +261,35 @@ impl Backend for ApiBackend {
     }
 
     fn output_cap(&self) -> Option<u32> {
-        self.settings.max_tokens
+        self.plan.max_tokens
+    }
+
+    fn batch_service(&self) -> Option<&dyn BatchService> {
+        // A server with no profile may be a gateway that passes batches on.
+        (self.is_first_party() || self.provider().name == UNKNOWN.name).then_some(self)
     }
 }
 
-fn check_values(config: &Config) -> Result<(), Error> {
-    let settings = &config.settings;
-    if settings.model.as_deref().is_none_or(|model| model.trim().is_empty()) {
-        return Err(config.lacks("model", "\"my-model\""));
+/// OpenAI's reasoning models do this at any address, while Ollama knows only the old name.
+fn rejects_old_cap(failure: &Failure) -> bool {
+    let says = |word| failure.message.contains(word);
+    failure.status == Some(400) && says("max_tokens") && says(NEW_CAP_FIELD) && says("support")
+}
+
+fn resolve(config: &Config, plan: &Plan, endpoint: &Endpoint) -> Resolved {
+    let mut resolved = super::resolve_keys(config, &SENT_KEYS);
+    let worked_out = [
+        ("base_url", json!(endpoint.canonical())),
+        ("max_tokens", json!(plan.max_tokens)),
+        ("service_tier", json!(plan.tier)),
+    ];
+    let set = worked_out.into_iter().filter(|(_, value)| !value.is_null());
+    resolved.extend(set.map(|(key, value)| (key.to_owned(), value)));
+    // `supports` can turn a level into a budget, and so change the request.
+    if let Some(budget) = plan.budget().filter(|_| config.settings.supports.is_some()) {
+        resolved.insert("thinking_budget".to_owned(), budget.into());
     }
-    if settings.temperature.is_some_and(|t| !(t >= 0.0 && t.is_finite())) {
-        let remedy = "give a number from 0 up, such as 0.7";
-        return Err(config.invalid("temperature", "`temperature` is out of range", remedy));
-    }
-    if settings.max_tokens == Some(0) {
-        return Err(config.invalid("max_tokens", "`max_tokens` is 0", "raise it, or remove it"));
-    }
-    if settings.tools.iter().flatten().any(|tool| matches!(tool, ToolSetting::Name(_))) {
-        let remedy =
-            "write each as { name = \"...\", description = \"...\", parameters = { ... } }";
-        return Err(config.invalid("tools", "an API needs each tool's definition", remedy));
-    }
-    Ok(())
+    resolved
 }
 
 /// Adds the fields that `body` lacks, at any depth, and names one that it already has.
@@ -220,4 +305,66 @@ fn add_fields(body: &mut Value, extra: &Map<String, Value>) -> Option<String> {
         }
     }
     clash
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The address and the body of a shorthand's call. Nothing is sent.
+    fn call(shorthand: &str) -> (String, Value) {
+        let backend = ApiBackend::new(&Config::from_shorthand(shorthand).unwrap()).unwrap();
+        let url = backend.endpoint.url(&backend.api.route(&backend.plan));
+        (url.into(), backend.body(&backend.plan, &Request::default()))
+    }
+
+    #[test]
+    fn each_shorthand_goes_to_its_own_address() {
+        let gemini =
+            "https://generativelanguage.googleapis.com/v1/models/m:streamGenerateContent?alt=sse";
+        for (provider, url) in [
+            ("openai", "https://api.openai.com/v1/chat/completions"),
+            ("openai-responses", "https://api.openai.com/v1/responses"),
+            ("anthropic", "https://api.anthropic.com/v1/messages"),
+            ("gemini", gemini),
+            ("Google", gemini),
+            ("openrouter", "https://openrouter.ai/api/v1/chat/completions"),
+            ("deepseek", "https://api.deepseek.com/v1/chat/completions"),
+            ("ollama", "http://127.0.0.1:11434/v1/chat/completions"),
+            ("vllm", "http://127.0.0.1:8000/v1/chat/completions"),
+            ("llama.cpp", "http://127.0.0.1:8080/v1/chat/completions"),
+            ("llama-cpp", "http://127.0.0.1:8080/v1/chat/completions"),
+        ] {
+            assert_eq!(call(&format!("{provider}/m")).0, url);
+        }
+    }
+
+    #[test]
+    fn each_model_gets_the_level_in_its_own_form() {
+        let budget = json!({"type": "enabled", "budget_tokens": 16384});
+        let gemini = "/generationConfig/thinkingConfig";
+        for (shorthand, field, sent) in [
+            ("openai/gpt-5.2:off", "/reasoning_effort", Some(json!("none"))),
+            ("openai/gpt-5.2", "/service_tier", Some(json!("default"))),
+            ("openai/gpt-4.1:off", "/reasoning_effort", None),
+            ("openai-responses/gpt-5.2:xhigh", "/reasoning/effort", Some(json!("xhigh"))),
+            ("anthropic/claude-opus-5-5:max", "/output_config/effort", Some(json!("max"))),
+            ("anthropic/claude-opus-5-5", "/service_tier", Some(json!("standard_only"))),
+            ("anthropic/claude-haiku-4-5:high", "/thinking", Some(budget)),
+            ("anthropic/claude-haiku-4-5:high", "/output_config", None),
+            ("anthropic/claude-opus-5:off", "/thinking/type", Some(json!("disabled"))),
+            ("anthropic/claude-sonnet-5-5:off", "/thinking/type", Some(json!("between_tools"))),
+            ("gemini/gemini-3.8-flash:low", gemini, Some(json!({"thinkingLevel": "LOW"}))),
+            ("gemini/gemini-2.5-flash:low", gemini, Some(json!({"thinkingBudget": 2048}))),
+            ("gemini/gemini-2.5-flash:off", gemini, Some(json!({"thinkingBudget": 0}))),
+            ("openrouter/a/b:low", "/reasoning/effort", Some(json!("low"))),
+            ("deepseek/deepseek-flash:off", "/thinking/type", Some(json!("disabled"))),
+            ("deepseek/deepseek-flash:off", "/reasoning_effort", None),
+            ("deepseek/deepseek-flash:max", "/thinking/type", Some(json!("enabled"))),
+            ("vllm/m:off", "/chat_template_kwargs/enable_thinking", Some(json!(false))),
+            ("ollama/m", "/service_tier", None),
+        ] {
+            assert_eq!(call(shorthand).1.pointer(field), sent.as_ref(), "{shorthand} {field}");
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use reqwest::header::CONTENT_TYPE;
+use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use reqwest::{Client, RequestBuilder, Response, Url};
 use sse_core::{SseDecoder, SseEvent};
 use tokio::time::timeout;
@@ -23,6 +23,8 @@ pub(crate) trait EventSink: Send {
     fn accept(&mut self, data: &str) -> Result<(), Failure>;
     /// Whether the API's closing signal has come.
     fn is_closed(&self) -> bool;
+    /// Takes the headers, before any event.
+    fn begin(&mut self, _headers: &HeaderMap) {}
 }
 
 /// A client for one server.
@@ -77,6 +79,25 @@ impl Transport {
         self.text(&mut self.send(request).await?).await
     }
 
+    /// Gives `take` each line of a response. The limit on size applies to a line, not to the whole.
+    pub async fn lines(
+        &self,
+        request: RequestBuilder,
+        mut take: impl FnMut(&[u8]),
+    ) -> Result<(), Failure> {
+        let (mut response, mut line) = (self.send(request).await?, Vec::new());
+        while let Some(chunk) = self.chunk(&mut response, &mut line.len()).await? {
+            for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
+                line.extend_from_slice(piece);
+                if line.ends_with(b"\n") {
+                    take(&std::mem::take(&mut line));
+                }
+            }
+        }
+        take(&line);
+        Ok(())
+    }
+
     /// Feeds a response to `sink`, event by event.
     pub async fn stream(
         &self,
@@ -84,6 +105,7 @@ impl Transport {
         sink: &mut dyn EventSink,
     ) -> Result<(), Failure> {
         let mut response = self.send(request).await?;
+        sink.begin(response.headers());
         let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
         if kind.is_some_and(|kind| kind.contains("json") || kind.contains("html")) {
             return sink.accept(&self.text(&mut response).await?);
@@ -93,7 +115,10 @@ impl Transport {
         let mut received = 0;
         while let Some(mut chunk) = self.chunk(&mut response, &mut received).await? {
             while let Some(event) = decoder.next(&mut chunk) {
-                if let SseEvent::Message(message) = event.map_err(|_| self.too_large())? {
+                if let SseEvent::Message(message) = event.map_err(|_| self.too_large())?
+                    && !message.data.trim().is_empty()
+                    && !sink.is_closed()
+                {
                     sink.accept(&message.data)?;
                 }
             }

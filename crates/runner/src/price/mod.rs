@@ -1,0 +1,247 @@
+//! What a reply costs.
+
+mod table;
+
+use std::sync::OnceLock;
+
+use jiff::Timestamp;
+use rust_decimal::Decimal;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use self::table::Card;
+pub(crate) use self::table::without_version;
+use crate::backend::api::{self, tier};
+use crate::config::Config;
+use crate::reply::{Reply, Usage};
+
+/// Keeps rate times tokens, summed over any run, far inside what a `Decimal` holds.
+const HIGHEST_RATE: i64 = 1_000_000;
+
+/// USD per million tokens, as a number or in quotes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[schemars(extend("type" = ["string", "number"]))]
+pub struct Rate(#[schemars(with = "String")] pub Decimal);
+
+impl<'de> Deserialize<'de> for Rate {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <Decimal as Deserialize>::deserialize(deserializer)
+            .ok()
+            .filter(|rate| (Decimal::ZERO..=Decimal::from(HIGHEST_RATE)).contains(rate))
+            .map(Self)
+            .ok_or_else(|| {
+                serde::de::Error::custom("expected USD per million tokens, such as \"1.25\"")
+            })
+    }
+}
+
+impl Rate {
+    fn times(self, tokens: u64) -> Decimal {
+        // No model takes a trillion tokens; the cap stops a broken count from overflowing.
+        self.0 * Decimal::from_i128_with_scale(tokens.min(1 << 40).into(), 6)
+    }
+}
+
+/// The rates for each kind of token. An unset cache rate is the input rate.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    /// Input tokens.
+    pub input: Rate,
+    /// Output tokens, reasoning included.
+    pub output: Rate,
+    /// Input tokens read from a cache.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache_read: Option<Rate>,
+    /// Input tokens written to a cache.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache_write: Option<Rate>,
+    /// Input tokens written to a cache with the provider's longer lifetime.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache_write_long: Option<Rate>,
+    /// The share of these rates that is paid in a batch. Unset, it is one half.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub batch_factor: Option<Rate>,
+}
+
+impl Price {
+    /// The exact cost of these tokens.
+    pub fn cost(&self, usage: &Usage) -> Decimal {
+        let cache_write = self.cache_write.unwrap_or(self.input);
+        self.input.times(usage.input)
+            + self.cache_read.unwrap_or(self.input).times(usage.cache_read)
+            + cache_write.times(usage.cache_write)
+            + self.cache_write_long.unwrap_or(cache_write).times(usage.cache_write_long)
+            + self.output.times(usage.output)
+    }
+
+    /// The most that so many tokens can cost, however the input is cached.
+    pub fn ceiling(&self, input: u64, output: u64) -> Decimal {
+        let cached = [self.cache_read, self.cache_write, self.cache_write_long];
+        let dearest = cached.into_iter().flatten().fold(self.input, Rate::max);
+        dearest.times(input) + self.output.times(output)
+    }
+
+    /// The share of the rates that is paid. Every vendor with a batch service halves them there.
+    fn share(&self, in_batch: bool) -> Decimal {
+        let discounted = self.batch_factor.map_or(Decimal::new(5, 1), |factor| factor.0);
+        if in_batch { discounted } else { Decimal::ONE }
+    }
+}
+
+/// How one config's replies are priced.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Pricing {
+    declared: Option<Price>,
+    listed: Option<Listed>,
+}
+
+/// A config's place in the built-in table.
+#[derive(Debug, Clone)]
+struct Listed {
+    vendor: &'static str,
+    tier: String,
+    model: String,
+    /// Looked up on first use, so that a run from the store reads no prices.
+    card: OnceLock<Option<Card>>,
+}
+
+impl Listed {
+    fn card(&self) -> Option<&Card> {
+        self.card.get_or_init(|| Card::find(self.vendor, &self.model)).as_ref()
+    }
+
+    fn cost(&self, reply: &Reply) -> Option<Decimal> {
+        let (usage, at) = (reply.usage?, Timestamp::from_second(reply.at?).ok()?);
+        let served = reply.tier.as_deref().unwrap_or(&self.tier);
+        let (tier, surcharge) = match served.strip_suffix(tier::REGIONAL) {
+            Some(tier) => (tier, Decimal::new(11, 1)),
+            None => (served, Decimal::ONE),
+        };
+        // An alias is priced as the model that answered.
+        let other = reply.model.as_deref().filter(|model| without_version(model) != self.model);
+        let other = other.filter(|model| *model != self.model);
+        let other = other.and_then(|model| Card::find(self.vendor, model));
+        let price = other.as_ref().or(self.card())?.price(tier, at, usage.total_input())?;
+        let has_rate = usage.cache_write_long == 0 || price.cache_write_long.is_some();
+        has_rate.then(|| price.cost(&usage) * surcharge)
+    }
+
+    fn tier(&self, in_batch: bool) -> &str {
+        if in_batch { tier::BATCH } else { &self.tier }
+    }
+}
+
+impl Pricing {
+    pub(crate) fn of(config: &Config) -> Self {
+        let listed = api::billing(config).zip(config.settings.model.clone());
+        let listed = listed.map(|((vendor, tier), model)| Listed {
+            vendor,
+            tier,
+            model,
+            card: OnceLock::new(),
+        });
+        Self { declared: config.settings.price, listed }
+    }
+
+    /// The config's own price comes first, so that adding or correcting it needs no new call.
+    pub(crate) fn cost(&self, reply: &Reply) -> Option<Decimal> {
+        let in_batch = reply.tier.as_deref().is_some_and(|tier| tier.starts_with(tier::BATCH));
+        let declared = self.declared.zip(reply.usage);
+        let declared =
+            declared.and_then(|(p, usage)| p.cost(&usage).checked_mul(p.share(in_batch)));
+        declared.or(reply.cost_usd)
+    }
+
+    /// The cost of a reply that has just arrived. The table is the last resort, and its figure is
+    /// stored with the reply, so a later change of prices leaves old replies as they were billed.
+    pub(crate) fn cost_of_new(&self, reply: &Reply) -> Option<Decimal> {
+        self.cost(reply).or_else(|| self.listed.as_ref()?.cost(reply))
+    }
+
+    /// The most that a call with so many tokens can cost; `None` when no price is known.
+    pub(crate) fn ceiling(&self, input: u64, output: u64, in_batch: bool) -> Option<Decimal> {
+        match (self.declared, &self.listed) {
+            (Some(price), _) => price.ceiling(input, output).checked_mul(price.share(in_batch)),
+            (None, Some(listed)) => {
+                let prices =
+                    listed.card()?.possible(listed.tier(in_batch), Timestamp::now(), input);
+                prices.map(|price| price.ceiling(input, output)).max()
+            }
+            (None, None) => None,
+        }
+    }
+
+    /// What so much input costs now, with none of it cached.
+    pub(crate) fn input_cost(&self, input: u64, in_batch: bool) -> Option<Decimal> {
+        let usage = Some(Usage { input, ..Usage::default() });
+        let tier = in_batch.then(|| tier::BATCH.to_owned());
+        let at = Some(Timestamp::now().as_second());
+        self.cost_of_new(&Reply { usage, tier, at, ..Reply::default() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_of_token_has_its_own_rate() {
+        let price: Price =
+            toml::from_str("input = 0.1\noutput = '5'\ncache_read = 0.01\ncache_write = 2")
+                .unwrap();
+        let usage = Usage {
+            input: 3,
+            cache_read: 100,
+            cache_write: 10,
+            cache_write_long: 1,
+            output: 1000,
+            reasoning: Some(900),
+        };
+        assert_eq!(price.cost(&usage).normalize().to_string(), "0.0050233");
+        assert!(price.ceiling(usage.total_input(), usage.output) >= price.cost(&usage));
+    }
+
+    /// A reply of 1,000 output tokens, at `time` and in `tier`, to so many input tokens.
+    fn listed(shorthand: &str, time: &str, tier: &str, input: u64) -> Option<String> {
+        let reply = Reply {
+            usage: Some(Usage { input, output: 1000, ..Usage::default() }),
+            tier: Some(tier.to_owned()),
+            at: Some(time.parse::<Timestamp>().unwrap().as_second()),
+            ..Reply::default()
+        };
+        let pricing = Pricing::of(&Config::from_shorthand(shorthand).unwrap());
+        pricing.cost_of_new(&reply).map(|cost| cost.normalize().to_string())
+    }
+
+    #[test]
+    fn the_table_follows_tier_prompt_size_date_and_hour() {
+        let (monday, peak) = ("2027-01-04T12:00Z", "2027-01-04T02:00Z");
+        let (sol, flash) = ("openai/gpt-6.2-sol", "deepseek/deepseek-flash");
+        for (model, time, tier, input, cost) in [
+            (sol, monday, "standard", 272_000, Some("0.554")),
+            (sol, monday, "standard", 272_001, Some("1.103004")),
+            (sol, monday, "batch", 0, Some("0.005")),
+            (sol, monday, "priority", 0, Some("0.02")),
+            (sol, monday, "ultrafast", 0, Some("0.03")),
+            (sol, "2027-03-01T00:00Z", "ultrafast", 0, Some("0.06")),
+            (sol, monday, "flex", 0, None),
+            ("openai/gpt-6.2-sol-2026-11-17", monday, "standard", 0, Some("0.01")),
+            ("openai/gpt-6.2-sol-mini", monday, "standard", 0, None),
+            ("anthropic/claude-opus-5-5", monday, "fast", 0, Some("0.04")),
+            ("anthropic/claude-opus-5-5", monday, "standard+regional", 0, Some("0.022")),
+            ("google/models/gemini-3.8-flash", monday, "standard", 0, Some("0.0075")),
+            (flash, monday, "standard", 0, Some("0.0006")),
+            (flash, peak, "standard", 0, Some("0.0012")),
+            (flash, "2027-01-09T02:00Z", "standard", 0, Some("0.0006")),
+            ("ollama/gpt-oss-20b", monday, "standard", 0, None),
+        ] {
+            assert_eq!(listed(model, time, tier, input).as_deref(), cost, "{model} {time} {tier}");
+        }
+    }
+
+    #[test]
+    fn a_negative_rate_is_refused() {
+        assert!(toml::from_str::<Price>("input = -1\noutput = 1").is_err());
+    }
+}
