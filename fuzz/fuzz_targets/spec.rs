@@ -11,13 +11,9 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     {
         assert_eq!(number, again);
     }
-    let Ok(task) = serde_json::from_str::<serde_json::Value>(task) else { return };
+    let Some(grader) = serde_json::from_str(task).ok().and_then(build) else { return };
     // Never run a program that the fuzzer made up.
-    if !task.to_string().to_lowercase().contains("command")
-        && !task.to_string().contains("\\\\u")
-        && let Some(grader) = build(task)
-    {
-        serde_json::to_string(grader.spec()).unwrap();
+    if !serde_json::to_string(grader.spec()).unwrap().contains("\"command\"") {
         exercise(&grader, reply);
     }
 });

@@ -47,20 +47,25 @@ pub(crate) fn is_whole(text: &str, hit: &Range<usize>) -> bool {
     !splits_word(hit.start) && !splits_word(hit.end)
 }
 
+/// The `|`-separated, lower-case `phrases` that have the same first letter as `text`.
+fn with_same_initial<'a>(text: &str, phrases: &'a str) -> impl Iterator<Item = &'a [u8]> {
+    let (initial, phrases) =
+        (text.bytes().next().map_or(b'|', |byte| byte.to_ascii_lowercase()), phrases.as_bytes());
+    let starts =
+        memchr::memchr_iter(initial, phrases).filter(move |at| *at == 0 || phrases[at - 1] == b'|');
+    starts.filter_map(move |at| phrases[at..].split(|byte| *byte == b'|').next())
+}
+
 /// Whether `word` is one of the `|`-separated `words`, in any letter case.
 pub(crate) fn among(word: &str, words: &str) -> bool {
-    words
-        .as_bytes()
-        .split(|byte| *byte == b'|')
-        .any(|known| known.eq_ignore_ascii_case(word.as_bytes()))
+    with_same_initial(word, words).any(|known| known.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 /// The text after the first of the `|`-separated `phrases` with which it starts, in any letter case.
 pub(crate) fn after_any<'a>(text: &'a str, phrases: &str) -> Option<&'a str> {
-    let first = text.as_bytes().first()?.to_ascii_lowercase();
-    phrases.as_bytes().split(|byte| *byte == b'|').find_map(|phrase| {
-        let starts = phrase.first() == Some(&first)
-            && text.as_bytes().get(..phrase.len())?.eq_ignore_ascii_case(phrase);
-        text.get(phrase.len()..).filter(|_| starts && is_whole(text, &(0..phrase.len())))
+    with_same_initial(text, phrases).find_map(|phrase| {
+        let (start, rest) = text.split_at_checked(phrase.len())?;
+        (start.as_bytes().eq_ignore_ascii_case(phrase) && is_whole(text, &(0..phrase.len())))
+            .then_some(rest)
     })
 }

@@ -155,11 +155,15 @@ impl Examples {
 
     /// Adds the gold answer again, on a line of its own after some working.
     pub(crate) fn with_narration(self) -> Self {
+        let Some(gold) = self.gold.clone() else { return self };
+        self.narrating(&gold.text)
+    }
+
+    /// Adds `answer` on a line of its own after some working.
+    pub(crate) fn narrating(self, answer: &str) -> Self {
         const WORKING: &str =
             "Let me work through this in 3 steps, and then check the result twice.";
-        let narrated =
-            self.gold.as_ref().map(|gold| Example::saying(format!("{WORKING}\n\n{}", gold.text)));
-        Self { narrated, ..self }
+        Self { narrated: Some(Example::saying(format!("{WORKING}\n\n{answer}"))), ..self }
     }
 }
 

@@ -82,6 +82,15 @@ pub(crate) fn list_item(line: &str) -> Option<&str> {
     rest?.strip_prefix([' ', '\t']).map(str::trim_start).filter(|rest| has_content(rest))
 }
 
+/// Whether two lines are neighbours in a list such as "A) one", "B) two".
+pub(crate) fn are_lettered(first: &str, second: &str) -> bool {
+    let letter = |line| match words_of(line).as_bytes() {
+        [letter, b')' | b'.' | b':', _, _, ..] if letter.is_ascii_alphabetic() => Some(*letter),
+        _ => None,
+    };
+    letter(first).zip(letter(second)).is_some_and(|(first, second)| first + 1 == second)
+}
+
 /// A greeting or a sign-off.
 pub(crate) fn is_chatter(sentence: &str) -> bool {
     const OPENINGS: &str = "hope|i hope|let me know|feel free|thanks|thank you|happy to|glad|good luck|great question|\
@@ -112,9 +121,11 @@ pub(crate) fn is_conclusion(sentence: &str) -> bool {
 pub(crate) fn is_aside(sentence: &str) -> bool {
     const OPENINGS: &str = "note|please note|nb|ps|p.s|fun fact|by the way|for reference|for comparison|for context|\
         incidentally|tip|source|sources|reference|references|confidence|keep in mind|bonus|a common mistake";
+    let is_word = |word: &str| word.bytes().take_while(u8::is_ascii_alphabetic).count() > 3;
     let inner = sentence.trim_matches(['*', '_', ' ', '.']);
-    let bracketed =
-        inner.starts_with('(') && inner.find(')') == Some(inner.len() - 1) && inner.contains(' ');
+    let bracketed = inner.starts_with('(')
+        && inner.find(')') == Some(inner.len() - 1)
+        && inner.split(' ').skip(1).any(is_word);
     let is_ruled_out = !sentence.is_ascii() && sentence.contains(['✗', '❌', '✘']);
     bracketed
         || is_ruled_out

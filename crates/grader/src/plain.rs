@@ -9,7 +9,16 @@ use crate::layout::{braced, head};
 const MAX_DEPTH: usize = 8;
 
 pub(crate) fn plain(text: &str) -> Cow<'_, str> {
-    if !text.bytes().any(|byte| matches!(byte, b'\\' | b'{' | b'<' | 0x80..)) {
+    // Without an early exit these loops are vectorized.
+    let bytes = text.as_bytes();
+    let is_marked_up = bytes
+        .iter()
+        .fold(false, |any, byte| any | matches!(byte, b'\\' | b'{' | b'<' | b'~' | b'\t' | 0x80..));
+    let is_spread = bytes
+        .iter()
+        .zip(bytes.iter().skip(1))
+        .fold(false, |any, (a, b)| any | (*a == b' ') & (*b == b' '));
+    if !is_marked_up && !is_spread {
         return Cow::Borrowed(text);
     }
     let mut out = String::with_capacity(text.len());
@@ -24,6 +33,11 @@ fn write(mut text: &str, out: &mut String, depth: usize) {
             '\\' => command(rest, out, depth),
             '<' => tag(rest, out),
             '{' | '}' => rest,
+            '~' if let Some((_struck_out, after)) =
+                rest.strip_prefix('~').and_then(|inner| inner.split_once("~~")) =>
+            {
+                after
+            }
             _ => {
                 character(c, out);
                 rest
@@ -37,6 +51,9 @@ pub(crate) fn character(c: char, out: &mut String) {
     // The zero of each script whose digits are read: Arabic, Persian, Devanagari, Bengali and Thai.
     const ZEROS: [u32; 5] = [0x660, 0x6F0, 0x966, 0x9E6, 0xE50];
     match c {
+        _ if c.is_whitespace() && c != '\n' => {
+            out.push_str(if out.ends_with(' ') { "" } else { " " })
+        }
         '\0'..='\x7f' => out.push(c),
         '−' | '–' | '‐' | '‑' | '‒' | '﹣' => out.push('-'),
         '’' | '‘' | 'ʼ' => out.push('\''),
@@ -60,7 +77,6 @@ pub(crate) fn character(c: char, out: &mut String) {
             c.nfkc().for_each(|part| character(part, out));
         }
         '！'..='～' | '𝐀'..='𝟿' | 'Ⓐ'..='ⓩ' => out.extend(c.nfkc()),
-        _ if c.is_whitespace() => out.push(' '),
         _ => {
             let digit = ZEROS
                 .iter()
@@ -136,7 +152,7 @@ fn command<'a>(text: &'a str, out: &mut String, depth: usize) -> &'a str {
 fn escape<'a>(text: &'a str, out: &mut String) -> &'a str {
     match text.as_bytes().first() {
         Some(b'(' | b')' | b'[' | b']' | b'!') => {}
-        Some(b',' | b';' | b':' | b' ' | b'\\') => out.push(' '),
+        Some(b',' | b';' | b':' | b' ' | b'\\') => character(' ', out),
         Some(byte) if byte.is_ascii_punctuation() => out.push(char::from(*byte)),
         _ => return text,
     }

@@ -16,9 +16,10 @@ static REJECTIONS: Cues = Cues::new(
 );
 static ENDORSEMENTS: Cues = Cues::new(
     "correct|best|right|answer|choose|pick|select|go with|going with|my choice|closest|most likely|most appropriate|\
-     most accurate|matches|corresponds|leaves|I'd say|✓|✔|✅|正确|选|richtig|correcta|correcte",
+     most accurate|matches|corresponds|leaves|I'd say|yes|✓|✔|✅|正确|选|richtig|correcta|correcte",
 );
-static CLAUSES: Cues = Cues::new(", |; | but | so | because | since | while | whereas | although ");
+static CLAUSES: Cues =
+    Cues::new(", |; | but | so | because | since | while | whereas | although | — | than ");
 
 /// A set of option letters.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -171,7 +172,7 @@ impl Choices {
         let places: Vec<_> = self
             .options
             .iter()
-            .map(|option| place(option).filter(|_| !among(option, "|a|i")))
+            .map(|option| place(option).filter(|_| !option.is_empty() && !among(option, "a|i")))
             .collect();
         let is_inside = |own: &Range<usize>| {
             places
@@ -188,7 +189,7 @@ impl Choices {
 
     /// The option that a clause speaks of.
     fn mentioned(&self, clause: &str) -> Option<Reading<Letters>> {
-        const LEADS: &str = "is|be|s|option|choice|letter|answer|pick|choose|select|with|say|either|so|thus|therefore|hence|\
+        const LEADS: &str = "is|be|s|option|choice|letter|answer|pick|choose|select|with|say|but|believe|think|that|either|so|thus|therefore|hence|\
             leaves|only|probably|likely|definitely|ist|es|est|é|la";
         let mut starts = clause
             .char_indices()
@@ -201,7 +202,8 @@ impl Choices {
             let set_off = before.ends_with("**")
                 || !layout::has_content(before)
                 || before.trim_end().ends_with(|c: char| c == ':' || c > '\u{2e80}');
-            let led = set_off || among(layout::last_word(before), LEADS);
+            let led = set_off
+                || among(layout::last_word(before.trim_end_matches(['`', '$', '"', '('])), LEADS);
             (bracketed || c.is_ascii_uppercase() && led)
                 .then(|| self.letters(&clause[at..]))
                 .flatten()
@@ -223,7 +225,9 @@ impl Choices {
         let mut best = None;
         for (start, end) in starts.zip(ends) {
             let clause = &sentence[start..end];
-            let Some(reading) = self.mentioned(clause) else { continue };
+            let concedes = after_any(clause, "although|though|while|whereas").is_some()
+                || sentence[..start].ends_with(" than ");
+            let Some(reading) = self.mentioned(clause).filter(|_| !concedes) else { continue };
             let quotes_denial = matches!(reading, Reading::Answer(letter) if self.options.get(letter.0.trailing_zeros() as usize).is_some_and(|option| REJECTIONS.occur_in(option) && comparable(clause).contains(option.as_str())));
             let endorsed = ENDORSEMENTS.occur_in(clause);
             if REJECTIONS.occur_in(clause) && !quotes_denial {

@@ -13,8 +13,15 @@ static MARKS: Cues = Cues::new(
      réponse|antwort|resposta|risposta|antwoord|odpowiedź|jawaban|jawabannya|cevap|đáp án|ответ|答案|答え|正解|答：|故选|\
      정답|답은|답:|उत्तर|الإجابة|الجواب",
 );
-static HYPOTHETICAL: Cues =
-    Cues::new("if|unless|otherwise|whether|suppose|might think|may think|tempting|tempted");
+static HYPOTHETICAL: Cues = Cues::new(
+    "if|unless|otherwise|whether|suppose|might think|may think|tempting|tempted|I thought|initially|at first",
+);
+
+/// "Let's find the answer:" is followed by working.
+static PROMISES: Cues =
+    Cues::new("find|how|work out|calculate|determine|explain|check|verify|step-by-step");
+static COUNTERFACTUAL: Cues =
+    Cues::new("if you|if instead|if we had|if the question|would have been|note:");
 
 /// A stated answer.
 pub(super) enum Mark<'a> {
@@ -121,7 +128,9 @@ fn box_content(rest: &str) -> Option<(&str, &str)> {
 fn boxed<'a>(text: &'a str, hits: &[Range<usize>]) -> Option<Mark<'a>> {
     let (hit, earlier) = hits.split_last()?;
     let (content, rest) = box_content(&text[hit.end..])?;
-    if is_hypothetical(open_sentence(tail(&text[..hit.start], 200))) && !earlier.is_empty() {
+    let follows_box =
+        earlier.iter().rev().take(16).any(|other| text.as_bytes()[other.start] == b'\\');
+    if follows_box && COUNTERFACTUAL.occur_in(open_sentence(tail(&text[..hit.start], 200))) {
         return None;
     }
     let mut content = Cow::Borrowed(content);
@@ -203,7 +212,12 @@ fn worded<'a>(before: &'a str, word: &str, rest: &'a str) -> Option<Mark<'a>> {
         lead.len() < 32 && !among(previous, "this|that|my") && lead.split_whitespace().count() <= 3;
     if let Some(value) = after_label(near).or_else(|| word.ends_with([':', '：']).then_some(near))
     {
-        return Some(Mark::Labelled(span(layout::from(rest, value))?));
+        let span = span(layout::from(rest, value))?;
+        return Some(if PROMISES.occur_in(lead) && !span.contains(['\\', '$']) {
+            Mark::Alone(span)
+        } else {
+            Mark::Labelled(span)
+        });
     }
     if is_heading && near.starts_with(['\n', '\r']) {
         return Some(Mark::Labelled(span(layout::from(rest, near))?));
@@ -274,7 +288,13 @@ fn span(rest: &str) -> Option<&str> {
     for _ in 0..8 {
         // The emphasis that closes "**Answer:**" is not part of the answer.
         let closed = rest.trim_start_matches(['*', '_', '}']);
-        rest = if closed.starts_with(char::is_whitespace) { closed } else { rest }.trim_start();
+        let spaced = if closed.starts_with(char::is_whitespace) { closed } else { rest };
+        rest = spaced.trim_start();
+        if spaced[..spaced.len() - rest.len()].contains('\n')
+            && !rest.starts_with(|c: char| c.is_ascii_digit())
+        {
+            rest = layout::list_item(rest).unwrap_or(rest);
+        }
         let sentence = first_sentence(rest);
         if let Some((_, after)) =
             formula(rest).filter(|(_, after)| rest.len() - after.len() > sentence.len())
@@ -284,10 +304,7 @@ fn span(rest: &str) -> Option<&str> {
         if layout::has_content(sentence) && !layout::is_fence(sentence) {
             return Some(sentence);
         }
-        let next = layout::after(rest, sentence).trim_start();
-        rest = layout::list_item(next)
-            .filter(|_| !next.starts_with(|c: char| c.is_ascii_digit()))
-            .unwrap_or(next);
+        rest = layout::after(rest, sentence);
     }
     None
 }

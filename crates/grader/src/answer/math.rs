@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::marks::joint;
-use super::number::Numbers;
+use super::number::{Numbers, Quantity};
 use super::{Located, Reader, Reading};
 use crate::cues::{Cues, after_any};
 use crate::layout::{self, formula};
@@ -22,10 +22,14 @@ static LEADS: Cues =
 pub(crate) struct Formulas;
 
 fn undecorated(span: &str) -> &str {
+    let is_ornament = |c: char| c.is_whitespace() || "*_`\".。,:".contains(c);
+    let span =
+        span.trim_start_matches(|c| is_ornament(c) && c != '.').trim_end_matches(is_ornament);
+    // After a digit, a variable or a bracket, "!" is a factorial.
     let span = span
-        .trim()
-        .trim_start_matches(['*', '`', ' ', ',', ':'])
-        .trim_end_matches(['*', '`', ' ', '.', '。', '!']);
+        .strip_suffix('!')
+        .filter(|rest| rest.ends_with(['$', '*']))
+        .map_or(span, |rest| rest.trim_end_matches('*'));
     after_any(span, "approximately|exactly|simply|just|equal to|that").map_or(span, str::trim_start)
 }
 
@@ -35,13 +39,9 @@ fn unexplained(span: &str) -> &str {
 
 /// The formula with which a span starts. Several in a list, as in "$1$, $2$ and $3$", are joined.
 pub(super) fn opening_formula(span: &str) -> Option<Cow<'_, str>> {
-    let factorial = span
-        .trim_end()
-        .strip_suffix('!')
-        .is_some_and(|rest| rest.ends_with(|c: char| c.is_ascii_digit()));
-    let span = if factorial { span.trim() } else { undecorated(span) };
+    let span = undecorated(span);
     let Some((first, mut rest)) = formula(span) else {
-        let text = if factorial { span } else { undecorated(unexplained(span)) };
+        let text = undecorated(unexplained(span));
         let remark = text
             .rsplit_once(" (")
             .filter(|(_, remark)| layout::first_word(remark).len() > 4 || remark.starts_with('≈'));
@@ -67,14 +67,12 @@ fn answer(math: Math) -> Reading<Math> {
     Reading::Answer(restated.map_or(math, |(first, _)| first))
 }
 
-fn from_number<'a>(text: &'a str) -> Located<'a, Math> {
-    let (reading, place) = Numbers.prose(text)?;
-    let reading = match reading {
+fn from_number(reading: Reading<Quantity>) -> Reading<Math> {
+    match reading {
         Reading::Answer(quantity) => Reading::Answer(Math::new(&quantity.to_string())),
         Reading::Hedge => Reading::Hedge,
         Reading::Declined => Reading::Declined,
-    };
-    Some((reading, place))
+    }
 }
 
 /// The formula that a sentence asserts: after its last verb, or else its last one.
@@ -105,8 +103,12 @@ impl Reader for Formulas {
         let text = opening_formula(span)?;
         let math = Math::new(&text);
         let is_word = !text.is_empty() && text.chars().all(char::is_alphabetic);
-        (math.is_understood() || is_word || formula(undecorated(span)).is_some())
-            .then(|| answer(math))
+        if is_word && let Some(reading) = Numbers.bare(&text) {
+            return Some(from_number(reading));
+        }
+        let is_latex = text.starts_with('\\') && !text.starts_with("\\$")
+            || formula(undecorated(span)).is_some();
+        (math.is_understood() || is_word || is_latex).then(|| answer(math))
     }
 
     fn bare(&self, line: &str) -> Option<Reading<Math>> {
@@ -124,8 +126,9 @@ impl Reader for Formulas {
         for sentence in sentences
             .filter(|sentence| !layout::is_aside(sentence) && !layout::is_chatter(sentence))
         {
-            let has_latex = sentence.contains('\\')
-                || sentence.find('$').is_some_and(|at| formula(&sentence[at..]).is_some());
+            let has_latex =
+                sentence.split('\\').skip(1).any(|command| !command.starts_with(['$', '%']))
+                    || sentence.find('$').is_some_and(|at| formula(&sentence[at..]).is_some());
             match asserted(sentence).filter(|math| has_latex || !math.is_numeral()) {
                 Some(math) => return Some((answer(math), sentence)),
                 // A number inside a formula that was not understood is no answer.
@@ -136,7 +139,7 @@ impl Reader for Formulas {
                 None => {}
             }
         }
-        from_number(text)
+        Numbers.prose(text).map(|(reading, place)| (from_number(reading), place))
     }
 
     fn same(&self, a: &Math, b: &Math) -> bool {
@@ -144,7 +147,7 @@ impl Reader for Formulas {
     }
 
     fn enclosed(&self, content: &str) -> Option<Reading<Math>> {
-        let math = Math::new(content);
+        let math = Math::new(undecorated(content));
         let in_prose = || self.opening(content).or_else(|| Some(self.prose(content)?.0));
         let is_prose = !math.is_understood() && (content.contains('$') || !content.contains('\\'));
         is_prose

@@ -123,17 +123,19 @@ fn labelled<'a, R: Reader>(
     span: &'a str,
     budget: &mut usize,
 ) -> Located<'a, R::Value> {
-    let rest = layout::from(text, span);
-    let starts_working =
-        span.contains('=') && layout::head(layout::after(text, span), 400).contains('=');
-    let opens_reply = layout::offset(text, span) < 24;
-    if !(starts_working && opens_reply)
-        && let Some(reading) = reader.opening(span)
-    {
+    let goes_on = span.contains('=') && layout::head(layout::after(text, span), 400).contains('=');
+    let is_numbered = span.starts_with('1') && layout::list_item(span).is_some();
+    let starts_working = goes_on || is_numbered;
+    if !starts_working && let Some(reading) = reader.opening(span) {
         return Some((reading, span));
     }
+    let rest = layout::from(text, span);
     *budget = budget.checked_sub(rest.len().min(4 * MAX_SPAN))?;
-    let paragraph = layout::head(rest, MAX_SPAN).split("\n\n").next().filter(|_| !opens_reply);
+    let is_summary = !starts_working
+        && layout::offset(text, span) > 40
+        && !layout::is_planning(span)
+        && !layout::ends_with(span, ':');
+    let paragraph = layout::head(rest, MAX_SPAN).split("\n\n").next().filter(|_| is_summary);
     paragraph.and_then(|paragraph| unstated(reader, paragraph)).or_else(|| unstated(reader, rest))
 }
 
@@ -162,12 +164,14 @@ fn bare_line<'a, R: Reader>(reader: &R, text: &'a str) -> Located<'a, R::Value> 
     };
     let mut from_end =
         layout::lines(text).rev().take(8).skip_while(|line| layout::is_chatter(line));
-    let last = from_end.next();
+    let last = from_end.next().filter(|line| !line.starts_with('(') || !layout::is_aside(line));
     let mut last_is_listed = false;
     if let Some((last, reading)) = last.and_then(|line| Some((line, read(line)?))) {
         let previous = from_end.next();
-        let is_item =
-            layout::list_item(last).is_some() && previous.and_then(layout::list_item).is_some();
+        let is_item = previous.is_some_and(|previous| {
+            layout::list_item(last).and(layout::list_item(previous)).is_some()
+                || layout::are_lettered(previous, last)
+        });
         last_is_listed = is_listed(last, &reading, previous, from_end.next());
         if !is_item && !last_is_listed {
             return Some((reading, last));
@@ -177,7 +181,14 @@ fn bare_line<'a, R: Reader>(reader: &R, text: &'a str) -> Located<'a, R::Value> 
         layout::sentences(text).take(6).skip_while(|sentence| layout::is_chatter(sentence));
     let first = from_start.next().filter(|first| layout::list_item(first).is_none())?;
     let reading = read(first)?;
-    match is_listed(first, &reading, from_start.next(), from_start.next()) {
+    let second = from_start.next();
+    match is_listed(first, &reading, second, from_start.next()) {
+        _ if second.is_some_and(|second| {
+            layout::are_lettered(first, second) && breaks_between(text, first, second) < 2
+        }) =>
+        {
+            None
+        }
         false => Some((reading, first)),
         true => last.filter(|_| last_is_listed).map(|last| (Reading::Hedge, last)),
     }

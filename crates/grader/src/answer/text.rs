@@ -11,9 +11,12 @@ static COPULAS: Cues = Cues::new(
 );
 static EXPLANATIONS: Cues = Cues::new(
     " (| — |—| - |; |: | because| since|, which|, who|, where|, as |, not|, but|, with|, a |, an |, the |, at |, so |, it|\
-     , and it|, although|, though|, located|, known|, also|, due|, based|, having|, according| not | rather than| due to| with a ",
+     , and it|, although|, though|, located|, known|, also|, from|, due|, based|, having|, according| not | rather than| due to| with a ",
 );
 static DOUBTS: Cues = Cues::new("or|maybe|perhaps|possibly|either");
+static HEARSAY: Cues =
+    Cues::new("people think|people assume|people believe|might think|misconception|often mistaken");
+static VERDICTS: Cues = Cues::new("the answer|will be|must be");
 static CLAUSES: Cues = Cues::new(", but |; |, so ");
 const PRONOUNS: &str = "it|this|that|there|they|he|she|i|we|you|here|these|those";
 const ARTICLES: &str = "the |a |an ";
@@ -71,7 +74,11 @@ fn split_remark(text: &str) -> (&str, &str) {
 }
 
 fn undecorated(text: &str) -> &str {
-    let is_ornament = |c: char| c.is_whitespace() || "*_`\"'«»「」✅✔✓👉🎉".contains(c);
+    let is_ornament = |c: char| {
+        c.is_whitespace()
+            || "*_`\"'«»「」".contains(c)
+            || matches!(c, '\u{2600}'..='\u{27bf}' | '\u{1f000}'..='\u{1faff}')
+    };
     let text = text
         .trim_start_matches(is_ornament)
         .trim_end_matches(|c| is_ornament(c) || ".!,".contains(c));
@@ -111,18 +118,19 @@ fn focus(sentence: &str) -> Option<&str> {
         } else {
             sentence
         };
-    let opening = "so|therefore|thus|hence|well|in conclusion|in short|overall|i think|i believe|i'd say|actually";
-    let clause =
-        after_any(clause, opening).map_or(clause, |rest| rest.trim_start_matches([',', ' ']));
+
     let Some(copula) = COPULAS.find_all(clause).next() else { return actor(clause) };
     let subject = clause[..copula.start].rsplit(", ").next()?;
     let complement = clause[copula.end..].trim_start_matches([':', ' ']);
     if after_any(complement, "not|neither|never").is_some() {
-        return None;
+        return after_any(complement.rsplit_once(", ")?.1, "it's |it is |but ");
     }
     let description = split_remark(complement).0;
-    let described =
-        after_any(description, ARTICLES).is_some_and(|rest| rest.starts_with(char::is_lowercase));
+    let described = after_any(description, ARTICLES)
+        .is_some_and(|rest| rest.starts_with(char::is_lowercase))
+        || description
+            .split_once("'s ")
+            .is_some_and(|(_, owned)| owned.starts_with(char::is_lowercase));
     let compares = description.split([' ', '.']).take(2).any(|word| {
         word.starts_with(char::is_lowercase)
             && (among(word, "more|less|most|least|correct|right")
@@ -162,7 +170,10 @@ fn actor(sentence: &str) -> Option<&str> {
     let is_capital =
         |word: &&str| word.trim_start_matches(['*', '"']).starts_with(char::is_uppercase);
     let words: Vec<&str> = sentence.split(' ').take(40).collect();
-    let names = words.iter().take_while(|word| is_capital(word)).count();
+    let names = words
+        .iter()
+        .take_while(|word| is_capital(word) || among(word, "da|de|van|von|del|der"))
+        .count();
     let verb = words.get(names).filter(|verb| {
         verb.len() > 3 && (verb.ends_with("ed") || verb.ends_with('s')) || among(verb, VERBS)
     });
@@ -173,26 +184,36 @@ fn actor(sentence: &str) -> Option<&str> {
     if let Some(verb) = verb.filter(|_| opens_with_name && words.len() > names + 1) {
         return Some(&sentence[..layout::offset(sentence, verb)]);
     }
+    if let [.., "as", label] = words[..] {
+        return Some(label);
+    }
     let start = words.len() - words.iter().rev().take_while(|word| is_capital(word)).count();
     words.get(start).filter(|_| start > 1).map(|name| layout::from(sentence, name))
 }
 
 fn phrase(span: &str) -> Option<Reading<Phrase>> {
+    const OPENERS: &str = "so|therefore|thus|hence|well|in conclusion|in short|overall|i think|i believe|i'd say|actually|however|but";
+    const ADVERBIALS: &str =
+        "in|on|at|based|according|after|of|among|given|since|as|for|from|by|with|to|although|while";
     let mut phrase = Phrase { spellings: Vec::new() };
     phrase.add_trimmings(span);
-    let span = plain(span);
-    let is_verdict = among(undecorated(split_remark(undecorated(&span)).0), "yes|no|true|false");
-    let lead = split_remark(&span).0;
+    let words = plain(span);
+    let span =
+        after_any(&words, OPENERS).map_or(&*words, |rest| rest.trim_start_matches([',', ' ']));
+    phrase.add_trimmings(span);
+    let is_verdict = among(undecorated(split_remark(undecorated(span)).0), "yes|no|true|false");
+    let lead = split_remark(span).0;
     let is_sentence = !is_verdict
-        && (COPULAS.occur_in(lead)
+        && (COPULAS.occur_in(layout::head(span, lead.len() + 1))
+            || after_any(lead, ADVERBIALS).is_some()
             || word_count(lead) > 2
             || span[lead.len()..].starts_with(':') && word_count(lead) > 0 && !lead.contains("**"));
-    let focus = is_sentence.then(|| focus(&span)).flatten();
+    let focus = is_sentence.then(|| focus(span)).flatten();
     if let Some(focus) = focus {
         phrase.add_trimmings(focus);
     }
     if let Some(bold) =
-        focus.and_then(emphasized).or_else(|| emphasized(&span)).filter(|_| !is_verdict)
+        focus.and_then(emphasized).or_else(|| emphasized(span)).filter(|_| !is_verdict)
     {
         phrase.add_trimmings(bold);
     }
@@ -206,9 +227,8 @@ impl Reader for Phrases {
     type Value = Phrase;
 
     fn opening(&self, span: &str) -> Option<Reading<Phrase>> {
-        phrase(span).filter(|_| {
-            word_count(span) < 4 || !layout::is_planning(span) || span.starts_with(['T', 't'])
-        })
+        let words = word_count(split_remark(span).0);
+        (words < 4 || words < 7 && !layout::is_planning(span)).then(|| phrase(span)).flatten()
     }
 
     fn bare(&self, line: &str) -> Option<Reading<Phrase>> {
@@ -237,7 +257,11 @@ impl Reader for Phrases {
                 && !layout::is_aside(sentence)
                 && !layout::ends_with(sentence, ':')
         };
-        let is_body = |sentence: &&str| says_something(sentence) && !sentence.starts_with('#');
+        let is_body = |sentence: &&str| {
+            says_something(sentence)
+                && !sentence.starts_with('#')
+                && !HEARSAY.occur_in(split_remark(sentence).0)
+        };
         let from_end = || layout::sentences_back(text).take(MAX_SENTENCES).filter(is_body);
         let first = layout::sentences(text)
             .take(6)
@@ -246,19 +270,26 @@ impl Reader for Phrases {
         let is_stressed = |sentence: &&str| {
             layout::list_item(sentence).is_none() && emphasized(sentence).is_some()
         };
-        let opens_with_working = layout::is_planning(first)
+        let opens_with_working = first.contains('=')
+            || layout::is_planning(first)
             || layout::list_item(first).is_some()
             || text[..layout::offset(text, first)]
                 .lines()
                 .any(|line| layout::ends_with(line, ':') && layout::is_planning(line));
-        let names_answer =
-            |sentence: &&str| layout::is_conclusion(sentence) || sentence.contains("the answer");
+        let names_answer = |sentence: &&str| {
+            layout::is_conclusion(sentence) || !is_stressed(&first) && VERDICTS.occur_in(sentence)
+        };
         let sentence = from_end()
             .take(3)
             .find(names_answer)
             .or(Some(first).filter(|first| is_stressed(first) && !opens_with_working))
             .or_else(|| from_end().take(3).find(is_stressed))
             .or_else(|| from_end().next().filter(|_| opens_with_working))
+            .or_else(|| {
+                from_end().next().filter(|last| {
+                    after_any(last, "however, the|but the").is_some() && !is_stressed(&first)
+                })
+            })
             .unwrap_or(first);
         let content =
             layout::list_item(sentence).unwrap_or(sentence).trim_start_matches(['#', '>', ' ']);

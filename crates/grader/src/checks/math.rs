@@ -29,15 +29,12 @@ impl Equivalent {
         Ok(Self { key, scope: Scope::of(spec)? })
     }
 
-    /// An answer in words, such as a name.
-    fn worded(&self, text: &str) -> Option<Reading<Math>> {
-        let Reading::Answer(phrase) =
-            answer::find(&Phrases, text).filter(|_| self.scope == Scope::Answer)?
-        else {
-            return None;
-        };
-        Some(Reading::Answer(Math::new(phrase.barest())))
-            .filter(|_| phrase.barest().split(' ').count() <= 3)
+    /// Whether the key is words, such as a name, and the reply's answer is those words.
+    fn is_said_in_words(&self, text: &str) -> bool {
+        let spells_key = |spelling: &String| self.key.is_matched_by(&Math::new(spelling));
+        !self.key.is_understood()
+            && self.scope == Scope::Answer
+            && matches!(answer::find(&Phrases, text), Some(Reading::Answer(phrase)) if phrase.spellings.iter().any(spells_key))
     }
 }
 
@@ -46,10 +43,12 @@ impl Check for Equivalent {
         if self.scope.literal(reply.text).unwrap_or(reply.text.trim()) == self.key.text {
             return Ok(Grade::compared(true, &self.key.text, &self.key.text));
         }
-        let reading = self.scope.read(&Formulas, reply.text).or_else(|| self.worded(reply.text));
-        Ok(judge(reading, |found| {
+        let reading = self.scope.read(&Formulas, reply.text);
+        let grade = judge(reading, |found| {
             Grade::compared(self.key.is_matched_by(&found), &found.text, &self.key.text)
-        }))
+        });
+        let in_words = !grade.passed && self.is_said_in_words(reply.text);
+        Ok(if in_words { Grade::compared(true, &self.key.text, &self.key.text) } else { grade })
     }
 
     fn examples(&self) -> Examples {
@@ -60,8 +59,12 @@ impl Check for Equivalent {
         let boxed = |text: &String| {
             if self.scope == Scope::Answer { format!("$\\boxed{{{text}}}$") } else { text.clone() }
         };
-        let narrated = self.scope.narrate(Examples::of(boxed(&self.key.text), [""; 0])).narrated;
-        Examples { narrated, ..Examples::of(&self.key.text, wrong.map(boxed)) }
+        let examples = Examples::of(&self.key.text, wrong.map(boxed));
+        if self.scope == Scope::Full {
+            examples
+        } else {
+            examples.narrating(&boxed(&self.key.text))
+        }
     }
 
     fn key_equals(&self, value: &str) -> Option<bool> {

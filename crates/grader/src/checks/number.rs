@@ -8,8 +8,8 @@ use crate::grade::{Example, Examples, Grade, GraderError, excerpt};
 use crate::layout::{self, MAX_SPAN};
 use crate::spec::{Spec, SpecError, unknown};
 
-/// How many numbers `which = "any"` reads before it gives up.
-const MAX_NUMBERS: usize = 20_000;
+/// How many numbers `which = "any"` reads before it gives up. A very long number counts as several.
+const MAX_NUMBERS: u64 = 20_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Which {
@@ -71,9 +71,11 @@ impl Number {
     }
 
     fn admits(&self, value: &Exact) -> bool {
-        *value == self.key
-            || !self.tolerance.is_zero()
-                && value.minus(&self.key).is_ok_and(|gap| gap.abs() <= self.tolerance)
+        if self.tolerance.is_zero() {
+            return *value == self.key;
+        }
+        let bounds = self.key.minus(&self.tolerance).ok().zip(self.key.plus(&self.tolerance).ok());
+        bounds.is_some_and(|(low, high)| (low..=high).contains(value))
     }
 
     fn is_share(&self, value: &Exact) -> bool {
@@ -92,11 +94,12 @@ impl Number {
             Which::Last => return Ok(pieces.rev().find_map(|mut numbers| numbers.pop())),
             Which::Any => {}
         }
-        let mut last = None;
-        for (count, found) in pieces.flatten().enumerate() {
+        let (mut last, mut count) = (None, 0);
+        for found in pieces.flatten() {
+            count += 1 + found.value.as_ref().map_or(0, Exact::bits) / 64;
             if self.accepts(&found) {
                 return Ok(Some(found));
-            } else if count == MAX_NUMBERS {
+            } else if count > MAX_NUMBERS {
                 return Err(GraderError::new(format!(
                     "the reply has more than {MAX_NUMBERS} numbers; use the answer scope"
                 )));

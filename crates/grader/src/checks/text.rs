@@ -81,7 +81,12 @@ impl Check for Text {
         ];
         let examples =
             Examples::of(key, unless(&[&decoys[0], &decoys[1]], |decoy| self.accepts(decoy)));
-        if key.contains('\n') { examples } else { self.scope.narrate(examples) }
+        match self.scope {
+            _ if key.contains('\n') => examples,
+            // A key such as "Sure" is no answer on a line of its own.
+            Scope::Answer => examples.narrating(&format!("Answer: {key}")),
+            scope => scope.narrate(examples),
+        }
     }
 
     fn key_equals(&self, value: &str) -> Option<bool> {

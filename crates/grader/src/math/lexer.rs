@@ -98,7 +98,9 @@ impl Lexer {
     }
 
     fn sign<'a>(&mut self, c: char, text: &'a str, rest: &'a str) -> Option<&'a str> {
-        if let Some(rest) = after_any(text, "^\\circ|^{\\circ}|^{\\circ }|^°") {
+        if let Some(rest) =
+            after_any(text, "^{\\mathrm{th}}|^{\\text{th}}|^\\circ|^{\\circ}|^{\\circ }|^°")
+        {
             return Some(rest);
         }
         let pairs = [
@@ -170,7 +172,10 @@ impl Lexer {
             value = value.plus(&Exact::from_digits(period, scale).ok()?.over(&nines).ok()?).ok()?;
             rest = after;
         }
-        self.push(Token::Number(value), rest)
+        // A lone letter after a space, at the very end, is a unit rather than a variable.
+        let unitless = after_any(rest, " m/s^2| m/s| km/h| m^2| m^3| m| s| g| l")
+            .filter(|end| end.is_empty() && self.tokens.len() < 3);
+        self.push(Token::Number(value), unitless.unwrap_or(rest))
     }
 
     fn subscript<'a>(&mut self, text: &'a str) -> Option<&'a str> {
@@ -194,6 +199,12 @@ impl Lexer {
         let function = FUNCTIONS
             .iter()
             .find(|name| word.strip_prefix(**name).is_some_and(|rest| rest.len() <= 1));
+        if let Some(rest) = after_any(text, "a.m.|p.m.|a.m|p.m").filter(|_| self.after_value()) {
+            return Some(rest);
+        }
+        let is_capitalized = word.len() == 3
+            && word.starts_with(char::is_uppercase)
+            && word[1..].bytes().all(|letter| letter.is_ascii_lowercase());
         match word {
             "or" => self.connective('∨', rest),
             "and" => self.connective(',', rest),
@@ -213,7 +224,7 @@ impl Lexer {
             {
                 self.unit(word, rest)
             }
-            _ if word.len() > 3 || among(word, SHORT_WORDS) => None,
+            _ if word.len() > 3 || is_capitalized || among(word, SHORT_WORDS) => None,
             _ => {
                 self.tokens.extend(word.chars().map(|letter| Token::Name(letter.into())));
                 Some(rest)

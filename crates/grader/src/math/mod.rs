@@ -103,6 +103,7 @@ fn spelling(text: &str) -> String {
         "$",
         "**",
     ];
+    let text = &text.replace("{an ", "{").replace("{the ", "{").replace("\\text{a ", "\\text{");
     let has_words = text.contains("\\text") || text.contains("\\mbox") || text.contains("\\math");
     let mut text = DECORATION
         .iter()

@@ -1,7 +1,14 @@
 //! Tests of the graders through their public interface.
 
 mod cases;
+#[cfg(unix)]
+mod command;
+mod exact;
+mod limits;
+mod properties;
+mod reference;
 mod shared;
+mod specs;
 
 use pi_eval_grader::{FIELDS, Grade, Grader, Response, Spec, SpecError};
 use serde_json::Value;
@@ -39,5 +46,16 @@ fn assert_proves_itself(task: &Value) {
             right,
             "{task} on {example:?}"
         );
+    }
+}
+
+/// The same cases on every run.
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config {
+        cases: 1_000,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
     }
 }

@@ -130,24 +130,33 @@ fn under_answer_scope(task: &Value) -> Value {
 #[test]
 #[ignore = "needs PI_EVAL_SHARED"]
 fn the_answer_scope_mends_false_fails_and_passes_no_wrong_answer() {
+    // A false fail has the right answer alone on its first line, or in bold on its last.
+    let false_fails = |case: &Graded| {
+        let literal = |line: &str| grade(&case.task, line.trim_matches('*')).passed;
+        case.task.get("scope").is_some()
+            && [case.reply.lines().next(), case.reply.lines().last()]
+                .into_iter()
+                .flatten()
+                .any(|line| line.len() < 16 && literal(line))
+    };
+    let mut mended = 0;
     for case in published_grades().iter().filter(|case| !is_binary_rounding(case)) {
         let ours = grade(&under_answer_scope(&case.task), &case.reply);
-        if ours.passed != case.passed || !ours.passed && case.task.get("scope").is_some() {
-            let r = &case.reply;
-            println!(
-                "X {} {} {} {:?} {:?} .. {:?}",
-                case.passed,
-                ours.passed,
-                case.task["id"],
-                ours.detail,
-                &r[..r.floor_char_boundary(40)],
-                &r[r.floor_char_boundary(r.len().saturating_sub(70))..]
-            );
-        }
+        assert_eq!(
+            ours.passed,
+            case.passed || false_fails(case),
+            "{} {}: {ours:?}",
+            case.run,
+            case.task["id"]
+        );
+        mended += usize::from(ours.passed && !case.passed);
     }
+    println!("{mended} false fails pass");
+    assert!(mended > 0);
 }
 
-/// Real Markdown-heavy working, read without the "ANSWER:" line that labels it.
+/// Real Markdown-heavy working, labelled by the "ANSWER:" line that is cut from it. Puzzles are left out: their
+/// working ends in a whole solution, from which only the question picks the answer.
 #[test]
 #[ignore = "needs PI_EVAL_SHARED"]
 fn working_is_read_without_its_answer_line() {
@@ -156,21 +165,15 @@ fn working_is_read_without_its_answer_line() {
         let Some((working, stated)) = case.reply.rsplit_once("ANSWER:") else { continue };
         let task =
             serde_json::json!({"grader": "number", "expected": stated.trim().trim_matches('*')});
-        if build(&task).is_ok() && working.len() > 40 {
+        let is_puzzle = case.task["id"].as_str().unwrap().starts_with("constraint-");
+        if build(&task).is_ok() && working.len() > 40 && !is_puzzle {
             let grade = grade(&task, working.trim_end_matches('*'));
             total += 1;
             wrong += usize::from(!grade.passed);
-            if !grade.passed {
-                println!(
-                    "W {} {} {:?}",
-                    case.task["id"],
-                    grade.detail,
-                    &working[working.floor_char_boundary(working.len().saturating_sub(230))..]
-                );
-            }
         }
     }
     println!("{wrong} of {total} misread");
+    assert!(wrong * 8 < total);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Reads numeric answers.
 
+mod neighbours;
 mod numeral;
 mod prose;
 mod sentence;
@@ -150,19 +151,6 @@ fn is_bare(tokens: &[Token<'_>]) -> bool {
         && tokens[at + 1..].iter().all(is_unit)
 }
 
-/// Whether the number at `at` is the first of a list such as "3, 4 and 5".
-fn starts_list(tokens: &[Token<'_>], at: usize) -> bool {
-    let is_joint =
-        |token: &&Token<'_>| matches!(token.kind, Kind::Comma | Kind::Word(Word::And | Word::Or));
-    let next = at + 1 + tokens[at + 1..].iter().take_while(is_joint).count();
-    let differs = |numeral| {
-        tokens[at].numeral().is_some_and(|own| !Quantity::of(own).restates(&Quantity::of(numeral)))
-    };
-    next > at + 1
-        && tokens.get(next).and_then(Token::numeral).is_some_and(differs)
-        && tokens.get(next + 1).is_none_or(|token| is_joint(&token) || token.kind == Kind::Close)
-}
-
 impl Reader for Numbers {
     type Value = Quantity;
 
@@ -183,17 +171,20 @@ impl Reader for Numbers {
             )
         };
         let operand = sentence::is_operand(&tokens, at);
-        let mut clause = tokens[at..]
+        let mut clause = tokens[at + 1..]
             .iter()
             .take_while(|token| !ends_clause(token) && (operand || token.kind != Kind::Open));
-        let is_worked = clause
-            .any(|token| token.kind == Kind::Equals || token.is(Word::Is) && token.text != "is");
+        // The number may only be the start of a calculation or of a sentence: "3 friends share 12 apples, so...".
+        let continues =
+            tokens.get(at + 2).is_some_and(|token| token.is(Word::Other) || token.is(Word::Is));
+        let is_worked = clause.any(|token| {
+            token.kind == Kind::Equals || token.numeral().is_some() && !operand && continues
+        });
         let is_rounded =
             tokens[at..].iter().any(|token| token.is(Word::Round) && token.text != "rounded");
-        let reading = match sentence::commit(&tokens, at)? {
+        let reading = match neighbours::commit(&tokens, at)? {
             _ if is_worked || is_rounded => sentence::pick(&tokens, |_| false)?.reading,
             Reading::Answer(_) if operand => Self::evaluated(span).unwrap_or(Reading::Declined),
-            Reading::Answer(_) if starts_list(&tokens, at) => Reading::Hedge,
             reading => reading,
         };
         Some(self.localized(reading, &tokens))
@@ -212,7 +203,7 @@ impl Reader for Numbers {
             && tokens.len() > 1;
         let Some(at) = leading(&tokens) else { return lone_word(&tokens) };
         let reading =
-            (is_bare(&tokens) && !is_heading).then(|| sentence::commit(&tokens, at))??;
+            (is_bare(&tokens) && !is_heading).then(|| neighbours::commit(&tokens, at))??;
         Some(self.localized(reading, &tokens))
     }
 

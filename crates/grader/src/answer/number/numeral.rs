@@ -140,7 +140,10 @@ fn fraction<'a>(
     rest: &'a str,
 ) -> Option<(Result<Exact, ExactError>, &'a str)> {
     let denominator = |rest: &'a str| {
-        let digits = rest.strip_prefix('/').filter(|digits| digit_run(digits) > 0)?;
+        let digits = rest
+            .strip_prefix('/')
+            .or_else(|| rest.strip_prefix(" / "))
+            .filter(|digits| digit_run(digits) > 0)?;
         let (denominator, rest) = decimal(digits);
         Some((denominator.value.ok().filter(|value| !value.is_zero())?, rest))
             .filter(|_| !rest.starts_with('^'))

@@ -13,7 +13,7 @@ use crate::stance::gives_up;
 
 /// What follows one of these supports an answer that has been given.
 static SUPPORT: Cues = Cues::new(
-    "verification|verify|check:|check**|check\n|double-check|to check|explanation|here's why|here's how|breakdown|\
+    "verification|verify|check:|check**|check\n|double-check|to check|checking|substituting back|plugging back|to confirm|explanation|here's why|here's how|breakdown|\
      this is because|reasoning:|why?",
 );
 
@@ -55,25 +55,37 @@ pub(super) fn read<'a>(reader: &Numbers, text: &'a str) -> Located<'a, Quantity>
 fn supported<'a>(reader: &Numbers, text: &'a str, last: &Candidate<'_>) -> Option<Candidate<'a>> {
     let near = tail(text, layout::MAX_SPAN);
     let cue = SUPPORT.find_all(near).next()?;
-    let is_check = near[cue.clone()].to_ascii_lowercase().contains("check")
-        || near[cue.clone()].contains("erif");
+    let is_check =
+        after_any(&near[cue.start..], "explanation|here|breakdown|this|reasoning|why").is_none();
     let before = &text[..layout::offset(text, near) + cue.start];
     let before = &before[..before.len() - layout::open_sentence(before).len()];
     let lead = &text[..layout::offset(text, last.sentence)];
+    let is_ticked = last.sentence.contains(['✓', '✔', '✅']);
     let resumes = lead.ends_with("\n\n")
         && layout::list_item(last.sentence).is_none()
         && !last.pick.computed
         && !last.pick.weak
         && !last.is_commentary()
-        && !last.sentence.contains(['✓', '✔', '✅']);
+        && !is_ticked;
     // A heading such as "Verification for 840:" names the answer.
     let heading = layout::first_sentence(&text[before.len()..]);
     let named = candidate(reader, text, heading)
         .filter(|_| is_check && !resumes && heading.len() < 32 && !heading.contains('='));
     named.or_else(|| {
         conclusion(reader, before).filter(|claim| match is_check {
-            true => claim.pick.bold || (claim.is_firm() || claim.pick.computed) && !resumes,
-            false => claim.is_firm() && before.len() < 400 && !layout::is_planning(claim.sentence),
+            true if claim.pick.bold => true,
+            true => {
+                !resumes
+                    && (claim.is_firm()
+                        || claim.pick.computed && (is_ticked || !last.pick.concluding))
+            }
+            false => {
+                let is_overruled =
+                    claim.pick.weak || last.pick.bold || layout::is_conclusion(last.sentence);
+                (claim.is_firm() || !is_overruled)
+                    && before.len() < 400
+                    && !layout::is_planning(claim.sentence)
+            }
         })
     })
 }
@@ -157,7 +169,14 @@ fn conclusion<'a>(reader: &Numbers, text: &'a str) -> Option<Candidate<'a>> {
     }
     let before = &text[..layout::offset(text, last.sentence)];
     let is_step = !commentary && !last.pick.weak;
-    if is_step && follows_from(before, &last) {
+    let ends_working = || {
+        tail(before, 300).contains('=')
+            && !tail(before, 600).contains("**")
+            && !before.ends_with("\n\n")
+    };
+    if is_step
+        && (ends_working() || follows_from(&text[..before.len() + last.sentence.len()], &last))
+    {
         return Some(last);
     }
     let (mut first, mut worked) = (None, false);
@@ -186,7 +205,7 @@ fn conclusion<'a>(reader: &Numbers, text: &'a str) -> Option<Candidate<'a>> {
             layout::sentences(text).take(2).any(|opening| std::ptr::eq(opening, first.sentence));
         opens
             && layout::list_item(first.sentence).is_none()
-            && first.pick.reading != Reading::Declined
+            && matches!(first.pick.reading, Reading::Answer(_))
             && (!first.pick.weak || !is_step || is_year(&first.pick))
     };
     Some(first.filter(|first| !has_working && leads(first)).unwrap_or(last))
@@ -196,17 +215,17 @@ fn is_year(pick: &Pick) -> bool {
     matches!(&pick.reading, Reading::Answer(quantity) if quantity.approximate().is_some_and(|year| (1000.0..2100.0).contains(&year)))
 }
 
-/// Whether the candidate is one step of arithmetic from the numbers before it, and so the end of some working.
-fn follows_from(before: &str, candidate: &Candidate<'_>) -> bool {
+/// Whether the candidate is one step of arithmetic from the other numbers in `text`, and so the end of some working.
+fn follows_from(text: &str, candidate: &Candidate<'_>) -> bool {
     let Reading::Answer(quantity) = &candidate.pick.reading else { return false };
     let Some(target) = quantity.approximate() else { return false };
-    let before = plain(tail(before, 300));
-    let tokens = tokens(&before);
+    let text = plain(tail(text, 300));
+    let tokens = tokens(&text);
     let values = tokens.iter().filter_map(|token| match &token.kind {
         Kind::Number(numeral) => numeral.value.as_ref().ok().map(|value| value.to_f64()),
         _ => None,
     });
-    let values: Vec<f64> = values.rev().take(10).collect();
+    let values: Vec<f64> = values.rev().filter(|value| *value != target).take(10).collect();
     let near = |value: f64| (value - target).abs() <= target.abs() * 1e-9;
     let combines = |a: f64, b: f64| {
         [a + b, (a - b).abs(), a * b, a / b, b / a, a * b / 100.0].into_iter().any(near)

@@ -1,11 +1,13 @@
 //! Picks the number that one sentence asserts, from among those that only qualify it.
 
 use super::Quantity;
+use super::neighbours::{commit, range_partner};
 use super::numeral::{Form, Numeral};
 use super::tokens::{Kind, Token};
 use super::words::Word;
 use crate::answer::Reading;
 use crate::cues::among;
+use crate::exact::Exact;
 
 /// The weight of a number after an equals sign.
 const RESULT: i32 = 6;
@@ -22,8 +24,9 @@ pub(super) struct Pick {
     pub weak: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Clause {
+    #[default]
     Main,
     /// "to fill 3 tanks": ends at the next verb or subject.
     Phrase,
@@ -31,59 +34,89 @@ enum Clause {
     Subordinate,
 }
 
-/// The asserted number. `echoes` tells whether a numeral repeats the last result of the working.
-pub(super) fn pick(tokens: &[Token<'_>], echoes: impl Fn(&Numeral) -> bool) -> Option<Pick> {
-    let several = tokens.iter().filter(|token| token.numeral().is_some()).nth(1).is_some();
-    let (mut clause, mut depth, mut conclusions, mut concluding) = (Clause::Main, 0_u32, 0, false);
-    let mut best: Option<(i32, i32, usize)> = None;
-    for (at, token) in tokens.iter().enumerate() {
-        match &token.kind {
-            Kind::Open => depth += 1,
-            Kind::Close => depth = depth.saturating_sub(1),
+/// Where in a sentence the reader is.
+#[derive(Default)]
+struct Place {
+    clause: Clause,
+    brackets: u32,
+    /// How many times a word such as "so" has drawn a conclusion.
+    conclusions: i32,
+    concluding: bool,
+}
+
+impl Place {
+    fn pass(&mut self, tokens: &[Token<'_>], at: usize, has_number: bool) {
+        match tokens[at].kind {
+            Kind::Open => self.brackets += 1,
+            Kind::Close => self.brackets = self.brackets.saturating_sub(1),
             Kind::Comma | Kind::Break | Kind::Colon | Kind::Word(Word::But) => {
-                clause = Clause::Main
+                self.clause = Clause::Main
             }
-            Kind::Word(Word::So) => {
-                (clause, conclusions, concluding) = (Clause::Main, conclusions + 1, true)
+            Kind::Word(Word::So) => self.conclude(),
+            Kind::Word(Word::Round) if has_number => self.conclude(),
+            Kind::Word(Word::Total | Word::Round) => self.concluding = true,
+            Kind::Word(Word::If) if tokens[at].text == "which" && sums_up(tokens, at) => {
+                self.clause = Clause::Main
             }
-            Kind::Word(Word::Round) if best.is_some() => {
-                (clause, conclusions) = (Clause::Main, conclusions + 1)
-            }
-            Kind::Word(Word::Total) => concluding = true,
-            // "Which is 100" sums up what came before it.
-            Kind::Word(Word::If) if token.text == "which" && sums_up(tokens, at) => {
-                clause = Clause::Main
-            }
-            Kind::Word(Word::If) => clause = Clause::Subordinate,
+            Kind::Word(Word::If) => self.clause = Clause::Subordinate,
             Kind::Word(Word::To | Word::That | Word::Qualifier)
-                if clause == Clause::Main
+                if self.clause == Clause::Main
                     && tokens.get(at + 1).is_some_and(|next| next.is(Word::Other)) =>
             {
-                clause = Clause::Phrase;
+                self.clause = Clause::Phrase;
             }
-            Kind::Equals | Kind::Word(Word::Is | Word::Pronoun) if clause == Clause::Phrase => {
-                clause = Clause::Main
-            }
-            Kind::Number(numeral) if !is_excluded(tokens, at) => {
-                let place = match clause {
-                    _ if depth > 0 => -12,
-                    Clause::Main => 0,
-                    Clause::Phrase => -3,
-                    Clause::Subordinate => -8,
-                };
-                let own = weight(tokens, at, numeral);
-                let drawn = if own >= 0 && place == 0 { 7 * conclusions } else { 0 };
-                let worked = match several {
-                    true if is_input(tokens, at) => -8,
-                    true if own < RESULT && echoes(numeral) => 4,
-                    _ => 0,
-                };
-                let score = own + place + drawn + worked;
-                if best.is_none_or(|(best, ..)| score >= best) {
-                    best = Some((score, own, at));
-                }
+            Kind::Equals | Kind::Word(Word::Is | Word::Pronoun)
+                if self.clause == Clause::Phrase =>
+            {
+                self.clause = Clause::Main
             }
             _ => {}
+        }
+    }
+
+    fn conclude(&mut self) {
+        (self.clause, self.conclusions, self.concluding) =
+            (Clause::Main, self.conclusions + 1, true);
+    }
+
+    /// What the place adds to a number whose neighbours give it the weight `own`.
+    fn weight(&self, own: i32) -> i32 {
+        match self.clause {
+            _ if self.brackets > 0 => -12,
+            Clause::Main if own >= 0 => 7 * self.conclusions,
+            Clause::Main => 0,
+            Clause::Phrase => -3,
+            Clause::Subordinate => -8,
+        }
+    }
+}
+
+/// The asserted number. `echoes` tells whether a numeral repeats the last result of the working.
+pub(super) fn pick(tokens: &[Token<'_>], echoes: impl Fn(&Numeral) -> bool) -> Option<Pick> {
+    let count = tokens.iter().filter(|token| token.numeral().is_some()).count();
+    let mut place = Place::default();
+    let mut best: Option<(i32, i32, usize)> = None;
+    for (at, token) in tokens.iter().enumerate() {
+        let Some(numeral) = token.numeral() else {
+            place.pass(tokens, at, best.is_some());
+            continue;
+        };
+        if is_excluded(tokens, at) {
+            continue;
+        }
+        let own = weight(tokens, at, numeral);
+        let role = match count {
+            1 => 0,
+            _ if is_input(tokens, at) => -8,
+            _ if own >= RESULT => 0,
+            3..=8 if is_sum_of_the_rest(tokens, at) => 5,
+            _ if echoes(numeral) => 4,
+            // In "366 days, one more than usual" the second number is only an addition.
+            _ => -i32::from(best.is_some() && tokens[at - 1].kind == Kind::Comma),
+        };
+        let score = own + place.weight(own) + role;
+        if best.is_none_or(|(best, ..)| score >= best) {
+            best = Some((score, own, at));
         }
     }
     let (_, own, at) = best?;
@@ -92,9 +125,23 @@ pub(super) fn pick(tokens: &[Token<'_>], echoes: impl Fn(&Numeral) -> bool) -> O
         reading: commit(tokens, at)?,
         bold: tokens[at].bold,
         computed,
-        concluding,
+        concluding: place.concluding,
         weak: own < 0,
     })
+}
+
+/// Whether the numbers after this one break it down, as in "35 flowers: 10 yellow and 25 red".
+fn is_sum_of_the_rest(tokens: &[Token<'_>], at: usize) -> bool {
+    let mut values = tokens[at..]
+        .iter()
+        .filter_map(|token| token.numeral()?.value.as_ref().ok().filter(|value| value.bits() < 64));
+    let mut gap = tokens[at + 1..].iter().take_while(|token| token.numeral().is_none());
+    let announces =
+        gap.any(|token| matches!(token.kind, Kind::Colon | Kind::Break | Kind::Word(Word::Total)));
+    let whole = values.next().filter(|_| announces);
+    let parts = values
+        .try_fold((Exact::ZERO, 0), |(sum, count), part| Some((sum.plus(part).ok()?, count + 1)));
+    parts.is_some_and(|(sum, count)| count > 1 && whole == Some(&sum))
 }
 
 /// Whether the "which" at `at` leads straight to a number that ends the sentence, after no firmer one.
@@ -111,7 +158,7 @@ fn previous<'t, 'a>(tokens: &'t [Token<'a>], at: usize) -> Option<(usize, &'t To
     tokens[..at].iter().enumerate().rev().take(6).find(|(_, token)| !token.is(Word::Filler))
 }
 
-fn word_before(tokens: &[Token<'_>], at: usize) -> Option<(usize, Word)> {
+pub(super) fn word_before(tokens: &[Token<'_>], at: usize) -> Option<(usize, Word)> {
     match previous(tokens, at)? {
         (at, Token { kind: Kind::Word(word), .. }) => Some((at, *word)),
         _ => None,
@@ -164,6 +211,11 @@ fn is_excluded(tokens: &[Token<'_>], at: usize) -> bool {
                 && !tokens[at].money
                 && tokens[label].text.starts_with(char::is_uppercase)
         }
+        Some((than, Word::Qualifier))
+            if than > 0 && among(tokens[than - 1].text, "less|more|greater|fewer") =>
+        {
+            !tokens[..than].iter().any(|token| token.numeral().is_some()) && at + 2 >= tokens.len()
+        }
         Some((at, Word::Of | Word::Qualifier)) => {
             matches!(word_before(tokens, at), Some((_, Word::Instead)))
         }
@@ -180,7 +232,13 @@ fn is_excluded(tokens: &[Token<'_>], at: usize) -> bool {
         && next(1).is_some_and(|token| token.text == "]")
         && !matches!(tokens[at - 2].kind, Kind::Colon | Kind::Equals | Kind::Word(Word::Is));
     let precision = next(1).is_some_and(|token| token.is(Word::Precision));
+    let after_article = at > 1
+        && (among(tokens[at - 1].text, "no|the|this|which")
+            || among(tokens[at - 2].text, "a|an|the") && tokens[at - 1].is(Word::Other));
+    let is_pronoun = tokens[at].text.eq_ignore_ascii_case("one")
+        && (after_article || at == 1 && among(tokens[0].text, "no"));
     denied
+        || is_pronoun
         || rejected
         || margin
         || footnote
@@ -199,13 +257,20 @@ fn weight(tokens: &[Token<'_>], at: usize, numeral: &Numeral) -> i32 {
         Some(Kind::Word(Word::To)) if matches!(further, Some(Word::Round | Word::Is)) => 3,
         Some(Kind::Word(Word::Is | Word::Total) | Kind::Colon) => 3,
         Some(Kind::Word(Word::Preposition | Word::To)) => -1,
+        Some(Kind::Word(Word::Qualifier)) if is_year(&tokens[at]) => -1,
         Some(Kind::Word(Word::Qualifier)) => -3,
+        Some(Kind::Word(Word::Other))
+            if further == Some(Word::The) && at + 1 == tokens.len() && !tokens[at].money =>
+        {
+            -2
+        }
         Some(Kind::Word(Word::The | Word::Of | Word::From | Word::Month | Word::Label)) => -4,
         _ => 0,
     };
     let trail = match tokens.get(at + 1).map(|token| &token.kind) {
         Some(Kind::Hyphen | Kind::Word(Word::Month)) => -4,
         Some(Kind::Word(Word::Total)) => 2,
+        Some(Kind::Word(Word::Is) | Kind::Break) if at == 0 => 2,
         // "100 of them" is a part, and "100 of the 1,000" too: the whole is what qualifies.
         Some(Kind::Word(Word::Of)) => 1,
         _ => 0,
@@ -216,99 +281,16 @@ fn weight(tokens: &[Token<'_>], at: usize, numeral: &Numeral) -> i32 {
         Form::Spelled => -1,
         _ => 0,
     };
-    let is_name = before.is_some_and(|(at, token)| {
-        at > 0 && token.is(Word::Other) && token.text.starts_with(char::is_uppercase)
+    let is_name = before.is_some_and(|(_, token)| {
+        token.is(Word::Other) && token.text.starts_with(char::is_uppercase)
     });
     lead + trail + form + if tokens[at].bold { 9 } else { 0 }
-        - i32::from(is_name && !tokens[at].money)
+        - 3 * i32::from(is_name && !tokens[at].money && at + 1 < tokens.len())
 }
 
-/// The other end of a range such as "15-16", which rises, unlike most subtractions.
-fn range_partner(tokens: &[Token<'_>], at: usize) -> Option<usize> {
-    let is_range = |low: usize| match tokens.get(low..low + 3) {
-        Some([a, dash, b]) if dash.kind == Kind::Hyphen => {
-            let rises = a
-                .numeral()
-                .zip(b.numeral())
-                .is_some_and(|(a, b)| a.value.as_ref().ok() < b.value.as_ref().ok());
-            rises && !tokens[low..].iter().take(12).any(|token| token.kind == Kind::Equals)
-        }
-        _ => false,
-    };
-    if is_range(at) { Some(at + 2) } else { at.checked_sub(2).filter(|low| is_range(*low)) }
-}
-
-/// How two neighbouring numbers are related.
-#[derive(PartialEq)]
-enum Link {
-    /// Either might be the answer.
-    Rival,
-    /// The same quantity in another form or unit.
-    Restated,
-}
-
-fn link(tokens: &[Token<'_>], first: usize, second: usize) -> Option<Link> {
-    let gap = &tokens[first + 1..second];
-    let has = |word| gap.iter().any(|token| token.is(word));
-    let unit = |at: usize| {
-        tokens.get(at + 1).filter(|token| token.is(Word::Other)).map(|token| token.text)
-    };
-    let is_glue = |token: &&Token<'_>| {
-        matches!(
-            token.kind,
-            Kind::Comma
-                | Kind::Open
-                | Kind::Close
-                | Kind::Equals
-                | Kind::Word(Word::Filler | Word::Maybe | Word::Or)
-        )
-    };
-    let words = gap.iter().filter(|token| !is_glue(token)).count();
-    let only = |word| words == usize::from(unit(first).is_some()) + 1 && has(word);
-    let opener = word_before(tokens, first).map(|(_, word)| word);
-    if only(Word::And) && opener == Some(Word::Between)
-        || gap.len() == 1 && has(Word::To) && opener != Some(Word::From)
-    {
-        return Some(Link::Rival);
-    }
-    if words > 2
-        || is_operand(tokens, first)
-        || is_operand(tokens, second)
-        || gap.iter().any(|t| !is_glue(&t) && !t.is(Word::Other))
-    {
-        return None;
-    }
-    let (a, b) = (Quantity::of(tokens[first].numeral()?), Quantity::of(tokens[second].numeral()?));
-    let converts = unit(second).is_some()
-        && unit(first) != unit(second)
-        && (unit(first).is_some() || tokens[first].money)
-        || tokens[second].money && !tokens[first].money && unit(first).is_some();
-    let offered = has(Word::Or) || has(Word::Maybe);
-    match a.restates(&b) {
-        true => (words == 0 || offered).then_some(Link::Restated),
-        false if has(Word::Or) && converts && !has(Word::Maybe) && opener != Some(Word::Maybe) => {
-            Some(Link::Restated)
-        }
-        false => offered.then_some(Link::Rival),
-    }
-}
-
-/// The reading of the number at `at`: a hedge if it has a rival, and otherwise the number with its restatements.
-pub(super) fn commit(tokens: &[Token<'_>], at: usize) -> Option<Reading<Quantity>> {
-    let mut quantity = Quantity::of(tokens[at].numeral()?);
-    let is_number = |at: &usize| tokens[*at].numeral().is_some();
-    let unsigned = at > 0 && tokens[at - 1].kind == Kind::PlusMinus;
-    if unsigned || range_partner(tokens, at).is_some() {
-        return Some(Reading::Hedge);
-    }
-    let earlier = (at.saturating_sub(7)..at).rfind(is_number);
-    let later = (at + 1..tokens.len().min(at + 8)).find(is_number);
-    for other in earlier.into_iter().chain(later) {
-        match link(tokens, at.min(other), at.max(other)) {
-            Some(Link::Rival) => return Some(Reading::Hedge),
-            Some(Link::Restated) => quantity.absorb(Quantity::of(tokens[other].numeral()?)),
-            None => {}
-        }
-    }
-    Some(Reading::Answer(quantity))
+fn is_year(token: &Token<'_>) -> bool {
+    token.text.len() == 4
+        && ("1000".."2100").contains(&token.text)
+        && !token.money
+        && token.text.bytes().all(|byte| byte.is_ascii_digit())
 }

@@ -3,6 +3,7 @@
 use super::numeral::{self, Form, Numeral};
 use super::spelled;
 use super::words::{self, EASTERN, Word};
+use crate::cues::{after_any, among};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Kind {
@@ -116,6 +117,9 @@ impl<'a> Lexer<'a> {
             (numeral.value, rest) =
                 (numeral.value.and_then(|value| value.times(&scale.into())), &rest[1..]);
         }
+        if let Some(after) = after_any(rest, " below zero| degrees below zero|° below zero") {
+            (self.negative, rest) = (true, after);
+        }
         self.push_number(numeral, rest);
         // The x of "3x + 1" is a variable, and that of "3x faster" is not.
         let before_word = rest
@@ -140,7 +144,7 @@ impl<'a> Lexer<'a> {
             && words::with_lower_case(word, |word| Some(spelled::starts_number(word))) == Some(true)
             && let Some((value, rest)) = spelled::english(text)
         {
-            let percent = crate::cues::after_any(rest, " percent| per cent");
+            let percent = after_any(rest, " percent| per cent");
             let form = if percent.is_some() { Form::Percent } else { Form::Spelled };
             return self.push_number(Numeral { value, form }, percent.unwrap_or(rest));
         }
@@ -187,7 +191,7 @@ impl<'a> Lexer<'a> {
             '*' if !self.after_value()
                 || !rest
                     .trim_start()
-                    .starts_with(|c: char| c.is_ascii_digit() || "($.".contains(c)) =>
+                    .starts_with(|c: char| c.is_ascii_digit() || "($".contains(c)) =>
             {
                 None
             }
@@ -248,9 +252,7 @@ impl<'a> Lexer<'a> {
 
 /// How far a word goes on after its first ASCII letters: accents, apostrophes, and the digits of "H2O".
 fn word_end(rest: &str, letters: &str) -> usize {
-    if crate::cues::among(letters, "x|rs|usd|eur|inr")
-        && rest.starts_with(|c: char| c.is_ascii_digit())
-    {
+    if among(letters, "x|rs|usd|eur|inr") && rest.starts_with(|c: char| c.is_ascii_digit()) {
         return 0;
     }
     let in_word = |c: char| c < '\u{2e80}' && c.is_alphanumeric() && c != 'π' || c == '\'';

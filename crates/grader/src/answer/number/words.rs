@@ -96,14 +96,14 @@ pub(super) fn classify(word: &str) -> Word {
         "about" | "approximately" | "approx" | "roughly" | "around" | "exactly" | "precisely" | "only" | "just" | "a"
         | "an" | "still" | "indeed" | "simply" | "nearly" | "almost" | "probably" | "likely" | "definitely" | "clearly"
         | "actually" | "usd" | "rs" | "also" | "then" | "up" | "down" => Word::Filler,
-        "step" | "case" | "part" | "question" | "problem" | "figure" | "table" | "rule" | "method" | "equation"
+        "step" | "case" | "part" | "question" | "problem" | "figure" | "table" | "rule" | "rules" | "steps" | "method" | "equation"
         | "example" | "section" | "confidence" => Word::Label,
         "january" | "february" | "march" | "april" | "may" | "june" | "july" | "august" | "september" | "october"
         | "november" | "december" => Word::Month,
         "plus" | "times" | "x" | "divided" | "multiplied" | "mod" => Word::Operator,
         "minus" | "negative" => Word::Minus,
         "decimal" | "decimals" | "significant" | "sig" | "dp" => Word::Precision,
-        "cannot" | "can't" | "unable" | "impossible" | "insufficient" | "don't" | "enough" | "possible" => Word::Unable,
+        "cannot" | "can't" | "unable" | "impossible" | "insufficient" | "don't" | "enough" | "possible" | "information" | "details" => Word::Unable,
         _ => Word::Other,
     }
 }

@@ -1,0 +1,137 @@
+//! What a number's neighbours make of it: a hedge, a range, a list, or the same quantity said again.
+
+use super::Quantity;
+use super::numeral::Form;
+use super::sentence::{is_operand, word_before};
+use super::tokens::{Kind, Token};
+use super::words::Word;
+use crate::answer::Reading;
+use crate::cues::among;
+
+/// The other end of a range such as "15-16", which rises, unlike most subtractions.
+pub(super) fn range_partner(tokens: &[Token<'_>], at: usize) -> Option<usize> {
+    let is_range = |low: usize| match tokens.get(low..low + 3) {
+        Some([a, dash, b]) if dash.kind == Kind::Hyphen => {
+            let rises = a
+                .numeral()
+                .zip(b.numeral())
+                .is_some_and(|(a, b)| a.value.as_ref().ok() < b.value.as_ref().ok());
+            rises && !tokens[low..].iter().take(12).any(|token| token.kind == Kind::Equals)
+        }
+        _ => false,
+    };
+    if is_range(at) { Some(at + 2) } else { at.checked_sub(2).filter(|low| is_range(*low)) }
+}
+
+/// How two neighbouring numbers are related.
+#[derive(PartialEq)]
+enum Link {
+    /// Either might be the answer.
+    Rival,
+    /// The same quantity in another form or unit.
+    Restated,
+}
+
+fn link(tokens: &[Token<'_>], first: usize, second: usize) -> Option<Link> {
+    let gap = &tokens[first + 1..second];
+    let has = |word| gap.iter().any(|token| token.is(word));
+    let unit = |at: usize| {
+        tokens.get(at + 1).filter(|token| token.is(Word::Other)).map(|token| token.text)
+    };
+    let is_glue = |token: &&Token<'_>| {
+        matches!(
+            token.kind,
+            Kind::Comma
+                | Kind::Open
+                | Kind::Close
+                | Kind::Equals
+                | Kind::Word(Word::Filler | Word::Maybe | Word::Or)
+        )
+    };
+    let is_glue = |token: &&Token<'_>| {
+        is_glue(token) || has(Word::Or) && among(token.text, "it|might|could|may|be")
+    };
+    let words = gap.iter().filter(|token| !is_glue(token)).count();
+    let only = |word| words == usize::from(unit(first).is_some()) + 1 && has(word);
+    let opener = word_before(tokens, first).map(|(_, word)| word);
+    if only(Word::And) && opener == Some(Word::Between)
+        || gap.len() == 1 && has(Word::To) && opener != Some(Word::From)
+    {
+        return Some(Link::Rival);
+    }
+    if words > 2
+        || is_operand(tokens, first)
+        || is_operand(tokens, second)
+        || gap.iter().any(|t| !is_glue(&t) && !t.is(Word::Other))
+    {
+        return None;
+    }
+    let (a, b) = (Quantity::of(tokens[first].numeral()?), Quantity::of(tokens[second].numeral()?));
+    let converts = unit(second).is_some()
+        && unit(first) != unit(second)
+        && (unit(first).is_some() || tokens[first].money)
+        || tokens[second].money && !tokens[first].money && unit(first).is_some();
+    let offered = has(Word::Or) || has(Word::Maybe);
+    match a.restates(&b) {
+        true => (words == 0 || offered).then_some(Link::Restated),
+        false if has(Word::Or) && converts && !has(Word::Maybe) && opener != Some(Word::Maybe) => {
+            Some(Link::Restated)
+        }
+        false => offered.then_some(Link::Rival),
+    }
+}
+
+/// Whether the number at `at` is the first of a list such as "3, 4 and 5".
+fn starts_list(tokens: &[Token<'_>], at: usize) -> bool {
+    let is_joint =
+        |token: &&Token<'_>| matches!(token.kind, Kind::Comma | Kind::Word(Word::And | Word::Or));
+    let next = at + 1 + tokens[at + 1..].iter().take_while(is_joint).count();
+    let differs = |numeral| {
+        tokens[at].numeral().is_some_and(|own| !Quantity::of(own).restates(&Quantity::of(numeral)))
+    };
+    next > at + 1
+        && tokens.get(next).and_then(Token::numeral).is_some_and(differs)
+        && tokens.get(next + 1).is_none_or(|token| is_joint(&token) || token.kind == Kind::Close)
+}
+
+/// "2 hours and 30 minutes" as 2.5, or 150.
+fn duration(tokens: &[Token<'_>], first: usize, second: usize) -> Option<Quantity> {
+    let count = |at: usize, units| {
+        tokens[at]
+            .numeral()?
+            .value
+            .as_ref()
+            .ok()
+            .filter(|_| tokens.get(at + 1).is_some_and(|unit| among(unit.text, units)))
+    };
+    let joined = second == first + 2 || second == first + 3 && tokens[first + 2].is(Word::And);
+    let (hours, minutes) = (
+        count(first, "hours|hour|h|hr|hrs").filter(|_| joined)?,
+        count(second, "minutes|minute|min|mins")?,
+    );
+    let minutes = hours.times(&60.into()).and_then(|whole| whole.plus(minutes)).ok()?;
+    Some(Quantity { value: minutes.over(&60.into()), restated: vec![minutes], form: Form::Plain })
+}
+
+/// The reading of the number at `at`: a hedge if it has a rival, and otherwise the number with its restatements.
+pub(super) fn commit(tokens: &[Token<'_>], at: usize) -> Option<Reading<Quantity>> {
+    let mut quantity = Quantity::of(tokens[at].numeral()?);
+    let is_number = |at: &usize| tokens[*at].numeral().is_some();
+    let unsigned = at > 0 && tokens[at - 1].kind == Kind::PlusMinus;
+    if unsigned || starts_list(tokens, at) || range_partner(tokens, at).is_some() {
+        return Some(Reading::Hedge);
+    }
+    let earlier = (at.saturating_sub(7)..at).rfind(is_number);
+    let later = (at + 1..tokens.len().min(at + 8)).find(is_number);
+    for other in earlier.into_iter().chain(later) {
+        if let Some(duration) = duration(tokens, at.min(other), at.max(other)) {
+            return Some(Reading::Answer(duration));
+        }
+        match link(tokens, at.min(other), at.max(other)) {
+            Some(Link::Rival) => return Some(Reading::Hedge),
+            Some(Link::Restated) => quantity.absorb(Quantity::of(tokens[other].numeral()?)),
+            None => {}
+        }
+    }
+    Some(Reading::Answer(quantity))
+}
