@@ -24,6 +24,7 @@
 
 mod audit;
 mod compare;
+mod detail;
 mod error;
 mod init;
 mod job;
@@ -46,6 +47,6 @@ pub use resolve::resolve;
 pub use run::{collect_shard, dry_run, grade, noise, preflight, run};
 pub use show::{list_runs, show_run};
 pub use {
-    pi_eval_grader as grader, pi_eval_report as report, pi_eval_runner as runner,
-    pi_eval_stats as stats, pi_eval_suite as suite,
+    pi_eval_grader as grader, pi_eval_import as import, pi_eval_report as report,
+    pi_eval_runner as runner, pi_eval_stats as stats, pi_eval_suite as suite,
 };

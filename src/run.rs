@@ -3,38 +3,39 @@
 use std::path::Path;
 
 use pi_eval_report::{
-    Collection, DryRun, DryRunSide, Graded, NoiseReport, PreflightReport, RunReport, ShardReport,
+    Collection, Depth, DryRun, DryRunSide, NoiseReport, PreflightReport, RunReport, ShardReport,
 };
 use pi_eval_runner::config::{BackendKind, Config, Settings};
-use pi_eval_runner::{Entry, Listener, MAX_REPS, Options, Outcome, Reply, Runner, Source, Table};
+use pi_eval_runner::{Listener, MAX_REPS, Options, Reply, Runner, Source, Table};
 use pi_eval_suite::Suite;
 use rust_decimal::Decimal;
 
-use crate::mark::{Mark, grade_at};
+use crate::detail::{self, graded};
+use crate::mark::grade_at;
 use crate::session::Session;
 use crate::summary::{View, mean, pass_or_fail};
 use crate::{Error, Job};
 
 /// Collects, stores and grades the replies of the job's one side. With `record_to`, it also writes
 /// them to that folder as recordings.
-pub fn run(job: Job, record_to: Option<&Path>) -> Result<RunReport, Error> {
+pub fn run(job: Job, record_to: Option<&Path>, depth: Depth) -> Result<RunReport, Error> {
     let (mut session, collection) = collect_all(job)?;
     let recorded = match record_to.filter(|_| collection.stopped.is_none()) {
         Some(dir) => record(&mut session, &collection, dir)?,
         None => Vec::new(),
     };
-    Ok(RunReport { recorded, ..grades(session, Some(collection))? })
+    Ok(RunReport { recorded, ..grades(session, Some(collection), depth)? })
 }
 
 /// Grades a file of answers.
-pub fn grade(suite: &Suite, answers: &Path) -> Result<RunReport, Error> {
+pub fn grade(suite: &Suite, answers: &Path, depth: Depth) -> Result<RunReport, Error> {
     let settings = Settings {
         backend: BackendKind::Recorded,
         answers: Some(vec![answers.to_owned()]),
         ..Settings::default()
     };
     let config = Config::new(answers.display().to_string(), settings);
-    grades(Session::open_unproven(Job::new(suite, vec![Source::Config(config)]))?, None)
+    grades(Session::open_unproven(Job::new(suite, vec![Source::Config(config)]))?, None, depth)
 }
 
 /// Shows how much the job's one side differs from itself.
@@ -143,9 +144,15 @@ fn record(
     Ok(files.iter().map(|file| file.display().to_string()).collect())
 }
 
-fn grades(mut session: Session, collection: Option<Collection>) -> Result<RunReport, Error> {
+fn grades(
+    mut session: Session,
+    collection: Option<Collection>,
+    depth: Depth,
+) -> Result<RunReport, Error> {
     let config = View::whole(&session, 0).summary()?;
-    let (reps, sheet) = (session.reps, &mut session.sheets[0]);
+    let reps = session.reps;
+    let detail = detail::gather(&mut session, depth, |_, _| reps, |_| false)?;
+    let sheet = &mut session.sheets[0];
     let cells = session
         .suite
         .tasks
@@ -166,40 +173,6 @@ fn grades(mut session: Session, collection: Option<Collection>) -> Result<RunRep
         collection,
         recorded: vec![],
         results,
-    })
-}
-
-fn graded(id: &str, rep: usize, entry: Option<Entry<Mark>>) -> Graded {
-    let outcome = entry.as_ref().map(|entry| entry.outcome);
-    let ungraded = |detail: String| Graded {
-        id: id.to_owned(),
-        rep: rep + 1,
-        outcome,
-        passed: None,
-        score: None,
-        extracted: None,
         detail,
-        no_answer: false,
-    };
-    match entry.map(|entry| entry.value) {
-        Some(Mark::Graded { grade, .. }) => Graded {
-            passed: Some(grade.passed),
-            score: Some(grade.score),
-            extracted: grade.extracted,
-            no_answer: grade.no_answer,
-            ..ungraded(grade.detail)
-        },
-        Some(Mark::GraderFailed(error)) => ungraded(format!("the grader failed: {error}")),
-        Some(Mark::Ungraded(Some(error))) => ungraded(error.into()),
-        Some(Mark::Ungraded(None)) | None => ungraded(why_ungraded(outcome).to_owned()),
-    }
-}
-
-fn why_ungraded(outcome: Option<Outcome>) -> &'static str {
-    match outcome {
-        Some(Outcome::Truncated) => "the token cap cut the reply short",
-        Some(Outcome::Filtered) => "the provider withheld the reply",
-        Some(Outcome::Empty) => "the reply is empty",
-        _ => "there is no reply",
-    }
+    })
 }

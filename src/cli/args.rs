@@ -10,6 +10,7 @@ use pi_eval::stats::Rule;
 use rust_decimal::Decimal;
 
 use crate::check::CheckArgs;
+use crate::target::Target;
 
 const EXIT_CODES: &str = "\
 Start here:
@@ -29,14 +30,24 @@ Exit codes:
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
-    /// How to write the result
+    /// How to write the result to standard output
     #[arg(long, global = true, default_value = "text", value_parser = format(), display_order = 900)]
     pub format: Format,
+    /// Also write it to a .html, .md, .xml, .csv, .json or .txt file; may be repeated
+    #[arg(
+        short,
+        long = "output",
+        global = true,
+        value_name = "[FORMAT=]FILE",
+        display_order = 901
+    )]
+    pub outputs: Vec<Target>,
 }
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Write a working project: a suite, two configs and recorded replies
+    #[command(after_help = "Example:\n  pi-eval init my-eval")]
     Init {
         /// The folder to write to
         #[arg(default_value = ".")]
@@ -62,11 +73,13 @@ pub enum Command {
     Run(RunArgs),
     /// Say whether one config is better than another, and at what cost
     #[command(after_help = "\
-A config is a name from pi-eval.toml, a .toml file, provider/model:thinking, or a stored run.
+A config is a name from pi-eval.toml, a .toml file, provider/model:thinking, a stored run, or
+another harness's log.
 
 Examples:
   pi-eval compare --example
-  pi-eval compare new.toml old.toml --suite suite.toml
+  pi-eval compare new.toml old.toml --suite suite.toml --output report.html
+  pi-eval compare new.eval old.eval
   pi-eval compare new @old --require-not-worse new --margin 0.03 --stop-early")]
     Compare(CompareArgs),
     /// Grade a file of answers
@@ -84,6 +97,7 @@ Examples:
     )]
     Check(CheckArgs),
     /// Show how much a config differs from itself
+    #[command(after_help = "Example:\n  pi-eval noise local --reps 5")]
     Noise {
         /// The config
         config: String,
@@ -91,6 +105,9 @@ Examples:
         job: JobArgs,
     },
     /// List suspect keys, useless tasks and unstable tasks, from stored replies
+    #[command(
+        after_help = "Examples:\n  pi-eval audit\n  pi-eval audit new old --suite suite.toml"
+    )]
     Audit {
         /// The configs to read [default: the project's recordings, and all in the store]
         configs: Vec<String>,
@@ -103,6 +120,7 @@ Examples:
     )]
     Plan(PlanArgs),
     /// Turn a promptfoo config's deterministic assertions into a suite
+    #[command(after_help = "Example:\n  pi-eval import promptfooconfig.yaml")]
     Import(crate::import::ImportArgs),
     /// Lock a plan before its data exist, then run it and check it
     #[command(subcommand)]
@@ -129,6 +147,38 @@ Examples:
         #[command(flatten)]
         store: StoreArg,
     },
+    /// Print a script that completes pi-eval's commands in a shell
+    #[command(after_help = "\
+Examples:
+  source <(pi-eval completions bash)
+  pi-eval completions fish > ~/.config/fish/completions/pi-eval.fish")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page, or write one for each command
+    #[command(
+        after_help = "Examples:\n  pi-eval man > pi-eval.1\n  pi-eval man --dir ~/.local/share/man/man1"
+    )]
+    Man {
+        /// Write a page for each command to this folder
+        #[arg(long)]
+        dir: Option<PathBuf>,
+    },
+}
+
+impl Command {
+    /// The formats that its result can be written in.
+    pub fn formats(&self) -> Vec<Format> {
+        let has_grades = match self {
+            Self::Completions { .. } | Self::Man { .. } => return vec![Format::Text],
+            Self::Compare(CompareArgs { collect, .. }) | Self::Run(RunArgs { collect, .. }) => {
+                !collect.dry_run && collect.shard.is_none()
+            }
+            other => matches!(other, Self::Grade { .. }),
+        };
+        Format::ALL.into_iter().filter(|format| has_grades || *format != Format::Csv).collect()
+    }
 }
 
 #[derive(Debug, Args)]
@@ -247,7 +297,7 @@ pub struct CompareArgs {
     #[arg(
         long,
         value_name = "N",
-        default_value_t = 0,
+        default_value_t = pi_eval::stats::DEFAULT_SEED,
         requires = "stop_early",
         help_heading = "Fewer calls"
     )]
@@ -296,10 +346,8 @@ pub struct AssumedArgs {
 }
 
 fn format() -> impl TypedValueParser<Value = Format> {
-    PossibleValuesParser::new(["text", "json"]).map(|name| match &*name {
-        "json" => Format::Json,
-        _ => Format::Text,
-    })
+    PossibleValuesParser::new(Format::ALL.map(Format::name))
+        .map(|name| Format::named(&name).unwrap_or_default())
 }
 
 pub fn up_to(most: usize) -> RangedU64ValueParser<usize> {

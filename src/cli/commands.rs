@@ -22,7 +22,7 @@ pub fn dispatch(command: Command, output: &Output) -> Result<Status, Error> {
         Command::Run(args) => run(&args, output)?,
         Command::Compare(args) => compare(&args, output)?,
         Command::Grade { suite, answers } => {
-            output.print(&pi_eval::grade(&suite.load()?, &answers)?)
+            output.print(&pi_eval::grade(&suite.load()?, &answers, output.depth())?)
         }
         Command::Check(args) => output.print(&crate::check::check(args)?),
         Command::Noise { config, job } => {
@@ -45,6 +45,8 @@ pub fn dispatch(command: Command, output: &Output) -> Result<Status, Error> {
                 sources.iter().map(|path| Store::open(path)).collect::<Result<Vec<_>, _>>()?;
             output.print(&MergeReport(Workspace::find(&store)?.open_store()?.merge(&sources)?))
         }
+        Command::Completions { shell } => crate::manual::completions(shell),
+        Command::Man { dir } => crate::manual::man(dir.as_deref())?,
     })
 }
 
@@ -66,7 +68,7 @@ fn run(args: &RunArgs, output: &Output) -> Result<Status, Error> {
     let workspace = Workspace::find(&args.job.sources.store)?;
     let configs = std::slice::from_ref(&args.config);
     collect(&workspace, configs, &args.job, &args.collect, output, |job| {
-        pi_eval::run(job, args.record.as_deref())
+        pi_eval::run(job, args.record.as_deref(), output.depth())
     })
 }
 
@@ -92,6 +94,7 @@ fn compare(args: &CompareArgs, output: &Output) -> Result<Status, Error> {
         requirements: better.chain(not_worse).collect::<Result<_, _>>()?,
         frugal: args.frugal,
         stop_early: args.stop_early.then_some(args.seed),
+        depth: output.depth(),
     };
     collect(&workspace, &args.configs, &args.job, &args.collect, output, |job| {
         pi_eval::compare(job, &criteria)
@@ -130,7 +133,7 @@ pub fn with_progress<R>(work: impl FnOnce(Listener) -> R) -> R {
 
 fn audit(configs: &[String], sources: &Sources) -> Result<impl Report, Error> {
     let workspace = Workspace::find(&sources.store)?;
-    let (suite, mut sides) = (workspace.suite(&sources.suite)?, workspace.sides(configs)?);
+    let (suite, mut sides) = workspace.suite_and_sides(&sources.suite, configs)?;
     // With no names, the project's live configs are met as runs in the store.
     let is_recorded = |side: &Source| matches!(side, Source::Config(c) if c.settings.backend == BackendKind::Recorded);
     sides.retain(|side| !configs.is_empty() || is_recorded(side));
@@ -145,8 +148,8 @@ fn plan(args: &PlanArgs) -> Result<impl Report, Error> {
     let PlanArgs { difference, reps, margin, cost_per_reply, ref assumed, .. } = *args;
     let rule = args.rule.or(workspace.rule()?).unwrap_or_default();
     let question = Question { difference, rule, reps, margin, cost_per_reply };
-    let mut sides = workspace.sides(&args.configs)?;
-    if sides.is_empty() || assumed.accuracy.or(assumed.disagreement).or(assumed.noise).is_some() {
+    let has_no_side = args.configs.is_empty() && workspace.sides(&[])?.is_empty();
+    if has_no_side || assumed.accuracy.or(assumed.disagreement).or(assumed.noise).is_some() {
         let usual = Assumptions::default();
         let assumptions = Assumptions {
             accuracy: assumed.accuracy.unwrap_or(usual.accuracy),
@@ -155,7 +158,7 @@ fn plan(args: &PlanArgs) -> Result<impl Report, Error> {
         };
         return pi_eval::plan_from_assumptions(&assumptions, &question);
     }
+    let (suite, mut sides) = workspace.suite_and_sides(&args.sources.suite, &args.configs)?;
     sides.truncate(args.configs.len().max(2));
-    let suite = workspace.suite(&args.sources.suite)?;
     pi_eval::plan(Job { options: workspace.reading(), ..Job::new(&suite, sides) }, &question)
 }

@@ -4,9 +4,11 @@ mod args;
 mod check;
 mod commands;
 mod import;
+mod manual;
 mod output;
 mod prereg;
 mod progress;
+mod target;
 mod workspace;
 
 use std::process::ExitCode;
@@ -19,8 +21,9 @@ use self::output::Output;
 fn main() -> ExitCode {
     let status = match Cli::try_parse() {
         Ok(cli) => {
-            let output = Output::new(cli.format);
-            commands::dispatch(cli.command, &output).unwrap_or_else(|error| output.fail(error))
+            let (output, fault) = Output::open(cli.format, cli.outputs, &cli.command.formats());
+            let done = fault.map_or_else(|| commands::dispatch(cli.command, &output), Err);
+            done.unwrap_or_else(|error| output.fail(error))
         }
         Err(error) => output::usage(&error),
     };

@@ -1,29 +1,55 @@
-//! Results go to standard output, and all else to standard error.
+//! Results go to standard output and to files, and all else to standard error.
 
 use std::io::{self, BufWriter, Write};
 
+use anstream::stream::{AsLockedWrite, RawStream};
+use anstream::{AutoStream, ColorChoice};
 use pi_eval::Error;
-use pi_eval::report::{Failure, Format, Report, Status};
+use pi_eval::report::{Depth, Failure, Format, Page, Report, Status};
+
+use crate::target::{self, Target};
+
+const BUFFER_BYTES: usize = 1 << 16;
 
 pub struct Output {
     format: Format,
+    files: Vec<Target>,
 }
 
 impl Output {
-    pub fn new(format: Format) -> Self {
-        Self { format }
+    /// Checks the formats and the files before any work is done. If one is at fault, the rest
+    /// still get the failure.
+    pub fn open(format: Format, files: Vec<Target>, offered: &[Format]) -> (Self, Option<Error>) {
+        let offer = |format: Format| match offered.contains(&format) {
+            true => Ok(format),
+            false => Err(Error::usage(
+                format!("this command has no {} format", format.name()),
+                format!("use {}", Vec::from_iter(offered.iter().map(|it| it.name())).join(", ")),
+            )),
+        };
+        let mut fault = None;
+        let mut note = |error| fault = fault.take().or(Some(error));
+        let format = offer(format).map_err(&mut note).unwrap_or_default();
+        let usable = |file: &Target| {
+            offer(file.format).and_then(|_| file.prepare()).map_err(&mut note).is_ok()
+        };
+        let files = files.into_iter().filter(usable).collect();
+        (Self { format, files }, fault)
     }
 
-    /// Prints a result. A closed pipe leaves its status as it is, so a failed gate stays failed.
+    /// What a result must keep for the formats that were asked for.
+    pub fn depth(&self) -> Depth {
+        self.files.iter().map(|file| file.format.depth()).fold(self.format.depth(), Depth::max)
+    }
+
+    /// Prints a result, and writes its files.
     pub fn print(&self, report: &impl Report) -> Status {
-        let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-        match report.write(self.format, &mut out).and_then(|()| out.flush()) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                tell(&format!("error: cannot write the result: {error}\n"));
-                Status::BadInput
-            }
-            _ => report.status(),
-        }
+        let saved = self.save(report);
+        let printed = match self.format {
+            Format::Text => show(&report.page(), io::stdout()),
+            format => write(report, format, io::stdout().lock()),
+        };
+        conclude(saved && was_written("the result", printed), report.status())
     }
 
     pub fn fail(&self, error: Error) -> Status {
@@ -31,8 +57,49 @@ impl Output {
     }
 
     fn report_failure(&self, failure: &Failure) -> Status {
-        tell(&failure.text());
-        if self.format == Format::Text { failure.status } else { self.print(failure) }
+        tell_page(&failure.page());
+        match self.format {
+            Format::Text => conclude(self.save(failure), failure.status),
+            _ => self.print(failure),
+        }
+    }
+
+    /// Tries every file, and returns whether all were written.
+    fn save(&self, report: &impl Report) -> bool {
+        let failed = self.files.iter().filter(|Target { format, path }| {
+            let result = std::fs::File::create(path).and_then(|file| write(report, *format, file));
+            !was_written(&path.display().to_string(), result)
+        });
+        failed.count() == 0
+    }
+}
+
+fn conclude(written: bool, status: Status) -> Status {
+    if written { status } else { Status::BadInput }
+}
+
+/// Prints what is no report, such as a script.
+pub fn print_bytes(bytes: &[u8]) -> Status {
+    conclude(was_written("the result", io::stdout().write_all(bytes)), Status::Done)
+}
+
+/// A closed pipe is no fault and leaves the status as it is, so a failed gate stays failed.
+fn was_written(what: &str, result: io::Result<()>) -> bool {
+    let fault = result.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
+    fault.map(|error| tell(&format!("error: cannot write {what}: {error}"))).is_none()
+}
+
+fn write(report: &impl Report, format: Format, to: impl Write) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, to);
+    report.write(format, &mut out)?;
+    out.flush()
+}
+
+/// Colour follows the terminal, `NO_COLOR` and `CLICOLOR_FORCE`.
+fn show(page: &Page, mut to: impl RawStream + AsLockedWrite) -> io::Result<()> {
+    match AutoStream::choice(&to) {
+        ColorChoice::Never => to.write_all(page.plain().as_bytes()),
+        choice => AutoStream::new(to, choice).write_all(page.coloured().as_bytes()),
     }
 }
 
@@ -42,15 +109,23 @@ pub fn usage(error: &clap::Error) -> Status {
         let _ = error.print();
         return Status::Done;
     }
-    // The arguments did not parse, but a script that asked for JSON still needs it.
-    let words = Vec::from_iter(std::env::args_os().map(|word| word.to_string_lossy().into_owned()));
-    let json = words.join("=").contains("=--format=json");
+    // The arguments did not parse, but a job that asked for a format or a file still needs it.
+    let format = target::values_of("--format", None).find_map(|name| Format::named(&name));
+    let files = target::values_of("--output", Some("-o")).filter_map(|file| file.parse().ok());
+    let (output, _) = Output::open(format.unwrap_or_default(), files.collect(), &Format::ALL);
     let error = error.render().to_string().trim_end().to_owned();
     let failure = Failure { status: Status::BadInput, error, problems: vec![], refusals: vec![] };
-    Output::new(if json { Format::Json } else { Format::Text }).report_failure(&failure)
+    output.report_failure(&failure)
 }
 
-/// Writes to standard error. If that is closed, there is nobody to tell.
-pub fn tell(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
+/// Writes a line to standard error, made inert.
+pub fn tell(line: &str) {
+    let mut page = Page::default();
+    page.line(line.trim_end());
+    tell_page(&page);
+}
+
+/// If standard error is closed, there is nobody to tell.
+fn tell_page(page: &Page) {
+    let _ = show(page, io::stderr());
 }

@@ -31,7 +31,7 @@ impl Progress {
     pub fn hear(&self, event: Event) {
         match event {
             Event::Notice(notice) => {
-                let note = || tell(&format!("note: {}\n", inert(notice)));
+                let note = || tell(&format!("note: {notice}"));
                 self.bar.get().and_then(Option::as_ref).map_or_else(note, |bar| bar.suspend(note));
             }
             Event::Probing(side) => {
@@ -78,7 +78,7 @@ impl Progress {
             bar.set_message(detail());
         } else if self.logged.get().elapsed() > LOG_EVERY {
             self.logged.set(Instant::now());
-            tell(&format!("{}/{} replies{}\n", self.done.get(), self.planned.get(), detail()));
+            tell(&format!("{}/{} replies{}", self.done.get(), self.planned.get(), detail()));
         }
     }
 }

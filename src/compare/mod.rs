@@ -6,8 +6,8 @@ mod sparing;
 
 use std::collections::HashMap;
 
-use pi_eval_report::CompareReport;
-use pi_eval_stats::{Options, Rule, compare_many, stop_order};
+use pi_eval_report::{CompareReport, Depth, Pair, TaskDetail};
+use pi_eval_stats::{Options, Rule, Standing, compare_many, stop_order};
 use pi_eval_suite::Suite;
 
 use self::gates::Gates;
@@ -31,6 +31,8 @@ pub struct Criteria {
     pub frugal: bool,
     /// Take tasks in the random order that this seed gives, and stop once the evidence is decisive.
     pub stop_early: Option<u64>,
+    /// How much the report keeps about each task. It changes no result.
+    pub depth: Depth,
 }
 
 /// Proves the suite, checks the sides, gets the replies that are missing, and compares each later
@@ -62,13 +64,27 @@ pub fn compare(job: Job, criteria: &Criteria) -> Result<CompareReport, Error> {
     let pairs = comparisons.into_iter().enumerate();
     let pairs =
         pairs.map(|(index, comparison)| pair::describe(&session, index + 1, comparison, &options));
+    let pairs = pairs.collect::<Result<Vec<_>, _>>()?;
     Ok(CompareReport {
-        pairs: pairs.collect::<Result<_, _>>()?,
+        detail: detail(&mut session, &pairs, criteria.depth)?,
+        pairs,
         gates: outcomes,
         exploratory: criteria.exploratory,
         suspect_keys: crate::audit::suspect_keys(session.suite, &Vec::from_iter(&session.sheets)),
         collection,
     })
+}
+
+fn detail(session: &mut Session, pairs: &[Pair], depth: Depth) -> Result<Vec<TaskDetail>, Error> {
+    let comparisons = || pairs.iter().map(|pair| &pair.comparison);
+    let used = |task: usize, side: usize| match side.checked_sub(1) {
+        Some(pair) => pairs[pair].comparison.reps_used[task][1],
+        None => comparisons().map(|c| c.reps_used[task][0]).max().unwrap_or(0),
+    };
+    let flipped = |task: usize| {
+        comparisons().any(|c| matches!(c.standings[task], Standing::Win | Standing::Loss))
+    };
+    crate::detail::gather(session, depth, used, flipped)
 }
 
 /// The statistics' options for these criteria, leaving out their requirements.

@@ -2,39 +2,54 @@
 
 #![warn(missing_docs)]
 
+mod csv;
+mod format;
+mod github;
+mod html;
+mod inert;
 mod json;
+mod junit;
+mod markdown;
 mod model;
+mod page;
 mod status;
+mod terminal;
 mod text;
 
 use std::io::{self, Write};
 
+pub use format::{Depth, Format};
 pub use model::*;
+pub use page::{Page, Tone};
 pub use status::Status;
-pub use text::page::Page;
 pub use text::words;
 
-/// A way to write a result.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Format {
-    /// For a terminal.
-    #[default]
-    Text,
-    /// One object with a `schema_version`.
-    Json,
-}
-
-/// The result of a command.
+/// The result of a command. Implement [`page`](Self::page), or [`text`](Self::text) for plain lines.
 pub trait Report: serde::Serialize {
+    /// The result as lines and tables.
+    fn page(&self) -> Page {
+        let mut page = Page::default();
+        page.lines(self.text().lines());
+        page
+    }
+
     /// The result for a terminal. Text from users and models is made inert.
-    fn text(&self) -> String;
+    fn text(&self) -> String {
+        self.page().finish()
+    }
 
     /// What the result means for the exit code.
     fn status(&self) -> Status {
         Status::Done
     }
 
-    /// Writes the result in a format.
+    /// What it holds that some formats show in more detail than its page.
+    fn content(&self) -> Content<'_> {
+        Content::Page
+    }
+
+    /// Writes the result in a format. What it holds of each task depends on the [`Depth`] that it
+    /// was made with: see [`Format::depth`].
     fn write(&self, format: Format, out: &mut impl Write) -> io::Result<()>
     where
         Self: Sized,
@@ -42,6 +57,26 @@ pub trait Report: serde::Serialize {
         match format {
             Format::Text => out.write_all(self.text().as_bytes()),
             Format::Json => json::write(self, out),
+            Format::Markdown => out.write_all(markdown::render(&self.page()).as_bytes()),
+            Format::Junit => junit::write(self, out),
+            Format::Html => html::write(self, out),
+            Format::Csv => csv::write(self.content(), out),
+            Format::Github => github::write(self, out),
         }
     }
+}
+
+/// The kinds of result that have more to show than a page.
+#[derive(Debug, Clone, Copy)]
+pub enum Content<'a> {
+    /// The page has it all.
+    Page,
+    /// Configs against each other.
+    Comparison(&'a CompareReport),
+    /// One config's grades.
+    Run(&'a RunReport),
+    /// A suite's problems.
+    Validation(&'a ValidateReport),
+    /// Why there is no result.
+    Failure(&'a Failure),
 }

@@ -3,7 +3,7 @@
 use pi_eval_stats::{Comparison, Decision, Reason, Standing};
 use serde::{Serialize, Serializer};
 
-use super::{Advice, Collection, SideSummary, SuspectKey};
+use super::{Advice, Collection, SideSummary, SuspectKey, TaskDetail};
 use crate::Status;
 
 /// One or more configs, each compared with the first.
@@ -19,6 +19,8 @@ pub struct CompareReport {
     pub suspect_keys: Vec<SuspectKey>,
     /// How the replies were come by.
     pub collection: Collection,
+    /// Each task, in the suite's order. Empty at [`Depth::Summary`](crate::Depth::Summary).
+    pub detail: Vec<TaskDetail>,
 }
 
 /// The first config, A, against another, B.

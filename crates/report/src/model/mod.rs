@@ -2,6 +2,7 @@
 
 mod audit;
 mod compare;
+mod detail;
 mod plan;
 mod run;
 mod side;
@@ -9,6 +10,7 @@ mod simple;
 
 pub use audit::{AuditReport, SuspectKey, Wavering};
 pub use compare::{Category, CompareReport, Flip, GateOutcome, Pair};
+pub use detail::{Attempt, TaskDetail};
 pub use plan::{Advice, PlanReport, Size};
 pub use run::{Graded, NoiseReport, RunReport, ShardReport};
 pub use side::{Collection, SideSummary, SuiteSummary};

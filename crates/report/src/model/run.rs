@@ -3,7 +3,7 @@
 use pi_eval_runner::Outcome;
 use serde::Serialize;
 
-use super::{Collection, SideSummary, Wavering};
+use super::{Collection, SideSummary, TaskDetail, Wavering};
 use crate::Status;
 
 /// The grade of one reply, or the reason why there is none.
@@ -50,6 +50,9 @@ pub struct RunReport {
     pub recorded: Vec<String>,
     /// Each reply's grade, by task and then by repetition.
     pub results: Vec<Graded>,
+    /// Each task, in the suite's order. Empty at [`Depth::Summary`](crate::Depth::Summary).
+    #[serde(skip)]
+    pub detail: Vec<TaskDetail>,
 }
 
 impl RunReport {

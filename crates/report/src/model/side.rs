@@ -86,4 +86,8 @@ impl SideSummary {
     pub fn missing_count(&self) -> usize {
         self.missing.values().sum()
     }
+
+    pub(crate) fn output_tokens_per_reply(&self) -> Option<f64> {
+        (self.graded > 0).then_some(self.output_tokens? as f64 / self.graded as f64)
+    }
 }

@@ -1,19 +1,21 @@
-//! `audit` for a terminal.
+//! `audit` as a page.
 
-use super::page::Page;
 use super::words::{answers, clip, count, some_of};
-use crate::{AuditReport, Report, SuspectKey, Wavering};
+use crate::{AuditReport, Page, Report, SuspectKey, Tone, Wavering};
 
 impl Report for AuditReport {
-    fn text(&self) -> String {
+    fn page(&self) -> Page {
         let mut page = Page::default();
         let unstable = self.unstable.chunk_by(|a, b| a.id == b.id).count();
-        page.line(format!(
-            "{}: {}, {} that never separate anything, {unstable} unstable",
-            count(self.tasks, "task"),
-            count(self.suspect_keys.len(), "suspect key"),
-            self.always_passed.len() + self.always_failed.len(),
-        ));
+        page.headline(
+            Tone::Plain,
+            format!(
+                "{}: {}, {} that never separate anything, {unstable} unstable",
+                count(self.tasks, "task"),
+                count(self.suspect_keys.len(), "suspect key"),
+                self.always_passed.len() + self.always_failed.len(),
+            ),
+        );
         page.line(format!("From the replies of {}", some_of(&self.configs)));
         if self.configs.len() < 2 {
             page.line("One config cannot show a suspect key or a task that separates nothing: run another.");
@@ -30,11 +32,11 @@ impl Report for AuditReport {
                 (!ids.is_empty()).then(|| format!("{title} ({}): {}", ids.len(), some_of(ids))),
             );
         }
-        page.finish()
+        page
     }
 }
 
-pub(super) fn suspect_keys(page: &mut Page, keys: &[SuspectKey]) {
+pub(crate) fn suspect_keys(page: &mut Page, keys: &[SuspectKey]) {
     let title = "Suspect keys: every config gives the same \"wrong\" answer, so check the key";
     page.section(title, &["task", "key", "answered"], keys, |key| {
         vec![

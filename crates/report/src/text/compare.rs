@@ -1,23 +1,21 @@
-//! `compare` for a terminal.
+//! `compare` as a page.
 
-use pi_eval_stats::{Comparison, Reason, Standing};
+use pi_eval_stats::{Comparison, Reason, Standing, Verdict};
 
-use super::page::Page;
 use super::verdict::{self, Told};
 use super::words::{answers, clip, count, or_unknown, percent};
 use super::{audit, notes, plan};
-use crate::{CompareReport, Flip, Pair, Report, SideSummary, Status};
+use crate::{CompareReport, Content, Flip, Page, Pair, Report, SideSummary, Status, Tone};
 
 impl Report for CompareReport {
-    fn text(&self) -> String {
+    fn page(&self) -> Page {
         let mut page = Page::default();
         let told: Vec<_> = self.pairs.iter().map(Told::new).collect();
         for pair in &told {
-            page.line(pair.verdict(self.exploratory));
+            page.headline(self.tone_of(pair.pair), pair.verdict(self.exploratory));
             page.line(pair.cost());
         }
-        page.lines(self.gates.iter().map(verdict::gate));
-        notes::stopped(&mut page, &self.collection);
+        self.add_gates(&mut page);
         told.iter().for_each(|pair| flips(&mut page, pair));
 
         let sides = self.sides();
@@ -27,26 +25,29 @@ impl Report for CompareReport {
         page.lines(told.iter().filter_map(Told::difference));
         page.lines(sides.iter().flat_map(|side| notes::gaps(side)));
         if let [pair] = told.as_slice() {
-            categories(&mut page, pair);
+            pair.add_categories(&mut page);
         }
         audit::suspect_keys(&mut page, &self.suspect_keys);
 
         page.gap();
         page.lines(self.method());
         page.lines(notes::provenance(&self.collection, &sides));
-        for pair in &self.pairs {
-            page.gap();
-            let open = what_is_open(pair);
-            if self.pairs.len() > 1 && !open.is_empty() {
-                page.line(format!("{} against {}", pair.a.name, pair.b.name));
-            }
-            page.lines(open);
-        }
-        page.finish()
+        self.add_open_questions(&mut page);
+        page
     }
 
     fn status(&self) -> Status {
         self.exit_status()
+    }
+
+    fn content(&self) -> Content<'_> {
+        Content::Comparison(self)
+    }
+}
+
+impl Pair {
+    pub(crate) fn title(&self) -> String {
+        format!("{} against {}", self.a.name, self.b.name)
     }
 }
 
@@ -55,6 +56,38 @@ impl CompareReport {
     pub fn sides(&self) -> Vec<&SideSummary> {
         let first = self.pairs.first().map(|pair| &pair.a);
         first.into_iter().chain(self.pairs.iter().map(|pair| &pair.b)).collect()
+    }
+
+    /// With gates, a win is good news only if they say so.
+    pub(crate) fn tone_of(&self, pair: &Pair) -> Tone {
+        match pair.comparison.verdict {
+            _ if !self.gates.is_empty() => Tone::Plain,
+            Verdict::CannotTell => Tone::Open,
+            _ => Tone::Good,
+        }
+    }
+
+    pub(crate) fn add_gates(&self, page: &mut Page) {
+        self.gates.iter().map(verdict::gate).for_each(|(tone, line)| page.headline(tone, line));
+        notes::stopped(page, &self.collection);
+    }
+
+    pub(crate) fn add_open_questions(&self, page: &mut Page) {
+        for pair in &self.pairs {
+            page.gap();
+            let open = what_is_open(pair);
+            if self.pairs.len() > 1 && !open.is_empty() {
+                page.title(pair.title());
+            }
+            page.lines(open);
+        }
+    }
+
+    pub(crate) fn exploratory_note(&self) -> Option<String> {
+        let rule = self.pairs.first().filter(|_| self.exploratory)?.comparison.rule;
+        Some(format!(
+            "Exploratory: the {rule} rule was not declared in pi-eval.toml or a locked plan, so it may have been chosen to fit the data"
+        ))
     }
 
     /// What was measured and how, where that is not the default.
@@ -73,12 +106,7 @@ impl CompareReport {
         notes.extend(first.clusters.map(|n| {
             format!("Tasks of one cluster count as one piece of evidence: {}", count(n, "cluster"))
         }));
-        if self.exploratory {
-            notes.push(format!(
-                "Exploratory: the {} rule was not declared in pi-eval.toml or a locked plan, so it may have been chosen to fit the data",
-                first.rule
-            ));
-        }
+        notes.extend(self.exploratory_note());
         if !first.sign_flip.exact && first.stop_early.is_none() {
             notes.push("The sign-flip test over all tasks is approximate at this size".to_owned());
         }
@@ -110,16 +138,23 @@ fn savings(c: &Comparison) -> Option<String> {
 }
 
 /// Why there is no decision, and what would bring one.
-pub(crate) fn what_is_open(pair: &Pair) -> Vec<String> {
+fn what_is_open(pair: &Pair) -> Vec<String> {
     let c = &pair.comparison;
     let mut lines = Vec::from_iter(verdict::reason(c));
     lines.extend(verdict::tempting_interval(c).map(str::to_owned));
+    lines.extend(verdict::unproven_lead(pair));
     let lacks_replies = c.reason == Some(Reason::MissingReplies);
     lines.extend(lacks_replies.then(|| "To settle it: get the missing replies.".to_owned()));
     if let Some(advice) = &pair.advice {
         let lead = if lacks_replies { "If they leave it open" } else { "To settle it" };
-        lines.push(format!("{lead}: {}", plan::need(advice)));
-        lines.extend(plan::remarks(advice));
+        match verdict::large_enough(c, advice) {
+            Some(enough) => lines.push(enough),
+            None => {
+                lines.push(format!("{lead}: {}", plan::need(advice)));
+                lines.extend(plan::on_repetitions(advice));
+            }
+        }
+        lines.extend(plan::on_margin(advice));
     }
     lines
 }
@@ -127,9 +162,9 @@ pub(crate) fn what_is_open(pair: &Pair) -> Vec<String> {
 fn flips(page: &mut Page, told: &Told) {
     let standings = told.order(Standing::Win, Standing::Loss);
     let heading = ["task", "expected", &told.first.name, &told.second.name];
-    for (standing, winner) in standings.into_iter().zip([told.first, told.second]) {
+    for (standing, title) in standings.into_iter().zip(told.wins_titles()) {
         let won = Vec::from_iter(told.pair.flipped.iter().filter(|flip| flip.standing == standing));
-        page.section(format!("Won by {}", winner.name), &heading, &won, |flip: &&Flip| {
+        page.section(title, &heading, &won, |flip: &&Flip| {
             let [first, second] = told.order(&flip.a, &flip.b).map(|said| answers(said, 36));
             let expected = clip(flip.expected.as_deref().unwrap_or("-"), 20);
             vec![clip(&flip.id, 64), expected, first, second]
@@ -137,16 +172,14 @@ fn flips(page: &mut Page, told: &Told) {
     }
 }
 
-fn categories(page: &mut Page, told: &Told) {
-    let heading = ["category", "tasks", "won", "lost", &told.first.name, &told.second.name];
-    page.section(
-        "By category (descriptive: these are not tests)",
-        &heading,
-        &told.pair.categories,
-        |c| {
-            let counts = told.order(c.wins, c.losses).map(|n| n.to_string());
-            let rates = told.order(c.a, c.b).map(|rate| or_unknown(rate, percent));
+impl Told<'_> {
+    pub fn add_categories(&self, page: &mut Page) {
+        let heading = ["category", "tasks", "won", "lost", &self.first.name, &self.second.name];
+        let title = "By category (descriptive: these are not tests)";
+        page.section(title, &heading, &self.pair.categories, |c| {
+            let counts = self.order(c.wins, c.losses).map(|n| n.to_string());
+            let rates = self.order(c.a, c.b).map(|rate| or_unknown(rate, percent));
             [[clip(&c.name, 40), c.tasks.to_string()], counts, rates].concat()
-        },
-    );
+        });
+    }
 }

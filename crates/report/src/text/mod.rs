@@ -1,12 +1,12 @@
-//! The text format.
+//! The sentences and tables of each result, which every format shares.
 
-mod audit;
+pub(crate) mod audit;
 mod compare;
-mod notes;
-pub(crate) mod page;
+pub(crate) mod faults;
+pub(crate) mod notes;
 mod plan;
-mod preflight;
+pub(crate) mod preflight;
 mod run;
 mod simple;
-mod verdict;
+pub(crate) mod verdict;
 pub mod words;

@@ -3,11 +3,10 @@
 use pi_eval_runner::Spend;
 use pi_eval_runner::preflight::{Evidence, SideEvidence};
 
-use super::page::{Page, cells};
 use super::words::{clip, count, dollars, duration, moment, or_unknown, percent, some_of};
-use crate::{Collection, SideSummary};
+use crate::{Collection, Page, SideSummary};
 
-pub(super) fn sides_table(page: &mut Page, sides: &[&SideSummary]) {
+pub(crate) fn sides_table(page: &mut Page, sides: &[&SideSummary]) {
     type Show = fn(&SideSummary) -> Option<String>;
     let k = sides.iter().map(|side| side.pass_at_k.len()).min().unwrap_or(0);
     let columns: [(String, Show); 9] = [
@@ -24,12 +23,12 @@ pub(super) fn sides_table(page: &mut Page, sides: &[&SideSummary]) {
         ("median time".into(), |side| side.latency_ms.map(duration)),
     ];
     let shown = columns.iter().filter(|(_, show)| sides.iter().any(|side| show(side).is_some()));
-    let heading = cells(&[""]).into_iter().chain(shown.clone().map(|(title, _)| title.clone()));
+    let heading = Vec::from_iter([""].into_iter().chain(shown.clone().map(|(title, _)| &**title)));
     let row = |side: &&SideSummary| {
         let figures = shown.clone().map(|(_, show)| show(side).unwrap_or_else(|| "-".to_owned()));
         std::iter::once(side.name.clone()).chain(figures).collect()
     };
-    page.table(std::iter::once(heading.collect()).chain(sides.iter().map(row)));
+    page.headed_table(&heading, sides.iter().map(row));
 }
 
 /// The replies that a side lacks, and the tasks that it had to pass and did not.
@@ -63,19 +62,10 @@ pub(crate) fn gaps(side: &SideSummary) -> Vec<String> {
 
 /// Where the replies came from, and how far their labels are proven.
 pub(crate) fn provenance(collection: &Collection, sides: &[&SideSummary]) -> Vec<String> {
-    let mut notes = Vec::from_iter(collection.suite.scored_by.as_ref().map(|harness| {
-        format!("These are {harness}'s own scores, which nothing proves: add --suite to grade the replies again")
-    }));
+    let mut notes = Vec::from_iter(borrowed_scores(collection));
     for (side, evidence) in sides.iter().zip(&collection.preflight.sides) {
         notes.extend(origin(side, evidence));
-        let unverified =
-            evidence.checks.iter().filter(|check| check.evidence == Evidence::Unverified);
-        notes.extend(unverified.map(|check| {
-            format!(
-                "UNVERIFIED: {} is taken on trust to have {} = {}",
-                side.name, check.setting, check.asked
-            )
-        }));
+        notes.extend(on_trust(evidence));
     }
     notes.extend(super::preflight::several_changes(&collection.preflight));
     notes.extend(spend(&collection.spend));
@@ -84,6 +74,22 @@ pub(crate) fn provenance(collection: &Collection, sides: &[&SideSummary]) -> Vec
         notes.push(format!("{unproven} unproven: `pi-eval validate` shows what each lacks"));
     }
     notes
+}
+
+pub(crate) fn borrowed_scores(collection: &Collection) -> Option<String> {
+    let harness = collection.suite.scored_by.as_ref()?;
+    Some(format!(
+        "These are {harness}'s own scores, which nothing proves: add --suite to grade the replies again"
+    ))
+}
+
+pub(crate) fn on_trust(side: &SideEvidence) -> impl Iterator<Item = String> {
+    side.checks.iter().filter(|check| check.evidence == Evidence::Unverified).map(|check| {
+        format!(
+            "UNVERIFIED: {} is taken on trust to have {} = {}",
+            side.name, check.setting, check.asked
+        )
+    })
 }
 
 fn origin(side: &SideSummary, evidence: &SideEvidence) -> Option<String> {
@@ -135,7 +141,7 @@ pub(crate) fn extent(collection: &Collection, reps: usize) -> String {
     )
 }
 
-pub(super) fn stopped(page: &mut Page, collection: &Collection) {
+pub(crate) fn stopped(page: &mut Page, collection: &Collection) {
     if let Some(stopped) = &collection.stopped {
         page.gap();
         page.lines(format!("Stopped: {stopped}").lines());

@@ -2,15 +2,15 @@
 
 use pi_eval_stats::{MAX_PLANNED_TASKS, MoreReps};
 
-use super::page::{Page, cells};
 use super::words::{count, dollars, or_unknown, size};
-use crate::{Advice, PlanReport, Report, Size};
+use crate::{Advice, Page, PlanReport, Report, Size, Tone};
 
 impl Report for PlanReport {
-    fn text(&self) -> String {
+    fn page(&self) -> Page {
         let mut page = Page::default();
-        page.line(format!("You need {}", need(&self.advice)));
-        page.lines(remarks(&self.advice));
+        page.headline(Tone::Plain, format!("You need {}", need(&self.advice)));
+        page.lines(on_repetitions(&self.advice));
+        page.lines(on_margin(&self.advice));
         page.gap();
         let row = |size: &Size| {
             let counts = [size.design.tasks, size.design.replies];
@@ -18,11 +18,13 @@ impl Report for PlanReport {
                 counts.map(|n| n.map_or_else(|| "too many".to_owned(), |n| n.to_string()));
             vec![size.design.reps.to_string(), tasks, replies, or_unknown(size.cost_usd, dollars)]
         };
-        let heading = cells(&["repetitions", "tasks", "replies", "cost"]);
-        page.table(std::iter::once(heading).chain(self.designs.iter().map(row)));
+        page.headed_table(
+            &["repetitions", "tasks", "replies", "cost"],
+            self.designs.iter().map(row),
+        );
         page.gap();
         page.line(format!("For the {} rule, from {}.", self.advice.rule, self.basis));
-        page.finish()
+        page
     }
 }
 
@@ -34,14 +36,23 @@ pub(super) fn need(advice: &Advice) -> String {
     )
 }
 
-pub(super) fn remarks(advice: &Advice) -> Vec<String> {
-    let mut remarks = Vec::new();
-    if advice.more_reps == Some(MoreReps::Hurt) {
-        remarks.push("More repetitions would make things worse: the rule would discard more tasks as unstable.".to_owned());
-    }
+pub(super) fn on_repetitions(advice: &Advice) -> Vec<String> {
+    let more = match advice.more_reps {
+        Some(MoreReps::Hurt) => {
+            Some("would make things worse: the rule would discard more tasks as unstable")
+        }
+        Some(MoreReps::ChangeLittle) => Some("would not help"),
+        _ => None,
+    };
+    let mut remarks = Vec::from_iter(more.map(|effect| format!("More repetitions {effect}.")));
     if advice.cheapest.design.reps != advice.needed.design.reps {
         remarks.push(format!("Cheapest: {}.", run(&advice.cheapest)));
     }
+    remarks
+}
+
+pub(super) fn on_margin(advice: &Advice) -> Vec<String> {
+    let mut remarks = Vec::new();
     let within = size(advice.margin.unwrap_or_default());
     for (size, claim) in
         [(&advice.not_worse, "one not worse"), (&advice.equivalent, "them equivalent")]

@@ -1,28 +1,44 @@
-//! `run`, `grade` and `noise` for a terminal.
+//! `run`, `grade` and `noise` as a page.
 
-use super::page::Page;
 use super::words::{clip, count, or_unknown, percent};
 use super::{audit, notes};
-use crate::{Collection, NoiseReport, Report, RunReport, ShardReport, SideSummary, Status};
+use crate::{
+    Collection, Content, Graded, NoiseReport, Page, Report, RunReport, ShardReport, SideSummary,
+    Status, Tone,
+};
 
-impl Report for RunReport {
-    fn text(&self) -> String {
-        let mut page = Page::default();
+impl RunReport {
+    pub(crate) fn headline(&self) -> String {
         let graded = self.passed + self.failed;
         let share =
             (graded > 0).then(|| format!(" ({})", percent(self.passed as f64 / graded as f64)));
         let missing = (self.missing > 0).then(|| format!(", {} missing", self.missing));
         let (share, missing) = (share.unwrap_or_default(), missing.unwrap_or_default());
-        page.line(format!(
-            "{}: {} of {graded} passed{share}{missing}",
-            self.config.name, self.passed
-        ));
+        format!("{}: {} of {graded} passed{share}{missing}", self.config.name, self.passed)
+    }
+
+    pub(crate) fn tone(&self) -> Tone {
+        match self.exit_status() {
+            Status::Done if self.failed > 0 => Tone::Plain,
+            status => status.tone(),
+        }
+    }
+
+    /// What follows a task's id to tell its repetitions apart.
+    pub(crate) fn rep_label(&self, result: &Graded) -> String {
+        if self.reps > 1 { format!(" #{}", result.rep) } else { String::new() }
+    }
+}
+
+impl Report for RunReport {
+    fn page(&self) -> Page {
+        let mut page = Page::default();
+        page.headline(self.tone(), self.headline());
         for (title, passed) in [("Failed", Some(false)), ("Not graded", None)] {
             let results =
                 Vec::from_iter(self.results.iter().filter(|result| result.passed == passed));
             page.section(title, &[], &results, |result| {
-                let rep = if self.reps > 1 { format!(" #{}", result.rep) } else { String::new() };
-                vec![clip(&result.id, 64) + &rep, clip(&result.detail, 160)]
+                vec![clip(&result.id, 64) + &self.rep_label(result), clip(&result.detail, 160)]
             });
         }
         match &self.collection {
@@ -30,16 +46,20 @@ impl Report for RunReport {
             None => page.lines(notes::gaps(&self.config)),
         }
         page.lines(self.recorded.iter().map(|file| format!("Recorded {file}")));
-        page.finish()
+        page
     }
 
     fn status(&self) -> Status {
         self.exit_status()
     }
+
+    fn content(&self) -> Content<'_> {
+        Content::Run(self)
+    }
 }
 
 impl Report for ShardReport {
-    fn text(&self) -> String {
+    fn page(&self) -> Page {
         let mut page = Page::default();
         let (all, missing) =
             (count(self.collection.suite.tasks, "task"), count(self.missing, "reply"));
@@ -47,7 +67,7 @@ impl Report for ShardReport {
         page.lines(notes::spend(&self.collection.spend));
         page.line("Join the shards' stores with `pi-eval merge`, then run the same command without --shard.");
         notes::stopped(&mut page, &self.collection);
-        page.finish()
+        page
     }
 
     fn status(&self) -> Status {
@@ -56,10 +76,10 @@ impl Report for ShardReport {
 }
 
 impl Report for NoiseReport {
-    fn text(&self) -> String {
+    fn page(&self) -> Page {
         let mut page = Page::default();
         let (name, tasks) = (&self.config.name, count(self.collection.suite.tasks, "task"));
-        page.line(match self.config.noise_floor {
+        page.headline(Tone::Plain, match self.config.noise_floor {
             Some(floor) => format!("{name} differs from itself on {floor:.2} of {tasks}, from one repetition to another"),
             None => format!("{name} has no task with two graded replies"),
         });
@@ -67,7 +87,7 @@ impl Report for NoiseReport {
         page.line(format!("Pass rate by repetition: {}", rates.join(", ")));
         audit::wavering(&mut page, &self.unstable);
         details(&mut page, &self.config, &self.collection, self.pass_rates.len());
-        page.finish()
+        page
     }
 
     fn status(&self) -> Status {

@@ -1,13 +1,12 @@
-//! The smaller commands for a terminal.
+//! The smaller commands as a page.
 
 use pi_eval_runner::StoredReply;
 use pi_eval_suite::Severity;
 
-use super::page::{Page, cells};
 use super::words::{clip, count, dollars, duration, moment, or_unknown, setting};
 use crate::{
-    CheckReport, DryRun, DryRunSide, Failure, MergeReport, Report, RunList, RunSummary,
-    ShownReplies, Status, ValidateReport, Written,
+    CheckReport, Content, DryRun, DryRunSide, Failure, MergeReport, Page, Report, RunList,
+    RunSummary, ShownReplies, Status, Tone, ValidateReport, Written,
 };
 
 impl ValidateReport {
@@ -17,19 +16,22 @@ impl ValidateReport {
 }
 
 impl Report for ValidateReport {
-    fn text(&self) -> String {
+    fn page(&self) -> Page {
         let mut page = Page::default();
         self.problems.iter().for_each(|problem| page.lines(problem.to_string().lines()));
         page.gap();
         let (tasks, warnings) =
             (count(self.tasks, "task"), count(self.count(Severity::Warning), "warning"));
-        page.line(match (self.count(Severity::Error), self.count(Severity::Unproven)) {
-            (0, 0) => format!("{tasks}, all proven; {warnings}"),
-            (errors, unproven) => {
-                format!("{tasks}: {}, {unproven} unproven, {warnings}", count(errors, "error"))
-            }
-        });
-        page.finish()
+        page.headline(
+            self.status().tone(),
+            match (self.count(Severity::Error), self.count(Severity::Unproven)) {
+                (0, 0) => format!("{tasks}, all proven; {warnings}"),
+                (errors, unproven) => {
+                    format!("{tasks}: {}, {unproven} unproven, {warnings}", count(errors, "error"))
+                }
+            },
+        );
+        page
     }
 
     fn status(&self) -> Status {
@@ -39,14 +41,19 @@ impl Report for ValidateReport {
             Status::Failed
         }
     }
+
+    fn content(&self) -> Content<'_> {
+        Content::Validation(self)
+    }
 }
 
 impl Report for CheckReport {
-    fn text(&self) -> String {
+    fn page(&self) -> Page {
         let mut page = Page::default();
-        page.line(format!("{}: {}", if self.0.passed { "pass" } else { "fail" }, self.0.detail));
+        let word = if self.0.passed { "pass" } else { "fail" };
+        page.headline(self.status().tone(), format!("{word}: {}", self.0.detail));
         page.lines(self.0.extracted.as_ref().map(|extracted| format!("extracted: {extracted}")));
-        page.finish()
+        page
     }
 
     fn status(&self) -> Status {
@@ -55,7 +62,7 @@ impl Report for CheckReport {
 }
 
 impl Report for DryRun {
-    fn text(&self) -> String {
+    fn page(&self) -> Page {
         let mut page = Page::default();
         page.line(format!(
             "{} to make, besides a few probes. Nothing was sent.",
@@ -69,18 +76,18 @@ impl Report for DryRun {
             });
             [[side.name.clone(), side.stored.to_string(), side.calls.to_string()], amounts].concat()
         };
-        let heading = cells(&["", "stored", "calls", "input alone", "expected", "at most"]);
-        page.table(std::iter::once(heading).chain(self.sides.iter().map(row)));
+        let heading = ["", "stored", "calls", "input alone", "expected", "at most"];
+        page.headed_table(&heading, self.sides.iter().map(row));
         if self.sides.iter().any(|side| side.calls > 0 && side.worst_case_usd.is_none()) {
             page.gap();
             page.line("An upper bound needs a price and `max_tokens`.");
         }
-        page.finish()
+        page
     }
 }
 
 impl Report for RunList {
-    fn text(&self) -> String {
+    fn page(&self) -> Page {
         let mut page = Page::default();
         let row = |run: &RunSummary| {
             let what = ["model", "command", "url"].iter().find_map(|key| run.settings.get(*key));
@@ -98,21 +105,21 @@ impl Report for RunList {
         if self.runs.is_empty() {
             page.line("The store has no runs.");
         } else {
-            let heading = cells(&["run", "config", "model", "thinking", "replies", "started"]);
-            page.table(std::iter::once(heading).chain(self.runs.iter().map(row)));
+            let heading = ["run", "config", "model", "thinking", "replies", "started"];
+            page.headed_table(&heading, self.runs.iter().map(row));
         }
-        page.finish()
+        page
     }
 }
 
 impl Report for ShownReplies {
-    fn text(&self) -> String {
+    fn page(&self) -> Page {
         let mut page = Page::default();
         let run = &self.run;
         page.line(format!("Run {} of {}, started {}", run.id, run.name, moment(run.started)));
         if self.whole {
             self.replies.iter().for_each(|reply| whole_reply(&mut page, reply));
-            return page.finish();
+            return page;
         }
         page.table(run.settings.iter().map(|(key, value)| vec![key.clone(), setting(value)]));
         let title =
@@ -126,7 +133,7 @@ impl Report for ShownReplies {
                 said,
             ]
         });
-        page.finish()
+        page
     }
 }
 
@@ -152,33 +159,38 @@ fn whole_reply(page: &mut Page, StoredReply { task, rep, reply }: &StoredReply) 
 }
 
 impl Report for MergeReport {
-    fn text(&self) -> String {
-        format!(
-            "Merged {}: {} of replies copied\n",
-            count(self.0.runs, "run"),
-            count(self.0.files, "file")
-        )
+    fn page(&self) -> Page {
+        let (runs, files) = (count(self.0.runs, "run"), count(self.0.files, "file"));
+        let mut page = Page::default();
+        page.line(format!("Merged {runs}: {files} of replies copied"));
+        page
     }
 }
 
 impl Report for Written {
-    fn text(&self) -> String {
+    fn page(&self) -> Page {
         let mut page = Page::default();
         page.lines(self.files.iter().map(|file| format!("Wrote {file}")));
         page.gap();
         page.lines(self.next.lines());
-        page.finish()
+        page
     }
 }
 
 impl Report for Failure {
-    fn text(&self) -> String {
+    fn page(&self) -> Page {
         let mut page = Page::default();
-        page.lines(self.error.lines());
-        page.finish()
+        let mut lines = self.error.lines();
+        page.headline(Tone::Bad, lines.next().unwrap_or_default());
+        page.lines(lines);
+        page
     }
 
     fn status(&self) -> Status {
         self.status
+    }
+
+    fn content(&self) -> Content<'_> {
+        Content::Failure(self)
     }
 }

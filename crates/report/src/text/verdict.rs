@@ -3,7 +3,7 @@
 use pi_eval_stats::{Comparison, Decision, Reason, Verdict};
 
 use super::words::{count, dollars, p_value, points, size};
-use crate::{GateOutcome, Pair, SideSummary};
+use crate::{Advice, GateOutcome, Pair, SideSummary, Tone};
 
 /// A pair as it is read out: the winner first, or else A first.
 pub(crate) struct Told<'a> {
@@ -26,16 +26,28 @@ impl<'a> Told<'a> {
     }
 
     pub fn verdict(&self, exploratory: bool) -> String {
+        format!("{}: {}", self.claim(), self.counts(exploratory))
+    }
+
+    pub fn wins_titles(&self) -> [String; 2] {
+        [self.first, self.second].map(|winner| format!("Won by {}", winner.name))
+    }
+
+    pub fn claim(&self) -> String {
         let c = &self.pair.comparison;
         let (first, second) = (&self.first.name, &self.second.name);
-        let claim = match c.verdict {
+        match c.verdict {
             Verdict::ABetter | Verdict::BBetter => format!("{first} is better than {second}"),
             Verdict::Equivalent => {
                 let margin = size(c.margin.unwrap_or_default());
                 format!("{first} and {second} are equivalent, within {margin}")
             }
             Verdict::CannotTell => format!("Cannot tell {first} from {second}"),
-        };
+        }
+    }
+
+    pub fn counts(&self, exploratory: bool) -> String {
+        let c = &self.pair.comparison;
         let [won, lost] = self.order(c.wins, c.losses);
         let mut counts = vec![format!("won {won}"), format!("lost {lost}")];
         counts.extend(c.ties.map(|ties| format!("{ties} tied")));
@@ -50,7 +62,7 @@ impl<'a> Told<'a> {
                 if exploratory { ", exploratory" } else { "" }
             ));
         }
-        format!("{claim}: {} ({})", counts.join(", "), basis.join(", "))
+        format!("{} ({})", counts.join(", "), basis.join(", "))
     }
 
     pub fn cost(&self) -> String {
@@ -76,22 +88,26 @@ impl<'a> Told<'a> {
             let (first, second) = (of(self.first)?, of(self.second)?);
             (first > 0.0 && second > 0.0).then(|| format!("{} the {what}", times(first / second)))
         };
-        let tokens = |side: &SideSummary| {
-            (side.graded > 0).then_some(side.output_tokens? as f64 / side.graded as f64)
-        };
+        let tokens = SideSummary::output_tokens_per_reply;
         let time = |side: &SideSummary| side.latency_ms.filter(|ms| *ms >= 10).map(f64::from);
         let known =
             Vec::from_iter(ratio(tokens, "output tokens").into_iter().chain(ratio(time, "time")));
         if known.is_empty() { String::new() } else { format!(": {}", known.join(", ")) }
     }
 
-    pub fn difference(&self) -> Option<String> {
+    /// The first side's mean score minus the second's, and the ends of its interval.
+    pub fn estimate(&self) -> Option<[f64; 3]> {
         let c = &self.pair.comparison;
         let (difference, [low, high]) = (c.difference?, c.interval?);
-        let [[difference, low, high], _] =
-            self.order([difference, low, high], [-difference, -high, -low]);
+        Some(self.order([difference, low, high], [-difference, -high, -low])[0])
+    }
+
+    pub fn difference(&self) -> Option<String> {
+        let [difference, low, high] = self.estimate()?;
+        let has_gaps = self.pair.comparison.missing > 0;
+        let however = if has_gaps { ", however the missing replies would have scored" } else { "" };
         Some(format!(
-            "{} minus {}: {} points (95% interval {} to {})",
+            "{} minus {}: {} points (95% interval {} to {}{however})",
             self.first.name,
             self.second.name,
             points(difference),
@@ -147,12 +163,34 @@ pub(crate) fn tempting_interval(c: &Comparison) -> Option<&'static str> {
     )
 }
 
-pub(crate) fn gate(gate: &GateOutcome) -> String {
-    let outcome = match gate.decision {
-        Decision::Shown => "Gate passed",
-        Decision::Refuted => "Gate failed",
-        Decision::Undecided => "Gate undecided",
-        Decision::MissingReplies => "Gate waits on missing replies",
+/// The limit of a win whose interval includes zero.
+pub(crate) fn unproven_lead(pair: &Pair) -> Option<String> {
+    let (c, winner) = (&pair.comparison, Told::new(pair).first);
+    let [low, high] = c.interval.filter(|_| c.verdict.winner().is_some())?;
+    (low <= 0.0 && high >= 0.0).then(|| {
+        format!(
+            "{} wins more tasks, but the size of its lead in mean score is not established.",
+            winner.name
+        )
+    })
+}
+
+/// What stands in for advice when the run was already large enough, and the sides are close.
+pub(crate) fn large_enough(c: &Comparison, advice: &Advice) -> Option<String> {
+    let read = c.stop_early.map_or(c.tasks, |stopping| stopping.tasks_used);
+    let is_close = c.reason? != Reason::MissingReplies && c.difference?.abs() < advice.difference;
+    let hint = if c.margin.is_none() { " --margin can show the sides equivalent." } else { "" };
+    (is_close && advice.needed.design.tasks? <= read).then(|| {
+        format!("A difference of {} would probably have shown.{hint}", size(advice.difference))
+    })
+}
+
+pub(crate) fn gate(gate: &GateOutcome) -> (Tone, String) {
+    let (tone, outcome) = match gate.decision {
+        Decision::Shown => (Tone::Good, "Gate passed"),
+        Decision::Refuted => (Tone::Bad, "Gate failed"),
+        Decision::Undecided => (Tone::Open, "Gate undecided"),
+        Decision::MissingReplies => (Tone::Open, "Gate waits on missing replies"),
     };
-    format!("{outcome}: {}", gate.claim)
+    (tone, format!("{outcome}: {}", gate.claim))
 }

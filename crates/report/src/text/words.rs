@@ -1,5 +1,6 @@
 //! Figures and lists in words.
 
+use pi_eval_stats::Standing;
 use rust_decimal::{Decimal, RoundingStrategy::MidpointAwayFromZero};
 use serde_json::Value;
 
@@ -91,6 +92,18 @@ pub(crate) fn answers(by_rep: &[Option<String>], longest: usize) -> String {
         }
     }
     clip(&distinct.join(" | "), longest)
+}
+
+/// How a task came out for A, or else for its rival.
+pub(crate) fn standing(standing: Standing, for_a: bool) -> &'static str {
+    match (standing, for_a) {
+        (Standing::Win, true) | (Standing::Loss, false) => "won",
+        (Standing::Win, false) | (Standing::Loss, true) => "lost",
+        (Standing::Tie, _) => "tied",
+        (Standing::Unstable, _) => "unstable",
+        (Standing::Incomplete, _) => "incomplete",
+        (Standing::Skipped, _) => "skipped",
+    }
 }
 
 pub(crate) fn setting(value: &Value) -> String {

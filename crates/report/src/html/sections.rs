@@ -1,0 +1,95 @@
+//! Arranges the sentences and tables of the text format on the HTML page.
+
+use std::io;
+
+use super::charts::{Intervals, Scatter};
+use super::tasks::Tasks;
+use super::{Body, Verdict};
+use crate::text::verdict::Told;
+use crate::text::{notes, preflight};
+use crate::{Collection, CompareReport, Page, RunReport, SideSummary, Tone, inert};
+
+pub(super) fn comparison(report: &CompareReport) -> io::Result<Body> {
+    let (told, sides) = (Vec::from_iter(report.pairs.iter().map(Told::new)), report.sides());
+    let verdicts = Vec::from_iter(told.iter().map(|pair| {
+        Verdict::new(
+            report.tone_of(pair.pair),
+            &pair.claim(),
+            [pair.counts(report.exploratory), pair.cost()],
+        )
+    }));
+    let mut body = Body {
+        title: verdicts.first().map(|verdict| verdict.claim.clone()).unwrap_or_default(),
+        verdicts,
+        intervals: Intervals::new(&told),
+        scatter: Scatter::new(&sides),
+        tasks: Tasks::of_comparison(report)?,
+        ..Body::default()
+    };
+    report.add_gates(&mut body.notices);
+    add_warnings(&mut body.notices, Some(&report.collection), &sides);
+    body.notices.lines(report.exploratory_note());
+    crate::text::audit::suspect_keys(&mut body.notices, &report.suspect_keys);
+    report.add_open_questions(&mut body.notices);
+
+    notes::sides_table(&mut body.figures, &sides);
+    told.iter().for_each(|pair| pair.add_categories(&mut body.categories));
+
+    body.evidence.lines(report.method());
+    let reps = report.pairs.first().map_or(0, |pair| pair.comparison.reps);
+    body.add_evidence(&report.collection, &sides, reps);
+    Ok(body)
+}
+
+pub(super) fn run(report: &RunReport) -> io::Result<Body> {
+    let verdict = Verdict::new(report.tone(), &report.headline(), []);
+    let mut body = Body {
+        title: verdict.claim.clone(),
+        verdicts: vec![verdict],
+        tasks: Tasks::of_run(report)?,
+        ..Body::default()
+    };
+    let sides = [&report.config];
+    notes::sides_table(&mut body.figures, &sides);
+    if let Some(collection) = &report.collection {
+        notes::stopped(&mut body.notices, collection);
+        body.add_evidence(collection, &sides, report.reps);
+    }
+    add_warnings(&mut body.notices, report.collection.as_ref(), &sides);
+    Ok(body)
+}
+
+fn add_warnings(page: &mut Page, collection: Option<&Collection>, sides: &[&SideSummary]) {
+    page.gap();
+    page.lines(sides.iter().flat_map(|side| notes::gaps(side)));
+    if let Some(collection) = collection {
+        page.lines(notes::borrowed_scores(collection));
+        page.lines(collection.preflight.sides.iter().flat_map(notes::on_trust));
+        page.lines(preflight::several_changes(&collection.preflight));
+    }
+}
+
+impl Body {
+    fn add_evidence(&mut self, collection: &Collection, sides: &[&SideSummary], reps: usize) {
+        self.subtitle = inert::line(&notes::extent(collection, reps)).into_owned();
+        let page = &mut self.evidence;
+        page.lines(notes::provenance(collection, sides));
+        page.title("Preflight");
+        preflight::evidence(page, &collection.preflight);
+        page.title("Fingerprints");
+        let suite =
+            vec![format!("suite {}", collection.suite.name), collection.suite.fingerprint.clone()];
+        let runs = collection.preflight.sides.iter().filter_map(|side| {
+            Some(vec![format!("stored run of {}", side.name), side.run.clone()?])
+        });
+        let version = vec!["pi-eval".to_owned(), env!("CARGO_PKG_VERSION").to_owned()];
+        page.table([suite].into_iter().chain(runs).chain([version]));
+    }
+}
+
+impl Verdict {
+    fn new(tone: Tone, claim: &str, lines: impl IntoIterator<Item = String>) -> Self {
+        let lines = lines.into_iter().map(|line| inert::line(&line).into_owned()).collect();
+        Self { tone, claim: inert::line(claim).into_owned(), lines }
+    }
+}

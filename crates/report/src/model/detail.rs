@@ -1,0 +1,35 @@
+//! What HTML, CSV and JUnit show of each task.
+
+use rust_decimal::Decimal;
+
+use super::Graded;
+
+/// A task, and what each config made of it.
+#[derive(Debug, Clone)]
+pub struct TaskDetail {
+    /// Its id.
+    pub id: String,
+    /// Its category.
+    pub category: Option<String>,
+    /// Its key.
+    pub expected: Option<String>,
+    /// What was asked. `None` unless its replies are kept too.
+    pub prompt: Option<String>,
+    /// For each config, the repetitions that were used.
+    pub sides: Vec<Vec<Attempt>>,
+}
+
+/// One repetition of a task by one config.
+#[derive(Debug, Clone)]
+pub struct Attempt {
+    /// Its grade, or why there is none.
+    pub graded: Graded,
+    /// What it cost.
+    pub cost_usd: Option<Decimal>,
+    /// Its input and output tokens.
+    pub tokens: Option<[u32; 2]>,
+    /// How long it took.
+    pub latency_ms: Option<u32>,
+    /// What the model said, if that is kept.
+    pub reply: Option<String>,
+}
