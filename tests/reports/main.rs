@@ -1,0 +1,13 @@
+//! The formats, the files that they go to, and the CI examples, through the real binary.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod browser;
+#[cfg(unix)]
+mod ci;
+mod formats;
+mod inert;
+mod outputs;
+mod read;
+mod terminal;
