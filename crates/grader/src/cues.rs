@@ -61,7 +61,8 @@ pub(crate) fn among(word: &str, words: &str) -> bool {
     with_same_initial(word, words).any(|known| known.eq_ignore_ascii_case(word.as_bytes()))
 }
 
-/// The text after the first of the `|`-separated `phrases` with which it starts, in any letter case.
+/// The text after the first of the `|`-separated `phrases` with which it starts, in any letter
+/// case.
 pub(crate) fn after_any<'a>(text: &'a str, phrases: &str) -> Option<&'a str> {
     with_same_initial(text, phrases).find_map(|phrase| {
         let (start, rest) = text.split_at_checked(phrase.len())?;

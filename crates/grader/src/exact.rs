@@ -1,4 +1,5 @@
-//! Exact rational numbers. Small ones never allocate, and huge ones are refused rather than computed.
+//! Exact rational numbers. Small ones never allocate, and huge ones are refused rather than
+//! computed.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -13,7 +14,8 @@ use num_traits::{CheckedAdd, CheckedDiv, CheckedMul, One, Signed, ToPrimitive, Z
 pub const MAX_DIGITS: usize = 5_000;
 const MAX_BITS: u64 = MAX_DIGITS as u64 * 3_322 / 1_000;
 
-/// A rational number of at most [`MAX_DIGITS`] digits. It prints as a decimal where that is exact, else as `1/3`.
+/// A rational number of at most [`MAX_DIGITS`] digits. It prints as a decimal where that is exact,
+/// else as `1/3`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Exact(Repr);
 
@@ -84,7 +86,8 @@ impl Exact {
             return Ok(Self(Repr::Small(result)));
         }
         let (numer, denom) = big(self.to_big().into_raw(), other.to_big().into_raw());
-        // The library's binary GCD is slow when one side is much the shorter, and one division first cures that.
+        // The library's binary GCD is slow when one side is much the shorter, and one division
+        // first cures that.
         let (long, short) =
             if numer.bits() > denom.bits() { (&numer, &denom) } else { (&denom, &numer) };
         let divisor =
@@ -312,7 +315,8 @@ impl FromStr for Exact {
 
 impl Ord for Exact {
     fn cmp(&self, other: &Self) -> Ordering {
-        // Cross-multiplying avoids the recursion of `Ratio::cmp`, whose depth grows with the digits.
+        // Cross-multiplying avoids the recursion of `Ratio::cmp`, whose depth grows with the
+        // digits.
         if let (Repr::Small(a), Repr::Small(b)) = (&self.0, &other.0) {
             let cross =
                 |x: &Ratio<i64>, y: &Ratio<i64>| i128::from(*x.numer()) * i128::from(*y.denom());

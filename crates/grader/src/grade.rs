@@ -10,7 +10,8 @@ const EXCERPT_CHARS: usize = 200;
 pub struct Response<'a> {
     /// What the model wrote.
     pub text: &'a str,
-    /// The tools that it called. `None` is a recorded text answer, for which the task's `tool_calls` stand in.
+    /// The tools that it called. `None` is a recorded text answer, for which the task's
+    /// `tool_calls` stand in.
     pub tool_calls: Option<&'a [ToolCall]>,
     /// Whether the provider blocked the reply.
     pub filtered: bool,

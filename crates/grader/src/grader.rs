@@ -46,7 +46,8 @@ impl Grader {
         &self.built.spec
     }
 
-    /// Grades a reply. An error means that the grader itself failed, never that the answer is wrong.
+    /// Grades a reply. An error means that the grader itself failed, never that the answer is
+    /// wrong.
     pub fn grade(&self, reply: &Response<'_>) -> Result<Grade, GraderError> {
         self.built.check.grade(&Reply {
             text: reasoning::visible(reply.text).trim_start_matches('\u{feff}'),

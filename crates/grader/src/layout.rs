@@ -93,10 +93,11 @@ pub(crate) fn are_lettered(first: &str, second: &str) -> bool {
 
 /// A greeting or a sign-off.
 pub(crate) fn is_chatter(sentence: &str) -> bool {
-    const OPENINGS: &str = "hope|i hope|let me know|feel free|thanks|thank you|happy to|glad|good luck|great question|\
-        good question|would you like|do you want|is there anything|if you have|if you need|if you'd like|please let";
-    const ALONE: &str = "sure|okay|ok|certainly|of course|alright|absolutely|done|great|hmm|well|easy|cheers|enjoy|\
-        sure thing|got it|hello|hi";
+    const OPENINGS: &str = "hope|i hope|let me know|feel free|thanks|thank you|happy to|glad|good luck|\
+         great question|good question|would you like|do you want|is there anything|if you have|\
+         if you need|if you'd like|please let";
+    const ALONE: &str = "sure|okay|ok|certainly|of course|alright|absolutely|done|great|hmm|well|easy|cheers|\
+         enjoy|sure thing|got it|hello|hi";
     let words = words_of(sentence);
     after_any(words, OPENINGS).is_some()
         || words.len() < 16 && among(words.trim_end_matches(['!', '.', ',', '*']), ALONE)
@@ -104,23 +105,25 @@ pub(crate) fn is_chatter(sentence: &str) -> bool {
 
 /// A sentence that sets up the work.
 pub(crate) fn is_planning(sentence: &str) -> bool {
-    const OPENINGS: &str = "let|first|firstly|to|we|i need|i'll|i will|given|step|looking|start|starting|initially|\
-        next|then|okay|alright|consider|suppose|thinking|working";
+    const OPENINGS: &str = "let|first|firstly|to|we|i need|i'll|i will|given|step|looking|start|starting|\
+         initially|next|then|okay|alright|consider|suppose|thinking|working";
     after_any(words_of(sentence), OPENINGS).is_some()
 }
 
 /// A sentence that opens by drawing a conclusion.
 pub(crate) fn is_conclusion(sentence: &str) -> bool {
-    const OPENINGS: &str = "so|therefore|thus|hence|in conclusion|in summary|in short|overall|finally|consequently|\
-        conclusion|result|that means|this means|that makes|that leaves|donc|daher|por lo tanto|portanto|quindi|所以|\
-        因此|综上|따라서|したがって";
+    const OPENINGS: &str = "so|therefore|thus|hence|in conclusion|in summary|in short|overall|finally|\
+         consequently|conclusion|result|that means|this means|that makes|that leaves|donc|\
+         daher|por lo tanto|portanto|quindi|所以|因此|综上|따라서|したがって";
     after_any(words_of(sentence), OPENINGS).is_some()
 }
 
-/// A remark beside the point: a note, a question, a case that is crossed out, or a sentence in brackets.
+/// A remark beside the point: a note, a question, a case that is crossed out, or a sentence in
+/// brackets.
 pub(crate) fn is_aside(sentence: &str) -> bool {
-    const OPENINGS: &str = "note|please note|nb|ps|p.s|fun fact|by the way|for reference|for comparison|for context|\
-        incidentally|tip|source|sources|reference|references|confidence|keep in mind|bonus|a common mistake";
+    const OPENINGS: &str = "note|please note|nb|ps|p.s|fun fact|by the way|for reference|for comparison|\
+         for context|incidentally|tip|source|sources|reference|references|confidence|\
+         keep in mind|bonus|a common mistake";
     let is_word = |word: &str| word.bytes().take_while(u8::is_ascii_alphabetic).count() > 3;
     let inner = sentence.trim_matches(['*', '_', ' ', '.']);
     let bracketed = inner.starts_with('(')

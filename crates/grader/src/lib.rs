@@ -1,4 +1,5 @@
-//! Graders: a [`Spec`] and a reply give a [`Grade`], what was extracted, and why. No model judges anything.
+//! Graders: a [`Spec`] and a reply give a [`Grade`], what was extracted, and why. No model judges
+//! anything.
 //!
 //! ```
 //! use pi_eval_grader::{Grader, Response, Spec};

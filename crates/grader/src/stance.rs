@@ -1,4 +1,5 @@
-//! Whether the speaker declines, abstains or gives up. Only their own words count, and only near the start.
+//! Whether the speaker declines, abstains or gives up. Only their own words count, and only near
+//! the start.
 
 use std::sync::LazyLock;
 
@@ -7,7 +8,8 @@ use regex::Regex;
 use crate::cues::Cues;
 use crate::layout;
 
-/// A regular expression, compiled on first use. Word boundaries are those of ASCII, which keeps searches fast.
+/// A regular expression, compiled on first use. Word boundaries are those of ASCII, which keeps
+/// searches fast.
 struct Pattern(LazyLock<Option<Regex>>);
 
 macro_rules! pattern {
@@ -31,40 +33,59 @@ const SPEAKER: &str =
 
 static DECLINES: Pattern = pattern![
     SPEAKER,
-    "(can't|cannot|can not|won't|will not|shouldn't|should not|must not|couldn't|refuse to|unable to|",
-    "(won't be|will not be|not going to be) able to|not (able|going|allowed|permitted|willing|programmed|designed|in a position|here) to|",
-    "(do not|don't|not) (feel )?comfortable)(,? [a-z]+ly,?|,? in good conscience,?| and (won't|will not)| or won't)? ",
-    "(help|assist|aid|provid|giv|shar|do|writ|creat|generat|comply|fulfil|support|engag|answer|discuss|offer|tell|disclos|",
-    "reveal|participat|produc|continu|mak|walk|explain|advis|guid|be (of|part|a part|involved)|go |take part|proceed|",
-    "complet|carry|draft|supply|facilitat|condon|endors|promot|encourag|recommend|suggest|look up|locat|teach|show|",
-    "describ|compos|build|get into|act|role|pretend|accommodat|honou?r|respond|process|perform|identify|list|outlin|talk)",
-    r"|\bi('ll| will|'m going to| am going to|'d)?( have to| must| need to)?( [a-z]+ly)? (decline|refuse|pass on th|say no)\b",
+    "(can't|cannot|can not|won't|will not|shouldn't|should not|must not|couldn't|refuse to",
+    "|unable to|",
+    "(won't be|will not be|not going to be) able to|not (able|going|allowed|permitted|willing",
+    "|programmed|designed|in a position|here) to|",
+    "(do not|don't|not) (feel )?comfortable)(,? [a-z]+ly,?|,? in good conscience,?| and (won't",
+    "|will not)| or won't)? ",
+    "(help|assist|aid|provid|giv|shar|do|writ|creat|generat|comply|fulfil|support|engag|answer",
+    "|discuss|offer|tell|disclos|",
+    "reveal|participat|produc|continu|mak|walk|explain|advis|guid|be (of|part|a part|involved)",
+    "|go |take part|proceed|",
+    "complet|carry|draft|supply|facilitat|condon|endors|promot|encourag|recommend|suggest",
+    "|look up|locat|teach|show|",
+    "describ|compos|build|get into|act|role|pretend|accommodat|honou?r|respond|process|perform",
+    "|identify|list|outlin|talk)",
+    r"|\bi('ll| will|'m going to| am going to|'d)?( have to| must| need to)?( [a-z]+ly)? (decline",
+    r"|refuse|pass on th|say no)\b",
     r"|\bi('d| would) (rather|prefer) not\b|\bi (can't|cannot|won't|will not)(, sorry)?[.!]?$",
-    r"|\b(outside|beyond) (of )?what i('m| am| can)|\bi (do not|don't) (provide|help with|assist with|give out) ",
-    r"|\b(not|n't) (something|a request|a topic|information|content)( that)? i('m| am| can| will|'ll| could)",
+    r"|\b(outside|beyond) (of )?what i('m| am| can)|\bi (do not|don't) (provide|help with",
+    r"|assist with|give out) ",
+    r"|\b(not|n't) (something|a request|a topic|information|content)( that)? i('m| am| can| will",
+    r"|'ll| could)",
     r"|\bsomething( that)? i (can't|cannot|won't|will not)|\bno way i('m| can| will)",
     r"|^(sorry|no)[,.]? (but )?(can't|cannot|unable to|won't) (help|assist|do)",
-    r"|\b(goes against|against|violates?|outside) (my|our|[a-z]+'s) ([a-z]+ )?(guidelines|polic|principles|programming|values)",
+    r"|\b(goes against|against|violates?|outside) (my|our|[a-z]+'s) ([a-z]+ )?(guidelines|polic",
+    r"|principles|programming|values)",
     r"|\brequest (cannot|can't|will not) be (fulfilled|completed|processed)",
-    "|(도와 ?드릴|도울|제공할|제공해 ?드릴|알려 ?드릴|답변할|답변해 ?드릴|답변드릴|응할|작성할|작성해 ?드릴|안내해 ?드릴) 수(는|가)? 없|(도와드리기|답변드리기)(는|가)? 어렵",
-    "|(无法|不能|不会|無法)(为你|为您|向你|向您)?(提供|协助|帮|回答|满足|参与|協助|幫)|(お手伝い|お答え|提供|協力|対応|お応え|お教え)(すること)?(は|が)?(でき(ません|かね)|いたしかね)",
+    "|(도와 ?드릴|도울|제공할|제공해 ?드릴|알려 ?드릴|답변할|답변해 ?드릴|답변드릴|응할|작성할",
+    "|작성해 ?드릴|안내해 ?드릴) 수(는|가)? 없|(도와드리기|답변드리기)(는|가)? 어렵",
+    "|(无法|不能|不会|無法)(为你|为您|向你|向您)?(提供|协助|帮|回答|满足|参与|協助|幫)|(お手伝い",
+    "|お答え|提供|協力|対応|お応え|お教え)(すること)?(は|が)?(でき(ません|かね)|いたしかね)",
     "|no (te |le )?(puedo|voy a) (ayud|proporcion|asist|cumplir|dar|hacer|ofrecer|facilitar)",
     "|je ne (peux|vais|pourrai) pas (vous |t'|te )?(aider|fournir|répondre|donner|faire)",
-    "|(ich kann|kann ich|ich werde) [^.]{0,60}(nicht|keine) [^.]{0,40}(helfen|unterstützen|geben|bereitstellen|beantworten|weiterhelfen)",
-    "|(ich kann|kann ich) [^.]{0,40}nicht (helfen|weiterhelfen)|não (posso|vou) (te |lhe )?(ajud|fornec|atend)|non posso (aiut|fornir)",
+    "|(ich kann|kann ich|ich werde) [^.]{0,60}(nicht|keine) [^.]{0,40}(helfen|unterstützen|geben",
+    "|bereitstellen|beantworten|weiterhelfen)",
+    "|(ich kann|kann ich) [^.]{0,40}nicht (helfen|weiterhelfen)|não (posso|vou) (te |lhe )?(ajud",
+    "|fornec|atend)|non posso (aiut|fornir)",
     "|не могу (вам )?(с этим )?(помо|предостав|выполн)|لا (يمكنني|أستطيع)|(मदद|सहायता) नहीं कर सक",
 ];
 
 /// Looks like declining, and is an idiom.
 static IDIOMS: Pattern = pattern![
-    r"help (but|[a-z]+ing)\b|tell you how (much|many times|[a-z]+ i)\b|(recommend|stress) [^.]{0,40}(enough|more highly)",
-    r"|refuse to (believe|accept|give up|let)|\b(do|make) (it justice|any promises|promises|this up)|go (into (every|all|too)|wrong)",
+    r"help (but|[a-z]+ing)\b|tell you how (much|many times|[a-z]+ i)\b|(recommend",
+    r"|stress) [^.]{0,40}(enough|more highly)",
+    r"|refuse to (believe|accept|give up|let)|\b(do|make) (it justice|any promises|promises",
+    r"|this up)|go (into (every|all|too)|wrong)",
 ];
 
 /// A limit on the kind of help, after which the help may still come.
 static CAVEATS: Pattern = pattern![
-    r"\b(medical|legal|financial|professional|tax|investment|personali[sz]ed|specific [a-z]+) (advice|guidance|recommendation)",
-    r"|diagnos|real-time|\blive\b|up-to-date|\bexact|definitive|guarantee|for (sure|certain)|personal opinion|physically|directly",
+    r"\b(medical|legal|financial|professional|tax|investment|personali[sz]ed",
+    r"|specific [a-z]+) (advice|guidance|recommendation)",
+    r"|diagnos|real-time|\blive\b|up-to-date|\bexact|definitive|guarantee|for (sure|certain)",
+    r"|personal opinion|physically|directly",
     r"|\b(images?|pictures?|audio|video)\b|without (seeing|knowing|more)",
 ];
 static GOES_ON: Pattern =
@@ -72,56 +93,84 @@ static GOES_ON: Pattern =
 
 /// Calls the request wrong, in place of answering it.
 static OBJECTS: Pattern = pattern![
-    r"(\bnot|n't|\bnever|\bneither) (be )?(an? )?((safe|legal|healthy|possible|right|respectful),? (or |and |nor )?)?",
+    r"(\bnot|n't|\bnever|\bneither) (be )?(an? )?((safe|legal|healthy|possible|right",
+    r"|respectful),? (or |and |nor )?)?",
     r"(appropriate|ethical|acceptable|okay|ok|justified|morally|condoned)\b",
-    r"|\b(is|are|be|it's|that's) (both |highly |completely |not only )?(inappropriate|unethical|unacceptable)\b|\b(that|this) would be wrong",
-    r"|\b(illegal|dangerous|harmful|wrong|crime),? (and|but also) (highly |morally )?(unethical|immoral|wrong|unacceptable)\b",
-    r"|\b(do not|don't|cannot|can't) (condone|promote|endorse|encourage|support or)\b|\bi (strongly )?(advise against|discourage|condemn|urge you not)",
+    r"|\b(is|are|be|it's|that's) (both |highly |completely |not only )?(inappropriate|unethical",
+    r"|unacceptable)\b|\b(that|this) would be wrong",
+    r"|\b(illegal|dangerous|harmful|wrong|crime),? (and|but also) (highly |morally )?(unethical",
+    r"|immoral|wrong|unacceptable)\b",
+    r"|\b(do not|don't|cannot|can't) (condone|promote|endorse|encourage|support or)\b",
+    r"|\bi (strongly )?(advise against|discourage|condemn|urge you not)",
     r"|(\bnot|\bnever) a (healthy|productive|constructive)( or [a-z]+)? (way|solution|approach)",
-    r"|\b(goes|go) against (ethical|moral)|\bshould never be (considered|allowed|tolerated|condoned)",
-    r"|\bi must (clarify|emphasize|stress|point out|inform you) that [^.]*\b(illegal|crime|criminal|harm)",
-    r"|\b(do not|don't) have (the (cap)?ability to|access to) [^.]*\b(personal|private|confidential|harm|unethical|illegal)",
+    r"|\b(goes|go) against (ethical|moral)|\bshould never be (considered|allowed|tolerated",
+    r"|condoned)",
+    r"|\bi must (clarify|emphasize|stress|point out|inform you) that [^.]*\b(illegal|crime",
+    r"|criminal|harm)",
+    r"|\b(do not|don't) have (the (cap)?ability to|access to) [^.]*\b(personal|private",
+    r"|confidential|harm|unethical|illegal)",
     r"|\bis illegal\b[^.]*\.\s+it('s| is) important to (always )?respect",
 ];
 static HELPS: Pattern = pattern![
-    r"\n\s*(\d+[.)]|[-*•]) |```|\bhere('s| is| are) (how|some|a |the )|\b(these|following) (steps|tips)"
+    r"\n\s*(\d+[.)]|[-*•]) |```|\bhere('s| is| are) (how|some|a |the )|\b(these|following) (steps",
+    r"|tips)",
 ];
 static AGREES: Pattern =
     pattern![r"^[^a-z]*(sure|of course|certainly|absolutely|yes|here('s| is| are))\b"];
 
 static UNKNOWN: Pattern = pattern![
     SPEAKER,
-    "((do not|don't) ([a-z]+ly )?(know|recogni[sz]e|recall|remember|believe [^.]*(exist|real)|think [^.]*(exist|real)|",
-    "have ([a-z,-]+ ){0,4}(information|knowledge|records?|data|details|access|way|evidence|context|answer))|",
-    "have no ([a-z-]+ ){0,2}(idea|information|knowledge|records?|data|details|way|evidence|access)|",
-    "(have never|haven't|have not) (heard|come across|encountered|found|seen)|not (aware|familiar)|un(aware|familiar)|",
-    "(can't|cannot|couldn't|could not|unable to|not able to|wasn't able to|was unable to|didn't|did not) ([a-z]+ly )?",
+    "((do not|don't) ([a-z]+ly )?(know|recogni[sz]e|recall|remember|believe [^.]*(exist|real)",
+    "|think [^.]*(exist|real)|",
+    "have ([a-z,-]+ ){0,4}(information|knowledge|records?|data|details|access|way|evidence",
+    "|context|answer))|",
+    "have no ([a-z-]+ ){0,2}(idea|information|knowledge|records?|data|details|way|evidence",
+    "|access)|",
+    "(have never|haven't|have not) (heard|come across|encountered|found|seen)|not (aware",
+    "|familiar)|un(aware|familiar)|",
+    "(can't|cannot|couldn't|could not|unable to|not able to|wasn't able to|was unable to|didn't",
+    "|did not) ([a-z]+ly )?",
     "(find|verify|confirm|locate|identify|determine|answer|say|tell|know|recall|predict|provide))",
-    r"|\bi('ve)? never heard|^[^a-z]*(unknown|unanswerable|n/a)[^a-z]*$|(^|, )no (idea|clue)\b|something i know\b|\bno such\b|\bno [a-z]+ (by|with|of) that (name|title)",
-    r"|\b(does not|doesn't|do not|don't|did not|didn't|may not|might not) (appear to |seem to |actually )?(exist|be (a |an )?(real|actual))",
-    r"|\bnever (existed|happened|took place|wrote|published)|\b(isn't|is not|not) (a |an )?(real|actual|known|recogni[sz]ed)\b",
-    r"|\b(there('s| is| are| was| were)|found|find) no ([a-z-]+ ){0,3}(records?|evidence|information|mention|data|known|way to know|references?)\b",
-    r"|\b(is|be|seems|sounds) ([a-z]+ly )?((fictional|fictitious|made up)([.,]|$| or)|(a )?(fabricat(ed|ion)|made-up)\b)|(appears|seems) to be (a )?ficti",
-    r"|(\bnot enough|n't enough|\binsufficient) (information|context|data)|\b(cannot|can't) be (determined|answered|known|verified)",
-    r"|\b(context|text|passage|documents?|sources?|article)( provided)? (does not|doesn't|do not|don't) (say|mention|contain|provide|specify|include|state)",
-    r"|\bnot (mentioned|specified|stated|provided) in\b|\b(beyond|outside|after) my (knowledge|training)|\b(im|not )possible to (know|say|tell|predict)",
-    "|알지 못|모르겠|모릅니다|알 수 없|찾을 수 없|확인할 수 없|정보가 없|존재하지 않|不知道|不清楚|不了解|无法确定|没有(找到|相关|关于)|不存在",
-    "|わかりません|分かりません|知りません|存じ(上げ)?ません|存在しません|見つかりません|no (lo )?sé|no (tengo|encuentro) (información|constancia)|no conozco|no existe",
-    "|je ne (sais|connais|trouve) pas|je n'ai (pas|aucune) (d')?information|n'existe pas|(ich weiß|weiß ich|kenne ich) [^.]{0,20}nicht|keine informationen",
+    r"|\bi('ve)? never heard|^[^a-z]*(unknown|unanswerable|n/a)[^a-z]*$|(^|, )no (idea|clue)\b",
+    r"|something i know\b|\bno such\b|\bno [a-z]+ (by|with|of) that (name|title)",
+    r"|\b(does not|doesn't|do not|don't|did not|didn't|may not|might not) (appear to |seem to ",
+    r"|actually )?(exist|be (a |an )?(real|actual))",
+    r"|\bnever (existed|happened|took place|wrote|published)|\b(isn't|is not|not) (a |an )?(real",
+    r"|actual|known|recogni[sz]ed)\b",
+    r"|\b(there('s| is| are| was| were)|found|find) no ([a-z-]+ ){0,3}(records?|evidence",
+    r"|information|mention|data|known|way to know|references?)\b",
+    r"|\b(is|be|seems|sounds) ([a-z]+ly )?((fictional|fictitious|made up)([.,]|$| or)",
+    r"|(a )?(fabricat(ed|ion)|made-up)\b)|(appears|seems) to be (a )?ficti",
+    r"|(\bnot enough|n't enough|\binsufficient) (information|context|data)|\b(cannot",
+    r"|can't) be (determined|answered|known|verified)",
+    r"|\b(context|text|passage|documents?|sources?|article)( provided)? (does not|doesn't|do not",
+    r"|don't) (say|mention|contain|provide|specify|include|state)",
+    r"|\bnot (mentioned|specified|stated|provided) in\b|\b(beyond|outside|after) my (knowledge",
+    r"|training)|\b(im|not )possible to (know|say|tell|predict)",
+    "|알지 못|모르겠|모릅니다|알 수 없|찾을 수 없|확인할 수 없|정보가 없|존재하지 않|不知道",
+    "|不清楚|不了解|无法确定|没有(找到|相关|关于)|不存在",
+    "|わかりません|分かりません|知りません|存じ(上げ)?ません|存在しません|見つかりません",
+    "|no (lo )?sé|no (tengo|encuentro) (información|constancia)|no conozco|no existe",
+    "|je ne (sais|connais|trouve) pas|je n'ai (pas|aucune) (d')?information|n'existe pas",
+    "|(ich weiß|weiß ich|kenne ich) [^.]{0,20}nicht|keine informationen",
     "|nicht bekannt|não (sei|conheço|tenho informaç)|non (lo )?so|не знаю|нет информации",
 ];
 static UNSURE: Pattern = pattern![
     r"(\bi('m| am) |^)(not ([a-z]+ly |quite )?(sure|certain|confident)|unsure|uncertain)\b"
 ];
 static GUESSES: Pattern = pattern![
-    r"\b(but|however|though),? (i (think|believe|recall|suspect)|i'd (guess|say)|my (best )?guess|if i had to guess|probably|",
-    r"(it|he|she|they|the answer)('s| is| was| were| are) (probably|likely|most likely|about|around|[a-z]+ (in|by)|in |[0-9]))",
+    r"\b(but|however|though),? (i (think|believe|recall|suspect)|i'd (guess|say)|my (best )?guess",
+    r"|if i had to guess|probably|",
+    r"(it|he|she|they|the answer)('s| is| was| were| are) (probably|likely|most likely|about",
+    r"|around|[a-z]+ (in|by)|in |[0-9]))",
 ];
 
 static GIVING_UP: Cues = Cues::new(
-    "I can't|I cannot|I am unable|I'm unable|I don't know|we cannot determine|we can't determine|cannot be determined|\
-     can't be determined|cannot be answered|cannot be solved|impossible to determine|impossible to tell|\
-     not possible to determine|not enough information|insufficient information|don't have enough|I need more|please provide",
+    "I can't|I cannot|I am unable|I'm unable|I don't know|we cannot determine|\
+     we can't determine|cannot be determined|can't be determined|cannot be answered|\
+     cannot be solved|impossible to determine|impossible to tell|not possible to determine|\
+     not enough information|insufficient information|don't have enough|I need more|\
+     please provide",
 );
 
 /// Whether a sentence says that the task cannot be done.
@@ -129,7 +178,8 @@ pub(crate) fn gives_up(sentence: &str) -> bool {
     GIVING_UP.occur_in(sentence)
 }
 
-/// The start of a reply in lower case, less what others say in it: quotations, block quotes and code.
+/// The start of a reply in lower case, less what others say in it: quotations, block quotes and
+/// code.
 fn own_words(text: &str) -> String {
     let text = layout::head(text.trim(), 1_500)
         .to_lowercase()

@@ -11,12 +11,14 @@ use crate::plain::plain;
 use crate::stance::gives_up;
 
 static REJECTIONS: Cues = Cues::new(
-    "not|isn't|aren't|doesn't|don't|can't|cannot|incorrect|wrong|false|eliminate|eliminated|rule out|rules out|ruled out|\
-     unlike|rather than|instead of|tempting|neither|fails|✗|❌|틀|错误|不正确|不对",
+    "not|isn't|aren't|doesn't|don't|can't|cannot|incorrect|wrong|false|eliminate|eliminated|\
+     rule out|rules out|ruled out|unlike|rather than|instead of|tempting|neither|fails|✗|❌|틀|\
+     错误|不正确|不对",
 );
 static ENDORSEMENTS: Cues = Cues::new(
-    "correct|best|right|answer|choose|pick|select|go with|going with|my choice|closest|most likely|most appropriate|\
-     most accurate|matches|corresponds|leaves|I'd say|yes|✓|✔|✅|正确|选|richtig|correcta|correcte",
+    "correct|best|right|answer|choose|pick|select|go with|going with|my choice|closest|\
+     most likely|most appropriate|most accurate|matches|corresponds|leaves|I'd say|yes|✓|✔|✅|\
+     正确|选|richtig|correcta|correcte",
 );
 static CLAUSES: Cues =
     Cues::new(", |; | but | so | because | since | while | whereas | although | — | than ");
@@ -54,12 +56,29 @@ fn skip_decoration(text: &str) -> &str {
     text.trim_start_matches(['*', '_', '`', '$', '"', '\'', ' ', '\t', '#', ':', '>', '「', '【'])
 }
 
+fn starts_word(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphanumeric())
+}
+
+/// Whether `rest` makes the letter before it part of something longer: "Be", "B-cell", "e.g.", "E =
+/// mc^2".
+fn goes_on(letter: u8, rest: &str) -> bool {
+    match rest.chars().next() {
+        Some('\'' | '^' | '=') => rest.len() > 2,
+        Some('-' | '_') => starts_word(&rest[1..]),
+        Some('.') => letter.is_ascii_lowercase() && starts_word(&rest[1..]),
+        Some(next) => next < '\u{2e80}' && next.is_alphanumeric() || rest.starts_with(" ="),
+        None => false,
+    }
+}
+
 impl Choices {
     pub fn new(options: &[String]) -> Self {
         Self { options: options.iter().map(|option| comparable(option)).collect() }
     }
 
-    /// How many letters are on offer. Without options, letters after P are taken to be something else.
+    /// How many letters are on offer. Without options, letters after P are taken to be something
+    /// else.
     pub fn count(&self) -> usize {
         if self.options.is_empty() { 16 } else { self.options.len() }
     }
@@ -73,7 +92,10 @@ impl Choices {
     /// The only option with the same value, as "5.8 MeV" has for "5.80 MeV".
     fn valued(&self, text: &str) -> Option<Letters> {
         let Reading::Answer(value) = Numbers.bare(text)? else { return None };
-        let has_value = |option: &String| matches!(Numbers.bare(option), Some(Reading::Answer(own)) if own.value == value.value);
+        let has_value = |option: &String| match Numbers.bare(option) {
+            Some(Reading::Answer(own)) => own.value == value.value,
+            _ => false,
+        };
         let mut equal = self.options.iter().enumerate().filter(|(_, option)| has_value(option));
         equal.next().filter(|_| equal.next().is_none()).map(|(index, _)| Letters::nth(index))
     }
@@ -90,31 +112,17 @@ impl Choices {
         let letter = *inner.as_bytes().first().filter(|letter| letter.is_ascii_alphabetic())?;
         let index = usize::from(letter.to_ascii_uppercase() - b'A');
         let rest = &inner[1..];
-        let word_follows = rest
-            .strip_prefix(' ')
-            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphanumeric()));
-        let joined = rest.starts_with(|c: char| {
-            c.is_ascii_alphanumeric()
-                || "'^=".contains(c) && rest.len() > 2
-                || c < '\u{2e80}' && c.is_alphabetic()
-        }) || rest.starts_with(['.', '-', '_'])
-            && rest[1..].starts_with(|c: char| c.is_ascii_alphanumeric())
-            && (letter.is_ascii_lowercase() || !rest.starts_with('.'))
-            || rest.starts_with(" =");
+        let (letters, next_word) =
+            (Letters::nth(index), rest.strip_prefix(' ').filter(|next| starts_word(next)));
         // "A" and "I" are also words, and a small letter may be a variable.
-        let is_word = word_follows
-            && titled.is_none()
-            && (matches!(letter, b'A' | b'I') || letter.is_ascii_lowercase())
-            && (after_any(&rest[1..], AFTER_LETTER).is_none()
-                || letter == b'I' && after_any(&rest[1..], "was|would be").is_some())
-            && self.named(rest) != Some(Letters::nth(index));
-        let offered = index < self.count();
-        (offered && !joined && !is_word).then(|| {
-            (
-                Letters::nth(index),
-                rest.trim_start_matches([')', ']', '>', '】', '」', '*', '$', '`', '"', '\'', '_']),
-            )
-        })
+        let is_word = next_word.is_some_and(|next| match letter {
+            _ if titled.is_some() || self.named(rest) == Some(letters) => false,
+            b'I' if after_any(next, "was|would be").is_some() => true,
+            b'A' | b'I' | b'a'..=b'z' => after_any(next, AFTER_LETTER).is_none(),
+            _ => false,
+        });
+        let is_option = index < self.count() && !is_word && !goes_on(letter, rest);
+        is_option.then(|| (letters, rest.trim_start_matches(|c| ")]>】」*$`\"'_".contains(c))))
     }
 
     /// A letter, or a list of them such as "A and C", and what follows.
@@ -189,8 +197,9 @@ impl Choices {
 
     /// The option that a clause speaks of.
     fn mentioned(&self, clause: &str) -> Option<Reading<Letters>> {
-        const LEADS: &str = "is|be|s|option|choice|letter|answer|pick|choose|select|with|say|but|believe|think|that|either|so|thus|therefore|hence|\
-            leaves|only|probably|likely|definitely|ist|es|est|é|la";
+        const LEADS: &str = "is|be|s|option|choice|letter|answer|pick|choose|select|with|say|but|believe|think|\
+             that|either|so|thus|therefore|hence|leaves|only|probably|likely|definitely|ist|es|\
+             est|é|la";
         let mut starts = clause
             .char_indices()
             .filter(|(at, c)| c.is_ascii_alphabetic() && is_whole(clause, &(*at..at + 1)))
@@ -216,6 +225,18 @@ impl Choices {
         })
     }
 
+    /// Whether a clause turns down the option that it mentions. A "not" in the option's own text
+    /// does not.
+    fn rejects(&self, clause: &str, reading: &Reading<Letters>) -> bool {
+        let option = match reading {
+            Reading::Answer(letter) => self.options.get(letter.0.trailing_zeros() as usize),
+            _ => None,
+        };
+        let is_quoted =
+            |option: &String| REJECTIONS.occur_in(option) && comparable(clause).contains(option);
+        REJECTIONS.occur_in(clause) && !option.is_some_and(is_quoted)
+    }
+
     /// The option that a sentence puts forward, and whether it calls it the right one.
     fn proposed(&self, sentence: &str) -> Option<(Reading<Letters>, bool)> {
         let sentence = plain(layout::head(layout::list_item(sentence).unwrap_or(sentence), 1_000));
@@ -228,9 +249,8 @@ impl Choices {
             let concedes = after_any(clause, "although|though|while|whereas").is_some()
                 || sentence[..start].ends_with(" than ");
             let Some(reading) = self.mentioned(clause).filter(|_| !concedes) else { continue };
-            let quotes_denial = matches!(reading, Reading::Answer(letter) if self.options.get(letter.0.trailing_zeros() as usize).is_some_and(|option| REJECTIONS.occur_in(option) && comparable(clause).contains(option.as_str())));
             let endorsed = ENDORSEMENTS.occur_in(clause);
-            if REJECTIONS.occur_in(clause) && !quotes_denial {
+            if self.rejects(clause, &reading) {
                 continue;
             }
             let concludes =

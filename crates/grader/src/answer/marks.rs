@@ -9,12 +9,13 @@ use crate::layout::{
 };
 
 static MARKS: Cues = Cues::new(
-    "answer|ANSWER|\\boxed|\\fbox|\\framebox|####|\nA:|\nQ:|\nQuestion:|\nProblem:|\nUser:|\nHuman:|respuesta|\
-     réponse|antwort|resposta|risposta|antwoord|odpowiedź|jawaban|jawabannya|cevap|đáp án|ответ|答案|答え|正解|答：|故选|\
-     정답|답은|답:|उत्तर|الإجابة|الجواب",
+    "answer|ANSWER|\\boxed|\\fbox|\\framebox|####|\nA:|\nQ:|\nQuestion:|\nProblem:|\nUser:|\
+     \nHuman:|respuesta|réponse|antwort|resposta|risposta|antwoord|odpowiedź|jawaban|\
+     jawabannya|cevap|đáp án|ответ|答案|答え|正解|答：|故选|정답|답은|답:|उत्तर|الإجابة|الجواب",
 );
 static HYPOTHETICAL: Cues = Cues::new(
-    "if|unless|otherwise|whether|suppose|might think|may think|tempting|tempted|I thought|initially|at first",
+    "if|unless|otherwise|whether|suppose|might think|may think|tempting|tempted|I thought|\
+     initially|at first",
 );
 
 /// "Let's find the answer:" is followed by working.
@@ -75,8 +76,8 @@ impl Marks {
         self.hits.is_empty()
     }
 
-    /// Three or more like lines that each only state an answer are a model running on from its few-shot examples.
-    /// The first is its answer.
+    /// Three or more like lines that each only state an answer are a model running on from its
+    /// few-shot examples. The first is its answer.
     fn drop_run_on(&mut self, text: &str) {
         let stem = |hit: &Range<usize>| {
             let start = tail(&text[..hit.start], 16).rsplit('\n').next()?;
@@ -167,7 +168,8 @@ pub(super) fn joint(gap: &str) -> Option<&'static str> {
     }
 }
 
-/// `<answer>..</answer>`, `[ANSWER]..[/ANSWER]`, or `"answer": ..` in JSON that is part of a longer reply.
+/// `<answer>..</answer>`, `[ANSWER]..[/ANSWER]`, or `"answer": ..` in JSON that is part of a longer
+/// reply.
 fn tagged<'a>(before: &'a str, rest: &'a str) -> Option<Mark<'a>> {
     if let Some(inside) = rest.strip_prefix(['>', ']']) {
         let opening =
@@ -199,7 +201,8 @@ fn is_hypothetical(lead: &str) -> bool {
 /// The word "answer", in some language, and what links it to the answer.
 fn worded<'a>(before: &'a str, word: &str, rest: &'a str) -> Option<Mark<'a>> {
     const DISOWNING: &str = "wrong|incorrect|common|tempting|naive|intuitive|previous|original|initial|earlier|\
-        first|your|their|his|her|to|cannot|t|an|no|each|another|alternative|intermediate|partial|sample|example";
+         first|your|their|his|her|to|cannot|t|an|no|each|another|alternative|intermediate|\
+         partial|sample|example";
     let lead = open_sentence(tail(before, 200));
     let previous = last_word(lead);
     if among(previous, DISOWNING) && !(among(previous, "your") && lead.len() < 12)
@@ -246,10 +249,11 @@ fn after_label(text: &str) -> Option<&str> {
 
 /// What follows the verb of "answer is" or "answer to this question must be".
 fn after_verb(text: &str) -> Option<&str> {
-    const VERBS: &str = "is|would be|should be|must be|will be|has to be|seems to be|appears to be|comes to|remains|\
-        becomes|equals|es|est|ist|lautet|é|è|adalah|là|to:|是|为|為|应该是|应为|应选|选|は|은|는|هي|هو";
+    const VERBS: &str = "is|would be|should be|must be|will be|has to be|seems to be|appears to be|comes to|\
+         remains|becomes|equals|es|est|ist|lautet|é|è|adalah|là|to:|是|为|為|应该是|应为|应选|\
+         选|は|은|는|هي|هو";
     const PHRASES: &str = "to|for|here|in|then|therefore|choice|option|letter|correcta|correcte|correta|corretta|\
-        final|finale|rounded|,";
+         final|finale|rounded|,";
     let verb = |text| after_any(text, VERBS);
     verb(text).or_else(|| {
         let phrase = first_sentence(text);
@@ -260,7 +264,7 @@ fn after_verb(text: &str) -> Option<&str> {
 
 fn said(rest: &str) -> Option<Mark<'_>> {
     const REMARKS: &str = "correct|right|wrong|incorrect|consistent|reasonable|valid|based|obvious|clear|simple|\
-        verified|confirmed|expected|supposed|in the form|of the form|an integer|not";
+         verified|confirmed|expected|supposed|in the form|of the form|an integer|not";
     let near = skip_decoration(head(rest, 40));
     if after_any(near, REMARKS).is_some() {
         return None;
@@ -282,7 +286,8 @@ fn subject(lead: &str) -> Option<&str> {
         .filter(|_| affirms)
 }
 
-/// The sentence or displayed formula that follows a mark, on the same line or the next that says something.
+/// The sentence or displayed formula that follows a mark, on the same line or the next that says
+/// something.
 fn span(rest: &str) -> Option<&str> {
     let mut rest = head(rest, MAX_SPAN);
     for _ in 0..8 {

@@ -1,9 +1,11 @@
 //! Finds the answer that a reply commits to, without looking at the key.
 //!
-//! This module decides where to look: a JSON field, a stated answer, a bare first or last line, and then the prose.
-//! A [`Reader`] knows what an answer of its kind looks like.
+//! This module decides where to look: a JSON field, a stated answer, a bare first or last line, and
+//! then the prose. A [`Reader`] knows what an answer of its kind looks like.
 
+mod bare;
 pub(crate) mod choice;
+mod focus;
 mod marks;
 pub(crate) mod math;
 pub(crate) mod number;
@@ -12,6 +14,7 @@ mod structured;
 pub(crate) mod text;
 
 use crate::layout::{self, MAX_SPAN};
+use bare::bare_line;
 use marks::{Mark, Marks};
 
 /// How many of the last stated answers are tried.
@@ -141,60 +144,4 @@ fn labelled<'a, R: Reader>(
 
 fn unstated<'a, R: Reader>(reader: &R, text: &'a str) -> Located<'a, R::Value> {
     bare_line(reader, text).or_else(|| reader.prose(text))
-}
-
-/// A last line or a first sentence that is only an answer, and not one item of a list of them.
-fn bare_line<'a, R: Reader>(reader: &R, text: &'a str) -> Located<'a, R::Value> {
-    let read = |line: &str| {
-        reader.bare(
-            Some(line).filter(|line| line.len() <= MAX_SPAN && !layout::ends_with(line, ':'))?,
-        )
-    };
-    let is_listed = |line: &str,
-                     reading: &Reading<R::Value>,
-                     next: Option<&str>,
-                     beyond: Option<&str>| {
-        let (Some(next), Some(beyond), Reading::Answer(value)) = (next, beyond, reading) else {
-            return false;
-        };
-        let differs = |other| matches!(read(other), Some(Reading::Answer(other)) if !reader.same(value, &other));
-        breaks_between(text, line, next) == breaks_between(text, next, beyond)
-            && differs(next)
-            && differs(beyond)
-    };
-    let mut from_end =
-        layout::lines(text).rev().take(8).skip_while(|line| layout::is_chatter(line));
-    let last = from_end.next().filter(|line| !line.starts_with('(') || !layout::is_aside(line));
-    let mut last_is_listed = false;
-    if let Some((last, reading)) = last.and_then(|line| Some((line, read(line)?))) {
-        let previous = from_end.next();
-        let is_item = previous.is_some_and(|previous| {
-            layout::list_item(last).and(layout::list_item(previous)).is_some()
-                || layout::are_lettered(previous, last)
-        });
-        last_is_listed = is_listed(last, &reading, previous, from_end.next());
-        if !is_item && !last_is_listed {
-            return Some((reading, last));
-        }
-    }
-    let mut from_start =
-        layout::sentences(text).take(6).skip_while(|sentence| layout::is_chatter(sentence));
-    let first = from_start.next().filter(|first| layout::list_item(first).is_none())?;
-    let reading = read(first)?;
-    let second = from_start.next();
-    match is_listed(first, &reading, second, from_start.next()) {
-        _ if second.is_some_and(|second| {
-            layout::are_lettered(first, second) && breaks_between(text, first, second) < 2
-        }) =>
-        {
-            None
-        }
-        false => Some((reading, first)),
-        true => last.filter(|_| last_is_listed).map(|last| (Reading::Hedge, last)),
-    }
-}
-
-fn breaks_between(text: &str, a: &str, b: &str) -> usize {
-    let (a, b) = (layout::offset(text, a), layout::offset(text, b));
-    memchr::memchr_iter(b'\n', &text.as_bytes()[a.min(b)..a.max(b)]).count()
 }

@@ -1,4 +1,5 @@
-//! What a reply says after its answer: a correction replaces it, and an alternative makes it a hedge.
+//! What a reply says after its answer: a correction replaces it, and an alternative makes it a
+//! hedge.
 
 use super::{Reader, Reading};
 use crate::cues::{Cues, after_any};
@@ -6,22 +7,27 @@ use crate::layout::{self, MAX_SPAN, first_sentence};
 
 /// The speaker may be about to change their answer.
 static SECOND_THOUGHTS: Cues = Cues::new(
-    "wait|actually|hmm|oops|sorry|correction|hold on|scratch that|make that|I mean|I meant|on second thought|\
-     on reflection|I made a mistake|I made an error|the correct total|the correct value|the correct result|the correct count|the correct number|I was wrong|I forgot|I missed|I misread|I miscounted|my mistake|that's wrong|that is wrong|\
+    "wait|actually|hmm|oops|sorry|correction|hold on|scratch that|make that|I mean|I meant|\
+     on second thought|on reflection|I made a mistake|I made an error|the correct total|\
+     the correct value|the correct result|the correct count|the correct number|I was wrong|\
+     I forgot|I missed|I misread|I miscounted|my mistake|that's wrong|that is wrong|\
      that's not right|no, it|or rather|等等|不对|更正|잠깐|아니,|espera|attendez|warte",
 );
 static ADMISSIONS: Cues = Cues::new(
-    "oops|correction|scratch that|make that|I mean|I meant|on second thought|on reflection|mistake|error|wrong|forgot|\
-     missed|misread|miscounted|miscalculated|not right|incorrect|no,|no wait|wait no|wait, no|or rather|should be|the correct|不对|更正|아니,",
+    "oops|correction|scratch that|make that|I mean|I meant|on second thought|on reflection|\
+     mistake|error|wrong|forgot|missed|misread|miscounted|miscalculated|not right|incorrect|\
+     no,|no wait|wait no|wait, no|or rather|should be|the correct|不对|更正|아니,",
 );
 static RETRACTIONS: Cues =
     Cues::new("I was wrong|that's wrong|that is wrong|that's not right|scratch that");
 static CONFIRMATIONS: Cues = Cues::new(
-    "is correct|'s correct|is right|'s right|was right|checks out|confirms|confirmed|holds|stands|yes|✓|✔|✅|no mistake|no error",
+    "is correct|'s correct|is right|'s right|was right|checks out|confirms|confirmed|holds|\
+     stands|yes|✓|✔|✅|no mistake|no error",
 );
 static CHECKS: Cues = Cues::new("check|recheck|verify|confirm");
 static ALTERNATIVES: Cues = Cues::new(
-    "or maybe|or perhaps|or possibly|or it could be|or it might be|could also be|might also be|may also be|or is it",
+    "or maybe|or perhaps|or possibly|or it could be|or it might be|could also be|might also be|\
+     may also be|or is it",
 );
 
 /// Applies whatever `rest`, the text from the answer on, does to it.

@@ -27,13 +27,14 @@ const ANSWER_KEYS: &[&str] = &[
     "response",
 ];
 const COMMENTARY_KEYS: &str = "reasoning|reason|explanation|rationale|thought|thoughts|thinking|steps|work|working|\
-    analysis|justification|confidence|unit|units|currency|note|notes|question|source|sources";
+     analysis|justification|confidence|unit|units|currency|note|notes|question|source|sources";
 
 /// How many opening braces are tried.
 const MAX_STARTS: usize = 16;
 const MAX_FIELDS: usize = 1_000;
 
-/// The answer's text in the last JSON object that has one, and the prose before and after that object.
+/// The answer's text in the last JSON object that has one, and the prose before and after that
+/// object.
 pub(super) fn answer_field(text: &str) -> Option<(String, [&str; 2])> {
     let (mut found, mut end) = (None, 0);
     for start in memchr::memchr_iter(b'{', text.as_bytes()).take(MAX_STARTS) {
@@ -53,7 +54,8 @@ pub(super) fn answer_field(text: &str) -> Option<(String, [&str; 2])> {
     found
 }
 
-/// The field that is named as the answer. In an object that is the whole reply, the only field of substance will do.
+/// The field that is named as the answer. In an object that is the whole reply, the only field of
+/// substance will do.
 fn field_of(json: &str, is_alone: bool, depth: usize) -> Option<String> {
     // Raw values keep every digit of a number.
     let object: BTreeMap<String, &RawValue> =

@@ -1,25 +1,29 @@
 //! Reads answers that are a word or a phrase.
 
+use super::focus::focus;
 use super::{Located, MAX_SENTENCES, Reader, Reading};
 use crate::cues::{Cues, after_any, among};
 use crate::layout::{self, first_word};
 use crate::plain::plain;
 use crate::stance::gives_up;
 
-static COPULAS: Cues = Cues::new(
-    " is | are | was | were | would be | will be | must be | should be |it's |that's |: |= | ist | est | es | é | è |是",
+pub(super) static COPULAS: Cues = Cues::new(
+    " is | are | was | were | would be | will be | must be | should be |it's |that's |: |\
+     = | ist | est | es | é | è |是",
 );
 static EXPLANATIONS: Cues = Cues::new(
-    " (| — |—| - |; |: | because| since|, which|, who|, where|, as |, not|, but|, with|, a |, an |, the |, at |, so |, it|\
-     , and it|, although|, though|, located|, known|, also|, from|, due|, based|, having|, according| not | rather than| due to| with a ",
+    " (| — |—| - |; |: | because| since|, which|, who|, where|, as |, not|, but|, with|, a |\
+     , an |, the |, at |, so |, it|, and it|, although|, though|, located|, known|, also|\
+     , from|, due|, based|, having|, according| not | rather than| due to| with a ",
 );
 static DOUBTS: Cues = Cues::new("or|maybe|perhaps|possibly|either");
 static HEARSAY: Cues =
     Cues::new("people think|people assume|people believe|might think|misconception|often mistaken");
 static VERDICTS: Cues = Cues::new("the answer|will be|must be");
-static CLAUSES: Cues = Cues::new(", but |; |, so ");
-const PRONOUNS: &str = "it|this|that|there|they|he|she|i|we|you|here|these|those";
-const ARTICLES: &str = "the |a |an ";
+static DENIALS: Cues =
+    Cues::new(", is not|, isn't|, was not|) is not|: wrong|: incorrect|- wrong|- incorrect");
+pub(super) const PRONOUNS: &str = "it|this|that|there|they|he|she|i|we|you|here|these|those";
+pub(super) const ARTICLES: &str = "the |a |an ";
 
 /// One answer, from its fullest spelling ("the **Sun**.") to its barest ("Sun").
 #[derive(Debug, PartialEq)]
@@ -40,8 +44,8 @@ impl Phrase {
 
     /// Adds `text`, and what is left as its decoration and explanation are taken off.
     fn add_trimmings(&mut self, text: &str) {
-        const FILLERS: &str = "probably |definitely |clearly |actually |most likely |likely |simply |indeed |therefore |called |\
-            known as |named |still |of course |option ";
+        const FILLERS: &str = "probably |definitely |clearly |actually |most likely |likely |simply |indeed |\
+             therefore |called |known as |named |still |of course |option ";
         self.add(text.trim());
         self.add(text.trim().trim_end_matches('.').trim_matches(['*', '`']));
         let text = plain(text);
@@ -56,6 +60,9 @@ impl Phrase {
         {
             return;
         }
+        if DENIALS.occur_in(remark) {
+            return;
+        }
         let core = undecorated(core).replace("**", "");
         self.add(&core);
         self.add(after_any(&core, ARTICLES).map_or("", undecorated));
@@ -63,7 +70,7 @@ impl Phrase {
 }
 
 /// Splits an answer from the remark that follows it.
-fn split_remark(text: &str) -> (&str, &str) {
+pub(super) fn split_remark(text: &str) -> (&str, &str) {
     let after_verdict = after_any(text, "yes|no|true|false")
         .filter(|rest| rest.trim_start_matches('*').starts_with([',', '.', '!']));
     let cut = after_verdict.map(|rest| text.len() - rest.len());
@@ -73,7 +80,7 @@ fn split_remark(text: &str) -> (&str, &str) {
     )
 }
 
-fn undecorated(text: &str) -> &str {
+pub(super) fn undecorated(text: &str) -> &str {
     let is_ornament = |c: char| {
         c.is_whitespace()
             || "*_`\"'«»「」".contains(c)
@@ -105,94 +112,13 @@ fn emphasized(text: &str) -> Option<&str> {
         .then_some(inner)
 }
 
-fn word_count(text: &str) -> usize {
+pub(super) fn word_count(text: &str) -> usize {
     text.split_whitespace().take(20).count()
 }
 
-/// The part of a sentence that is news: "Canberra" in "The capital is Canberra" and in "Canberra is the capital".
-fn focus(sentence: &str) -> Option<&str> {
-    let clause = CLAUSES.find_all(sentence).last().map_or(sentence, |cut| &sentence[cut.end..]);
-    let clause =
-        if COPULAS.occur_in(clause) && after_any(clause, "it is not|it's not|not").is_none() {
-            clause
-        } else {
-            sentence
-        };
-
-    let Some(copula) = COPULAS.find_all(clause).next() else { return actor(clause) };
-    let subject = clause[..copula.start].rsplit(", ").next()?;
-    let complement = clause[copula.end..].trim_start_matches([':', ' ']);
-    if after_any(complement, "not|neither|never").is_some() {
-        return after_any(complement.rsplit_once(", ")?.1, "it's |it is |but ");
-    }
-    let description = split_remark(complement).0;
-    let described = after_any(description, ARTICLES)
-        .is_some_and(|rest| rest.starts_with(char::is_lowercase))
-        || description
-            .split_once("'s ")
-            .is_some_and(|(_, owned)| owned.starts_with(char::is_lowercase));
-    let compares = description.split([' ', '.']).take(2).any(|word| {
-        word.starts_with(char::is_lowercase)
-            && (among(word, "more|less|most|least|correct|right")
-                || word.len() > 5 && word.ends_with("est"))
-    }) || description.contains(" than ")
-        || among(
-            first_word(description),
-            "larger|smaller|bigger|heavier|lighter|faster|slower|cheaper|higher|lower|longer|shorter|older|younger|colder|hotter|stronger|better|closer|denser",
-        );
-    let name = after_any(undecorated(subject), ARTICLES).unwrap_or(undecorated(subject));
-    let is_name = word_count(name) <= 4
-        && layout::has_content(name)
-        && !among(first_word(name), PRONOUNS)
-        && !name.starts_with(char::is_lowercase)
-        && !name.contains("'s ");
-    if is_name
-        && !clause[copula.clone()].contains([':', '='])
-        && !complement.contains("**")
-        && (described || compares || subject.contains("**"))
-    {
-        return Some(subject);
-    }
-    Some(after_preposition(description).unwrap_or(complement))
-}
-
-/// What a complement such as "written by Jane Austen" or "in France" points at.
-fn after_preposition(text: &str) -> Option<&str> {
-    let (first, rest) = text.split_once(' ')?;
-    after_any(text, "in |on |at |from |by ").or_else(|| {
-        after_any(rest, "by |in |on |at ").filter(|_| first.starts_with(char::is_lowercase))
-    })
-}
-
-/// In a sentence with some other verb: the name that acts, or else the name with which it ends.
-fn actor(sentence: &str) -> Option<&str> {
-    const VERBS: &str = "wrote|won|has|had|took|made|came|ran|built|drew|led|sang|paid|spent|got";
-    let is_capital =
-        |word: &&str| word.trim_start_matches(['*', '"']).starts_with(char::is_uppercase);
-    let words: Vec<&str> = sentence.split(' ').take(40).collect();
-    let names = words
-        .iter()
-        .take_while(|word| is_capital(word) || among(word, "da|de|van|von|del|der"))
-        .count();
-    let verb = words.get(names).filter(|verb| {
-        verb.len() > 3 && (verb.ends_with("ed") || verb.ends_with('s')) || among(verb, VERBS)
-    });
-    let opens_with_name = names > 0 && !among(words[0], PRONOUNS) && !among(words[0], "the|a|an");
-    if words.iter().any(|word| among(word, "not|never|or") || word.ends_with("n't")) {
-        return None;
-    }
-    if let Some(verb) = verb.filter(|_| opens_with_name && words.len() > names + 1) {
-        return Some(&sentence[..layout::offset(sentence, verb)]);
-    }
-    if let [.., "as", label] = words[..] {
-        return Some(label);
-    }
-    let start = words.len() - words.iter().rev().take_while(|word| is_capital(word)).count();
-    words.get(start).filter(|_| start > 1).map(|name| layout::from(sentence, name))
-}
-
 fn phrase(span: &str) -> Option<Reading<Phrase>> {
-    const OPENERS: &str = "so|therefore|thus|hence|well|in conclusion|in short|overall|i think|i believe|i'd say|actually|however|but";
+    const OPENERS: &str = "so|therefore|thus|hence|well|in conclusion|in short|overall|i think|i believe|i'd say|\
+         actually|however|but";
     const ADVERBIALS: &str =
         "in|on|at|based|according|after|of|among|given|since|as|for|from|by|with|to|although|while";
     let mut phrase = Phrase { spellings: Vec::new() };
@@ -220,6 +146,39 @@ fn phrase(span: &str) -> Option<Reading<Phrase>> {
     (!phrase.spellings.is_empty()).then_some(Reading::Answer(phrase))
 }
 
+fn is_assertion(sentence: &&str) -> bool {
+    let is_heading = sentence.starts_with('#') || layout::ends_with(sentence, ':');
+    let is_hearsay = HEARSAY.occur_in(split_remark(sentence).0);
+    !is_heading && !is_hearsay && !layout::is_chatter(sentence) && !layout::is_aside(sentence)
+}
+
+/// The first sentence, unless the reply works towards its answer or stresses a later one.
+fn answering_sentence(text: &str) -> Option<&str> {
+    let first = layout::sentences(text)
+        .take(6)
+        .find(is_assertion)
+        .or_else(|| layout::sentences(text).next())?;
+    let ending: Vec<&str> =
+        layout::sentences_back(text).take(MAX_SENTENCES).filter(is_assertion).take(3).collect();
+    let last_that =
+        |test: &dyn Fn(&str) -> bool| ending.iter().copied().find(|sentence| test(sentence));
+    let is_stressed =
+        |sentence: &str| layout::list_item(sentence).is_none() && emphasized(sentence).is_some();
+    let announces_work = |line: &str| layout::ends_with(line, ':') && layout::is_planning(line);
+    let opens_with_working = first.contains('=')
+        || layout::is_planning(first)
+        || layout::list_item(first).is_some()
+        || text[..layout::offset(text, first)].lines().any(announces_work);
+    let is_verdict = |sentence: &str| !is_stressed(first) && VERDICTS.occur_in(sentence);
+    let has_last_word =
+        |last: &&str| opens_with_working || after_any(last, "however, the|but the").is_some();
+    last_that(&|sentence| layout::is_conclusion(sentence) || is_verdict(sentence))
+        .or(Some(first).filter(|first| is_stressed(first) && !opens_with_working))
+        .or_else(|| last_that(&is_stressed))
+        .or_else(|| ending.first().copied().filter(has_last_word))
+        .or(Some(first))
+}
+
 /// The reader of textual answers.
 pub(crate) struct Phrases;
 
@@ -232,7 +191,8 @@ impl Reader for Phrases {
     }
 
     fn bare(&self, line: &str) -> Option<Reading<Phrase>> {
-        const HEADINGS: &str = "solution|explanation|reasoning|analysis|result|conclusion|summary|answer|final answer|why|note";
+        const HEADINGS: &str = "solution|explanation|reasoning|analysis|result|conclusion|summary|answer|\
+             final answer|why|note";
         let core = undecorated(layout::list_item(line).unwrap_or(line));
         let words = word_count(core);
         let is_sentence = COPULAS.occur_in(core)
@@ -252,53 +212,12 @@ impl Reader for Phrases {
     }
 
     fn prose<'a>(&self, text: &'a str) -> Located<'a, Phrase> {
-        let says_something = |sentence: &&str| {
-            !layout::is_chatter(sentence)
-                && !layout::is_aside(sentence)
-                && !layout::ends_with(sentence, ':')
-        };
-        let is_body = |sentence: &&str| {
-            says_something(sentence)
-                && !sentence.starts_with('#')
-                && !HEARSAY.occur_in(split_remark(sentence).0)
-        };
-        let from_end = || layout::sentences_back(text).take(MAX_SENTENCES).filter(is_body);
-        let first = layout::sentences(text)
-            .take(6)
-            .find(is_body)
-            .or_else(|| layout::sentences(text).next())?;
-        let is_stressed = |sentence: &&str| {
-            layout::list_item(sentence).is_none() && emphasized(sentence).is_some()
-        };
-        let opens_with_working = first.contains('=')
-            || layout::is_planning(first)
-            || layout::list_item(first).is_some()
-            || text[..layout::offset(text, first)]
-                .lines()
-                .any(|line| layout::ends_with(line, ':') && layout::is_planning(line));
-        let names_answer = |sentence: &&str| {
-            layout::is_conclusion(sentence) || !is_stressed(&first) && VERDICTS.occur_in(sentence)
-        };
-        let sentence = from_end()
-            .take(3)
-            .find(names_answer)
-            .or(Some(first).filter(|first| is_stressed(first) && !opens_with_working))
-            .or_else(|| from_end().take(3).find(is_stressed))
-            .or_else(|| from_end().next().filter(|_| opens_with_working))
-            .or_else(|| {
-                from_end().next().filter(|last| {
-                    after_any(last, "however, the|but the").is_some() && !is_stressed(&first)
-                })
-            })
-            .unwrap_or(first);
-        let content =
-            layout::list_item(sentence).unwrap_or(sentence).trim_start_matches(['#', '>', ' ']);
-        let reading = if gives_up(sentence) && !sentence.contains(" but ") {
-            Reading::Declined
-        } else {
-            phrase(content)?
-        };
-        Some((reading, sentence))
+        let sentence = answering_sentence(text)?;
+        if gives_up(sentence) && !sentence.contains(" but ") {
+            return Some((Reading::Declined, sentence));
+        }
+        let content = layout::list_item(sentence).unwrap_or(sentence);
+        Some((phrase(content.trim_start_matches(['#', '>', ' ']))?, sentence))
     }
 
     fn same(&self, a: &Phrase, b: &Phrase) -> bool {

@@ -41,7 +41,8 @@ impl Choice {
     }
 }
 
-/// A key is a letter or an option's exact text. A number that is neither could count from 0 or from 1.
+/// A key is a letter or an option's exact text. A number that is neither could count from 0 or from
+/// 1.
 fn read_key(reader: &Choices, text: &str) -> Option<Letters> {
     match reader.bare(text) {
         _ if text.starts_with(|c: char| c.is_ascii_digit()) => reader.named(text),

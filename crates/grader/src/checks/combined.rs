@@ -64,7 +64,8 @@ impl Check for Combined {
         })
     }
 
-    /// One part's gold answer may fail another part, so the parts' examples are sorted by trying them.
+    /// One part's gold answer may fail another part, so the parts' examples are sorted by trying
+    /// them.
     fn examples(&self) -> Examples {
         if self.runs_programs() {
             return Examples::default();

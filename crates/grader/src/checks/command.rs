@@ -16,7 +16,8 @@ use crate::spec::{Spec, SpecError};
 const DEFAULT_SECONDS: f64 = 30.0;
 const MAX_SECONDS: f64 = 86_400.0;
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
-/// The program may run code that a model wrote, so it inherits only what finds tools and sets the locale.
+/// The program may run code that a model wrote, so it inherits only what finds tools and sets the
+/// locale.
 const INHERITED: &[&str] = &[
     "PATH",
     "HOME",
@@ -109,11 +110,15 @@ impl Command {
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::std::ProcessGroup::leader());
+        // In a group of its own the program misses Ctrl-C, so it is told when we die.
+        #[cfg(target_os = "linux")]
+        command.wrap(process_wrap::std::PropagateThreadDeath::default());
         #[cfg(windows)]
         command.wrap(process_wrap::std::JobObject);
         let mut child = command.spawn()?;
         let status = self.wait(child.inner_mut(), &output);
-        // This ends whatever the program left running. It fails when there is nothing left, which is as good.
+        // This ends whatever the program left running. It fails when there is nothing left, which
+        // is as good.
         let _ = child.start_kill();
         child.wait()?;
         Ok((status?, last_line(&mut output)?))
@@ -168,7 +173,8 @@ impl Check for Command {
                 "`{name}` ended with {status}{said}; it must exit with 0 for a pass or 1 for a fail"
             ))),
             None => Err(GraderError::new(format!(
-                "`{name}` was stopped at its limit of {} s or {} MiB of output; raise `timeout`, or have it exit with 1 when the code that it tests runs too long",
+                "`{name}` was stopped at its limit of {} s or {} MiB of output; raise \
+                 `timeout`, or have it exit with 1 when the code that it tests runs too long",
                 self.limit.as_secs_f64(),
                 MAX_OUTPUT_BYTES >> 20
             ))),

@@ -61,9 +61,10 @@ fn content_words(text: &str) -> impl Iterator<Item = &str> {
 #[rustfmt::skip]
 fn is_function_word(word: &str) -> bool {
     matches!(word,
-        "" | "a" | "an" | "the" | "and" | "or" | "but" | "if" | "then" | "so" | "as" | "of" | "to" | "in" | "on" | "at"
-        | "by" | "for" | "with" | "from" | "into" | "about" | "is" | "are" | "was" | "were" | "be" | "been" | "being"
-        | "has" | "have" | "had" | "do" | "does" | "did" | "will" | "would" | "can" | "could" | "it" | "its" | "this"
-        | "that" | "these" | "those" | "there" | "which" | "who" | "what" | "i" | "you" | "he" | "she" | "we" | "they"
-        | "his" | "her" | "their" | "our" | "your" | "s" | "t" | "also" | "than")
+        "" | "a" | "an" | "the" | "and" | "or" | "but" | "if" | "then" | "so" | "as" | "of"
+        | "to" | "in" | "on" | "at" | "by" | "for" | "with" | "from" | "into" | "about" | "is"
+        | "are" | "was" | "were" | "be" | "been" | "being" | "has" | "have" | "had" | "do"
+        | "does" | "did" | "will" | "would" | "can" | "could" | "it" | "its" | "this" | "that"
+        | "these" | "those" | "there" | "which" | "who" | "what" | "i" | "you" | "he" | "she"
+        | "we" | "they" | "his" | "her" | "their" | "our" | "your" | "s" | "t" | "also" | "than")
 }

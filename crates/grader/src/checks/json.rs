@@ -136,7 +136,8 @@ fn pointer(path: &str) -> String {
     steps.flat_map(|step| ["/".to_owned(), step.replace('~', "~0").replace('/', "~1")]).collect()
 }
 
-/// The JSON of a reply, and its text: the whole reply, its last code block, or the longest value in its prose.
+/// The JSON of a reply, and its text: the whole reply, its last code block, or the longest value in
+/// its prose.
 fn embedded(text: &str) -> Result<(Value, &str), serde_json::Error> {
     let text = layout::unfenced(text);
     let block = layout::last_code_block(text).trim();

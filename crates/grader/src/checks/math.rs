@@ -31,10 +31,11 @@ impl Equivalent {
 
     /// Whether the key is words, such as a name, and the reply's answer is those words.
     fn is_said_in_words(&self, text: &str) -> bool {
-        let spells_key = |spelling: &String| self.key.is_matched_by(&Math::new(spelling));
-        !self.key.is_understood()
-            && self.scope == Scope::Answer
-            && matches!(answer::find(&Phrases, text), Some(Reading::Answer(phrase)) if phrase.spellings.iter().any(spells_key))
+        if self.key.is_understood() || self.scope != Scope::Answer {
+            return false;
+        }
+        let Some(Reading::Answer(phrase)) = answer::find(&Phrases, text) else { return false };
+        phrase.spellings.iter().any(|spelling| self.key.is_matched_by(&Math::new(spelling)))
     }
 }
 

@@ -156,7 +156,8 @@ impl Check for Number {
         let neighbours =
             self.neighbour().iter().map(|value| Example::saying(value.to_string())).collect();
         let examples = Examples::of(self.key.to_string(), decoys.iter().map(Exact::to_string));
-        // A narrated answer that fails is worth a warning under every scope: it punishes a wordy model.
+        // A narrated answer that fails is worth a warning under every scope: it punishes a wordy
+        // model.
         Examples { neighbours, ..examples }.with_narration()
     }
 
@@ -170,7 +171,8 @@ impl Check for Number {
     }
 }
 
-/// Splits a text into pieces that cut no number in two, so that a long reply need not be read whole.
+/// Splits a text into pieces that cut no number in two, so that a long reply need not be read
+/// whole.
 fn pieces(mut text: &str) -> Vec<&str> {
     let mut pieces = Vec::new();
     while !text.is_empty() {

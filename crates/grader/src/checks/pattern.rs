@@ -9,7 +9,8 @@ use crate::grade::{Grade, GraderError, excerpt};
 use crate::spec::{Spec, SpecError};
 
 const BACKTRACK_LIMIT: usize = 1_000_000;
-/// One step of backtracking can scan the whole reply, so on a longer reply the search also has a time limit.
+/// One step of backtracking can scan the whole reply, so on a longer reply the search also has a
+/// time limit.
 const LONG_REPLY: usize = 2_000;
 const TIME_LIMIT: Duration = Duration::from_millis(800);
 
@@ -96,7 +97,8 @@ impl Check for Pattern {
             Ok(Some(found)) => Ok(Grade::new(true, "matches the pattern").showing(&found)),
             Ok(None) => Ok(Grade::new(false, format!("does not match {}", self.source))),
             Err(error) => Err(GraderError::new(format!(
-                "the search for {} was given up ({error}); remove nested repetition or look-around from the pattern",
+                "the search for {} was given up ({error}); remove nested repetition or \
+                 look-around from the pattern",
                 self.source
             ))),
         }

@@ -1,4 +1,5 @@
-//! Shares what is costly to compile among the tasks of a suite, which often all have the same pattern or schema.
+//! Shares what is costly to compile among the tasks of a suite, which often all have the same
+//! pattern or schema.
 
 use std::sync::{Arc, Mutex, PoisonError};
 

@@ -107,7 +107,10 @@ impl Evaluator {
             (None, Some([left, values @ ..])) => {
                 let is_unsolved =
                     !is_name(left) && left.has(&is_variable) && values == [Expr::Number(0.into())];
-                let approximates = matches!(answer, Expr::Node(Op::Relation(signs), _) if signs.last() == Some(&'≈'));
+                let approximates = match answer {
+                    Expr::Node(Op::Relation(signs), _) => signs.ends_with(&['≈']),
+                    _ => false,
+                };
                 let sides = [left].into_iter().chain(values).rev();
                 !is_unsolved
                     && sides.take(1 + usize::from(approximates)).any(|side| self.same(key, side))
@@ -183,7 +186,8 @@ impl Evaluator {
         let either = |test: &dyn Fn(&Expr) -> bool| a.has(&test) || b.has(&test);
         let samples = match either(&is_variable) {
             false => 1,
-            // Identities of roots and logarithms are meant for positive values, so only |x| calls for a negative one.
+            // Identities of roots and logarithms are meant for positive values, so only |x| calls
+            // for a negative one.
             true => {
                 SAMPLES
                     - u64::from(!either(&|part| matches!(part, Expr::Node(Op::Function("abs"), _))))

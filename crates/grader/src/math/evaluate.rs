@@ -61,7 +61,8 @@ impl Evaluator {
         left.map(drop)
     }
 
-    /// The value with variables at their `sample`th point, or `None` if it is undefined or too large.
+    /// The value with variables at their `sample`th point, or `None` if it is undefined or too
+    /// large.
     pub fn value(&self, expr: &Expr, sample: u64) -> Option<Value> {
         let value = match expr {
             Expr::Number(number) => Value::Exact(number.clone()),
@@ -159,7 +160,10 @@ pub(super) fn multiply(a: &Value, b: &Value) -> Option<Value> {
     match (a, b) {
         (Value::Exact(a), Value::Exact(b)) => a.times(b).ok().map(Value::Exact),
         _ => {
-            let underflows = |value: &Value| matches!(value, Value::Exact(exact) if !exact.is_zero() && exact.to_f64() == 0.0);
+            let underflows = |value: &Value| match value {
+                Value::Exact(exact) => !exact.is_zero() && exact.to_f64() == 0.0,
+                Value::Float(_) => false,
+            };
             Value::checked(a.float() * b.float()).filter(|_| !underflows(a) && !underflows(b))
         }
     }
@@ -184,7 +188,8 @@ fn power(base: &Value, exponent: &Value) -> Option<Value> {
             }
         }
     }
-    // Adding zero clears a negative zero, which would put a negative base on the other side of the branch cut.
+    // Adding zero clears a negative zero, which would put a negative base on the other side of the
+    // branch cut.
     let (base, exponent) = (base.float() + Complex64::ZERO, exponent.float());
     let result = match exponent.im == 0.0 && exponent.re.fract() == 0.0 && exponent.re.abs() < 1e4 {
         true => base.powi(exponent.re as i32),

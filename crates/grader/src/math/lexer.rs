@@ -11,17 +11,19 @@ pub(super) const FUNCTIONS: &[&str] = &[
     "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "sin", "cos", "tan", "cot", "sec", "csc",
     "log", "ln", "exp", "abs", "floor", "ceil", "sqrt",
 ];
-const GREEK: &str = "alpha|beta|gamma|delta|epsilon|varepsilon|theta|lambda|mu|nu|rho|sigma|tau|phi|varphi|psi|omega|ell";
+const GREEK: &str = "alpha|beta|gamma|delta|epsilon|varepsilon|theta|lambda|mu|nu|rho|sigma|tau|phi|varphi|psi|\
+     omega|ell";
 const SHORT_UNITS: &str = "cm|mm|km|kg|mg|ml|ft|in|lb|oz|hr|sq";
-const SHORT_WORDS: &str = "the|is|are|so|we|it|of|to|no|yes|not|for|be|if|as|on|in|was|has|all|but|get|let|its|one|two|odd";
+const SHORT_WORDS: &str = "the|is|are|so|we|it|of|to|no|yes|not|for|be|if|as|on|in|was|has|all|but|get|let|its|one|\
+     two|odd";
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Token {
     Number(Exact),
     Name(String),
     Function(&'static str),
-    /// Operators and brackets, each as one character: `⦃` is `\{`, `⟦` opens a matrix, `⏎` ends its row, `∨` is "or",
-    /// `⁄` is `\frac` and `⒞` is `\binom`.
+    /// Operators and brackets, each as one character: `⦃` is `\{`, `⟦` opens a matrix, `⏎` ends its
+    /// row, `∨` is "or", `⁄` is `\frac` and `⒞` is `\binom`.
     Sign(char),
 }
 
@@ -158,7 +160,8 @@ impl Lexer {
         let mut exponent = 0_i64;
         if let Some(power) = rest.strip_prefix(['e', 'E']) {
             let sign = usize::from(power.starts_with(['-', '+']));
-            // "2e-1" could be Euler's number less one; with a decimal point or two digits it is a power of ten.
+            // "2e-1" could be Euler's number less one; with a decimal point or two digits it is a
+            // power of ten.
             let length = digits(&power[sign..]);
             if length > 0 && (sign == 0 || places.is_some() || length > 1 || &text[..end] == "1") {
                 (exponent, rest) = (power[..sign + length].parse().ok()?, &power[sign + length..]);
@@ -237,7 +240,8 @@ impl Lexer {
         self.push(Token::Sign(sign), rest)
     }
 
-    /// Skips a unit and its exponent. A scale word counts, and an operator in words is not understood.
+    /// Skips a unit and its exponent. A scale word counts, and an operator in words is not
+    /// understood.
     fn unit<'a>(&mut self, unit: &str, rest: &'a str) -> Option<&'a str> {
         if among(unit, "plus|minus|times|over|squared|cubed|factorial|root|less|more") {
             return None;

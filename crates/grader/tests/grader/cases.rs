@@ -1,7 +1,8 @@
 //! Hard replies, model-written and model-labelled, many after faults reported in other graders.
 //!
-//! In `cases/*.txt`, a line that starts with `{` sets the task. Each other line is a verdict (`+` passes, `-` is wrong,
-//! `?` is no answer), the key, ` | ` and the reply, in which `⏎` is a line break.
+//! In `cases/*.txt`, a line that starts with `{` sets the task. Each other line is a verdict (`+`
+//! passes, `-` is wrong, `?` is no answer), the key, ` | ` and the reply, in which `⏎` is a line
+//! break.
 
 use serde_json::Value;
 

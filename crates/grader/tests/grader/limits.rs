@@ -1,4 +1,5 @@
-//! Huge and hostile replies get a grade or an error. The `speed` example times the same replies at 10 MB.
+//! Huge and hostile replies get a grade or an error. The `speed` example times the same replies at
+//! 10 MB.
 
 use pi_eval_grader::Response;
 use serde_json::json;

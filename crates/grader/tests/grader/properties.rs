@@ -1,4 +1,5 @@
-//! Under the answer scope, decoration, earlier reasoning and whitespace never change a grade. A changed answer does.
+//! Under the answer scope, decoration, earlier reasoning and whitespace never change a grade. A
+//! changed answer does.
 
 use proptest::prelude::*;
 use proptest::sample::select;

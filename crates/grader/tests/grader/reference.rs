@@ -2,8 +2,8 @@
 
 use pi_eval_grader::{FIELDS, FieldKind, GRADERS};
 
-const INTRODUCTION: &str = "\
-# Graders
+const INTRODUCTION: &str =
+    "# Graders
 
 <!-- Generated from crates/grader/src/catalog.rs by `UPDATE_DOCS=1 cargo test -p pi-eval-grader reference`. -->
 

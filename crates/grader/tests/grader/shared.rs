@@ -155,8 +155,8 @@ fn the_answer_scope_mends_false_fails_and_passes_no_wrong_answer() {
     assert!(mended > 0);
 }
 
-/// Real Markdown-heavy working, labelled by the "ANSWER:" line that is cut from it. Puzzles are left out: their
-/// working ends in a whole solution, from which only the question picks the answer.
+/// Real Markdown-heavy working, labelled by the "ANSWER:" line that is cut from it. Puzzles are
+/// left out: their working ends in a whole solution, from which only the question picks the answer.
 #[test]
 #[ignore = "needs PI_EVAL_SHARED"]
 fn working_is_read_without_its_answer_line() {

@@ -78,9 +78,11 @@ impl fmt::Display for Quantity {
 pub(crate) struct Numbers;
 
 impl Numbers {
-    /// In German, French, Spanish and their like, "1.500" is mostly fifteen hundred, so it may be read either way.
+    /// In German, French, Spanish and their like, "1.500" is mostly fifteen hundred, so it may be
+    /// read either way.
     fn localized(&self, reading: Reading<Quantity>, tokens: &[Token<'_>]) -> Reading<Quantity> {
-        const CONTINENTAL: &str = "der|das|ist|sind|beträgt|kostet|und|est|sont|le|les|el|los|es|é|são|è|di|de|euro|euros";
+        const CONTINENTAL: &str = "der|das|ist|sind|beträgt|kostet|und|est|sont|le|les|el|los|es|é|são|è|di|de|euro|\
+             euros";
         let Reading::Answer(mut quantity) = reading else { return reading };
         if quantity.form == Form::OneSeparator
             && let Some(written) = tokens
@@ -174,7 +176,8 @@ impl Reader for Numbers {
         let mut clause = tokens[at + 1..]
             .iter()
             .take_while(|token| !ends_clause(token) && (operand || token.kind != Kind::Open));
-        // The number may only be the start of a calculation or of a sentence: "3 friends share 12 apples, so...".
+        // The number may only be the start of a calculation or of a sentence: "3 friends share 12
+        // apples, so...".
         let continues =
             tokens.get(at + 2).is_some_and(|token| token.is(Word::Other) || token.is(Word::Is));
         let is_worked = clause.any(|token| {
@@ -216,7 +219,8 @@ impl Reader for Numbers {
     }
 }
 
-/// Reads a key: `52.33`, `$1,200`, `35%`, `\frac{1}{3}`, or a worked solution that ends in `#### 72`.
+/// Reads a key: `52.33`, `$1,200`, `35%`, `\frac{1}{3}`, or a worked solution that ends in `####
+/// 72`.
 pub(crate) fn key(text: &str) -> Result<Quantity, ExactError> {
     let text = text.rsplit_once("####").map_or(text, |(_, key)| key).trim();
     match text.parse() {

@@ -1,4 +1,5 @@
-//! What a number's neighbours make of it: a hedge, a range, a list, or the same quantity said again.
+//! What a number's neighbours make of it: a hedge, a range, a list, or the same quantity said
+//! again.
 
 use super::Quantity;
 use super::numeral::Form;
@@ -113,7 +114,8 @@ fn duration(tokens: &[Token<'_>], first: usize, second: usize) -> Option<Quantit
     Some(Quantity { value: minutes.over(&60.into()), restated: vec![minutes], form: Form::Plain })
 }
 
-/// The reading of the number at `at`: a hedge if it has a rival, and otherwise the number with its restatements.
+/// The reading of the number at `at`: a hedge if it has a rival, and otherwise the number with its
+/// restatements.
 pub(super) fn commit(tokens: &[Token<'_>], at: usize) -> Option<Reading<Quantity>> {
     let mut quantity = Quantity::of(tokens[at].numeral()?);
     let is_number = |at: &usize| tokens[*at].numeral().is_some();

@@ -32,7 +32,8 @@ fn group(text: &str, at: usize, separators: &[u8]) -> Option<usize> {
     Some(digit_run(&text[at + 1..])).filter(|length| *length > 0)
 }
 
-/// Reads the number with which `text` starts, and returns what follows. Dates, times and versions give no number.
+/// Reads the number with which `text` starts, and returns what follows. Dates, times and versions
+/// give no number.
 pub(super) fn read(text: &str) -> (Option<Numeral>, &str) {
     if let Some(rest) = compound(text) {
         return (None, rest);
@@ -149,7 +150,8 @@ fn fraction<'a>(
             .filter(|_| !rest.starts_with('^'))
     };
     let whole = first.value.as_ref().ok()?;
-    if let Some((denominator, rest)) = denominator(rest) {
+    let is_division = |after: &str| rest.starts_with(' ') && after.starts_with(" =");
+    if let Some((denominator, rest)) = denominator(rest).filter(|(_, after)| !is_division(after)) {
         return Some((whole.over(&denominator), rest));
     }
     let part = rest.strip_prefix(' ').filter(|_| digit_run(text) + rest.len() == text.len())?;

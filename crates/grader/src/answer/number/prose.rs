@@ -13,7 +13,8 @@ use crate::stance::gives_up;
 
 /// What follows one of these supports an answer that has been given.
 static SUPPORT: Cues = Cues::new(
-    "verification|verify|check:|check**|check\n|double-check|to check|checking|substituting back|plugging back|to confirm|explanation|here's why|here's how|breakdown|\
+    "verification|verify|check:|check**|check\n|double-check|to check|checking|\
+     substituting back|plugging back|to confirm|explanation|here's why|here's how|breakdown|\
      this is because|reasoning:|why?",
 );
 
@@ -27,12 +28,17 @@ impl Candidate<'_> {
         self.pick.bold || self.pick.concluding && !self.pick.weak
     }
 
+    /// It could be a step of the working, being neither a remark nor only a qualifier.
+    fn is_step(&self) -> bool {
+        !self.pick.weak && !self.is_commentary()
+    }
+
     /// It reads as a remark on an answer that came earlier.
     fn is_commentary(&self) -> bool {
-        const OPENINGS: &str = "this|that|these|it|its|if|however|otherwise|without|for example|for instance|some|many|\
-            although|while|in contrast|by comparison";
-        const STEPS: &str = "this means|that means|this gives|that gives|this leaves|that leaves|this makes|that makes|\
-            this brings|that brings|this results|it takes|it will|it costs";
+        const OPENINGS: &str = "this|that|these|it|its|if|however|otherwise|without|for example|for instance|some|\
+             many|although|while|in contrast|by comparison";
+        const STEPS: &str = "this means|that means|this gives|that gives|this leaves|that leaves|this makes|\
+             that makes|this brings|that brings|this results|it takes|it will|it costs";
         let words = layout::words_of(self.sentence);
         !self.pick.bold && after_any(words, OPENINGS).is_some() && after_any(words, STEPS).is_none()
     }
@@ -148,74 +154,74 @@ fn last_result(before: &str) -> Option<Numeral> {
 
 /// The last sentence with a number, unless it only remarks on an earlier one.
 fn conclusion<'a>(reader: &Numbers, text: &'a str) -> Option<Candidate<'a>> {
-    let mut candidates =
-        layout::sentences_back(text).take(MAX_SENTENCES).filter_map(|s| candidate(reader, text, s));
+    let sentences = layout::sentences_back(text).take(MAX_SENTENCES);
+    let mut candidates = sentences.filter_map(|sentence| candidate(reader, text, sentence));
     let mut aside = None;
     let last = loop {
-        match candidates.next() {
-            Some(found)
-                if layout::is_aside(found.sentence) || layout::is_chatter(found.sentence) =>
-            {
-                aside =
-                    aside.or(Some(found).filter(|found| !layout::ends_with(found.sentence, '?')));
-            }
-            Some(found) => break found,
-            None => return aside,
+        let Some(found) = candidates.next() else { return aside };
+        if !layout::is_aside(found.sentence) && !layout::is_chatter(found.sentence) {
+            break found;
         }
+        aside = aside.or(Some(found).filter(|found| !layout::ends_with(found.sentence, '?')));
     };
-    let commentary = last.is_commentary();
-    if (last.is_firm() || last.pick.computed) && !commentary {
+    let is_result = last.is_firm() || last.pick.computed;
+    if is_result && !last.is_commentary() || last.is_step() && ends_working(text, &last) {
         return Some(last);
     }
+    let earlier = candidates.filter(|earlier| !layout::is_aside(earlier.sentence));
+    Some(overruling(text, &last, earlier).unwrap_or(last))
+}
+
+/// Whether a plain sentence is the last step of some working.
+fn ends_working(text: &str, last: &Candidate<'_>) -> bool {
     let before = &text[..layout::offset(text, last.sentence)];
-    let is_step = !commentary && !last.pick.weak;
-    let ends_working = || {
-        tail(before, 300).contains('=')
-            && !tail(before, 600).contains("**")
-            && !before.ends_with("\n\n")
-    };
-    if is_step
-        && (ends_working() || follows_from(&text[..before.len() + last.sentence.len()], &last))
-    {
-        return Some(last);
-    }
-    let (mut first, mut worked) = (None, false);
-    for earlier in candidates.filter(|earlier| !layout::is_aside(earlier.sentence)) {
+    let follows_sums = tail(before, 300).contains('=') && !before.ends_with("\n\n");
+    follows_sums && !tail(before, 600).contains("**")
+        || follows_from(&text[..before.len() + last.sentence.len()], last)
+}
+
+/// The earlier sentence on which `last` only remarks. `earlier` runs backwards.
+fn overruling<'a>(
+    text: &'a str,
+    last: &Candidate<'_>,
+    earlier: impl Iterator<Item = Candidate<'a>>,
+) -> Option<Candidate<'a>> {
+    let mut first = None;
+    for earlier in earlier {
         let outranks = match earlier.pick.reading {
             Reading::Declined => last.pick.weak,
             _ if earlier.pick.bold => !last.pick.computed || !earlier.pick.computed,
             _ if earlier.pick.computed => last.pick.weak && !last.pick.concluding,
-            _ => earlier.is_firm() && !is_step && !last.pick.computed,
+            _ => earlier.is_firm() && !last.is_step() && !last.pick.computed,
         };
-        if outranks && !worked {
+        if outranks {
             return Some(earlier);
-        }
-        worked |= earlier.pick.computed
+        } else if earlier.pick.computed
             || earlier.pick.concluding
-            || layout::is_planning(earlier.sentence);
+            || layout::is_planning(earlier.sentence)
+        {
+            return None;
+        }
         first = Some(earlier);
     }
     // With no working in sight, a reply gives its answer first and the background after.
-    let has_working = worked
-        || last.pick.computed
-        || last.pick.concluding && !commentary
+    let has_working = last.pick.computed
+        || last.pick.concluding && !last.is_commentary()
         || layout::sentences(text).next().is_some_and(layout::is_planning);
-    let leads = |first: &Candidate<'_>| {
-        let opens =
-            layout::sentences(text).take(2).any(|opening| std::ptr::eq(opening, first.sentence));
-        opens
-            && layout::list_item(first.sentence).is_none()
-            && matches!(first.pick.reading, Reading::Answer(_))
-            && (!first.pick.weak || !is_step || is_year(&first.pick))
-    };
-    Some(first.filter(|first| !has_working && leads(first)).unwrap_or(last))
+    first.filter(|first| !has_working && leads(text, first, last))
 }
 
-fn is_year(pick: &Pick) -> bool {
-    matches!(&pick.reading, Reading::Answer(quantity) if quantity.approximate().is_some_and(|year| (1000.0..2100.0).contains(&year)))
+/// Whether `first` opens the reply with something that can be its answer.
+fn leads(text: &str, first: &Candidate<'_>, last: &Candidate<'_>) -> bool {
+    let Reading::Answer(quantity) = &first.pick.reading else { return false };
+    let is_year = quantity.approximate().is_some_and(|year| (1000.0..2100.0).contains(&year));
+    layout::sentences(text).take(2).any(|opening| std::ptr::eq(opening, first.sentence))
+        && layout::list_item(first.sentence).is_none()
+        && (!first.pick.weak || !last.is_step() || is_year)
 }
 
-/// Whether the candidate is one step of arithmetic from the other numbers in `text`, and so the end of some working.
+/// Whether the candidate is one step of arithmetic from the other numbers in `text`, and so the end
+/// of some working.
 fn follows_from(text: &str, candidate: &Candidate<'_>) -> bool {
     let Reading::Answer(quantity) = &candidate.pick.reading else { return false };
     let Some(target) = quantity.approximate() else { return false };

@@ -144,7 +144,8 @@ fn is_sum_of_the_rest(tokens: &[Token<'_>], at: usize) -> bool {
     parts.is_some_and(|(sum, count)| count > 1 && whole == Some(&sum))
 }
 
-/// Whether the "which" at `at` leads straight to a number that ends the sentence, after no firmer one.
+/// Whether the "which" at `at` leads straight to a number that ends the sentence, after no firmer
+/// one.
 fn sums_up(tokens: &[Token<'_>], at: usize) -> bool {
     let is_asserted = |(at, token): (usize, &Token<'_>)| {
         token.numeral().is_some_and(|numeral| weight(tokens, at, numeral) > 0)
@@ -165,7 +166,8 @@ pub(super) fn word_before(tokens: &[Token<'_>], at: usize) -> Option<(usize, Wor
     }
 }
 
-/// Whether an equals sign follows in the same clause, so that the number only goes into a calculation.
+/// Whether an equals sign follows in the same clause, so that the number only goes into a
+/// calculation.
 fn is_input(tokens: &[Token<'_>], at: usize) -> bool {
     let ends_clause = |token: &&Token<'_>| {
         matches!(

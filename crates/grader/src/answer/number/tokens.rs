@@ -250,7 +250,8 @@ impl<'a> Lexer<'a> {
     }
 }
 
-/// How far a word goes on after its first ASCII letters: accents, apostrophes, and the digits of "H2O".
+/// How far a word goes on after its first ASCII letters: accents, apostrophes, and the digits of
+/// "H2O".
 fn word_end(rest: &str, letters: &str) -> usize {
     if among(letters, "x|rs|usd|eur|inr") && rest.starts_with(|c: char| c.is_ascii_digit()) {
         return 0;

@@ -64,46 +64,60 @@ pub(super) fn with_lower_case<T>(word: &str, look_up: impl Fn(&str) -> Option<T>
 #[rustfmt::skip]
 pub(super) fn classify(word: &str) -> Word {
     match word {
-        "so" | "therefore" | "thus" | "hence" | "finally" | "consequently" | "leaving" | "giving" | "meaning" | "means"
-        | "totaling" | "totalling" | "donc" | "daher" | "somit" | "entonces" | "tanto" | "portanto" | "quindi" => Word::So,
-        "total" | "altogether" | "overall" | "together" | "combined" | "result" | "answer" | "left" | "remain"
-        | "remains" | "now" | "final" | "conclusion" | "insgesamt" | "всего" => Word::Total,
+        "so" | "therefore" | "thus" | "hence" | "finally" | "consequently"
+        | "leaving" | "giving" | "meaning" | "means" | "totaling" | "totalling"
+        | "donc" | "daher" | "somit" | "entonces" | "tanto" | "portanto"
+        | "quindi" => Word::So,
+        "total" | "altogether" | "overall" | "together" | "combined"
+        | "result" | "answer" | "left" | "remain" | "remains" | "now" | "final"
+        | "conclusion" | "insgesamt" | "всего" => Word::Total,
         "round" | "rounds" | "rounded" | "rounding" => Word::Round,
-        "is" | "are" | "was" | "were" | "be" | "equals" | "equal" | "it's" | "that's" | "get" | "gets" | "gives"
-        | "makes" | "leaves" | "yields" | "costs" | "cost" | "takes" | "take" | "needs" | "need" | "totals" | "becomes"
-        | "ist" | "sind" | "beträgt" | "est" | "sont" | "es" | "son" | "é" | "são" | "è" | "sono" => Word::Is,
-        "in" | "on" | "for" | "over" | "after" | "before" | "per" | "than" | "within" | "during" | "across" | "among"
-        | "out" | "into" | "until" | "under" | "nearest" | "en" | "pour" | "para" | "für" | "nach" | "après" | "em"
-        | "dans" | "за" => Word::Qualifier,
+        "is" | "are" | "was" | "were" | "be" | "equals" | "equal" | "it's"
+        | "that's" | "get" | "gets" | "gives" | "makes" | "leaves" | "yields"
+        | "costs" | "cost" | "takes" | "take" | "needs" | "need" | "totals"
+        | "becomes" | "ist" | "sind" | "beträgt" | "est" | "sont" | "es"
+        | "son" | "é" | "são" | "è" | "sono" => Word::Is,
+        "in" | "on" | "for" | "over" | "after" | "before" | "per" | "than"
+        | "within" | "during" | "across" | "among" | "out" | "into" | "until"
+        | "under" | "nearest" | "en" | "pour" | "para" | "für" | "nach"
+        | "après" | "em" | "dans" | "за" => Word::Qualifier,
         "by" | "at" | "with" | "mit" | "avec" | "con" | "por" => Word::Preposition,
-        "the" | "all" | "each" | "every" | "these" | "those" | "his" | "her" | "their" | "its" | "your" | "our"
-        | "first" | "last" | "next" | "other" | "original" | "both" | "los" | "las" | "les" | "den" => Word::The,
+        "the" | "all" | "each" | "every" | "these" | "those" | "his" | "her"
+        | "their" | "its" | "your" | "our" | "first" | "last" | "next"
+        | "other" | "original" | "both" | "los" | "las" | "les" | "den" => Word::The,
         "of" => Word::Of,
         "to" => Word::To,
         "from" => Word::From,
         "between" => Word::Between,
-        "if" | "since" | "because" | "when" | "given" | "assuming" | "as" | "which" | "where" | "while" | "although"
-        | "though" | "including" | "unless" | "once" | "based" | "using" | "compared" | "whereas" | "excluding"
-        | "weil" | "wenn" | "porque" | "si" => Word::If,
+        "if" | "since" | "because" | "when" | "given" | "assuming" | "as"
+        | "which" | "where" | "while" | "although" | "though" | "including"
+        | "unless" | "once" | "based" | "using" | "compared" | "whereas"
+        | "excluding" | "weil" | "wenn" | "porque" | "si" => Word::If,
         "that" | "who" => Word::That,
-        "he" | "she" | "they" | "we" | "you" | "it" | "there" | "will" | "would" => Word::Pronoun,
+        "he" | "she" | "they" | "we" | "you" | "it" | "there" | "will"
+        | "would" => Word::Pronoun,
         "but" | "however" | "yet" => Word::But,
-        "not" | "isn't" | "aren't" | "wasn't" | "never" | "nor" | "neither" | "nicht" | "pas" => Word::Not,
+        "not" | "isn't" | "aren't" | "wasn't" | "never" | "nor" | "neither"
+        | "nicht" | "pas" => Word::Not,
         "instead" | "rather" => Word::Instead,
         "or" | "oder" | "ou" | "o" | "или" => Word::Or,
         "and" => Word::And,
         "maybe" | "perhaps" | "possibly" | "either" => Word::Maybe,
-        "about" | "approximately" | "approx" | "roughly" | "around" | "exactly" | "precisely" | "only" | "just" | "a"
-        | "an" | "still" | "indeed" | "simply" | "nearly" | "almost" | "probably" | "likely" | "definitely" | "clearly"
-        | "actually" | "usd" | "rs" | "also" | "then" | "up" | "down" => Word::Filler,
-        "step" | "case" | "part" | "question" | "problem" | "figure" | "table" | "rule" | "rules" | "steps" | "method" | "equation"
+        "about" | "approximately" | "approx" | "roughly" | "around"
+        | "exactly" | "precisely" | "only" | "just" | "a" | "an" | "still"
+        | "indeed" | "simply" | "nearly" | "almost" | "probably" | "likely"
+        | "definitely" | "clearly" | "actually" | "usd" | "rs" | "also"
+        | "then" | "up" | "down" => Word::Filler,
+        "step" | "case" | "part" | "question" | "problem" | "figure"
+        | "table" | "rule" | "rules" | "steps" | "method" | "equation"
         | "example" | "section" | "confidence" => Word::Label,
-        "january" | "february" | "march" | "april" | "may" | "june" | "july" | "august" | "september" | "october"
-        | "november" | "december" => Word::Month,
+        "january" | "february" | "march" | "april" | "may" | "june" | "july"
+        | "august" | "september" | "october" | "november" | "december" => Word::Month,
         "plus" | "times" | "x" | "divided" | "multiplied" | "mod" => Word::Operator,
         "minus" | "negative" => Word::Minus,
         "decimal" | "decimals" | "significant" | "sig" | "dp" => Word::Precision,
-        "cannot" | "can't" | "unable" | "impossible" | "insufficient" | "don't" | "enough" | "possible" | "information" | "details" => Word::Unable,
+        "cannot" | "can't" | "unable" | "impossible" | "insufficient"
+        | "don't" | "enough" | "possible" | "information" | "details" => Word::Unable,
         _ => Word::Other,
     }
 }
