@@ -1,0 +1,227 @@
+//! The lock file, and the command that writes it.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+use pi_eval_report::DryRun;
+use pi_eval_report::words::some_of;
+use pi_eval_runner::Options;
+use pi_eval_suite::read_text;
+use serde::{Deserialize, Serialize};
+
+use super::git::{self, Commit};
+use super::inventory::Inventory;
+use super::log::Log;
+use super::place::Place;
+use super::plan::Prediction;
+use super::replies::Replies;
+use super::report::LockReport;
+use super::study::Study;
+use super::{PI_EVAL, digest, file_error, refuse};
+use crate::Error;
+
+const FORMAT: &str = "pi-eval-lock";
+const VERSION: u32 = 1;
+pub(super) const AMEND: &str = "amend the plan with `pi-eval prereg lock --reason TEXT`";
+
+/// What was fixed before any reply existed.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Lock {
+    format: String,
+    version: u32,
+    /// The digest of the rest of the lock.
+    pub id: String,
+    /// When it was made, by its maker's clock.
+    pub locked_at: Timestamp,
+    /// The version that made it.
+    pub pi_eval: String,
+    /// The plan's question.
+    pub question: String,
+    /// The plan's predictions.
+    pub predictions: Vec<Prediction>,
+    #[serde(flatten)]
+    pub(super) covers: Inventory,
+    /// The locks that this one replaces, oldest first.
+    pub amends: Vec<Amended>,
+}
+
+/// A lock that a later one replaced.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Amended {
+    /// Its id.
+    pub id: String,
+    /// When it was made.
+    pub locked_at: Timestamp,
+    /// Its question.
+    pub question: String,
+    /// Its predictions.
+    pub predictions: Vec<Prediction>,
+    /// Whether any reply had been collected for it when it was replaced.
+    pub results_seen: bool,
+    /// What its replacement changed.
+    pub changes: Vec<String>,
+    /// Why, if its author said.
+    pub reason: Option<String>,
+}
+
+/// Locks the plan in this file. If another lock is or was there, the new one is an amendment that shows
+/// it. With nothing changed and no `reason`, the old lock stays.
+pub fn lock(plan: &Path, reason: Option<String>) -> Result<LockReport, Error> {
+    let place = Place::of(plan)?;
+    let study = Study::load(&place)?;
+    study.plan.check()?;
+    let covers = Inventory::take(&place, &study, None)?;
+    // This proves the suite and refuses sides that are the same. No stored reply has an empty purpose.
+    let options =
+        Options { store: place.usual_store(), purpose: Some(String::new()), ..Options::default() };
+    let needs = crate::dry_run(study.job(study.live(), &options, &|_| {}))?;
+
+    let file = place.lock_file();
+    let (text, is_new) = match previous(&place)? {
+        Some((text, old)) if reason.is_none() && old.verify(&place).is_ok() => (text, false),
+        old => {
+            let amends = old.map(|(_, old)| old.amended(&place, &covers, reason)).transpose()?;
+            (Lock::new(&study, covers, amends.unwrap_or_default()).text(), true)
+        }
+    };
+    let lock = Lock::parse(&place, &text)?;
+    std::fs::write(&file, text).map_err(file_error(&file))?;
+    Ok(LockReport {
+        file: place.show(&file),
+        is_new,
+        commit: Lock::commit(&place).ok(),
+        covered_files: lock.covers.files.len(),
+        calls: needs.calls,
+        unpriced: unpriced(&lock, needs),
+        lock,
+    })
+}
+
+fn unpriced(lock: &Lock, needs: DryRun) -> Vec<String> {
+    let is_read = |letter: &str| {
+        let figures = ["cost_ratio".to_owned(), format!("{letter}.cost_")];
+        lock.predictions.iter().any(|p| figures.iter().any(|figure| p.holds_if.contains(figure)))
+    };
+    let sides = needs.sides.into_iter().zip(["a", "b"]);
+    let unpriced = sides.filter(|(side, letter)| side.input_usd.is_none() && is_read(letter));
+    unpriced.map(|(side, _)| side.name).collect()
+}
+
+/// The lock in force with its text. One that was deleted or edited is found in git's history.
+fn previous(place: &Place) -> Result<Option<(String, Lock)>, Error> {
+    let file = place.lock_file();
+    let parse = |text: String| Lock::parse(place, &text).map(|lock| (text, lock));
+    let present = file.exists().then(|| parse(read_text(&file)?));
+    let committed = || git::text_in(&git::last_commit(&file)?.id, &file).map(parse);
+    match present {
+        Some(Ok(found)) => Ok(Some(found)),
+        damaged => committed().or(damaged).transpose(),
+    }
+}
+
+impl Lock {
+    fn new(study: &Study, covers: Inventory, amends: Vec<Amended>) -> Self {
+        Self {
+            format: FORMAT.to_owned(),
+            version: VERSION,
+            id: digest::UNSIGNED.to_owned(),
+            locked_at: Timestamp::now(),
+            pi_eval: PI_EVAL.to_owned(),
+            question: study.plan.written.question.clone(),
+            predictions: study.plan.predictions(),
+            covers,
+            amends,
+        }
+    }
+
+    fn text(&self) -> String {
+        digest::sign(&(serde_json::to_string_pretty(self).unwrap_or_default() + "\n"))
+    }
+
+    pub(super) fn read(place: &Place) -> Result<Self, Error> {
+        let file = place.lock_file();
+        if !file.exists() {
+            read_text(&place.typed)?;
+            let found = format!("there is no {}", place.show(&file));
+            let remedy = "lock the plan with `pi-eval prereg lock`, and commit the lock";
+            return Err(refuse(place, "lock", "a locked plan", found, remedy));
+        }
+        Self::parse(place, &read_text(&file)?)
+    }
+
+    fn parse(place: &Place, text: &str) -> Result<Self, Error> {
+        let name = place.show(&place.lock_file());
+        let json = serde_json::from_str::<serde_json::Value>(text).unwrap_or_default();
+        if json["version"].as_u64() > Some(VERSION.into()) {
+            let remedy = format!("upgrade pi-eval: this one reads version {VERSION}");
+            return Err(Error::usage(format!("{name} has version {}", json["version"]), remedy));
+        }
+        let intact = Self::deserialize(json).ok().filter(|lock| digest::is_signed(text, &lock.id));
+        intact.ok_or_else(|| {
+            let remedy = "restore it from git, or delete it and lock the plan again";
+            let found = format!("{name} has been edited");
+            refuse(place, "lock", "the lock as it was written", found, remedy)
+        })
+    }
+
+    /// The commit that holds the lock as it now stands.
+    pub(super) fn commit(place: &Place) -> Result<Commit, Error> {
+        let file = place.lock_file();
+        let (name, text) = (place.show(&file), digest::unix_lines(&read_text(&file)?));
+        let found = match (git::text_in("HEAD", &file), git::last_commit(&file)) {
+            (Some(committed), Some(commit)) if committed == text => return Ok(commit),
+            (Some(_), _) => format!("{name} is not the lock that is committed"),
+            (None, _) if place.root.is_some() => format!("{name} is not committed"),
+            (None, _) => format!("{name} is not in a git repository, or git cannot be run"),
+        };
+        let remedy = "commit it, with the plan and its files, before any reply is collected";
+        Err(refuse(place, "lock", "a committed lock", found, remedy))
+    }
+
+    /// The study, if all that was locked is as it was.
+    pub(super) fn verify(&self, place: &Place) -> Result<Study, Error> {
+        let broken = |found: String| {
+            let asked = format!("all as it was in lock {}", digest::short(&self.id));
+            refuse(place, "lock", asked, found, format!("undo the change, or {AMEND}"))
+        };
+        let unchanged = |changes: Vec<_>| {
+            if changes.is_empty() { Ok(()) } else { Err(broken(some_of(&changes))) }
+        };
+        let unloadable = |error: Error| {
+            let error = error.to_string();
+            let cause =
+                error.lines().find(|line| line.starts_with("  found:")).or(error.lines().next());
+            broken(format!("what it names no longer loads: {}", cause.unwrap_or_default().trim()))
+        };
+        unchanged(self.covers.changed_files(place))?;
+        let study = Study::load(place).map_err(unloadable)?;
+        let now = Inventory::take(place, &study, Some(&self.covers)).map_err(unloadable)?;
+        unchanged(self.covers.changes(&now)).map(|()| study)
+    }
+
+    /// The text that the store keeps this lock's replies under.
+    pub(super) fn purpose(&self) -> String {
+        format!("prereg {}", self.id)
+    }
+
+    /// This lock and those before it, as its replacement lists them.
+    fn amended(
+        mut self,
+        place: &Place,
+        now: &Inventory,
+        reason: Option<String>,
+    ) -> Result<Vec<Amended>, Error> {
+        let logged = Log::read(place)?.attempts.iter().any(|a| a.lock == self.id && a.drew);
+        let stored = Replies::find(&place.usual_store(), &self)?.seal()?.replies > 0;
+        self.amends.push(Amended {
+            changes: self.covers.changes(now),
+            results_seen: logged || stored,
+            id: self.id,
+            locked_at: self.locked_at,
+            question: self.question,
+            predictions: self.predictions,
+            reason,
+        });
+        Ok(self.amends)
+    }
+}
