@@ -72,3 +72,11 @@ pub(crate) fn excerpt(text: &str) -> String {
     }
     kept.trim_end().to_owned()
 }
+
+/// Takes out secrets that the runner cannot know of, as they are in no variable with a telling name.
+pub(super) fn redact(text: String, secrets: &[String]) -> String {
+    // Shorter ones are placeholders such as `dummy`, which also occur in honest replies.
+    const SHORTEST: usize = 12;
+    let is_real = |secret: &&String| secret.len() >= SHORTEST;
+    secrets.iter().filter(is_real).fold(text, |text, secret| text.replace(secret, "[redacted]"))
+}

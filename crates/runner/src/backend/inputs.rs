@@ -1,7 +1,7 @@
 //! Fingerprints of the files that shape a back end's replies.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use walkdir::WalkDir;
@@ -14,16 +14,20 @@ const IGNORED: [&str; 3] = [".git", ".pi-eval", "__pycache__"];
 
 /// A digest of each of the config's `inputs`; `None` if it lists none.
 pub(super) fn digest_inputs(config: &Config) -> Result<Option<Value>, Error> {
-    let Some(inputs) = &config.settings.inputs else { return Ok(None) };
-    let digests = inputs.iter().map(|written| {
+    config.settings.inputs.as_ref().map(|paths| digest_list(config, "inputs", paths)).transpose()
+}
+
+/// A digest of each of the `paths` that the config lists under `key`.
+pub(super) fn digest_list(config: &Config, key: &str, paths: &[PathBuf]) -> Result<Value, Error> {
+    let digests = paths.iter().map(|written| {
         let path = config.path(written);
         let digest = digest_path(&path).map_err(|error| {
             let message = format!("cannot read the input {}: {error}", path.display());
-            config.invalid("inputs", message, "paths are relative to the config's file")
+            config.invalid(key, message, "paths are relative to the config's file")
         })?;
         Ok((written.display().to_string(), Value::from(digest)))
     });
-    Ok(Some(Value::Object(digests.collect::<Result<_, Error>>()?)))
+    Ok(Value::Object(digests.collect::<Result<_, Error>>()?))
 }
 
 /// A digest of a file's contents, or of the names and contents of all files below a folder.

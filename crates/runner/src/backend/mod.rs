@@ -1,10 +1,13 @@
 //! Back ends: the things that turn a request into a reply.
 
+mod agent;
 pub(crate) mod api;
-mod command;
+mod app;
 mod failure;
 mod inputs;
 mod process;
+#[cfg(unix)]
+mod watchdog;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -16,7 +19,7 @@ use pi_eval_suite::Task;
 use serde_json::Value;
 
 use crate::call::Caller;
-use crate::config::{BackendKind, Config};
+use crate::config::{BackendKind, Config, Settings};
 use crate::preflight::{Attestation, Check, Probe};
 use crate::{Error, Refusal, Reply, Request};
 
@@ -91,7 +94,12 @@ pub(crate) fn build(config: &Config) -> Result<Box<dyn Backend>, Error> {
         | BackendKind::OpenaiResponses
         | BackendKind::Anthropic
         | BackendKind::Gemini => Box::new(api::ApiBackend::new(config)?),
-        BackendKind::Command => Box::new(command::Command::new(config)?),
+        BackendKind::Pi => agent::pi(config)?,
+        BackendKind::ClaudeCode => agent::claude_code(config)?,
+        BackendKind::Codex => agent::codex(config)?,
+        BackendKind::GeminiCli => agent::gemini_cli(config)?,
+        BackendKind::Command => Box::new(app::Command::new(config)?),
+        BackendKind::Http => Box::new(app::Http::new(config)?),
         BackendKind::Recorded => {
             let remedy = "name a config that calls a model";
             return Err(config.invalid("backend", "recorded replies cannot be called", remedy));
@@ -122,6 +130,18 @@ pub(crate) fn reject_unused_keys(config: &Config, used: &[&str]) -> Result<(), E
 pub(crate) fn resolve_keys(config: &Config, keys: &[&str]) -> Resolved {
     let entries = config.settings.entries().into_iter();
     entries.filter(|(key, value)| !value.is_null() && keys.contains(&key.as_str())).collect()
+}
+
+/// The seed for this request's repetition.
+fn seed_of(settings: &Settings, request: &Request) -> Option<i64> {
+    settings.seed.map(|seed| seed.wrapping_add(request.rep as i64))
+}
+
+/// The check that fails for a back end that takes one prompt, if this task has more.
+fn needs_more_than_a_prompt(task: &Task, found: &str, remedy: &str) -> Option<Check> {
+    let asked = || format!("task {} has earlier turns or tools", task.id);
+    (task.messages.len() > 1 || !task.tools.is_empty())
+        .then(|| Check::mismatch("tasks", asked(), found, remedy))
 }
 
 /// A time limit from the config, or `default` seconds.

@@ -14,7 +14,7 @@ use pi_eval_suite::{LoadError, Problem, Severity};
 
 pub use file::Source as TomlSource;
 pub use project::Project;
-pub use settings::{BackendKind, Settings, ToolSetting};
+pub use settings::{BackendKind, Protocol, ReplyPaths, Settings, ToolSetting};
 pub use thinking::Thinking;
 
 use crate::Error;

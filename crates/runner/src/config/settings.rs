@@ -1,5 +1,6 @@
 //! The keys of a config.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -24,8 +25,18 @@ pub enum BackendKind {
     Anthropic,
     /// Google's Gemini API.
     Gemini,
+    /// The pi coding agent.
+    Pi,
+    /// Claude Code.
+    ClaudeCode,
+    /// The Codex CLI.
+    Codex,
+    /// The Gemini CLI.
+    GeminiCli,
     /// A program that reads a prompt and writes a reply.
     Command,
+    /// An application that takes and returns JSON over HTTP.
+    Http,
     /// Replies that were saved earlier.
     Recorded,
 }
@@ -45,6 +56,26 @@ pub enum ToolSetting {
     /// A tool that is described to an API.
     #[schemars(with = "Map<String, Value>")]
     Definition(Tool),
+}
+
+/// How a `command` is spoken to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Protocol {
+    /// The prompt goes in and the reply comes out, as plain text.
+    Text,
+    /// One JSON request goes in, and one JSON reply comes out.
+    Json,
+}
+
+/// Where an `http` application's response holds the reply.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "the path to the reply's text, or a table of paths")]
+pub enum ReplyPaths {
+    /// The path to the text.
+    Text(String),
+    /// The path to `text`, and to each other field that the application reports.
+    Fields(BTreeMap<String, String>),
 }
 
 /// A config: the model, and all else that shapes its replies.
@@ -97,6 +128,20 @@ pub struct Settings {
     pub idle_timeout: Option<f64>,
     /// The program to run and its arguments.
     pub command: Option<Vec<String>>,
+    /// How a `command` is spoken to. The default is `text`.
+    pub protocol: Option<Protocol>,
+    /// The address that an `http` back end posts to.
+    pub url: Option<String>,
+    /// The JSON body to post, with placeholders such as `{prompt}`.
+    pub request: Option<Value>,
+    /// Headers to send. `${NAME}` stands for an environment variable.
+    pub headers: Option<BTreeMap<String, String>>,
+    /// Where the response holds the reply, such as `choices[0].text`.
+    pub reply: Option<ReplyPaths>,
+    /// Skills for pi to load: files or folders.
+    pub skills: Option<Vec<PathBuf>>,
+    /// Extensions for pi to load: files or folders.
+    pub extensions: Option<Vec<PathBuf>>,
     /// Files and folders that shape the replies. Stored replies are reused while these are unchanged.
     pub inputs: Option<Vec<PathBuf>>,
     /// Files of recorded replies, one for each repetition.

@@ -68,13 +68,16 @@ fn is_same_model(asked: &str, served: &str) -> bool {
         return true;
     }
     let (asked, served) = (asked.to_ascii_lowercase(), served.to_ascii_lowercase());
+    // Claude Code marks a long context with `[1m]`, and takes a family's name for its newest model.
+    let (asked, served) = (asked.trim_end_matches("[1m]"), served.trim_end_matches("[1m]"));
+    if ["fable", "opus", "sonnet", "haiku"].contains(&asked) {
+        return served.starts_with(&format!("claude-{asked}-"));
+    }
+    let matches = |asked, served: &str| served.strip_prefix(asked).is_some_and(is_version_suffix);
     // Gateways add or drop a vendor's name. Two different vendors' names are two models.
-    let (asked, served) = match (asked.split_once('/'), served.split_once('/')) {
-        (Some((_, bare)), None) => (bare, served.as_str()),
-        (None, Some((_, bare))) => (asked.as_str(), bare),
-        _ => (asked.as_str(), served.as_str()),
-    };
-    served.strip_prefix(asked).is_some_and(is_version_suffix)
+    matches(asked, served)
+        || asked.split_once('/').is_some_and(|(_, bare)| matches(bare, served))
+        || served.split_once('/').is_some_and(|(_, bare)| matches(asked, bare))
 }
 
 fn is_version_suffix(suffix: &str) -> bool {
@@ -94,6 +97,9 @@ mod tests {
         for served in ["gpt-5-mini", "gpt-5.1", "gpt-5-1", "gpt-5-mini-2025-08-07", "gpt", ""] {
             assert!(!is_same_model("gpt-5", served), "{served}");
         }
+        assert!(is_same_model("openrouter/meta/llama", "meta/llama"));
+        assert!(is_same_model("sonnet[1m]", "claude-sonnet-5-6"));
+        assert!(!is_same_model("sonnet", "claude-haiku-5-5"));
         assert!(!is_same_model("meta/llama", "stranger/llama"));
         assert!(!is_same_model("gpt-5-2025-08-07", "gpt-5"));
     }

@@ -10,6 +10,14 @@ use super::{Check, SideEvidence};
 use crate::Refusal;
 use crate::backend::Resolved;
 
+/// Settings that change with another, and are then no second change.
+const FOLLOW_FROM: [(&str, &str); 4] = [
+    ("backend", "runtime"),
+    ("backend", "model_entry"),
+    ("model", "model_entry"),
+    ("base_url", "model_entry"),
+];
+
 /// A setting that is not the same on all sides.
 #[derive(Debug, Clone, Serialize)]
 pub struct Difference {
@@ -37,7 +45,13 @@ pub(crate) fn differences(sides: &[SideEvidence]) -> Vec<Difference> {
         let differs = values.iter().any(|value| *value != values[0]);
         differs.then(|| Difference { setting: setting.clone(), values })
     };
-    settings.into_iter().filter_map(difference).collect()
+    let mut differences: Vec<_> = settings.into_iter().filter_map(difference).collect();
+    for (cause, effect) in FOLLOW_FROM {
+        if differences.iter().any(|difference| difference.setting == cause) {
+            differences.retain(|difference| difference.setting != effect);
+        }
+    }
+    differences
 }
 
 /// Refuses if any two sides are one thing under two names.
@@ -94,4 +108,27 @@ fn lost_difference(a: (&Resolved, &Resolved), b: (&Resolved, &Resolved)) -> Opti
     })?;
     let both = real_a.get(lost).and_then(Value::as_str).unwrap_or("the same");
     Some(format!("they differ in `{lost}`, but that never reaches the model (both sides: {both})"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn changed(a: [&str; 2], b: [&str; 2]) -> Vec<String> {
+        let side = |[model, entry]: [&str; 2]| SideEvidence {
+            name: String::new(),
+            recorded: false,
+            run: None,
+            stamp: None,
+            settings: [("model".into(), model.into()), ("model_entry".into(), entry.into())].into(),
+            checks: Vec::new(),
+        };
+        differences(&[side(a), side(b)]).into_iter().map(|found| found.setting).collect()
+    }
+
+    #[test]
+    fn another_models_entry_is_no_second_change() {
+        assert_eq!(changed(["a", "1"], ["b", "2"]), ["model"]);
+        assert_eq!(changed(["a", "1"], ["a", "2"]), ["model_entry"]);
+    }
 }

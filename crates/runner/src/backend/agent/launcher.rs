@@ -1,0 +1,197 @@
+//! Starts a runtime in a sandbox, with a key, and without the variables that would change its replies.
+
+use std::env;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use reqwest::Url;
+use tokio::process::Command;
+
+use super::sandbox::Sandbox;
+use crate::Error;
+use crate::backend::api::endpoint::{key_env, parse_url, read_key};
+use crate::backend::process::{Output, Program};
+use crate::backend::{self, Failure, FailureKind, Resolved};
+use crate::config::{Config, Settings, Thinking};
+use crate::preflight::Label;
+
+/// For a server that needs no key. The runtimes do not start without one.
+const PLACEHOLDER_KEY: &str = "no-key";
+const INSPECTION_LIMIT: Duration = Duration::from_secs(60);
+
+/// What sets one runtime apart. Lists of variables hold the starts of their names.
+pub(super) struct Profile {
+    pub program: &'static str,
+    /// The config keys that it takes, beyond those that all runtimes take.
+    pub keys: &'static [&'static str],
+    /// The thinking levels that it can ask for.
+    pub levels: &'static [Thinking],
+    /// The variables that it reads, which are withheld from it.
+    pub own_variables: &'static [&'static str],
+    /// Those among them that log it in. They pass unless the config brings a server or a key.
+    pub login_variables: &'static [&'static str],
+    /// Those that also choose who serves the model, and so are part of the config's identity.
+    pub route_variables: &'static [&'static str],
+    /// The variable in which its users name a server.
+    pub address_variable: Option<&'static str>,
+    /// The variable from which it reads a key.
+    pub key_variable: &'static str,
+}
+
+pub(super) struct Launcher {
+    pub program: Program,
+    pub settings: Settings,
+    pub model: String,
+    /// The names of the tools to turn on, sorted.
+    pub tools: Vec<String>,
+    /// The server, unless it is the runtime's own choice.
+    pub server: Option<String>,
+    pub timeout: Duration,
+    profile: &'static Profile,
+    key_env: Option<String>,
+}
+
+impl Launcher {
+    pub fn new(config: &Config, profile: &'static Profile) -> Result<Self, Error> {
+        let settings = config.settings.clone();
+        let model = settings.model.clone().filter(|model| !model.trim().is_empty());
+        let program = match settings.command.as_deref().and_then(<[_]>::split_first) {
+            Some((name, arguments)) => Program::new(config, name, arguments),
+            None => Program::new(config, profile.program, &[]),
+        };
+        Ok(Self {
+            program,
+            model: model.ok_or_else(|| config.lacks("model", "\"my-model\""))?,
+            tools: Label::of(&settings).tools.unwrap_or_default(),
+            server: server(config, profile)?.map(|url| url.as_str().trim_end_matches('/').into()),
+            timeout: backend::time_limit(config, "timeout", settings.timeout, 1800.0)?,
+            key_env: key_env(config)?,
+            profile,
+            settings,
+        })
+    }
+
+    /// Whether the user's own login applies. It never goes to a server that a config names.
+    pub fn uses_login(&self) -> bool {
+        self.key_env.is_none() && self.settings.base_url.is_none()
+    }
+
+    /// The folder in which the user's own copy of the runtime keeps its files.
+    pub fn users_folder(&self, variable: &str, below_home: &str) -> PathBuf {
+        let named = env::var_os(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let folder = named.unwrap_or_else(|| env::home_dir().unwrap_or_default().join(below_home));
+        std::path::absolute(&folder).unwrap_or(folder)
+    }
+
+    /// Fails if the config names a key that is not set. Only a call needs it.
+    pub fn require_key(&self) -> Result<(), Failure> {
+        self.key_env.as_deref().map_or(Ok(()), |name| read_key(name).map(drop))
+    }
+
+    /// The settings that are not the config's own words.
+    pub fn resolved(&self) -> Resolved {
+        let server = self.server.as_ref().map(|url| url.replacen("//localhost", "//127.0.0.1", 1));
+        let routes = variables(self.profile.route_variables).filter(|_| self.uses_login());
+        let mut routes: Vec<_> = routes.collect();
+        routes.sort();
+        let mut resolved = Resolved::new();
+        resolved.extend(server.map(|url| ("base_url".to_owned(), url.into())));
+        for (setting, names) in [("route", routes), ("tools", self.tools.clone())] {
+            resolved.extend((!names.is_empty()).then(|| (setting.to_owned(), names.into())));
+        }
+        resolved
+    }
+
+    /// A new sandbox, and the program set to run in it once `furnish` has done its part.
+    pub fn prepare(
+        &self,
+        furnish: impl FnOnce(&mut Sandbox, &mut Command) -> std::io::Result<()>,
+    ) -> Result<(Sandbox, Command), Failure> {
+        let prepared = Sandbox::new().and_then(|mut sandbox| {
+            let mut command = self.command(&sandbox);
+            furnish(&mut sandbox, &mut command)?;
+            Ok((sandbox, command))
+        });
+        prepared.map_err(|error| {
+            let what = format!("needs a folder in {}: {error}", env::temp_dir().display());
+            self.program.failure(FailureKind::Misconfigured, what)
+        })
+    }
+
+    fn command(&self, sandbox: &Sandbox) -> Command {
+        let profile = self.profile;
+        let mut command = self.program.command();
+        command.current_dir(sandbox.workspace()).env("TMPDIR", sandbox.temporary());
+        let passing = variables(profile.login_variables).chain(variables(profile.route_variables));
+        let passing: Vec<_> = passing.filter(|_| self.uses_login()).collect();
+        for name in variables(profile.own_variables).filter(|name| !passing.contains(name)) {
+            command.env_remove(name);
+        }
+        if !self.uses_login() {
+            let key = self.key_env.as_deref().and_then(|name| read_key(name).ok());
+            command.env(profile.key_variable, key.as_deref().unwrap_or(PLACEHOLDER_KEY));
+        }
+        command.envs(profile.address_variable.zip(self.server.as_ref()));
+        command
+    }
+
+    /// Runs a prepared command to its end. No secret of a login is left in what it wrote.
+    pub async fn run(
+        &self,
+        sandbox: &Sandbox,
+        command: Command,
+        input: &str,
+    ) -> Result<Output, Failure> {
+        let Output { status, stdout, stderr } =
+            self.program.run(command, Some(sandbox.root()), input).await?;
+        Ok(Output { status, stdout: sandbox.redact(stdout), stderr: sandbox.redact(stderr) })
+    }
+
+    /// What the program prints when asked about itself. `isolate` points it at the sandbox's home.
+    pub async fn ask(
+        &self,
+        arguments: &[&str],
+        isolate: fn(&Sandbox, &mut Command),
+    ) -> Result<String, Failure> {
+        let (sandbox, mut command) = self.prepare(|_, _| Ok(()))?;
+        isolate(&sandbox, command.args(arguments));
+        let output = self.run(&sandbox, command, "").await?;
+        match output.status.success() {
+            true => Ok(output.stdout.trim().to_owned()),
+            false => Err(self.program.failure(FailureKind::Misconfigured, output.ending())),
+        }
+    }
+
+    /// Questions the runtime, with no model call, before the run and its event loop exist.
+    pub fn inspect<T>(
+        &self,
+        config: &Config,
+        questions: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Error> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(|e| Error::stopped(e, "raise the limit on open files"))?;
+        runtime.block_on(self.program.within(INSPECTION_LIMIT, questions)).map_err(|failure| {
+            let mut message = failure.message;
+            let named = Vec::from_iter(self.key_env.as_deref());
+            crate::secrets::Secrets::from_env(&named).scrub_message(&mut message);
+            let remedy = format!(
+                "check `model`, and that {} is installed; command = [\"PATH\"] names another copy",
+                self.profile.program
+            );
+            config.invalid("command", message, remedy)
+        })
+    }
+}
+
+fn server(config: &Config, profile: &Profile) -> Result<Option<Url>, Error> {
+    let from_env = |name| Some((name, env::var(name).ok().filter(|url| !url.trim().is_empty())?));
+    let written = config.settings.base_url.clone().map(|url| ("base_url", url));
+    let written = written.or_else(|| from_env(profile.address_variable?));
+    written.map(|(key, url)| parse_url(config, key, &url)).transpose()
+}
+
+/// The variables in our environment whose names start with one of `starts`.
+fn variables(starts: &[&str]) -> impl Iterator<Item = String> {
+    let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    names.filter(|name| starts.iter().any(|start| name.starts_with(start)))
+}

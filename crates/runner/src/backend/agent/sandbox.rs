@@ -1,0 +1,112 @@
+//! A private folder for one agent process: its home, its workspace and its temporary files.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::backend::failure::redact;
+
+/// Parts of a field's name that mark its value as a secret in a login file.
+const SECRET_FIELDS: [&str; 6] = ["key", "token", "secret", "access", "refresh", "authorization"];
+
+/// Removed when dropped. Links in it are removed, never followed.
+pub(super) struct Sandbox {
+    root: TempDir,
+    /// The user's files that the process reads its secrets from.
+    logins: Vec<PathBuf>,
+}
+
+impl Sandbox {
+    pub fn new() -> io::Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let sandbox = Self { root: builder.prefix("pi-eval-").tempdir()?, logins: Vec::new() };
+        for folder in [sandbox.home(), sandbox.workspace(), sandbox.temporary()] {
+            fs::create_dir(folder)?;
+        }
+        Ok(sandbox)
+    }
+
+    pub fn root(&self) -> &Path {
+        self.root.path()
+    }
+
+    /// Stands in for the folder in which the runtime keeps the user's settings.
+    pub fn home(&self) -> PathBuf {
+        self.root().join("home")
+    }
+
+    pub fn workspace(&self) -> PathBuf {
+        self.root().join("work")
+    }
+
+    pub fn temporary(&self) -> PathBuf {
+        self.root().join("tmp")
+    }
+
+    /// Writes a file below the root, and returns its path.
+    pub fn write(&self, name: &str, contents: &str) -> io::Result<PathBuf> {
+        let path = self.root().join(name);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(&path, contents)?;
+        Ok(path)
+    }
+
+    /// Links one of the user's files, if it exists, into `folder`. A copy would be a second store
+    /// of its secrets, and a token refreshed in the copy would leave the user's own spent.
+    pub fn link(&mut self, file: PathBuf, folder: &Path) -> io::Result<()> {
+        if let Some(name) = file.file_name().filter(|_| file.exists()) {
+            #[cfg(unix)]
+            std::os::unix::fs::symlink(&file, folder.join(name))?;
+            #[cfg(not(unix))]
+            fs::hard_link(&file, folder.join(name))?;
+            self.guard(file);
+        }
+        Ok(())
+    }
+
+    /// Has [`Sandbox::redact`] take out the secrets in this file.
+    pub fn guard(&mut self, login: PathBuf) {
+        self.logins.push(login);
+    }
+
+    /// The secrets in the login files as they stand now, since a call may have refreshed them.
+    pub fn secrets(&self) -> Vec<String> {
+        let mut secrets = Vec::new();
+        for text in self.logins.iter().filter_map(|file| fs::read_to_string(file).ok()) {
+            collect_secrets(&serde_json::from_str(&text).unwrap_or_default(), &mut secrets);
+        }
+        secrets
+    }
+
+    /// A server's error can quote a token, and a model with tools can read one.
+    pub fn redact(&self, text: String) -> String {
+        redact(text, &self.secrets())
+    }
+
+    /// Removes what a task left in the workspace. The folder stays: a process is running in it.
+    pub fn empty_workspace(&self) -> io::Result<()> {
+        for entry in fs::read_dir(self.workspace())? {
+            let entry = entry?;
+            let remove =
+                if entry.file_type()?.is_dir() { fs::remove_dir_all } else { fs::remove_file };
+            remove(entry.path())?;
+        }
+        Ok(())
+    }
+}
+
+fn collect_secrets(value: &Value, secrets: &mut Vec<String>) {
+    for (name, value) in value.as_object().into_iter().flatten() {
+        let name = name.to_ascii_lowercase();
+        let is_secret = SECRET_FIELDS.iter().any(|part| name.contains(part))
+            && !["type", "field"].iter().any(|part| name.ends_with(part));
+        match value.as_str() {
+            Some(text) if is_secret => secrets.push(text.trim_start_matches("Bearer ").to_owned()),
+            _ => collect_secrets(value, secrets),
+        }
+    }
+}
