@@ -6,7 +6,7 @@ use pi_eval_runner::{self as runner, MAX_REPS, Options, Runner, Source, Store};
 use pi_eval_suite::Suite;
 use rust_decimal::Decimal;
 
-use crate::mark::{Mark, Sheet, answers, grade_at, key_of};
+use crate::mark::{Marker, Sheet, answers, grade_at, key_of};
 use crate::{Error, Job};
 
 /// Lists suspect keys, tasks that separate nothing and unstable tasks. It calls no model.
@@ -50,9 +50,10 @@ fn read_sheet(
     options: &Options,
     reps: usize,
 ) -> Result<(Sheet, Result<(), runner::Error>), Error> {
+    let marker = Marker::of(&source);
     let mut runner = Runner::open(&suite.tasks, vec![source], options.clone(), &|_| {})?;
     let mut sheet = Sheet::new(suite.tasks.len());
-    match runner.read(0, reps, &mut sheet, &|task, reply| Mark::of(suite, task, reply)) {
+    match marker.read((&mut runner, 0), suite, reps, &mut sheet) {
         checked @ (Ok(()) | Err(runner::Error::Refused(_))) => Ok((sheet, checked)),
         Err(error) => Err(error.into()),
     }

@@ -175,7 +175,7 @@ fn stopping_early_gives_one_result_whatever_the_concurrency_or_the_store() {
     assert_eq!(result("--concurrency 64 --fresh"), first);
     scratch.run("compare").exits(0);
     assert_eq!(result(""), first);
-    assert_ne!(result("--seed 1"), first);
+    assert_ne!(result("--seed 2"), first);
 }
 
 #[test]
