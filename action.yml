@@ -101,6 +101,6 @@ runs:
         pi-eval "${args[@]}" --format github || code=$?
         echo "exit-code=$code" >>"$GITHUB_OUTPUT"
         # After 2 or 3, the text is an error that the log already has.
-        case $code in 2 | 3) ;; *) cat "$report.txt" ;; esac
+        case $code in 0 | 1 | 4 | 5) cat "$report.txt" ;; esac
         [ ! -f "$report.md" ] || cat "$report.md" >>"$GITHUB_STEP_SUMMARY"
         exit "$code"

@@ -120,7 +120,6 @@ Examples:
     )]
     Plan(PlanArgs),
     /// Turn a promptfoo config's deterministic assertions into a suite
-    #[command(after_help = "Example:\n  pi-eval import promptfooconfig.yaml")]
     Import(crate::import::ImportArgs),
     /// Lock a plan before its data exist, then run it and check it
     #[command(subcommand)]

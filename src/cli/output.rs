@@ -27,7 +27,7 @@ impl Output {
                 format!("use {}", Vec::from_iter(offered.iter().map(|it| it.name())).join(", ")),
             )),
         };
-        let mut fault = None;
+        let mut fault = target::check_all_seen(&files).err();
         let mut note = |error| fault = fault.take().or(Some(error));
         let format = offer(format).map_err(&mut note).unwrap_or_default();
         let usable = |file: &Target| {
@@ -111,7 +111,7 @@ pub fn usage(error: &clap::Error) -> Status {
     }
     // The arguments did not parse, but a job that asked for a format or a file still needs it.
     let format = target::values_of("--format", None).find_map(|name| Format::named(&name));
-    let files = target::values_of("--output", Some("-o")).filter_map(|file| file.parse().ok());
+    let files = target::as_typed().filter_map(|file| file.parse().ok());
     let (output, _) = Output::open(format.unwrap_or_default(), files.collect(), &Format::ALL);
     let error = error.render().to_string().trim_end().to_owned();
     let failure = Failure { status: Status::BadInput, error, problems: vec![], refusals: vec![] };

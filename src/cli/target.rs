@@ -61,6 +61,20 @@ impl Target {
     }
 }
 
+/// The values of `--output`.
+pub fn as_typed() -> impl Iterator<Item = String> {
+    values_of("--output", Some("-o"))
+}
+
+/// The parser drops those that come before the command, if any come after it.
+pub fn check_all_seen(parsed: &[Target]) -> Result<(), Error> {
+    let typed = as_typed().filter(|value| value.parse::<Target>().is_ok());
+    if !parsed.is_empty() && typed.count() > parsed.len() {
+        return Err(Error::usage("--output is on both sides of the command", "put each after it"));
+    }
+    Ok(())
+}
+
 fn words() -> impl Iterator<Item = String> {
     std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned())
 }

@@ -166,6 +166,8 @@ fn github_gates_on_the_baseline() {
     ci.github("gate", "gate", &Value::Null).exits(0).says("Gate passed");
     ci.after(WORSE).github("gate", "gate", &Value::Null).exits(1).says("::error title=pi-eval::");
     assert!(ci.scratch.read("pi-eval-report/report.md").contains("**Gate failed"));
+    ci.scratch.write("suite.jsonl", &sums(TASKS).replacen("What is", "Tell me: What is", 1));
+    ci.after(0).github("gate", "gate", &Value::Null).exits(3).says("baseline");
 }
 
 #[test]

@@ -117,7 +117,7 @@ fn markdown() {
             }
         }
         assert_eq!(bold, 1, "{}", ran.stdout);
-        for link in ["@name", "#12", "GH-3", "http://", "www.x"] {
+        for link in ["@name", "#12", "GH-3", "http://", "www."] {
             assert!(!shown.contains(link), "{link} in {shown}");
         }
         assert!(!ran.stdout.contains("\n/close"));

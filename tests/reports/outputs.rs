@@ -56,6 +56,7 @@ fn a_bad_output_is_found_before_any_call() {
     ] {
         scratch.run(&format!("run a {flags}")).exits(2).says(why);
     }
+    scratch.run("-o one.md run a -o two.md").exits(2).says("both sides");
     assert_eq!(server.requests().len(), 0);
 }
 

@@ -24,14 +24,10 @@ pub use page::{Page, Tone};
 pub use status::Status;
 pub use text::words;
 
-/// The result of a command. Implement [`page`](Self::page), or [`text`](Self::text) for plain lines.
+/// The result of a command.
 pub trait Report: serde::Serialize {
     /// The result as lines and tables.
-    fn page(&self) -> Page {
-        let mut page = Page::default();
-        page.lines(self.text().lines());
-        page
-    }
+    fn page(&self) -> Page;
 
     /// The result for a terminal. Text from users and models is made inert.
     fn text(&self) -> String {

@@ -91,6 +91,7 @@ fn escape(text: &str) -> String {
             '<' => escaped += "&lt;",
             '>' => escaped += "&gt;",
             '&' => escaped += "&amp;",
+            '.' if follows("www") => escaped.extend([BREAK, "."]),
             '_' if in_word() => escaped.push(letter),
             '$' if before_digit => escaped.push(letter),
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' => {
@@ -102,7 +103,6 @@ fn escape(text: &str) -> String {
             '@' => true,
             '#' | '!' => before_digit,
             ':' => !ends_word && !before_digit,
-            '.' => follows("www"),
             '-' => before_digit && follows("gh"),
             _ => false,
         };

@@ -122,12 +122,12 @@ const EFFORTS: [Effort; 3] = [
         tick: |number| format!("${number}"),
     },
     Effort {
-        title: "Accuracy against output tokens for a reply, as the cost is unknown",
+        title: "Accuracy against output tokens (cost unknown)",
         of: |side| side.output_tokens_per_reply().map(|mean| (mean, format!("{mean:.0} tokens"))),
         tick: str::to_owned,
     },
     Effort {
-        title: "Accuracy against median time, as the cost is unknown",
+        title: "Accuracy against median time (cost unknown)",
         of: |side| side.latency_ms.map(|ms| (f64::from(ms) / 1000.0, duration(ms))),
         tick: |number| format!("{number} s"),
     },
@@ -155,7 +155,7 @@ impl Scatter {
         };
         let from_top = |tick: Tick| Tick { at: 100.0 - tick.at, ..tick };
         Some(Self {
-            title: known.as_ref().map_or("Accuracy; the cost is unknown", |(by, _)| by.title),
+            title: known.as_ref().map_or("Accuracy (cost unknown)", |(by, _)| by.title),
             points: sides.iter().enumerate().filter_map(point).collect(),
             x_ticks: known.as_ref().map_or(Vec::new(), |(by, _)| x_axis.ticks(by.tick)),
             y_ticks: y_axis

@@ -28,6 +28,7 @@ struct Body {
     notices: Page,
     intervals: Option<Intervals>,
     scatter: Option<Scatter>,
+    questions: Page,
     figures: Page,
     tasks: Option<Tasks>,
     categories: Page,

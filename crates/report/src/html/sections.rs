@@ -6,7 +6,7 @@ use super::charts::{Intervals, Scatter};
 use super::tasks::Tasks;
 use super::{Body, Verdict};
 use crate::text::verdict::Told;
-use crate::text::{notes, preflight};
+use crate::text::{audit, notes, preflight};
 use crate::{Collection, CompareReport, Page, RunReport, SideSummary, Tone, inert};
 
 pub(super) fn comparison(report: &CompareReport) -> io::Result<Body> {
@@ -29,8 +29,9 @@ pub(super) fn comparison(report: &CompareReport) -> io::Result<Body> {
     report.add_gates(&mut body.notices);
     add_warnings(&mut body.notices, Some(&report.collection), &sides);
     body.notices.lines(report.exploratory_note());
-    crate::text::audit::suspect_keys(&mut body.notices, &report.suspect_keys);
-    report.add_open_questions(&mut body.notices);
+
+    report.add_open_questions(&mut body.questions);
+    audit::suspect_keys(&mut body.questions, &report.suspect_keys);
 
     notes::sides_table(&mut body.figures, &sides);
     told.iter().for_each(|pair| pair.add_categories(&mut body.categories));
