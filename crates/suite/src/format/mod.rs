@@ -9,7 +9,10 @@ mod toml;
 mod xlsx;
 mod yaml;
 
+use std::cell::Cell;
+use std::panic;
 use std::path::Path;
+use std::sync::Once;
 
 use self::table::Headings;
 use crate::node::Node;
@@ -131,9 +134,21 @@ fn damaged(format: &str, cause: impl std::fmt::Display) -> Fault {
     Fault::new("syntax", format!("cannot read it as {format}: {cause}"), remedy)
 }
 
-/// The libraries for binary formats panic on some damaged files.
+/// The libraries for binary formats panic on some damaged files. Those panics, and no others, go unprinted.
 fn guarded<T>(format: &str, read: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
-    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(read));
+    thread_local!(static IS_READING: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let print = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !IS_READING.get() {
+                print(info);
+            }
+        }));
+    });
+    IS_READING.set(true);
+    let outcome = panic::catch_unwind(panic::AssertUnwindSafe(read));
+    IS_READING.set(false);
     outcome.unwrap_or_else(|_| {
         Err(damaged(format, "it is damaged, or uses a feature that is not supported"))
     })

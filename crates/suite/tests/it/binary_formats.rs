@@ -45,3 +45,13 @@ fn parquet_gives_nested_columns_under_each_common_codec() {
         assert_says(&refusal("p.parquet", &bytes[..bytes.len() - 9]), "cannot read it as Parquet");
     }
 }
+
+/// The fuzzer made this file from one of the others.
+#[test]
+#[cfg(feature = "parquet")]
+fn a_file_on_which_the_parquet_library_panics_is_refused() {
+    assert_says(
+        &refusal("p.parquet", include_bytes!("../fixtures/damaged.parquet")),
+        "it is damaged",
+    );
+}
