@@ -137,14 +137,19 @@ pub(crate) fn is_aside(sentence: &str) -> bool {
 }
 
 /// If a sentence ends with the byte at `at`, where the next may start.
+#[inline]
 fn boundary(text: &str, at: usize) -> Option<usize> {
-    let bytes = text.as_bytes();
-    match bytes[at] {
-        b'\n' => return Some(at + 1),
-        0xE3 | 0xEF => return text[at..].starts_with(['。', '！', '？']).then_some(at + 3),
-        b'.' | b'!' | b'?' => {}
-        _ => return None,
+    match text.as_bytes()[at] {
+        b'\n' => Some(at + 1),
+        0xE3 | 0xEF => text[at..].starts_with(['。', '！', '？']).then_some(at + 3),
+        b'.' | b'!' | b'?' => after_stop(text, at),
+        _ => None,
     }
+}
+
+/// Where the next sentence starts, if the `.`, `!` or `?` at `at` ends one.
+fn after_stop(text: &str, at: usize) -> Option<usize> {
+    let bytes = text.as_bytes();
     let end = at
         + 1
         + bytes[at + 1..].iter().take(6).take_while(|byte| b"*_\"')$`".contains(byte)).count();

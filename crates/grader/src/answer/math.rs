@@ -54,7 +54,9 @@ pub(super) fn opening_formula(span: &str) -> Option<Cow<'_, str>> {
         joined.to_mut().extend([joint, next]);
         rest = after;
     }
-    after_any(rest.trim_start(), "is|are|equals").is_none().then_some(joined)
+    // "$x$ is 5" only names the answer, and "$x > 5$ is the solution" gives it.
+    let complement = after_any(rest.trim_start(), "is|are|equals").map(str::trim_start);
+    complement.is_none_or(|words| after_any(words, "the|our").is_some()).then_some(joined)
 }
 
 /// "1/2 or 0.5" is one answer. Other alternatives stay a list, which no single key matches.
@@ -92,8 +94,12 @@ fn asserted(sentence: &str) -> Option<Math> {
     after_verb(unexplained(sentence))
         .or_else(|| after_verb(sentence))
         .or_else(|| read(sentence))
-        .or_else(|| last_of(sentence, formulas))
+        .or_else(|| last_of(sentence, formulas.clone()))
         .or_else(|| read(sentence.rsplit_once('=')?.1))
+        .or_else(|| {
+            Some(Math::new(formula(&sentence[*formulas.last()?..])?.0))
+                .filter(|math| !math.is_understood())
+        })
 }
 
 impl Reader for Formulas {

@@ -82,11 +82,14 @@ pub(super) fn outcome(expr: &Expr) -> &Expr {
     equation(expr).and_then(<[Expr]>::last).unwrap_or(expr)
 }
 
-/// Whether the left side of an equation only names its right side: `x`, `f(x)` or `(x, y)`.
+/// Whether the left side of an equation only names its right side: `x`, `f(x)`, `(x, y)`, `AB/CD`.
 fn is_name(expr: &Expr) -> bool {
     match expr {
         Expr::Name(_) => true,
-        Expr::Node(Op::Product | Op::Bracketed(..), items) => items.iter().all(is_name),
+        Expr::Node(
+            Op::Product | Op::Reciprocal | Op::Ratio | Op::Bracketed(..) | Op::Function("abs"),
+            items,
+        ) => items.iter().all(is_name),
         _ => false,
     }
 }

@@ -30,7 +30,7 @@ pub(super) enum Token {
 /// The tokens of `text`, or `None` if it has words or commands that are not understood.
 pub(super) fn tokens(text: &str) -> Option<Vec<Token>> {
     let mut plain = String::with_capacity(text.len());
-    for c in text.replace("{,}", "").replace(",\\!", "").chars() {
+    for c in ungrouped(text).chars() {
         match c {
             '½'
             | '¼'
@@ -54,6 +54,16 @@ pub(super) fn tokens(text: &str) -> Option<Vec<Token>> {
     let mut lexer = Lexer { tokens: Vec::new(), brackets: 0 };
     lexer.read(&plain, 0)?;
     Some(lexer.tokens)
+}
+
+/// The text less LaTeX's digit grouping, and less the second backslash that some data sets give each command.
+fn ungrouped(text: &str) -> String {
+    let is_escaped = text.contains("\\\\") && !text.replace("\\\\", "").contains('\\');
+    let text = if is_escaped { text.replace("\\\\", "\\") } else { text.to_owned() };
+    ["{,}", ",\\! ", ",\\!"]
+        .iter()
+        .fold(text, |text, mark| text.replace(mark, ""))
+        .replace("\\quad", " ")
 }
 
 struct Lexer {
@@ -223,7 +233,7 @@ impl Lexer {
             _ if self.after_value()
                 && (word.len() > 3
                     || among(word, SHORT_UNITS)
-                    || among(word, "mph|day|min|yds")) =>
+                    || among(word, "mph|pct|day|min|yds")) =>
             {
                 self.unit(word, rest)
             }
@@ -261,10 +271,11 @@ impl Lexer {
         let (name, rest) = text.split_at_checked(length.max(1))?;
         let sign = match name {
             "left" | "right" => return Some(rest.strip_prefix('.').unwrap_or(rest)),
-            "," | "!" | ";" | ":" | " " | "$" | "(" | ")" | "[" | "]" | "quad" | "qquad"
+            "," | "!" | ";" | ":" | " " | "$" | "(" | ")" | "[" | "]" | "qquad"
             | "displaystyle" | "big" | "Big" | "bigl" | "bigr" | "degree" | "circ" | "boxed"
             | "mathbf" | "boldsymbol" => return Some(rest),
-            "text" | "textbf" | "textit" | "textrm" | "mathrm" | "mbox" | "operatorname" => {
+            "text" | "textnormal" | "textbf" | "textit" | "textrm" | "mathrm" | "mbox"
+            | "operatorname" => {
                 return self.text(rest, depth);
             }
             "begin" | "end" => return self.environment(name == "begin", rest),

@@ -195,3 +195,39 @@ fn a_tool_call_is_checked_by_name_and_arguments() {
         assert_eq!(build(&task).unwrap().grade(&reply).unwrap().passed, passed, "{calls:?}");
     }
 }
+
+#[test]
+fn awkward_keys_pass_their_gold_and_fail_their_decoys() {
+    let numbers = [
+        "0", "-0.5", "1/3", "-7/3", "1e30", "2.5e-30", "35%", "0%", "1,200", "0.125", "1.500",
+        "2026", "007",
+    ];
+    for (key, tol) in numbers.iter().flat_map(|key| ["0", "0.01", "5"].map(|tol| (key, tol))) {
+        for scope in ["answer", "full", "last_line"] {
+            assert_proves_itself(
+                &json!({"grader": "number", "expected": key, "tol": tol, "scope": scope}),
+            );
+        }
+    }
+    for key in [
+        "...",
+        "**",
+        "?",
+        "a\nb",
+        "Something else",
+        "xx",
+        "[1, 2]",
+        "{\"a\": 1}",
+        "no",
+        "Answer: 3",
+        "é",
+    ] {
+        for name in ["exact", "exact_cs", "math"] {
+            assert_proves_itself(&json!({"grader": name, "expected": key}));
+        }
+    }
+    for key in ["A", "b", "(C)", "AB+", "I"] {
+        let options = ["B", "A", "AB+", "O", "1", "", "1.0", "a", "none"];
+        assert_proves_itself(&json!({"grader": "choice", "expected": key, "options": options}));
+    }
+}

@@ -140,6 +140,29 @@ fn lone_word(tokens: &[Token<'_>]) -> Option<Reading<Quantity>> {
     Some(Reading::Answer(Quantity { value, restated: Vec::new(), form: Form::Spelled }))
 }
 
+/// Whether a line starts with words that no bare number has, and so is not worth splitting into tokens.
+fn is_plainly_prose(line: &str) -> bool {
+    let is_word =
+        |word: &&str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphabetic());
+    let may_lead = |word: &str| {
+        let is_filler =
+            matches!(words::classify(word), Word::Filler | Word::Maybe | Word::So | Word::Minus);
+        Some(is_filler).filter(|_| !spelled::starts_number(word))
+    };
+    for word in line.split(' ').take_while(is_word).take(4) {
+        match words::with_lower_case(word, may_lead) {
+            Some(true) => {}
+            Some(false) => {
+                return layout::after(line, word)
+                    .get(1..)
+                    .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphanumeric()));
+            }
+            None => break,
+        }
+    }
+    line.bytes().filter(|byte| *byte == b' ').nth(12).is_some()
+}
+
 /// Whether the tokens are one number and at most a short unit.
 fn is_bare(tokens: &[Token<'_>]) -> bool {
     let Some(at) = leading(tokens).filter(|at| tokens.len() <= at + 5) else { return false };
@@ -194,8 +217,7 @@ impl Reader for Numbers {
     }
 
     fn bare(&self, line: &str) -> Option<Reading<Quantity>> {
-        // Most lines are plainly sentences, and are not worth splitting into tokens.
-        if line.bytes().filter(|byte| *byte == b' ').nth(9).is_some() {
+        if is_plainly_prose(line) {
             return None;
         }
         let words = plain(

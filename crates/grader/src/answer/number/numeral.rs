@@ -39,7 +39,10 @@ pub(super) fn read(text: &str) -> (Option<Numeral>, &str) {
         return (None, rest);
     }
     let (mut numeral, mut rest) = decimal(text);
-    if rest.is_empty() || rest == "." {
+    if matches!(
+        rest.as_bytes(),
+        [] | [b'.'] | [b',' | b'.', b' ', ..] | [b' ', b'=' | b'+' | b'-', ..]
+    ) {
         return (Some(numeral), rest);
     }
     if let Some((value, after)) = fraction(&numeral, text, rest) {

@@ -94,6 +94,7 @@ impl Place {
 /// The asserted number. `echoes` tells whether a numeral repeats the last result of the working.
 pub(super) fn pick(tokens: &[Token<'_>], echoes: impl Fn(&Numeral) -> bool) -> Option<Pick> {
     let count = tokens.iter().filter(|token| token.numeral().is_some()).count();
+    let calculates = tokens.iter().any(|token| token.kind == Kind::Equals);
     let mut place = Place::default();
     let mut best: Option<(i32, i32, usize)> = None;
     for (at, token) in tokens.iter().enumerate() {
@@ -110,7 +111,7 @@ pub(super) fn pick(tokens: &[Token<'_>], echoes: impl Fn(&Numeral) -> bool) -> O
             _ if is_input(tokens, at) => -8,
             _ if own >= RESULT => 0,
             3..=8 if is_sum_of_the_rest(tokens, at) => 5,
-            _ if echoes(numeral) => 4,
+            _ if !calculates && echoes(numeral) => 4,
             // In "366 days, one more than usual" the second number is only an addition.
             _ => -i32::from(best.is_some() && tokens[at - 1].kind == Kind::Comma),
         };
@@ -144,14 +145,15 @@ fn is_sum_of_the_rest(tokens: &[Token<'_>], at: usize) -> bool {
     parts.is_some_and(|(sum, count)| count > 1 && whole == Some(&sum))
 }
 
-/// Whether the "which" at `at` leads straight to a number that ends the sentence, after no firmer
-/// one.
+/// Whether the "which" at `at` leads to the sentence's result, with no firmer number before it.
 fn sums_up(tokens: &[Token<'_>], at: usize) -> bool {
     let is_asserted = |(at, token): (usize, &Token<'_>)| {
         token.numeral().is_some_and(|numeral| weight(tokens, at, numeral) > 0)
     };
-    let leads_to_number = tokens.get(at + 1).is_some_and(|verb| verb.is(Word::Is));
-    leads_to_number && tokens.len() <= at + 6 && !tokens[..at].iter().enumerate().any(is_asserted)
+    let has_verb = tokens.get(at + 1).is_some_and(|verb| verb.is(Word::Is));
+    let calculates = tokens[at..].iter().take(24).any(|token| token.kind == Kind::Equals);
+    let mut earlier = tokens[..at].iter().enumerate().rev().take(40);
+    has_verb && (tokens.len() <= at + 6 || calculates) && !earlier.any(is_asserted)
 }
 
 /// The token before `at`, less words such as "about".

@@ -117,7 +117,10 @@ impl<'a> Lexer<'a> {
             (numeral.value, rest) =
                 (numeral.value.and_then(|value| value.times(&scale.into())), &rest[1..]);
         }
-        if let Some(after) = after_any(rest, " below zero| degrees below zero|° below zero") {
+        if let Some(after) = [" below zero", " degrees below zero", "° below zero"]
+            .iter()
+            .find_map(|words| rest.strip_prefix(words))
+        {
             (self.negative, rest) = (true, after);
         }
         self.push_number(numeral, rest);
