@@ -1,7 +1,8 @@
 //! Decides whether a reply is graded, and grades it.
 
 use pi_eval_grader::{Grade, Response};
-use pi_eval_runner::{Entry, Outcome, Reply, Table};
+use pi_eval_runner::imported::{Imported, Logged};
+use pi_eval_runner::{self as runner, Entry, Outcome, Reply, Runner, Source, Table};
 use pi_eval_suite::{Suite, Task};
 use serde_json::Value;
 
@@ -23,6 +24,48 @@ pub(crate) enum Mark {
     GraderFailed(Box<str>),
 }
 
+/// Where a side's grades come from.
+pub(crate) enum Marker {
+    /// The suite's graders.
+    Suite,
+    /// The scores that another harness logged.
+    Log(Imported),
+}
+
+impl Marker {
+    pub fn of(source: &Source) -> Self {
+        match source {
+            Source::Imported(log) if log.scored_by.is_some() => Self::Log(log.clone()),
+            _ => Self::Suite,
+        }
+    }
+
+    pub fn harness(&self) -> Option<&'static str> {
+        match self {
+            Self::Suite => None,
+            Self::Log(log) => log.scored_by,
+        }
+    }
+
+    /// Adds to `sheet` the marks that it lacks of this side's first `reps` repetitions.
+    pub fn read(
+        &self,
+        (runner, side): (&mut Runner, usize),
+        suite: &Suite,
+        reps: usize,
+        sheet: &mut Sheet,
+    ) -> Result<(), runner::Error> {
+        match self {
+            Self::Suite => {
+                runner.read(side, reps, sheet, &|task, reply| Mark::of(suite, task, reply))
+            }
+            Self::Log(log) => {
+                log.read(&suite.tasks, reps, sheet, &|_, it| Mark::logged(it)).map(drop)
+            }
+        }
+    }
+}
+
 impl Mark {
     pub fn of(suite: &Suite, task: usize, reply: &Reply) -> Self {
         let grader = &suite.tasks[task].grader;
@@ -41,6 +84,19 @@ impl Mark {
                 Self::Graded { grade, excerpt }
             }
             Err(error) => Self::GraderFailed(error.message.into()),
+        }
+    }
+
+    /// A harness may score a reply that failed or was cut. That score does not count.
+    fn logged(Logged { reply, grade, .. }: &Logged) -> Self {
+        match (reply.outcome, grade) {
+            (Outcome::Answered, Some(grade)) => {
+                let shown = if reply.text.is_empty() { &grade.detail } else { &reply.text };
+                let excerpt = grade.extracted.is_none().then(|| excerpt(shown));
+                Self::Graded { grade: grade.clone(), excerpt }
+            }
+            (Outcome::Answered, None) => Self::GraderFailed("the log has no score for it".into()),
+            _ => Self::Ungraded(reply.error.as_deref().map(Box::from)),
         }
     }
 

@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
+use pi_eval_import::Logs;
 use pi_eval_runner::config::{Config, Project};
 use pi_eval_runner::{Run, Source, Store};
 use pi_eval_suite::suggest;
 
 use crate::Error;
 
-/// Resolves, in this order: a name in the project, a config file, a stored run's folder, a
-/// `provider/model:thinking` shorthand, and a run in the store at `store`.
+/// Resolves, in this order: a name in the project, a config file, a stored run's folder, another
+/// harness's logs, a `provider/model:thinking` shorthand, and a run in the store at `store`.
 pub fn resolve(argument: &str, project: Option<&Project>, store: &Path) -> Result<Source, Error> {
     let configs = project.map_or(&[][..], |project| &project.configs);
     if let Some(config) = configs.iter().find(|config| config.name == argument) {
@@ -22,6 +23,9 @@ pub fn resolve(argument: &str, project: Option<&Project>, store: &Path) -> Resul
     if Run::is_at(path) {
         return Ok(Source::Stored(Run::load(path)?));
     }
+    if let Some(logs) = Logs::named(argument) {
+        return Ok(Source::Imported(logs.replies()?));
+    }
     if let Some(config) = Config::from_shorthand(argument) {
         return Ok(Source::Config(config));
     }
@@ -30,14 +34,10 @@ pub fn resolve(argument: &str, project: Option<&Project>, store: &Path) -> Resul
     }
     let remedy = match suggest(argument, configs.iter().map(|config| &*config.name)) {
         Some(meant) => format!("did you mean `{meant}`?"),
-        None if path.is_file() => format!(
-            "to use a file of answers, write a config with backend = \"recorded\" and answers = [{argument:?}]"
-        ),
-        None => {
-            "give a name from pi-eval.toml, a .toml file, provider/model:thinking, or a run from \
-                 `pi-eval show`"
-                .to_owned()
-        }
+        None if path.is_dir() => "name a log inside this folder".to_owned(),
+        None => "give a name from pi-eval.toml, a .toml file, provider/model:thinking, a run from \
+             `pi-eval show`, or another harness's log"
+            .to_owned(),
     };
     Err(Error::usage(format!("`{argument}` names no config"), remedy))
 }

@@ -4,7 +4,7 @@ use pi_eval_report::{Collection, SuiteSummary};
 use pi_eval_runner::{self as runner, Cell, MAX_REPS, Runner};
 use pi_eval_suite::{LoadError, Severity, Suite};
 
-use crate::mark::{Mark, Sheet};
+use crate::mark::{Marker, Sheet};
 use crate::{DEFAULT_REPS, Error, Job};
 
 pub(crate) struct Session<'a> {
@@ -14,6 +14,7 @@ pub(crate) struct Session<'a> {
     pub sheets: Vec<Sheet>,
     /// The repetitions that every side has, or will be asked for.
     pub reps: usize,
+    markers: Vec<Marker>,
     unproven: usize,
     stopped: Option<String>,
 }
@@ -21,6 +22,10 @@ pub(crate) struct Session<'a> {
 impl<'a> Session<'a> {
     /// Proves the suite, then reads and grades the replies that exist.
     pub fn open(job: Job<'a>) -> Result<Self, Error> {
+        // Where logs bring their own scores, the suite's graders are not used.
+        if job.sides.iter().any(|side| Marker::of(side).harness().is_some()) {
+            return Self::open_unproven(job);
+        }
         let (faults, unproven): (Vec<_>, Vec<_>) = pi_eval_suite::prove(job.suite)
             .into_iter()
             .partition(|problem| problem.severity == Severity::Error);
@@ -39,11 +44,16 @@ impl<'a> Session<'a> {
         if asked.is_some_and(|reps| !(1..=MAX_REPS).contains(&reps)) {
             return Err(Error::usage("--reps is out of range", format!("give 1 to {MAX_REPS}")));
         }
+        let markers = Vec::from_iter(sides.iter().map(Marker::of));
+        if markers.windows(2).any(|pair| pair[0].harness() != pair[1].harness()) {
+            let remedy = "grade every side with one suite";
+            return Err(Error::usage("only some sides bring scores of their own", remedy));
+        }
         let runner = Runner::open(&suite.tasks, sides, options, listener)?;
         let names = runner.names();
         let sheets = names.iter().map(|_| Sheet::new(suite.tasks.len())).collect();
         let mut session =
-            Self { suite, runner, names, sheets, reps: 0, unproven: 0, stopped: None };
+            Self { suite, runner, names, sheets, reps: 0, markers, unproven: 0, stopped: None };
 
         let (live, saved): (Vec<_>, Vec<_>) =
             (0..session.names.len()).partition(|&side| session.runner.is_live(side));
@@ -99,7 +109,7 @@ impl<'a> Session<'a> {
             fingerprint: self.suite.fingerprint(),
             tasks: self.suite.tasks.len(),
             unproven: self.unproven,
-            scored_by: None,
+            scored_by: self.markers[0].harness().map(Into::into),
         };
         Ok(Collection {
             suite,
@@ -110,10 +120,9 @@ impl<'a> Session<'a> {
     }
 
     fn read(&mut self, sides: &[usize]) -> Result<(), Error> {
-        let suite = self.suite;
-        let mark = |task, reply: &_| Mark::of(suite, task, reply);
         for &side in sides {
-            self.runner.read(side, self.reps, &mut self.sheets[side], &mark)?;
+            let sheet = &mut self.sheets[side];
+            self.markers[side].read((&mut self.runner, side), self.suite, self.reps, sheet)?;
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use pi_eval::runner::{Interrupt, Options, Shard, Source, Store};
 use pi_eval::stats::Rule;
 use pi_eval::suite::{LoadOptions, Suite};
 use pi_eval::{Error, Job};
+use pi_eval::import::{Logs, own_scores};
 
 use crate::args::{JobArgs, NamedSuite, StoreArg, SuiteArgs};
 use crate::commands::with_progress;
@@ -58,26 +59,60 @@ impl Workspace {
             let configs = self.project.iter().flat_map(|project| &project.configs);
             return Ok(configs.cloned().map(Source::Config).collect());
         }
-        let resolve = |name: &String| pi_eval::resolve(name, self.project.as_ref(), &self.store);
-        let mut sides = names.iter().map(resolve).collect::<Result<Vec<_>, _>>()?;
-        // Files in two folders can share a stem; then only what was typed tells them apart.
+        let mut sides =
+            names.iter().map(|name| self.resolve(name)).collect::<Result<Vec<_>, _>>()?;
         let stems = Vec::from_iter(sides.iter().map(Source::name));
-        for ((side, typed), stem) in sides.iter_mut().zip(names).zip(&stems) {
-            if let Source::Config(config) = side
-                && stems.iter().filter(|other| *other == stem).count() > 1
-            {
-                config.name.clone_from(typed);
+        for (side, name) in sides.iter_mut().zip(told_apart(&stems, names)) {
+            match side {
+                Source::Config(config) => config.name = name,
+                Source::Imported(log) => log.name = name,
+                _ => {}
             }
         }
         Ok(sides)
     }
 
+    /// The suite and the sides. When only logs are named, and no `--suite`, they bring their own
+    /// tasks and scores: a project's suite is then not used.
+    pub fn suite_and_sides(
+        &self,
+        args: &SuiteArgs,
+        names: &[String],
+    ) -> Result<(Suite, Vec<Source>), Error> {
+        let logs: Option<Vec<_>> = names.iter().map(|name| self.logs(name)).collect();
+        let Some(mut logs) = logs.filter(|logs| !logs.is_empty() && args.suite.is_none()) else {
+            return Ok((self.suite(args)?, self.sides(names)?));
+        };
+        if args.grader.is_some() || args.template.is_some() {
+            let remedy = "add --suite to grade the replies again";
+            return Err(Error::usage("--grader and --template do not apply to logs", remedy));
+        }
+        let stems = Vec::from_iter(logs.iter().map(|logs| logs.name.clone()));
+        logs.iter_mut().zip(told_apart(&stems, names)).for_each(|(logs, name)| logs.name = name);
+        let (suite, sides) = own_scores(&logs)?;
+        Ok((suite, sides.into_iter().map(Source::Imported).collect()))
+    }
+
     /// The name of the side that was typed so among `configs`; for a file or a stored run, they differ.
     pub fn name_of(&self, typed: &str, configs: &[String]) -> Result<String, Error> {
-        match configs.iter().position(|config| config == typed) {
-            Some(side) => Ok(self.sides(configs)?[side].name()),
-            None => Ok(typed.to_owned()),
-        }
+        let Some(side) = configs.iter().position(|config| config == typed) else {
+            return Ok(typed.to_owned());
+        };
+        let stem = |name: &String| match self.logs(name) {
+            Some(logs) => Ok(logs.name),
+            None => self.resolve(name).map(|side| side.name()),
+        };
+        let stems = configs.iter().map(stem).collect::<Result<Vec<_>, _>>()?;
+        Ok(told_apart(&stems, configs).swap_remove(side))
+    }
+
+    fn resolve(&self, name: &str) -> Result<Source, Error> {
+        pi_eval::resolve(name, self.project.as_ref(), &self.store)
+    }
+
+    fn logs(&self, name: &str) -> Option<Logs> {
+        let mut configs = self.project.iter().flat_map(|project| &project.configs);
+        Logs::named(name).filter(|_| configs.all(|config| config.name != name))
     }
 
     /// Gives `work` the job that the arguments describe, and shows its progress.
@@ -88,7 +123,7 @@ impl Workspace {
         shard: Option<Shard>,
         work: impl FnOnce(Job) -> Result<R, Error>,
     ) -> Result<R, Error> {
-        let (suite, sides) = (self.suite(&args.sources.suite)?, self.sides(configs)?);
+        let (suite, sides) = self.suite_and_sides(&args.sources.suite, configs)?;
         let options = Options { shard, ..self.calling(args) };
         with_progress(|listener| {
             work(Job { suite: &suite, sides, reps: args.reps, options, listener })
@@ -123,6 +158,17 @@ impl NamedSuite {
             None => Workspace::find(&StoreArg { store: None })?.suite(&self.options),
         }
     }
+}
+
+/// Files in two folders can share a stem; then only what was typed tells them apart.
+fn told_apart(stems: &[String], typed: &[String]) -> Vec<String> {
+    let is_shared = |stem| stems.iter().filter(|other| *other == stem).count() > 1;
+    stems
+        .iter()
+        .zip(typed)
+        .map(|(stem, typed)| if is_shared(stem) { typed } else { stem })
+        .cloned()
+        .collect()
 }
 
 fn load(path: &Path, args: &SuiteArgs) -> Result<Suite, Error> {

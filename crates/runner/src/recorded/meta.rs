@@ -67,6 +67,14 @@ impl Meta {
         answers.with_added_extension("meta.json")
     }
 
+    /// The model and the thinking level, as settings.
+    pub fn stated(&self) -> impl Iterator<Item = (String, serde_json::Value)> {
+        let level = self.thinking_level.map(Thinking::as_str);
+        [("model", self.model.as_deref()), ("thinking", level)]
+            .into_iter()
+            .filter_map(|(setting, value)| Some((setting.to_owned(), value?.into())))
+    }
+
     /// The file beside `answers`; an empty record if there is none.
     pub fn load(answers: &Path) -> Result<Self, LoadError> {
         let path = Self::path_for(answers);

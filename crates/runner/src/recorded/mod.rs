@@ -2,6 +2,7 @@
 
 mod export;
 mod meta;
+mod single;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 pub use export::record;
 use pi_eval_suite::{Answers, Task};
 use rayon::prelude::*;
+pub use single::Recording;
 
 use self::meta::{Meta, TaskMeta};
 use crate::backend::{Resolved, reject_unused_keys, resolve_keys};
@@ -61,8 +63,7 @@ impl Recorded {
         let mut settings = claimed.clone();
         let first = &files[0].1;
         settings.extend(first.settings.clone().into_iter().filter(|(key, _)| key != "backend"));
-        settings.extend(first.model.clone().map(|model| ("model".to_owned(), model.into())));
-        settings.extend(first.thinking_level.map(|l| ("thinking".to_owned(), l.as_str().into())));
+        settings.extend(first.stated());
         let (name, pricing) = (config.name.clone(), Pricing::of(config));
         Ok(Self { name, files, identity, claimed, settings, pricing })
     }

@@ -1,10 +1,12 @@
 //! One side of a comparison: where its replies come from, and what they show about it.
 
+pub mod imported;
 mod live;
 mod stored;
 
 use std::sync::Arc;
 
+use self::imported::Imported;
 pub(crate) use self::live::Live;
 use self::stored::Stored;
 use crate::backend::{self, Backend};
@@ -23,6 +25,8 @@ pub enum Source {
     Config(Config),
     /// A run in a store, as it stands. No call is made for it.
     Stored(Run),
+    /// Another harness's log.
+    Imported(Imported),
     /// A back end of your own. The config gives its name, label, system prompt, template and price.
     Custom(Config, Box<dyn Backend>),
 }
@@ -33,6 +37,7 @@ impl Source {
         match self {
             Self::Config(config) | Self::Custom(config, _) => config.name.clone(),
             Self::Stored(run) => format!("{}@{}", run.name(), run.id()),
+            Self::Imported(log) => log.name.clone(),
         }
     }
 }
@@ -43,22 +48,29 @@ pub(crate) struct Side {
     label: Label,
     /// The evidence in the replies that have been read.
     observed: Observed,
+    /// Keeps a second reading from repeating a notice.
+    was_read: bool,
 }
 
 enum Kind {
     Live(Box<Live>),
     Recorded(Recorded),
     Stored(Box<Stored>),
+    Imported(Imported),
 }
 
 impl Side {
     pub fn new(source: Source, prompts: &Prompts, shared: &Arc<Shared>) -> Result<Self, Error> {
         let name = source.name();
-        let side = |kind, label, observed| Ok(Self { name, kind, label, observed });
+        let side =
+            |kind, label, observed| Ok(Self { name, kind, label, observed, was_read: false });
         let (backend, config) = match source {
             Source::Stored(run) => {
                 let label = run.info.label.clone();
                 return side(Kind::Stored(Box::new(Stored::new(run))), label, Observed::default());
+            }
+            Source::Imported(log) => {
+                return side(Kind::Imported(log), Label::default(), Observed::default());
             }
             Source::Config(config) if config.settings.backend == BackendKind::Recorded => {
                 let recorded = Recorded::open(&config)?;
@@ -106,14 +118,14 @@ impl Side {
         match &mut self.kind {
             Kind::Live(live) => live.stored.iter_mut().for_each(Stored::rewind),
             Kind::Stored(stored) => stored.rewind(),
-            Kind::Recorded(_) => {}
+            Kind::Recorded(_) | Kind::Imported(_) => {}
         }
     }
 
     /// The stored runs whose replies this side holds without being live.
     pub fn baselines(&self) -> Vec<String> {
         match &self.kind {
-            Kind::Live(_) => Vec::new(),
+            Kind::Live(_) | Kind::Imported(_) => Vec::new(),
             Kind::Recorded(recorded) => recorded.stamps().collect(),
             Kind::Stored(stored) => vec![stored.run.stamp()],
         }
@@ -127,6 +139,7 @@ impl Side {
             },
             Kind::Recorded(recorded) => Identity::Saved(&recorded.identity),
             Kind::Stored(stored) => Identity::Saved(&stored.identity),
+            Kind::Imported(log) => Identity::Saved(&log.identity),
         }
     }
 
@@ -141,6 +154,17 @@ impl Side {
         let (stored, is_live) = match &mut self.kind {
             Kind::Recorded(recorded) => {
                 return recorded.read(prompts.tasks, reps, table, &mut self.observed, map);
+            }
+            Kind::Imported(log) => {
+                let map = |task, logged: &imported::Logged| map(task, &logged.reply);
+                let unused = log.read(prompts.tasks, reps, table, &map)?;
+                if unused > 0 && !std::mem::replace(&mut self.was_read, true) {
+                    let (name, all) = (&self.name, log.tasks.len());
+                    listener(Event::Notice(&format!(
+                        "{name}: the suite lacks {unused} of the log's {all} tasks, which are left out"
+                    )));
+                }
+                return Ok(());
             }
             Kind::Stored(stored) => (&mut **stored, false),
             Kind::Live(live) => match &mut live.stored {
@@ -167,6 +191,7 @@ impl Side {
             ),
             Kind::Recorded(recorded) => (recorded.checks(&self.label), &recorded.settings, None),
             Kind::Stored(stored) => (of_run(&stored.run), stored.run.settings(), Some(&stored.run)),
+            Kind::Imported(log) => (log.checks(), &log.settings, None),
         };
         self.observed.revise(&self.label, &mut checks);
         let allowed = self.label.allow_unverified;
@@ -177,7 +202,7 @@ impl Side {
         }
         let evidence = SideEvidence {
             name: self.name.clone(),
-            recorded: matches!(self.kind, Kind::Recorded(_)),
+            recorded: matches!(self.kind, Kind::Recorded(_) | Kind::Imported(_)),
             run: run.filter(|run| Run::is_at(run.dir())).map(Run::id),
             stamp: run.map(Run::stamp),
             settings: settings.clone(),

@@ -1,0 +1,184 @@
+//! promptfoo's assertions as our graders.
+
+use pi_eval_grader::{Grader, Spec};
+use serde_json::{Value, json};
+
+use super::files::{self, Files, SCHEME, dereferenced, items};
+use super::javascript::printed;
+use super::template::Templates;
+use super::{pattern, sheet};
+
+const MAX_NESTING: usize = 8;
+const JSON_TYPES: [&str; 6] = ["object", "array", "string", "number", "boolean", "null"];
+/// Our `json` grader finds JSON amid prose. `is-json` allows nothing around it.
+const ONLY_JSON: &str =
+    r#"(?-i)\A\s*(?:\{.*\}|\[.*\]|".*"|-?[0-9][0-9.eE+-]*|true|false|null)\s*\z"#;
+
+/// What the assertions of one test are read with.
+pub(super) struct Context<'a> {
+    pub config: &'a Value,
+    pub files: &'a Files,
+    pub templates: &'a Templates,
+    pub vars: &'a Value,
+}
+
+/// A grader's settings, or why there are none.
+type Made = Result<Value, String>;
+
+impl Context<'_> {
+    pub fn grader(&self, assertion: &Value) -> Made {
+        let spec = self.nested(assertion, 0)?;
+        built(&spec).map(|_| spec)
+    }
+
+    fn nested(&self, assertion: &Value, depth: usize) -> Made {
+        let assertion = dereferenced(assertion, self.config);
+        let written = assertion["type"].as_str().ok_or("it has no type")?;
+        let kind = written.strip_prefix("not-").unwrap_or(written);
+        let value = || self.value(&assertion["value"]);
+        let spec = match kind {
+            _ if assertion["weight"].as_f64() == Some(0.0) => {
+                Err("with weight 0 it always passes".into())
+            }
+            _ if assertion["transform"].is_string() => Err("its `transform` is code".into()),
+            _ if assertion.get("normalizeUnicode").is_some_and(|form| form != false) => {
+                Err("no grader has `normalizeUnicode`".into())
+            }
+            "assert-set" if depth >= MAX_NESTING => Err("its sets nest too deeply".into()),
+            "assert-set" => {
+                let members = items(&assertion["assert"]);
+                let specs = members.iter().map(|member| self.nested(member, depth + 1));
+                weighed(specs.collect::<Result<_, _>>()?, members, &assertion["threshold"])
+            }
+            "equals" => equals(&value()?),
+            "contains" => occurring("all", vec![text(&value()?)?], true),
+            "icontains" => occurring("all", vec![text(&value()?)?], false),
+            "contains-all" | "contains-any" | "icontains-all" | "icontains-any" => {
+                occurring(&kind[kind.len() - 3..], texts(&value()?)?, !kind.starts_with('i'))
+            }
+            "starts-with" => Ok(regex(format!(r"(?-i)\A{}", regex::escape(&text(&value()?)?)))),
+            "regex" => Ok(regex(pattern::translated(&text(&value()?)?))),
+            "is-json" => Ok(joined("all", vec![regex(ONLY_JSON), conforming(value()?)?])),
+            "contains-json" => Ok(joined("all", vec![regex(r"\{.*\}"), conforming(value()?)?])),
+            "word-count" => word_count(&value()?),
+            _ => Err(unsupported(kind).to_owned()),
+        }?;
+        Ok(if kind == written { spec } else { json!({"grader": "not", "graders": [spec]}) })
+    }
+
+    fn value(&self, written: &Value) -> Made {
+        match written {
+            Value::String(text) if text.starts_with(SCHEME) || text.starts_with("package:") => {
+                self.files.value(text).map_err(|fault| fault.message)
+            }
+            Value::String(text) => self.templates.render(text, self.vars).map(Value::from),
+            Value::Array(items) => items.iter().map(|item| self.value(item)).collect(),
+            other => Ok(other.clone()),
+        }
+    }
+}
+
+pub(super) fn built(settings: &Value) -> Result<Grader, String> {
+    let mut spec = Spec::default();
+    for (field, value) in settings.as_object().into_iter().flatten() {
+        spec.set(field, value.clone()).map_err(|error| error.message)?;
+    }
+    Grader::new(spec).map_err(|error| error.message)
+}
+
+/// With a threshold, promptfoo passes a reply whose weighted share of the assertions reaches it.
+/// That can be carried over where it comes to all of them, or to any one.
+pub(super) fn weighed(specs: Vec<Value>, assertions: &[Value], threshold: &Value) -> Made {
+    let Some(threshold) = threshold.as_f64() else { return Ok(joined("all", specs)) };
+    let weights = assertions.iter().map(|assertion| assertion["weight"].as_f64().unwrap_or(1.0));
+    let total: f64 = weights.clone().sum();
+    let least = weights.filter(|weight| *weight > 0.0).fold(total, f64::min);
+    if threshold <= 1.0 && threshold > (total - least) / total {
+        Ok(joined("all", specs))
+    } else if threshold > 0.0 && threshold <= least / total {
+        Ok(joined("any", specs))
+    } else {
+        Err("its `threshold` asks neither for all of its assertions nor for any one".into())
+    }
+}
+
+fn joined(rule: &str, specs: Vec<Value>) -> Value {
+    let flattened = |spec: Value| match spec["grader"] == rule {
+        true => items(&spec["graders"]).to_vec(),
+        false => vec![spec],
+    };
+    match <[_; 1]>::try_from(Vec::from_iter(specs.into_iter().flat_map(flattened))) {
+        Ok([only]) => only,
+        Err(specs) => json!({"grader": rule, "graders": specs}),
+    }
+}
+
+fn regex(pattern: impl Into<String>) -> Value {
+    json!({"grader": "regex", "pattern": pattern.into()})
+}
+
+fn text(value: &Value) -> Result<String, String> {
+    let text = printed(value).filter(|text| !text.is_empty());
+    text.ok_or_else(|| "its value is empty, or is not text".to_owned())
+}
+
+fn texts(value: &Value) -> Result<Vec<String>, String> {
+    match value {
+        Value::String(list) => Ok(sheet::listed(list)),
+        list => items(list).iter().map(text).collect(),
+    }
+}
+
+fn equals(value: &Value) -> Made {
+    Ok(match value {
+        Value::Object(_) | Value::Array(_) => joined(
+            "all",
+            vec![regex(ONLY_JSON), json!({"grader": "json", "schema": {"const": value}})],
+        ),
+        scalar => json!({"grader": "exact_cs", "expected": text(scalar)?.trim()}),
+    })
+}
+
+/// Our `contains` ignores letter case, so where case matters it takes a pattern.
+fn occurring(rule: &str, texts: Vec<String>, keeps_case: bool) -> Made {
+    let spec = |text: String| match keeps_case {
+        true => regex(format!("(?-i){}", regex::escape(&text))),
+        false => json!({"grader": "contains", "needles": [text]}),
+    };
+    Ok(joined(rule, texts.into_iter().map(spec).collect()))
+}
+
+fn conforming(schema: Value) -> Made {
+    let schema = match schema {
+        Value::String(text) => files::yaml(&text).map_err(|fault| fault.message)?,
+        written => written,
+    };
+    let schema = if schema.is_null() { json!({"type": JSON_TYPES}) } else { schema };
+    Ok(json!({"grader": "json", "schema": schema}))
+}
+
+fn word_count(value: &Value) -> Made {
+    let count = |value: &Value| printed(value)?.parse::<usize>().ok();
+    let (least, most) = match value {
+        Value::Object(_) => (count(&value["min"]), count(&value["max"])),
+        exact => (count(exact), count(exact)),
+    };
+    least.or(most).ok_or("its value is not a count")?;
+    let (least, most) = (least.unwrap_or(0), most.map(|most| most.to_string()).unwrap_or_default());
+    Ok(regex(format!(r"\A\s*(?:\S+(?:\s+|\z)){{{least},{most}}}\z")))
+}
+
+fn unsupported(kind: &str) -> &'static str {
+    let judged =
+        ["rubric", "model-graded", "context-", "relevance", "similar", "factuality", "g-eval"];
+    match kind {
+        "javascript" | "python" | "ruby" | "webhook" => {
+            "it is code; the `command` grader can run a program"
+        }
+        "cost" | "latency" => "cost and time are reported beside a verdict, not graded",
+        "is-refusal" => "the `must_refuse` grader is close, but judges by other rules",
+        "classifier" | "moderation" | "select-best" | "pi" => "a model judges it",
+        _ if judged.iter().any(|part| kind.contains(part)) => "a model judges it",
+        _ => "no grader does the same",
+    }
+}

@@ -1,0 +1,88 @@
+//! Tests in a CSV file: a column for each variable, and `__expected` columns for assertions.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::{Value, json};
+
+use crate::file::Fault;
+use crate::json::fixed;
+
+/// What a cell may start with to name a kind of assertion. Any other cell is a text to equal.
+const KINDS: &str = "agent-rubric answer-relevance bleu classifier contains contains-all contains-any \
+    contains-html contains-json contains-sql contains-xml context-faithfulness context-recall \
+    context-relevance conversation-relevance cost equals factuality finish-reason g-eval gleu guardrails \
+    icontains icontains-all icontains-any is-html is-json is-refusal is-sql is-valid-function-call \
+    is-valid-openai-function-call is-valid-openai-tools-call is-xml javascript latency levenshtein \
+    llm-rubric meteor model-graded-closedqa model-graded-factuality moderation perplexity \
+    perplexity-score pi python regex rouge-l rouge-n rouge-s ruby search-rubric similar skill-used \
+    starts-with tool-call-f1 trace-error-spans trace-span-count trace-span-duration webhook word-count";
+
+pub(super) fn tests(text: &str) -> Result<Vec<Value>, Fault> {
+    let invalid = |error: csv::Error| {
+        let line = error.position().map_or(1, |place| place.line() as usize);
+        Fault::new(error, "separate cells with commas, and quote those that have one").at(line)
+    };
+    let mut reader = csv::Reader::from_reader(text.as_bytes());
+    let headings = reader.headers().map_err(invalid)?.clone();
+    if headings
+        .iter()
+        .any(|heading| heading.contains([';', '\t', '|']) && heading.contains("__expected"))
+    {
+        return Err(
+            Fault::new("its cells are not separated by commas", "save it with commas").at(1)
+        );
+    }
+    let rows = reader.records().filter(|row| {
+        !row.as_ref().is_ok_and(|cells| cells.iter().all(|cell| cell.trim().is_empty()))
+    });
+    rows.map(|row| Ok(test(headings.iter().map(str::trim).zip(&row.map_err(invalid)?)))).collect()
+}
+
+fn test<'a>(cells: impl Iterator<Item = (&'a str, &'a str)>) -> Value {
+    let (mut test, mut assertions) = (json!({"vars": {}}), Vec::new());
+    for (heading, cell) in cells {
+        match heading.strip_prefix("__") {
+            None => test["vars"][heading] = cell.into(),
+            Some(_) if cell.trim().is_empty() => {}
+            Some(name) if name.starts_with("expected") => assertions.push(assertion(cell.trim())),
+            Some(name @ ("prefix" | "suffix")) => test["options"][name] = cell.into(),
+            Some(name @ ("description" | "providerOutput")) => test[name] = cell.into(),
+            Some("threshold") => test["threshold"] = cell.trim().parse::<f64>().ok().into(),
+            Some(name) => {
+                if let Some(key) = name.strip_prefix("metadata:") {
+                    test["metadata"][key.trim_end_matches("[]")] = cell.into();
+                }
+            }
+        }
+    }
+    test["assert"] = assertions.into();
+    test
+}
+
+fn assertion(cell: &str) -> Value {
+    static TYPED: LazyLock<Regex> =
+        LazyLock::new(|| fixed(r"(?s)^((?:not-)?([a-z0-9-]+))(?:\([0-9.]+\))?(?::(.*))?$"));
+    let Some(parts) = TYPED.captures(cell) else { return json!({"type": "equals", "value": cell}) };
+    let value = parts.get(3).map(|value| value.as_str().trim());
+    let kind = match (&parts[1], value) {
+        ("fn" | "eval", Some(_)) => "javascript",
+        ("grade", Some(_)) => "llm-rubric",
+        ("trajectory", Some(step)) if step.starts_with(['t', 's', 'g']) => "trajectory",
+        (kind, _) if KINDS.split(' ').any(|known| known == &parts[2]) => kind,
+        _ => return json!({"type": "equals", "value": cell}),
+    };
+    json!({"type": kind, "value": value})
+}
+
+/// The items of `a, b, "c, d"`.
+pub(super) fn listed(text: &str) -> Vec<String> {
+    static ITEM: LazyLock<Regex> =
+        LazyLock::new(|| fixed(r#"(?s)"((?:[^"\\]|\\.|"")*)"|[^,\s][^,]*"#));
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| fixed(r#"\\(["\\])|"(")"#));
+    let item = |found: regex::Captures| match found.get(1) {
+        Some(quoted) => ESCAPE.replace_all(quoted.as_str(), "$1$2").into_owned(),
+        None => found[0].trim().to_owned(),
+    };
+    ITEM.captures_iter(text).map(item).collect()
+}

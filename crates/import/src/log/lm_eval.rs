@@ -1,0 +1,152 @@
+//! The samples that `lm-eval --log_samples` writes: a row for each task and filter.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use pi_eval_runner::Reply;
+use pi_eval_runner::imported::{Logged, LoggedTask};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::selector::Selector;
+use super::{Item, Log, Need, asked, distinct, score, texts_in};
+use crate::file::{self, Fault};
+use crate::json::{self, text_of};
+
+#[derive(Deserialize)]
+struct Written {
+    doc_id: Value,
+    doc: Value,
+    #[serde(default)]
+    target: Value,
+    #[serde(default)]
+    arguments: Value,
+    resps: Value,
+    #[serde(default)]
+    filtered_resps: Value,
+    filter: Option<String>,
+    /// The metrics are among these.
+    #[serde(flatten)]
+    rest: Map<String, Value>,
+}
+
+struct Row {
+    /// With the row's number as its id.
+    item: Item,
+    /// The id that the data set gives it.
+    own_id: Option<String>,
+    filter: String,
+    /// One for each repeat. Empty where the model only ranked options.
+    texts: Vec<String>,
+    answer: Option<String>,
+    /// Those that are one number for each task, unlike BLEU or F1.
+    metrics: Vec<(String, f64)>,
+}
+
+impl From<Written> for Row {
+    fn from(row: Written) -> Self {
+        let metric = |(name, value): (String, Value)| Some((name, score::number(&value)?));
+        // Older versions keep a request's arguments in a list. A conversation is in one more.
+        let prompt = ["/gen_args_0/arg_0/0", "/gen_args_0/arg_0", "/0/0"]
+            .iter()
+            .find_map(|place| row.arguments.pointer(place)?.as_str());
+        let replies = row.resps[0].as_array().into_iter().flatten();
+        let task = LoggedTask {
+            id: text_of(&row.doc_id),
+            prompt: prompt.map(asked),
+            inputs: texts_in(&row.doc),
+            replies: Vec::new(),
+        };
+        let key = text_of(&row.target);
+        Self {
+            own_id: Some(text_of(&row.doc["id"])).filter(|id| !id.is_empty()),
+            filter: row.filter.unwrap_or_else(|| "none".to_owned()),
+            texts: replies.filter_map(Value::as_str).map(str::to_owned).collect(),
+            answer: row.filtered_resps[0].as_str().map(str::to_owned),
+            metrics: row.rest.into_iter().filter_map(metric).collect(),
+            item: Item { task, content: Some(json::digest(json!([row.doc, key]))), key },
+        }
+    }
+}
+
+pub(super) fn samples(
+    path: &Path,
+    text: &str,
+    selector: &Selector,
+    need: Need,
+) -> Result<Log, Fault> {
+    selector.allow(&["filter", "metric"])?;
+    let mut rows = json::records::<Written, _>(text, Row::from)?;
+    let (mut log, totals) = (Log::new("lm-eval"), totals(path).unwrap_or_default());
+    log.state("model", totals["model_name"].clone());
+    let filters = distinct(rows.iter().map(|row| &row.filter));
+    // Each filter's rows hold the same replies.
+    let filter = match filters.first() {
+        Some(first) if need == Need::Replies => first,
+        _ => selector.pick("filter", &filters)?,
+    };
+    rows.retain(|row| row.filter == *filter);
+    let metric = (need == Need::Scores).then(|| metric(&rows, &totals, selector)).transpose()?;
+    if let Some(metric) = &metric {
+        log.scoring = format!("{metric},{filter}");
+        log.state("scorer", log.scoring.clone());
+    }
+    let ids: HashSet<_> = rows.iter().filter_map(|row| row.own_id.as_ref()).collect();
+    let has_own_ids = ids.len() == rows.len();
+    for mut row in rows {
+        let replies = match &metric {
+            Some(metric) => scored(&mut row, metric).map(|logged| vec![logged]),
+            None => generated(&mut row),
+        };
+        row.item.task.replies = replies?;
+        row.item.task.id = row.own_id.filter(|_| has_own_ids).unwrap_or(row.item.task.id);
+        log.add(row.item)?;
+    }
+    Ok(log)
+}
+
+/// The `TASK` in `samples_TASK_DATE.jsonl`. A group such as MMLU has a file for each of its parts.
+pub(super) fn benchmark(samples: &Path) -> Option<&str> {
+    let (task, date) = samples.file_stem()?.to_str()?.strip_prefix("samples_")?.rsplit_once('_')?;
+    date.starts_with(|c: char| c.is_ascii_digit()).then_some(task)
+}
+
+/// `results_DATE.json`, if it is beside `samples_TASK_DATE.jsonl`.
+fn totals(samples: &Path) -> Option<Value> {
+    let (_, date) = samples.file_stem()?.to_str()?.rsplit_once('_')?;
+    let bytes = file::read(&samples.with_file_name(format!("results_{date}.json"))).ok()?;
+    json::parse(&file::decode(&bytes).ok()?).ok()
+}
+
+fn metric(rows: &[Row], totals: &Value, selector: &Selector) -> Result<String, Fault> {
+    let names = distinct(rows.iter().flat_map(|row| &row.metrics).map(|(name, _)| name));
+    let metric = selector.pick("metric", &names)?;
+    let mut tasks = totals["higher_is_better"].as_object().into_iter().flat_map(Map::values);
+    if tasks.any(|directions| directions[metric] == false) {
+        let remedy = "select one where higher is better, or add --suite to grade the replies";
+        return Err(Fault::new(format!("lower is better for the metric {metric}"), remedy));
+    }
+    Ok(metric.clone())
+}
+
+/// lm-eval gives a task one score, however often it was repeated.
+fn scored(row: &mut Row, metric: &str) -> Result<Logged, Fault> {
+    let value = row.metrics.iter().find(|(name, _)| name == metric).map(|(_, value)| *value);
+    let grade = |value| score::grade(value, row.answer.as_deref(), &format!("{metric} is {value}"));
+    let grade = value.map(grade).transpose();
+    let grade =
+        grade.map_err(|fault| fault.within(format!("{metric} of task {}", row.item.task.id)))?;
+    let reply = row.texts.drain(..).next().map(|text| Reply::text(text).settled());
+    Ok(Logged { rep: 0, reply: reply.unwrap_or_default(), grade })
+}
+
+fn generated(row: &mut Row) -> Result<Vec<Logged>, Fault> {
+    if row.texts.is_empty() {
+        return Err(Fault::new(
+            format!("task {} has likelihoods, and no reply for a suite to grade", row.item.task.id),
+            "name only logs and no --suite, to use lm-eval's own scores",
+        ));
+    }
+    let logged = |(rep, text)| Logged { rep, reply: Reply::text(text).settled(), grade: None };
+    Ok(row.texts.drain(..).enumerate().map(logged).collect())
+}

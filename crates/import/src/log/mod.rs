@@ -1,0 +1,129 @@
+//! Other harnesses' logs.
+
+mod argument;
+mod detect;
+mod inspect;
+mod lm_eval;
+mod original;
+mod promptfoo;
+mod score;
+mod selector;
+mod side;
+
+use std::collections::HashSet;
+
+use indexmap::{IndexMap, IndexSet};
+use pi_eval_runner::MAX_REPS;
+use pi_eval_runner::backend::Resolved;
+use pi_eval_runner::imported::LoggedTask;
+use serde_json::Value;
+
+pub use self::argument::Logs;
+pub use self::side::own_scores;
+use crate::file::Fault;
+
+/// What a log is read for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Need {
+    /// Its own scores, so one scorer must be chosen.
+    Scores,
+    /// Its replies, to be graded again.
+    Replies,
+}
+
+/// One model's results in one file.
+#[derive(Default)]
+struct Log {
+    harness: &'static str,
+    settings: Resolved,
+    /// All that is known of how its scores were given. Scores are comparable only if this is equal.
+    scoring: String,
+    /// The harness's own id for the run.
+    run: Option<String>,
+    /// Tells it from the other results in its file.
+    column: String,
+    /// Whether some replies came from the harness's cache.
+    cached: bool,
+    /// By id.
+    items: IndexMap<String, Item>,
+}
+
+/// A task, and what tells whether another log has the same one.
+#[derive(Default)]
+struct Item {
+    task: LoggedTask,
+    /// The expected answer, for a reader.
+    key: String,
+    /// Covers the question and its key, but not the template around them, which is often what is
+    /// being compared. `None` for a task that was planned and never run.
+    content: Option<blake3::Hash>,
+}
+
+impl Log {
+    fn new(harness: &'static str) -> Self {
+        Self { harness, ..Self::default() }
+    }
+
+    /// Notes a setting, unless it is null.
+    fn state(&mut self, setting: &str, value: impl Into<Value>) {
+        let value = Some(value.into()).filter(|value| !value.is_null());
+        self.settings.extend(value.map(|value| (setting.to_owned(), value)));
+    }
+
+    /// Adds a task, or more replies to one.
+    fn add(&mut self, item: Item) -> Result<(), Fault> {
+        if item.task.replies.iter().any(|logged| logged.rep >= MAX_REPS) {
+            return Err(Fault::too_large(MAX_REPS, "repetitions"));
+        }
+        let Some(known) = self.items.get_mut(&item.task.id).filter(|known| known.content.is_some())
+        else {
+            self.items.insert(item.task.id.clone(), item);
+            return Ok(());
+        };
+        let taken = HashSet::<_>::from_iter(known.task.replies.iter().map(|logged| logged.rep));
+        if item.task.replies.iter().any(|logged| taken.contains(&logged.rep)) {
+            let message = format!("task {} is in it twice", item.task.id);
+            return Err(Fault::new(message, "keep each run, and each benchmark, in its own file"));
+        }
+        known.task.replies.extend(item.task.replies);
+        Ok(())
+    }
+
+    fn reps(&self) -> usize {
+        let replies = self.items.values().flat_map(|item| &item.task.replies);
+        replies.map(|logged| logged.rep + 1).max().unwrap_or(0)
+    }
+}
+
+/// Each name once, in order.
+fn distinct<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
+    IndexSet::<_>::from_iter(names).into_iter().cloned().collect()
+}
+
+/// The text of a message: a string, or the text parts of a list.
+fn message_text(content: &Value) -> String {
+    match content {
+        Value::Array(parts) => {
+            Vec::from_iter(parts.iter().filter_map(|part| part["text"].as_str())).join("\n")
+        }
+        other => crate::json::text_of(other),
+    }
+}
+
+/// The user's last turn, if this is a list of messages.
+fn last_turn(messages: &Value) -> Option<String> {
+    let turn = messages.as_array()?.iter().rfind(|message| message["role"] == "user")?;
+    Some(message_text(&turn["content"]))
+}
+
+/// What a prompt asks. Harnesses log a conversation as JSON in a string.
+fn asked(prompt: &str) -> String {
+    let messages = serde_json::from_str(prompt).ok();
+    messages.as_ref().and_then(last_turn).unwrap_or_else(|| prompt.to_owned())
+}
+
+/// The values of an object that are text.
+fn texts_in(fields: &Value) -> Vec<String> {
+    let values = fields.as_object().into_iter().flat_map(|fields| fields.values());
+    values.filter_map(Value::as_str).map(str::to_owned).collect()
+}

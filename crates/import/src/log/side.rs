@@ -1,0 +1,206 @@
+//! Joins logs into sides, and refuses those that do not belong together.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use pi_eval_grader::{Grader, Spec, SpecError};
+use pi_eval_runner::imported::Imported;
+use pi_eval_runner::preflight::Check;
+use pi_eval_runner::{Error, Refusal};
+use pi_eval_suite::{Message, Role, Suite, Task};
+use rayon::prelude::*;
+
+use super::lm_eval::benchmark;
+use super::{Item, Log, Logs, Need, detect};
+use crate::file::Fault;
+use crate::limits::MAX_REPLIES;
+
+/// Reads sides to be compared by their own scores, and makes a suite of their tasks.
+///
+/// That suite is of use with these sides only: it holds each task's key, but not how to grade by it.
+pub fn own_scores(logs: &[Logs]) -> Result<(Suite, Vec<Imported>), Error> {
+    let sides: Vec<_> = logs.par_iter().map(|logs| Side::read(logs, Need::Scores)).collect();
+    let sides = sides.into_iter().collect::<Result<Vec<_>, _>>()?;
+    for (index, a) in sides.iter().enumerate() {
+        for b in &sides[index + 1..] {
+            if let Some(check) =
+                other_tasks(&a.log, &b.log).or_else(|| other_scoring(&a.log, &b.log))
+            {
+                return Err(Refusal::of(&format!("{} and {}", a.name, b.name), check).into());
+            }
+        }
+    }
+    let mut items = IndexMap::new();
+    for (id, item) in sides.iter().flat_map(|side| &side.log.items) {
+        let known = items.entry(id).or_insert(item);
+        *known = if known.content.is_some() { known } else { item };
+    }
+    let harness = sides.first().map_or("", |side| side.log.harness);
+    let file = Arc::from(harness);
+    let tasks: Result<_, _> =
+        Vec::from_iter(items.into_values()).par_iter().map(|item| task(item, &file)).collect();
+    let tasks = tasks.map_err(|error| Error::usage(error.message, error.remedy))?;
+    let suite = Suite { name: format!("from {harness}"), tasks, ..Suite::default() };
+    Ok((suite, sides.into_iter().map(|side| side.into_imported(Need::Scores)).collect()))
+}
+
+fn task(item: &Item, file: &Arc<str>) -> Result<Task, SpecError> {
+    let mut spec = Spec::default();
+    if item.key.trim().is_empty() {
+        spec.set("grader", "must_comply".into())?;
+    } else {
+        spec.set("grader", "exact_cs".into())?;
+        spec.set("expected", item.key.as_str().into())?;
+    }
+    let content = item.task.prompt.clone().unwrap_or_default();
+    Ok(Task {
+        id: item.task.id.clone(),
+        system: None,
+        messages: vec![Message { role: Role::User, content }],
+        tools: Vec::new(),
+        grader: Grader::new(spec)?,
+        category: None,
+        cluster: None,
+        must_pass: false,
+        gold: Vec::new(),
+        decoys: Vec::new(),
+        derive: None,
+        meta: serde_json::Map::new(),
+        file: file.clone(),
+        line: 1,
+    })
+}
+
+/// The files of one side, as one log.
+pub(super) struct Side {
+    name: String,
+    identity: Vec<PathBuf>,
+    log: Log,
+}
+
+impl Side {
+    pub fn read(logs: &Logs, need: Need) -> Result<Self, Error> {
+        let mut benchmarks = IndexMap::<_, Vec<_>>::new();
+        logs.files
+            .iter()
+            .for_each(|path| benchmarks.entry(benchmark(path)).or_default().push(path));
+        let mut side = Self { name: logs.name.clone(), identity: Vec::new(), log: Log::default() };
+        for (name, files) in &benchmarks {
+            let mut runs = Log::default();
+            for path in files {
+                let log = detect::read(path, &logs.selector, need)?;
+                side.admit(path, &log, &runs)?;
+                append(&mut runs, log).map_err(|fault| fault.of(path))?;
+            }
+            // Each benchmark numbers its tasks from 0.
+            let prefix = name.filter(|_| benchmarks.len() > 1).map(|name| format!("{name}/"));
+            let prefix = prefix.unwrap_or_default();
+            side.log.items.extend(runs.items.into_values().map(|mut item| {
+                item.task.id.insert_str(0, &prefix);
+                (item.task.id.clone(), item)
+            }));
+            if side.log.reps().saturating_mul(side.log.items.len()) > MAX_REPLIES {
+                return Err(Fault::too_large(MAX_REPLIES, "tasks times repetitions").of(files[0]));
+            }
+        }
+        Ok(side)
+    }
+
+    pub fn into_imported(self, need: Need) -> Imported {
+        let Self { name, identity, log } = self;
+        let scored_by = (need == Need::Scores).then_some(log.harness);
+        let tasks = log.items.into_values().map(|item| item.task).collect();
+        Imported { name, settings: log.settings, identity, scored_by, tasks }
+    }
+
+    /// Notes what `log` says of this side, if it agrees with the earlier files. `runs` are those of the
+    /// same benchmark.
+    fn admit(&mut self, path: &Path, log: &Log, runs: &Log) -> Result<(), Error> {
+        if log.reps() == 0 {
+            let remedy = "run it again, with the logging of samples on";
+            return Err(Fault::new("it has no samples", remedy).of(path));
+        }
+        let identity = identity(path, log);
+        if let Some(check) = self.misfit(log, &identity, runs) {
+            return Err(Refusal::of(&format!("{} ({})", self.name, path.display()), check).into());
+        }
+        self.identity.extend(identity);
+        self.log.settings.extend(log.settings.clone());
+        (self.log.harness, self.log.scoring) = (log.harness, log.scoring.clone());
+        self.log.cached |= log.cached;
+        Ok(())
+    }
+
+    fn misfit(&self, log: &Log, identity: &[PathBuf], runs: &Log) -> Option<Check> {
+        let mismatch = |found: String, remedy| {
+            Some(Check::mismatch("repetitions", "separate runs of one config", found, remedy))
+        };
+        let differing = self.log.settings.iter().find_map(|(setting, ours)| {
+            let theirs = log.settings.get(setting).filter(|theirs| *theirs != ours)?;
+            Some(format!("`{setting}` is {ours} in one file and {theirs} in another"))
+        });
+        if self.identity.is_empty() {
+            None
+        } else if identity.iter().any(|item| self.identity.contains(item)) {
+            mismatch("one run is named twice".to_owned(), "a copy is no evidence of stability")
+        } else if let Some(found) = differing {
+            mismatch(found, "give each config as a side of its own")
+        } else if self.log.cached || log.cached {
+            mismatch(format!("replies come from {}'s cache", log.harness), "run it with --no-cache")
+        } else {
+            other_scoring(&self.log, log)
+                .or_else(|| other_tasks(runs, log).filter(|_| runs.reps() > 0))
+        }
+    }
+}
+
+/// Adds `log` to `runs` as further repetitions.
+fn append(runs: &mut Log, log: Log) -> Result<(), Fault> {
+    let earlier = runs.reps();
+    runs.harness = log.harness;
+    log.items.into_values().try_for_each(|mut item| {
+        item.task.replies.iter_mut().for_each(|logged| logged.rep += earlier);
+        runs.add(item)
+    })
+}
+
+/// The file, and the run with all its results, by which a copy of the file is known.
+fn identity(path: &Path, log: &Log) -> Vec<PathBuf> {
+    // A pipe has no real path.
+    let mut file = path.canonicalize().unwrap_or_else(|_| path.to_owned()).into_os_string();
+    file.push(&log.column);
+    let copy = log.run.as_ref().map(|run| {
+        let mut results = blake3::Hasher::new();
+        for logged in log.items.values().flat_map(|item| &item.task.replies) {
+            let score = logged.grade.as_ref().map_or(f64::NAN, |grade| grade.score);
+            results.update(logged.reply.text.as_bytes()).update(&score.to_le_bytes());
+            results.update(logged.reply.outcome.as_str().as_bytes());
+        }
+        Path::new(&*results.finalize().to_hex()).join(format!("run {run}{}", log.column))
+    });
+    std::iter::once(file.into()).chain(copy).collect()
+}
+
+/// A few tasks that one log lacks are missing replies. Most of them mean another benchmark.
+fn other_tasks(a: &Log, b: &Log) -> Option<Check> {
+    let shared = || a.items.iter().filter_map(|(id, a)| Some((id, a, b.items.get(id)?)));
+    let changed = shared()
+        .filter(|_| a.harness == b.harness)
+        .find(|(_, a, b)| a.content.zip(b.content).is_some_and(|(a, b)| a != b));
+    let (sizes, count) = ([a.items.len(), b.items.len()], shared().count());
+    let found = match changed {
+        Some((id, ..)) => format!("task {id} has another question or key in each"),
+        None if 2 * count > sizes[0].min(sizes[1]) => return None,
+        None => format!("they have {} and {} tasks, and share {count}", sizes[0], sizes[1]),
+    };
+    let remedy =
+        "compare runs of one set of tasks, or add --suite to grade the replies by its keys";
+    Some(Check::mismatch("tasks", "logs of the same tasks", found, remedy))
+}
+
+fn other_scoring(a: &Log, b: &Log) -> Option<Check> {
+    let [a, b] = [a, b].map(|log| format!("{} {}", log.harness, log.scoring).trim().to_owned());
+    let remedy = "select the same scorer in each, or add --suite to grade all replies alike";
+    (a != b).then(|| Check::mismatch("scorer", "one scorer", format!("{a}, and {b}"), remedy))
+}

@@ -1,0 +1,172 @@
+//! `import`.
+
+use serde_json::{Value, json};
+
+use crate::marks;
+use crate::support::Scratch;
+
+const CONFIG: &str = r##"
+description: Capitals
+providers: [echo]
+prompts: [file://prompts.txt, file://chat.json]
+assertionTemplates:
+  polite: {type: not-icontains, value: sorry}
+defaultTest:
+  vars: {tone: briefly}
+  assert: [{$ref: "#/assertionTemplates/polite"}]
+tests:
+  - description: france
+    vars: {q: "Capital of {{country}}?", country: France}
+    assert:
+      - {type: contains, value: "{{country | upper}}"}
+      - {type: llm-rubric, value: Is friendly}
+  - vars: {q: [NO, 'say "hi"'], tone: 1.50}
+  - description: coded
+    vars: {q: file://q.txt}
+    options: {disableDefaultAsserts: true}
+    assert: [{type: javascript, value: output.length > 1}]
+  - description: secret
+    vars: {q: "{{env.HOME}}"}
+  - file://tests/*
+  - file://make.py:tests
+scenarios:
+  - config: [{vars: {tone: loudly}}]
+    tests: [{vars: {q: file://q.txt}, options: {prefix: "Hi. "}}]
+"##;
+
+fn project() -> Scratch {
+    let scratch = Scratch::new();
+    scratch
+        .write("promptfooconfig.yaml", CONFIG)
+        .write("prompts.txt", "Answer {{tone}}: {{q}}\n---\nOther {{q}}\n")
+        .write("chat.json", r#"[{"role": "system", "content": "Be {{tone}}"}, {"role": "user", "content": "{{q}}"}]"#)
+        .write("q.txt", " from a file\n")
+        .write("tests/a.csv", "\u{feff}q,__expected1,__expected2,__description\r\nrow,Note: 4,\"not-contains-any: x, y\",csv\r\n,,,\r\n")
+        .write("tests/b.jsonl", r#"{"vars": {"q": "line"}, "assert": [{"type": "regex", "value": "^\\d+$"}]}"#)
+        .write("tests/c.yaml", "- vars: {q: item}\n  assert: [{type: is-json}]\n");
+    scratch
+}
+
+fn tasks(scratch: &Scratch, file: &str) -> Vec<Value> {
+    serde_json::from_str::<Value>(&scratch.read(file)).unwrap()["tasks"].as_array().unwrap().clone()
+}
+
+#[test]
+fn a_config_becomes_a_suite_that_validates_and_all_else_is_listed() {
+    let scratch = project();
+    scratch.run("import promptfooconfig.yaml").exits(0).matches("import_config");
+    assert_eq!(scratch.json("validate suite.toml", 0)["tasks"], 7);
+
+    scratch.run("import --to suite.json").exits(0);
+    let prompts = Vec::from_iter(tasks(&scratch, "suite.json").iter().map(|t| t["prompt"].clone()));
+    let expected = [
+        "Answer briefly: Capital of France?",
+        "Answer 1.5: NO",
+        "Answer 1.5: say \"hi\"",
+        "Answer briefly: row",
+        "Answer briefly: line",
+        "Answer briefly: item",
+        "Hi. Answer loudly: from a file",
+    ];
+    assert_eq!(prompts, expected);
+    scratch.write("answers.json", r#"{"csv": "Note: 4", "france": "In FRANCE"}"#);
+    assert_eq!(marks(&scratch.json("grade suite.toml --answers answers.json", 4)), "1--1---");
+}
+
+#[test]
+fn a_chat_prompt_keeps_its_system_message() {
+    let scratch = project();
+    scratch.run("import --prompt 3 --to chat-suite.json").exits(0);
+    let task = &tasks(&scratch, "chat-suite.json")[2];
+    assert_eq!((&task["system"], &task["prompt"]), (&"Be 1.5".into(), &"say \"hi\"".into()));
+    scratch.run("import --prompt 4").exits(2).says("it has 3");
+}
+
+#[test]
+fn no_file_is_replaced_and_none_is_left_by_an_error() {
+    let scratch = project();
+    scratch.write("suite.toml", "mine");
+    scratch.run("import").exits(2).says("already exists");
+    assert_eq!(scratch.read("suite.toml"), "mine");
+
+    let letters = json!(Vec::from_iter(('a'..='z').map(String::from)));
+    let lists = format!("tests: [{{vars: {{a: {0}, b: {0}, c: {0}, d: {0}, e: {0}}}}}]", letters);
+    let (long, quotes) = ("x".repeat(200_000), "{{prompt}}".repeat(100));
+    let growing = format!("tests: [{{vars: {{prompt: '{long}{quotes}'}}}}]");
+    for (config, message) in [
+        ("prompts: [a]\ntests: [\n  {", "bad.yaml:3"),
+        ("tests: file://gone.csv", "no file gone.csv"),
+        ("tests: [3]", "3 is not a test"),
+        ("name: x", "no promptfoo config"),
+        ("prompts: [file://make.py]", "is code"),
+        ("prompts: [a]\ntests: [{assert: [{type: llm-rubric}]}]", "a model judges it"),
+        (&growing, "16777216 bytes"),
+        (&lists, "5000000 tests"),
+    ] {
+        scratch
+            .write("bad.yaml", config)
+            .run("import bad.yaml --to new.toml")
+            .exits(2)
+            .says(message);
+        assert!(!scratch.path("new.toml").exists());
+    }
+}
+
+/// Each reply's result is the one that promptfoo's own rules give.
+#[test]
+fn assertions_pass_and_fail_the_same_replies() {
+    let schema =
+        json!({"type": "object", "required": ["a"], "properties": {"a": {"type": "number"}}});
+    let cases = [
+        ("equals", json!("Paris"), "Paris", &["paris", "Paris."][..]),
+        ("equals", json!({"a": 1}), "{\"a\": 1.0}", &["{\"a\": 1, \"b\": 2}", "So: {\"a\": 1}"]),
+        ("contains", json!("a.b (C)"), "so a.b (C)", &["a.b (c)", "aXb (C)"]),
+        ("contains", json!(42), "1420", &["4 2"]),
+        ("icontains", json!("ÉCOLE"), "une école", &["ecole"]),
+        ("contains-all", json!(["A", "B"]), "B A", &["A b"]),
+        ("contains-any", json!("Rome, \"x, y\""), "x, y", &["rome", "x"]),
+        ("icontains-all", json!(["A", "B"]), "b a", &["a"]),
+        ("icontains-any", json!(["A", "B"]), "b", &["c"]),
+        ("starts-with", json!("Par"), "Paris", &["paris", " Paris"]),
+        ("regex", json!(r"^\d+$"), "42", &["٤٢", "a\n42"]),
+        ("regex", json!("A.*B"), "A, B", &["A\nB", "a b"]),
+        ("regex", json!(r#"^{"(?!b)\w"#), "{\"a\"", &["{\"b\""]),
+        ("is-json", Value::Null, "[1]", &["So: {}", "```json\n{}\n```", "{\"a\": {},}"]),
+        ("is-json", schema.clone(), "{\"a\": 2}", &["{\"a\": \"2\"}"]),
+        ("contains-json", schema, "So: {\"a\": 2}.", &["So: {}", "a"]),
+        ("word-count", json!({"min": 2, "max": 3}), "a\nb", &["ab", "a b c d"]),
+    ];
+    let (mut tests, mut answers, mut expected) = (Vec::new(), json!({}), String::new());
+    for (kind, value, right, wrong) in cases {
+        for (reply, prefix) in wrong.iter().chain([&right]).flat_map(|it| [(it, ""), (it, "not-")])
+        {
+            let (id, assertion) = (
+                format!("t{}", tests.len()),
+                json!({"type": format!("{prefix}{kind}"), "value": value}),
+            );
+            tests.push(json!({"description": id, "vars": {"prompt": id}, "assert": [assertion]}));
+            answers[id] = (*reply).into();
+            expected.push(if (*reply == right) == prefix.is_empty() { '1' } else { '0' });
+        }
+    }
+    let scratch = Scratch::new();
+    scratch
+        .write("config.json", &json!({"tests": tests}).to_string())
+        .write("answers.json", &answers.to_string());
+    assert_eq!(scratch.json("import config.json", 0)["left_out"], json!([]));
+    scratch.run("validate suite.toml").exits(0);
+    assert_eq!(marks(&scratch.json("grade suite.toml --answers answers.json", 1)), expected);
+}
+
+#[test]
+fn a_threshold_is_kept_only_where_it_means_all_or_any() {
+    let test = |threshold: f64| {
+        let assertions = ["A", "B", "C"].map(|text| json!({"type": "contains", "value": text}));
+        json!({"vars": {"prompt": threshold}, "threshold": threshold, "assert": assertions})
+    };
+    let scratch = Scratch::new();
+    scratch.write("config.json", &json!({"tests": [test(0.3), test(0.5), test(0.7)]}).to_string());
+    scratch.run("import config.json --to suite.json").exits(0).says("asks neither for all");
+    let graders = Vec::from_iter(tasks(&scratch, "suite.json").iter().map(|t| t["grader"].clone()));
+    assert_eq!(graders, ["any", "all"]);
+}

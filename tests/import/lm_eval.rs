@@ -1,0 +1,70 @@
+//! lm-eval's samples.
+
+use serde_json::json;
+
+use crate::{edit, marks, run, tally, with_logs, without};
+
+const GOOD: &str = "samples_good_1.jsonl";
+const BLANK: &str = "samples_blank_2.jsonl";
+
+#[test]
+fn one_of_several_filters_must_be_chosen() {
+    let scratch = with_logs();
+    scratch.run(&format!("run {GOOD}")).exits(2).says("more than one filter: 1. answer; 2. raw");
+    assert_eq!(run(&scratch, &format!("{GOOD}#filter=answer")), "111111");
+    assert_eq!(run(&scratch, &format!("{GOOD}#filter=raw")), "000000");
+    scratch.run(&format!("compare {GOOD}#filter=answer {BLANK}#filter=raw")).exits(3);
+}
+
+#[test]
+fn a_suite_grades_every_repeat_and_an_empty_reply_is_missing() {
+    let scratch = with_logs();
+    assert_eq!(run(&scratch, &format!("{BLANK}#filter=1")), "100_11");
+    assert_eq!(run(&scratch, &format!("{BLANK} --suite sums.jsonl")), "110000__1111");
+    scratch.run(&format!("run {BLANK}#filter=1")).says("model blank");
+}
+
+#[test]
+fn a_task_that_one_log_lacks_is_missing() {
+    let scratch = with_logs();
+    without(&scratch, [BLANK, "short.jsonl"], &["\"t1\""]);
+    let comparison = scratch.json(&format!("compare {GOOD}#filter=1 short.jsonl#filter=1"), 0);
+    assert_eq!(tally(&comparison), [1, 0, 3]);
+    assert_eq!(comparison["b"]["missing"], json!({"absent": 1, "empty": 1}));
+}
+
+#[test]
+fn ranked_options_have_scores_and_no_replies() {
+    let scratch = with_logs();
+    let row = |id: usize| {
+        let resps = json!([[["-1.5", "False"]], [["-0.2", "True"]]]);
+        json!({"doc_id": id, "doc": {"q": id}, "target": "1", "resps": resps, "acc": id, "acc_norm": true, "f1": [1, 0]})
+    };
+    scratch.write("ranked.jsonl", &format!("{}\n{}\n", row(0), row(1)));
+    scratch.run("run ranked.jsonl").exits(2).says("metric: 1. acc; 2. acc_norm\n");
+    assert_eq!(run(&scratch, "ranked.jsonl#metric=acc"), "01");
+    scratch.run("run ranked.jsonl --suite sums.jsonl").exits(2).says("likelihoods");
+}
+
+#[test]
+fn files_that_would_mislead_are_errors() {
+    let scratch = with_logs();
+    scratch.run("run results_1.json").exits(2).says("--log_samples");
+    scratch.write("both.jsonl", &(scratch.read(GOOD) + &scratch.read(BLANK)));
+    scratch.run("run both.jsonl#filter=1").exits(2).says("twice");
+    scratch.write("cut.jsonl", &(scratch.read(GOOD) + "{\"doc_id\": 7, \"d"));
+    scratch.run("run cut.jsonl#filter=1").exits(2).says("cut.jsonl:13");
+    edit(&scratch, ["results_1.json"; 2], r#""exact_match":true"#, r#""exact_match":false"#);
+    scratch.run(&format!("run {GOOD}#filter=1")).exits(2).says("lower is better");
+}
+
+#[test]
+fn the_files_of_several_benchmarks_are_pooled_and_those_of_one_are_repetitions() {
+    let scratch = with_logs();
+    for (name, from) in [("law_3", GOOD), ("law_4", BLANK), ("art_3", BLANK), ("art_4", BLANK)] {
+        scratch.write(&format!("out/samples_{name}.jsonl"), &scratch.read(from));
+    }
+    let result = scratch.json("run out/samples_*_3.jsonl#filter=1", 4);
+    assert_eq!((&*marks(&result), &result["results"][6]["id"]), ("100_11111111", &"law/t0".into()));
+    assert_eq!(run(&scratch, "out/samples_*#filter=1"), "110000__11111110101_1111");
+}
