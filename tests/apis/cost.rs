@@ -137,3 +137,16 @@ fn cache_writes_and_reasoning_are_each_billed_once() {
         assert_eq!(stored(&scratch)[0]["cost_usd"], cost, "{api:?}");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_call_of_unknown_cost_and_no_bound_stops_a_budget() {
+    let scratch = Scratch::with_sums(20);
+    // It states a cost for its first three calls only.
+    let script = r#"cat >/dev/null; echo >>calls
+        if [ $(wc -l <calls) -le 3 ]; then echo '{"text":"1","cost_usd":"0.01"}'; else echo '{"text":"1"}'; fi"#;
+    scratch.write("app.sh", script);
+    scratch.config("it", "backend = 'command'\ncommand = ['sh', 'app.sh']\nprotocol = 'json'");
+    scratch.run("run it --budget 5 --concurrency 1").exits(4).says("cost is unknown");
+    assert_eq!(scratch.read("calls").lines().count(), 4);
+}

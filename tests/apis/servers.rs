@@ -80,6 +80,8 @@ fn llama_cpps_unmarked_cuts_are_truncated() {
     assert_eq!(outcomes(&capped), ["truncated"]);
     let full = api.project(&server, 2, "m", "").json("run it --reps 1", 4);
     assert_eq!(outcomes(&full), ["answered", "truncated"]);
+    // Asking for a cap replaces one that the server was started with and does not report.
+    assert!(server.requests().pop().unwrap().body["max_output_tokens"].as_u64() > Some(512));
     // OpenAI marks its cuts, so there a reply may end exactly at the cap.
     api.project(&server, 1, "m", "max_tokens = 20\nprovider = 'openai'").run("run it").exits(0);
 }

@@ -62,7 +62,7 @@ impl ApiBackend {
             doubts = self.gateway_doubts(&mut probe).await.map_err(refuse)?;
         }
         let mut attestation = probe.attest(caller).await?;
-        self.learn_limits().await;
+        self.learn_context().await;
         for check in doubts.into_iter().chain(self.model_by_name()).chain(self.proxy_doubt()) {
             let stands = |old: &Check| old.evidence == Evidence::Mismatch;
             match attestation.checks.iter_mut().find(|old| old.setting == check.setting) {

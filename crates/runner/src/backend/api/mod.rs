@@ -30,7 +30,7 @@ use self::evidence::Watched;
 use self::plan::{Plan, Think};
 use self::provider::{NEW_CAP_FIELD, OPENROUTER, Switch, UNKNOWN};
 pub(crate) use self::provider::{OPENAI, Provider};
-use self::self_hosted::{Limits, Listing};
+use self::self_hosted::Listing;
 pub use self::supports::Supports;
 use self::transport::Transport;
 use self::wire::{Api, Decoder};
@@ -74,7 +74,8 @@ pub(super) struct ApiBackend {
     resolved: Resolved,
     /// What a server of the user's own said of itself.
     listing: OnceLock<Listing>,
-    limits: OnceLock<Limits>,
+    /// The tokens that its prompt and reply may take together.
+    context: OnceLock<u64>,
     behind_litellm: AtomicBool,
     /// Whether the server has said that it wants the cap under OpenAI's newer name.
     wants_new_cap: AtomicBool,
@@ -104,7 +105,7 @@ impl ApiBackend {
             timeout: super::time_limit(config, "timeout", settings.timeout, 3600.0)?,
             resolved: resolve(config, &plan, &endpoint),
             listing: OnceLock::new(),
-            limits: OnceLock::new(),
+            context: OnceLock::new(),
             behind_litellm: AtomicBool::new(false),
             wants_new_cap: AtomicBool::new(false),
             settings,
@@ -156,6 +157,7 @@ impl ApiBackend {
         if let Some(extra) = &self.settings.extra_body {
             add_fields(&mut body, extra);
         }
+        self.lift_hidden_cap(&mut body);
         body
     }
 

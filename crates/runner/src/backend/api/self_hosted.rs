@@ -14,6 +14,7 @@ use crate::preflight::{Check, Evidence};
 use crate::{Outcome, Reply, Request};
 
 const PATIENCE_TO_RENDER: Duration = Duration::from_secs(30);
+const BEYOND_ANY_CONTEXT: u32 = 1 << 30;
 const OLLAMA_DEFAULT_CONTEXT: u64 = 4096;
 /// How far short of its context a server may stop and have filled it.
 const CONTEXT_SLACK: u64 = 8;
@@ -24,12 +25,6 @@ const MOST_BYTES_PER_TOKEN: u64 = 6;
 pub(super) struct Listing {
     pub provider: Option<&'static Provider>,
     has_model: bool,
-}
-
-/// Limits in tokens that the server was started with.
-pub(super) struct Limits {
-    context: Option<u64>,
-    output: Option<u64>,
 }
 
 impl ApiBackend {
@@ -108,25 +103,35 @@ impl ApiBackend {
     }
 
     /// Call it after a probe, which makes the server load the model.
-    pub(super) async fn learn_limits(&self) {
-        let limits = match self.provider().name {
+    pub(super) async fn learn_context(&self) {
+        let context = match self.provider().name {
             LLAMA_CPP => {
                 let route = format!("../props?model={}", self.plan.model);
                 let props = self.describe(&route).await.unwrap_or_default();
-                let settings = &props["default_generation_settings"];
-                let output = settings["params"]["n_predict"].as_u64();
-                Limits { context: settings["n_ctx"].as_u64(), output }
+                props["default_generation_settings"]["n_ctx"].as_u64()
             }
             OLLAMA => {
                 let loaded = self.describe("../api/ps").await.unwrap_or_default();
                 let mut loaded = loaded["models"].as_array().into_iter().flatten();
                 let model = loaded.find(|model| self.is_our_model(&model["name"]));
                 let context = model.and_then(|model| model["context_length"].as_u64());
-                Limits { context: context.or(Some(OLLAMA_DEFAULT_CONTEXT)), output: None }
+                context.or(Some(OLLAMA_DEFAULT_CONTEXT))
             }
-            _ => return,
+            _ => None,
         };
-        self.limits.get_or_init(|| limits);
+        if let Some(context) = context.filter(|context| *context > 0) {
+            self.context.get_or_init(|| context);
+        }
+    }
+
+    /// A cap that llama.cpp was started with shows nowhere on its Responses API, so it is lifted.
+    pub(super) fn lift_hidden_cap(&self, body: &mut Value) {
+        if self.provider().name == LLAMA_CPP
+            && self.settings.backend == BackendKind::OpenaiResponses
+            && body["max_output_tokens"].is_null()
+        {
+            body["max_output_tokens"] = BEYOND_ANY_CONTEXT.into();
+        }
     }
 
     /// llama.cpp's Responses API calls a reply complete even when a limit cut it short.
@@ -134,13 +139,10 @@ impl ApiBackend {
         let in_doubt = self.settings.backend == BackendKind::OpenaiResponses
             && reply.outcome == Outcome::Answered;
         let Some(usage) = reply.usage.filter(|_| in_doubt) else { return };
-        let limits = self.limits.get();
-        let caps = [cap.map(u64::from), limits.and_then(|limits| limits.output)];
+        let extra = self.settings.extra_body.as_ref();
+        let cap = cap.map(u64::from).or_else(|| extra?.get("max_output_tokens")?.as_u64());
         let used = usage.total_input().saturating_add(usage.output);
-        let context = limits.and_then(|limits| limits.context).filter(|context| *context > 0);
-        if caps.contains(&Some(usage.output))
-            || context.is_some_and(|context| used.saturating_add(1) >= context)
-        {
+        if cap == Some(usage.output) || self.context.get().is_some_and(|context| used >= *context) {
             reply.outcome = Outcome::Truncated;
             reply.stop_reason = Some("max_output_tokens".to_owned());
         }
@@ -152,11 +154,8 @@ impl ApiBackend {
         request: &Request,
         reply: &Reply,
     ) -> Result<(), Failure> {
-        let limits = self.limits.get().filter(|_| self.provider().name == OLLAMA);
-        let Some((context, usage)) = limits.and_then(|limits| limits.context).zip(reply.usage)
-        else {
-            return Ok(());
-        };
+        let context = self.context.get().filter(|_| self.provider().name == OLLAMA);
+        let Some((&context, usage)) = context.zip(reply.usage) else { return Ok(()) };
         let (bytes, read) = (request.bytes(), usage.total_input());
         let filled = read.abs_diff(context) <= CONTEXT_SLACK;
         if !filled && (bytes <= context || read.saturating_mul(MOST_BYTES_PER_TOKEN) >= bytes) {
