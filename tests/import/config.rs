@@ -170,3 +170,19 @@ fn a_threshold_is_kept_only_where_it_means_all_or_any() {
     let graders = Vec::from_iter(tasks(&scratch, "suite.json").iter().map(|t| t["grader"].clone()));
     assert_eq!(graders, ["any", "all"]);
 }
+
+#[test]
+fn a_sheet_may_have_semicolons_and_blank_rows_but_no_ragged_one() {
+    let scratch = Scratch::new();
+    scratch.write("promptfooconfig.yaml", "tests: file://tests.csv");
+    scratch
+        .write("tests.csv", "prompt,__expected\n \nOne, two?,3\n")
+        .run("import")
+        .exits(2)
+        .says("tests.csv:3");
+    scratch
+        .write("tests.csv", "prompt;__expected\n \nOne, two?;3\n")
+        .run("import --to suite.json")
+        .exits(0);
+    assert_eq!(tasks(&scratch, "suite.json")[0]["prompt"], "One, two?");
+}

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use serde_json::{Value, json};
+
 use crate::{edit, run, tally, with_logs, without};
 
 #[test]
@@ -106,4 +108,29 @@ fn a_log_that_is_cut_or_has_no_samples_is_an_error() {
     scratch.run("run bare.json").exits(2).says("no samples");
     edit(&scratch, ["rough.json", "long.json"], r#""epoch":1"#, r#""epoch":99999999"#);
     scratch.run("run long.json#scorer=1").exits(2).says("1000 repetitions");
+}
+
+#[test]
+fn an_agents_tool_calls_are_graded_and_all_its_turns_are_counted() {
+    let sample = |id: &str, error: Value| {
+        let call = json!({"id": "c", "function": "add", "arguments": {"a": 1}});
+        let messages = json!([
+            {"role": "assistant", "tool_calls": [call]},
+            {"role": "tool", "tool_call_id": "c", "error": error},
+            {"role": "assistant"},
+        ]);
+        json!({
+            "id": id, "epoch": 1, "input": [{"role": "user", "content": [{"type": "text", "text": id}]}],
+            "messages": messages,
+            "output": {"choices": [{"message": {"content": ""}}], "usage": {"total_cost": 1}},
+            "model_usage": {"m": {"total_cost": 2}, "judge": {"total_cost": 40}},
+        })
+    };
+    let samples = [sample("works", Value::Null), sample("fails", json!({"message": "no"}))];
+    let task = |id| json!({"id": id, "prompt": id, "grader": "tool_call", "tool": "add", "arguments": {"a": 1}});
+    let scratch = with_logs();
+    scratch.write("agent.json", &json!({"eval": {"model": "m"}, "samples": samples}).to_string());
+    scratch.write("tools.json", &json!([task("works"), task("fails")]).to_string());
+    assert_eq!(run(&scratch, "agent.json --suite tools.json"), "10");
+    scratch.run("run agent.json --suite tools.json").says("$4.0");
 }

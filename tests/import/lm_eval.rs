@@ -31,6 +31,8 @@ fn a_task_that_one_log_lacks_is_missing() {
     let comparison = scratch.json(&format!("compare {GOOD}#filter=1 short.jsonl#filter=1"), 0);
     assert_eq!(tally(&comparison), [1, 0, 3]);
     assert_eq!(comparison["b"]["missing"], json!({"absent": 1, "empty": 1}));
+    without(&scratch, [GOOD, "partly.jsonl"], &[r#"["2000"],"filter":"answer""#]);
+    assert_eq!(run(&scratch, "partly.jsonl#filter=answer"), "11111-");
 }
 
 #[test]

@@ -8,6 +8,11 @@ use serde_json::{Value, json};
 
 use crate::support::{Scratch, chat, sums};
 
+const EXTENSION: &str = r#"export default (pi) => pi.registerTool({
+  name: "shout", label: "Shout", description: "Shouts",
+  parameters: { type: "object", properties: {} }, execute: async () => ({ content: [] }),
+});"#;
+
 /// A pi in RPC mode.
 struct Pi {
     child: Child,
@@ -72,12 +77,13 @@ fn the_package_runs_and_compares_the_loaded_settings() {
     scratch
         .write("home/.pi/agent/models.json", &json!({"providers": {"local": local}}).to_string());
     scratch.write("my suite.jsonl", &sums(5));
+    scratch.write("home/.pi/agent/extensions/shout.js", EXTENSION);
     // What the original left behind must not get in the way.
     scratch.write(".pi-eval/runs/2026-07-27T01-23-46-677Z.json", "{}");
     let package = concat!(env!("CARGO_MANIFEST_DIR"), "/packages/pi");
     assert!(Pi::command(&scratch).args(["install", package]).output().unwrap().status.success());
 
-    let mut pi = Pi::start(&scratch, "--model local/weak --tools read");
+    let mut pi = Pi::start(&scratch, "--model local/weak --tools read,shout");
     let commands = pi.ask(json!({"type": "get_commands"})).0.to_string();
     for name in ["eval", "eval:compare", "skill:grade"] {
         assert!(commands.contains(&format!("\"name\":\"{name}\"")), "{commands}");
@@ -95,8 +101,8 @@ fn the_package_runs_and_compares_the_loaded_settings() {
     assert_eq!(server.task_calls(), 15);
     let last = server.requests().into_iter().rfind(|request| request.sum().is_some()).unwrap().body;
     assert_eq!((&last["model"], &last["reasoning_effort"]), (&"honest".into(), &"high".into()));
-    assert_eq!(last["tools"].as_array().unwrap().len(), 1);
-    assert_eq!(last["tools"][0]["function"]["name"], "read");
+    let tools = last["tools"].as_array().unwrap().iter().map(|tool| &tool["function"]["name"]);
+    assert_eq!(Vec::from_iter(tools), ["read", "shout"]);
 
     fs::remove_file(scratch.path("my suite.jsonl")).unwrap();
     scratch.write("eval-suite.json", &format!("[{}]", sums(1)));

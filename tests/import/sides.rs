@@ -52,6 +52,8 @@ fn a_log_is_known_by_its_content() {
         &format!("\u{feff}{}", scratch.read("rough.json").replace('\n', "\r\n")),
     );
     assert_eq!(run(&scratch, "marked.txt#scorer=1"), "10t_e1");
+    edit(&scratch, ["rough.json", "late.json"], r#"{"version":2"#, r#"{"version":NaN"#);
+    assert_eq!(run(&scratch, "late.json#scorer=1"), "10t_e1");
     scratch.write("answers.json", r#"{"t0": "2000"}"#);
     scratch.run("run answers.json").exits(2).says("backend = \"recorded\"");
 }

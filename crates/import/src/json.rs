@@ -34,7 +34,7 @@ pub(crate) fn records<T: DeserializeOwned + Send, R: Send>(
 
 /// The text with `null` for Python's `NaN` and `Infinity`, and U+FFFD for half a surrogate pair,
 /// which JavaScript writes when it cuts a string inside an emoji.
-fn standard(text: &str) -> Cow<'_, str> {
+pub(crate) fn standard(text: &str) -> Cow<'_, str> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| fixed(r#""(?:[^"\\]|\\.)*"|NaN|-?Infinity"#));
     static ESCAPE: LazyLock<Regex> =
         LazyLock::new(|| fixed(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)|\\."));

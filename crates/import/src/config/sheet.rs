@@ -19,24 +19,29 @@ const KINDS: &str = "agent-rubric answer-relevance bleu classifier contains cont
     starts-with tool-call-f1 trace-error-spans trace-span-count trace-span-duration webhook word-count";
 
 pub(super) fn tests(text: &str) -> Result<Vec<Value>, Fault> {
-    let invalid = |error: csv::Error| {
-        let line = error.position().map_or(1, |place| place.line() as usize);
-        Fault::new(error, "separate cells with commas, and quote those that have one").at(line)
-    };
-    let mut reader = csv::Reader::from_reader(text.as_bytes());
+    let first = text.lines().next().unwrap_or_default();
+    let delimiter = b",;\t".iter().find(|byte| first.as_bytes().contains(byte)).unwrap_or(&b',');
+    let mut reader =
+        csv::ReaderBuilder::new().delimiter(*delimiter).flexible(true).from_reader(text.as_bytes());
+    let invalid = |error: csv::Error| Fault::new(error, "save it as CSV");
     let headings = reader.headers().map_err(invalid)?.clone();
-    if headings
-        .iter()
-        .any(|heading| heading.contains([';', '\t', '|']) && heading.contains("__expected"))
-    {
-        return Err(
-            Fault::new("its cells are not separated by commas", "save it with commas").at(1)
-        );
+    let mut tests = Vec::new();
+    for row in reader.records() {
+        let row = row.map_err(invalid)?;
+        if row.iter().all(|cell| cell.trim().is_empty()) {
+            continue;
+        }
+        if row.len() != headings.len() {
+            let message =
+                format!("this row has {} cells, and the first has {}", row.len(), headings.len());
+            let remedy = "start with the row of headings, and quote any cell that has a comma";
+            return Err(
+                Fault::new(message, remedy).at(row.position().map_or(1, |at| at.line() as usize))
+            );
+        }
+        tests.push(test(headings.iter().map(str::trim).zip(&row)));
     }
-    let rows = reader.records().filter(|row| {
-        !row.as_ref().is_ok_and(|cells| cells.iter().all(|cell| cell.trim().is_empty()))
-    });
-    rows.map(|row| Ok(test(headings.iter().map(str::trim).zip(&row.map_err(invalid)?)))).collect()
+    Ok(tests)
 }
 
 fn test<'a>(cells: impl Iterator<Item = (&'a str, &'a str)>) -> Value {

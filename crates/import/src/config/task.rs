@@ -105,6 +105,12 @@ impl<'a> Translator<'a> {
                 }
             }
         }
+        if assertions.iter().any(|assertion| assertion["metric"].is_string()) {
+            omitted.push((
+                "`metric` names".to_owned(),
+                "a task passes or fails as a whole".to_owned(),
+            ));
+        }
         let counted = assertions.iter().filter(|it| it["weight"].as_f64() != Some(0.0)).count();
         match specs.len() {
             0 => Err("it has no assertion that can be carried over".to_owned()),

@@ -10,6 +10,7 @@ use serde::de::{IgnoredAny, MapAccess, Visitor};
 use super::selector::Selector;
 use super::{Log, Need, inspect, lm_eval, original, promptfoo};
 use crate::file::{self, Fault};
+use crate::json;
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -28,7 +29,7 @@ pub(super) fn read(path: &Path, selector: &Selector, need: Need) -> Result<Log, 
         return inspect::archive(&bytes, selector, need).map_err(named);
     }
     let text = file::decode(&bytes).map_err(named)?;
-    let log = match kind(&text) {
+    let log = match kind(&text).or_else(|| kind(&json::standard(&text))) {
         Some(Kind::Inspect) => inspect::document(&text, selector, need),
         Some(Kind::LmEval) => lm_eval::samples(path, &text, selector, need),
         Some(Kind::Promptfoo) => promptfoo::document(&text, selector, need),

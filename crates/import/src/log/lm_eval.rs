@@ -76,7 +76,7 @@ pub(super) fn samples(
     need: Need,
 ) -> Result<Log, Fault> {
     selector.allow(&["filter", "metric"])?;
-    let mut rows = json::records::<Written, _>(text, Row::from)?;
+    let rows = json::records::<Written, _>(text, Row::from)?;
     let (mut log, totals) = (Log::new("lm-eval"), totals(path).unwrap_or_default());
     log.state("model", totals["model_name"].clone());
     let filters = distinct(rows.iter().map(|row| &row.filter));
@@ -85,7 +85,7 @@ pub(super) fn samples(
         Some(first) if need == Need::Replies => first,
         _ => selector.pick("filter", &filters)?,
     };
-    rows.retain(|row| row.filter == *filter);
+    let (rows, others): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.filter == *filter);
     let metric = (need == Need::Scores).then(|| metric(&rows, &totals, selector)).transpose()?;
     if let Some(metric) = &metric {
         log.scoring = format!("{metric},{filter}");
@@ -93,15 +93,20 @@ pub(super) fn samples(
     }
     let ids: HashSet<_> = rows.iter().filter_map(|row| row.own_id.as_ref()).collect();
     let has_own_ids = ids.len() == rows.len();
+    let item = |mut row: Row| {
+        row.item.task.id = row.own_id.filter(|_| has_own_ids).unwrap_or(row.item.task.id);
+        row.item
+    };
     for mut row in rows {
         let replies = match &metric {
             Some(metric) => scored(&mut row, metric).map(|logged| vec![logged]),
             None => generated(&mut row),
         };
         row.item.task.replies = replies?;
-        row.item.task.id = row.own_id.filter(|_| has_own_ids).unwrap_or(row.item.task.id);
-        log.add(row.item)?;
+        log.add(item(row))?;
     }
+    // A task that has no row for this filter is missing, not unknown.
+    others.into_iter().map(item).try_for_each(|item| log.add(item))?;
     Ok(log)
 }
 
