@@ -172,11 +172,7 @@ fn told_apart(stems: &[String], typed: &[String]) -> Vec<String> {
 }
 
 fn load(path: &Path, args: &SuiteArgs) -> Result<Suite, Error> {
-    let options = LoadOptions {
-        grader: args.grader.clone(),
-        template: args.template.clone(),
-        ..LoadOptions::default()
-    };
+    let options = LoadOptions { grader: args.grader.clone(), template: args.template.clone() };
     Ok(Suite::load(path, &options)?)
 }
 

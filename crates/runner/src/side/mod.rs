@@ -54,7 +54,7 @@ pub(crate) struct Side {
 
 enum Kind {
     Live(Box<Live>),
-    Recorded(Recorded),
+    Recorded(Box<Recorded>),
     Stored(Box<Stored>),
     Imported(Imported),
 }
@@ -75,7 +75,7 @@ impl Side {
             Source::Config(config) if config.settings.backend == BackendKind::Recorded => {
                 let recorded = Recorded::open(&config)?;
                 let (label, testimony) = (recorded.label(&config), recorded.testimony());
-                return side(Kind::Recorded(recorded), label, testimony);
+                return side(Kind::Recorded(Box::new(recorded)), label, testimony);
             }
             Source::Config(config) => (backend::build(&config)?, config),
             Source::Custom(config, backend) => (backend, config),
