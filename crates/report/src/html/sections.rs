@@ -62,7 +62,7 @@ pub(super) fn run(report: &RunReport) -> io::Result<Body> {
 
 fn add_warnings(page: &mut Page, collection: Option<&Collection>, sides: &[&SideSummary]) {
     page.gap();
-    page.lines(sides.iter().flat_map(|side| notes::gaps(side)));
+    page.lines(sides.iter().flat_map(|side| notes::gaps(side, collection)));
     if let Some(collection) = collection {
         page.lines(notes::borrowed_scores(collection));
         page.lines(collection.preflight.sides.iter().flat_map(notes::on_trust));

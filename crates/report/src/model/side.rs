@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use pi_eval_runner::Spend;
 use pi_eval_runner::preflight::Preflight;
+use pi_eval_runner::{Outcome, Spend};
 use rust_decimal::Decimal;
 use serde::Serialize;
 
@@ -88,6 +88,10 @@ impl SideSummary {
     }
 
     pub(crate) fn output_tokens_per_reply(&self) -> Option<f64> {
-        (self.graded > 0).then_some(self.output_tokens? as f64 / self.graded as f64)
+        // The total also covers replies that came and could not be graded.
+        let never_came = ["absent", Outcome::Error.as_str(), Outcome::Timeout.as_str()];
+        let ungraded = self.missing.iter().filter(|(reason, _)| !never_came.contains(reason));
+        let replies = self.graded + ungraded.map(|(_, count)| count).sum::<usize>();
+        (replies > 0).then_some(self.output_tokens? as f64 / replies as f64)
     }
 }

@@ -23,7 +23,7 @@ impl Report for CompareReport {
         notes::sides_table(&mut page, &sides);
         page.gap();
         page.lines(told.iter().filter_map(Told::difference));
-        page.lines(sides.iter().flat_map(|side| notes::gaps(side)));
+        page.lines(sides.iter().flat_map(|side| notes::gaps(side, Some(&self.collection))));
         if let [pair] = told.as_slice() {
             pair.add_categories(&mut page);
         }

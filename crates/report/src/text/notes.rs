@@ -32,8 +32,10 @@ pub(crate) fn sides_table(page: &mut Page, sides: &[&SideSummary]) {
 }
 
 /// The replies that a side lacks, and the tasks that it had to pass and did not.
-pub(crate) fn gaps(side: &SideSummary) -> Vec<String> {
+pub(crate) fn gaps(side: &SideSummary, collection: Option<&Collection>) -> Vec<String> {
     let name = &side.name;
+    let mut evidence = collection.iter().flat_map(|collection| &collection.preflight.sides);
+    let can_be_asked = evidence.any(|evidence| evidence.name == *name && !evidence.recorded);
     let mut notes = Vec::new();
     if !side.missing.is_empty() {
         let kinds = Vec::from_iter(side.missing.iter().map(|(kind, n)| format!("{n} {kind}")));
@@ -44,11 +46,11 @@ pub(crate) fn gaps(side: &SideSummary) -> Vec<String> {
     notes.extend(
         side.first_error.as_ref().map(|error| format!("  first error: {}", clip(error, 400))),
     );
-    if side.missing.contains_key("truncated") {
+    if can_be_asked && side.missing.contains_key("truncated") {
         let remedy = "raise `max_tokens`, or declare truncated = \"fail\" in the suite if the cap is part of the contest";
         notes.push(format!("  {remedy}"));
     }
-    if side.missing.contains_key("error") || side.missing.contains_key("timeout") {
+    if can_be_asked && ["error", "timeout"].iter().any(|kind| side.missing.contains_key(kind)) {
         notes.push("  a live config is asked for these again by the next run".to_owned());
     }
     if !side.must_pass_failed.is_empty() {

@@ -43,7 +43,7 @@ impl Report for RunReport {
         }
         match &self.collection {
             Some(collection) => details(&mut page, &self.config, collection, self.reps),
-            None => page.lines(notes::gaps(&self.config)),
+            None => page.lines(notes::gaps(&self.config, None)),
         }
         page.lines(self.recorded.iter().map(|file| format!("Recorded {file}")));
         page
@@ -99,7 +99,7 @@ fn details(page: &mut Page, side: &SideSummary, collection: &Collection, reps: u
     page.gap();
     notes::sides_table(page, &[side]);
     page.gap();
-    page.lines(notes::gaps(side));
+    page.lines(notes::gaps(side, Some(collection)));
     page.line(notes::extent(collection, reps));
     page.lines(notes::provenance(collection, &[side]));
     let run = collection.preflight.sides.first().and_then(|side| side.run.as_ref());
