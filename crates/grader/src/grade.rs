@@ -54,7 +54,7 @@ fn failure<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>,
 pub struct Grade {
     /// Whether the reply is right.
     pub passed: bool,
-    /// From 0 to 1; only `grounding` and `trajectory` give values in between.
+    /// From 0 to 1; only `grounding`, `trajectory` and custom graders give values in between.
     pub score: f64,
     /// What the grader took as the answer, cut to 200 characters.
     pub extracted: Option<String>,
@@ -65,6 +65,16 @@ pub struct Grade {
 }
 
 impl Grade {
+    /// A right answer, with a score of 1.
+    pub fn pass(detail: impl Into<String>) -> Self {
+        Self::new(true, detail)
+    }
+
+    /// A wrong answer, with a score of 0.
+    pub fn fail(detail: impl Into<String>) -> Self {
+        Self::new(false, detail)
+    }
+
     pub(crate) fn new(passed: bool, detail: impl Into<String>) -> Self {
         Self {
             passed,
@@ -75,7 +85,8 @@ impl Grade {
         }
     }
 
-    pub(crate) fn unanswered(detail: impl Into<String>) -> Self {
+    /// A reply in which no answer was found, with a score of 0.
+    pub fn unanswered(detail: impl Into<String>) -> Self {
         Self { no_answer: true, ..Self::new(false, detail) }
     }
 
@@ -107,7 +118,8 @@ pub struct GraderError {
 }
 
 impl GraderError {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
+    /// An error that says what went wrong, and what to do.
+    pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into() }
     }
 }

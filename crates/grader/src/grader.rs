@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::checks::{self, Check, Reply};
+use crate::checks::{self, Check, Custom, Reply};
 use crate::grade::{Examples, Grade, GraderError, Response, ToolCall};
 use crate::reasoning;
 use crate::spec::{Spec, SpecError};
@@ -33,6 +33,26 @@ impl Grader {
             SpecError::new("tool_calls", format!("`tool_calls` cannot be read: {error}"), remedy)
         })?;
         Ok(Self { built: Arc::new(Built { spec, check, recorded_calls }), dir: None })
+    }
+
+    /// A grader that calls `check` with each reply, less its reasoning blocks. A score outside 0 to
+    /// 1 is an error. Only `name` goes into fingerprints, so change it when `check` changes.
+    ///
+    /// ```
+    /// use pi_eval_grader::{Grade, Grader, Response};
+    ///
+    /// let brief = Grader::custom("brief-v1", |reply| {
+    ///     Ok(if reply.text.len() <= 80 { Grade::pass("short") } else { Grade::fail("too long") })
+    /// });
+    /// assert!(brief.grade(&Response::text("Yes."))?.passed);
+    /// # Ok::<(), pi_eval_grader::GraderError>(())
+    /// ```
+    pub fn custom(
+        name: &str,
+        check: impl Fn(&Response<'_>) -> Result<Grade, GraderError> + Send + Sync + 'static,
+    ) -> Grader {
+        let (spec, check) = (Spec::custom(name), Box::new(Custom(check)));
+        Self { built: Arc::new(Built { spec, check, recorded_calls: Box::default() }), dir: None }
     }
 
     /// Sets the folder in which a `command` grader runs.

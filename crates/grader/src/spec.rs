@@ -13,6 +13,8 @@ const MAX_NESTING: usize = 16;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spec {
     info: Option<&'static GraderInfo>,
+    /// The name of a grader that is written in code.
+    custom: Option<Box<str>>,
     /// Sorted by the first item, an index into [`FIELDS`].
     settings: Vec<(usize, Setting)>,
 }
@@ -52,9 +54,13 @@ impl Spec {
         self.set_nested(field, value, 0)
     }
 
-    /// The grader's name.
+    pub(crate) fn custom(name: &str) -> Self {
+        Self { custom: Some(["custom:", name].concat().into()), ..Self::default() }
+    }
+
+    /// The grader's name, which is `custom:NAME` for one from [`crate::Grader::custom`].
     pub fn grader(&self) -> Option<&str> {
-        self.info.map(|info| info.name)
+        self.info.map(|info| info.name).or(self.custom.as_deref())
     }
 
     /// The key, as typed.

@@ -3,6 +3,7 @@
 mod choice;
 mod combined;
 mod command;
+mod custom;
 mod grounding;
 mod json;
 mod math;
@@ -23,6 +24,8 @@ use crate::answer::{self, Reader, Reading};
 use crate::grade::{Examples, Grade, GraderError, ToolCall};
 use crate::layout::MAX_SPAN;
 use crate::spec::{Spec, SpecError, unknown};
+
+pub(crate) use custom::Custom;
 
 /// A reply as graders see it: without its reasoning, and with its tool calls settled.
 #[derive(Clone, Copy, Default)]

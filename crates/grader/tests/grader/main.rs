@@ -3,6 +3,7 @@
 mod cases;
 #[cfg(unix)]
 mod command;
+mod custom;
 mod exact;
 mod limits;
 mod properties;

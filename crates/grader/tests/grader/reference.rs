@@ -1,11 +1,11 @@
-//! Generates `docs/graders.md`. Run with `UPDATE_DOCS=1` to rewrite it.
+//! Generates `docs/graders.md`. Run with `UPDATE_GENERATED=1` to rewrite it.
 
 use pi_eval_grader::{FIELDS, FieldKind, GRADERS};
 
 const INTRODUCTION: &str =
     "# Graders
 
-<!-- Generated from crates/grader/src/catalog.rs by `UPDATE_DOCS=1 cargo test -p pi-eval-grader reference`. -->
+<!-- Generated from crates/grader/src/catalog.rs by `UPDATE_GENERATED=1 cargo test -p pi-eval-grader reference`. -->
 
 A task names a grader and gives its fields. A field that the grader does not use is an error. Every grader first drops
 reasoning blocks such as `<think>`. A grader that itself fails gives an error, never a wrong answer.
@@ -50,9 +50,12 @@ fn reference() -> String {
 #[test]
 fn the_reference_is_current() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/graders.md");
-    if std::env::var_os("UPDATE_DOCS").is_some() {
+    if std::env::var_os("UPDATE_GENERATED").is_some() {
         std::fs::write(path, reference()).unwrap();
     }
     let written = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-    assert!(written == reference(), "docs/graders.md is stale; run this test with UPDATE_DOCS=1");
+    assert!(
+        written == reference(),
+        "docs/graders.md is stale; run this test with UPDATE_GENERATED=1"
+    );
 }

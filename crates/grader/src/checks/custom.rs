@@ -1,0 +1,28 @@
+//! A library user's own function as a grader.
+
+use std::fmt;
+
+use super::{Check, Reply};
+use crate::grade::{Grade, GraderError, Response};
+
+pub(crate) struct Custom<F>(pub F);
+
+impl<F> fmt::Debug for Custom<F> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Custom")
+    }
+}
+
+impl<F: Fn(&Response<'_>) -> Result<Grade, GraderError> + Send + Sync> Check for Custom<F> {
+    fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
+        let Reply { text, tool_calls, filtered, .. } = *reply;
+        let grade = self.0(&Response { text, tool_calls: Some(tool_calls), filtered })?;
+        if !(0.0..=1.0).contains(&grade.score) {
+            return Err(GraderError::new(format!(
+                "a custom grader gave the score {}; give a score from 0 to 1",
+                grade.score
+            )));
+        }
+        Ok(grade)
+    }
+}
