@@ -26,6 +26,14 @@ pub struct Request {
 }
 
 impl Request {
+    /// The word to send for [`nonsense_level`](Self::nonsense_level).
+    pub const NONSENSE_LEVEL: &str = "no-such-level";
+
+    /// This repetition's seed, given the first's. One seed for all would hide the noise.
+    pub fn seed(&self, first: Option<i64>) -> Option<i64> {
+        first.map(|seed| seed.wrapping_add(self.rep as i64))
+    }
+
     /// The last user message.
     pub fn prompt(&self) -> &str {
         self.messages.last().map_or("", |message| &message.content)

@@ -19,7 +19,7 @@ use pi_eval_suite::Task;
 use serde_json::Value;
 
 use crate::call::Caller;
-use crate::config::{BackendKind, Config, Settings};
+use crate::config::{BackendKind, Config};
 use crate::preflight::{Attestation, Check, Probe};
 use crate::{Error, Refusal, Reply, Request};
 
@@ -130,11 +130,6 @@ pub(crate) fn reject_unused_keys(config: &Config, used: &[&str]) -> Result<(), E
 pub(crate) fn resolve_keys(config: &Config, keys: &[&str]) -> Resolved {
     let entries = config.settings.entries().into_iter();
     entries.filter(|(key, value)| !value.is_null() && keys.contains(&key.as_str())).collect()
-}
-
-/// The seed for this request's repetition.
-fn seed_of(settings: &Settings, request: &Request) -> Option<i64> {
-    settings.seed.map(|seed| seed.wrapping_add(request.rep as i64))
 }
 
 /// The check that fails for a back end that takes one prompt, if this task has more.

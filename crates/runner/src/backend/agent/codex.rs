@@ -9,7 +9,7 @@ use tokio::process::Command;
 use super::events::{self, count, items, of_type, text};
 use super::evidence::level_among;
 use super::sandbox::Sandbox;
-use super::{Launcher, NONSENSE_LEVEL, Profile, Runtime, Stated, require};
+use super::{Launcher, Profile, Runtime, Stated, require};
 use crate::backend::{Failure, FailureKind, Resolved};
 use crate::config::{Config, Thinking};
 use crate::preflight::{Check, Label};
@@ -120,7 +120,7 @@ impl Codex {
         }
         match launcher.settings.thinking {
             _ if request.nonsense_level => {
-                settings["model_reasoning_effort"] = NONSENSE_LEVEL.into()
+                settings["model_reasoning_effort"] = Request::NONSENSE_LEVEL.into()
             }
             Some(Thinking::Off) => settings["model_reasoning_effort"] = "none".into(),
             Some(level) => settings["model_reasoning_effort"] = level.as_str().into(),

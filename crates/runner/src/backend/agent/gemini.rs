@@ -8,9 +8,9 @@ use tokio::process::Command;
 
 use super::events::{self, count, items, of_type, text};
 use super::sandbox::Sandbox;
-use super::{Launcher, NONSENSE_LEVEL, Profile, Runtime, Stated};
+use super::{Launcher, Profile, Runtime, Stated};
 use crate::backend::process::Output;
-use crate::backend::{self, Failure, FailureKind, Resolved};
+use crate::backend::{Failure, FailureKind, Resolved};
 use crate::config::{Config, Thinking};
 use crate::{Error, Outcome, Reply, Request, Usage};
 
@@ -158,7 +158,7 @@ fn users_login(launcher: &Launcher, users: &std::path::Path) -> String {
 fn generation(launcher: &Launcher, request: &Request) -> Value {
     let settings = &launcher.settings;
     let thinking = match settings.thinking {
-        _ if request.nonsense_level => json!({"thinkingLevel": NONSENSE_LEVEL}),
+        _ if request.nonsense_level => json!({"thinkingLevel": Request::NONSENSE_LEVEL}),
         Some(Thinking::Off) => json!({"thinkingBudget": 0, "thinkingLevel": null}),
         Some(level) => json!({"thinkingLevel": level.as_str().to_uppercase()}),
         None => Value::Null,
@@ -166,7 +166,7 @@ fn generation(launcher: &Launcher, request: &Request) -> Value {
     let fields = [
         ("thinkingConfig", thinking),
         ("temperature", json!(settings.temperature)),
-        ("seed", json!(backend::seed_of(settings, request))),
+        ("seed", json!(request.seed(settings.seed))),
         ("maxOutputTokens", json!(settings.max_tokens)),
     ];
     fields.into_iter().filter(|(_, value)| !value.is_null()).collect()

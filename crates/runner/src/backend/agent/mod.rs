@@ -22,9 +22,6 @@ use crate::config::{Config, ToolSetting};
 use crate::preflight::{Attestation, Check};
 use crate::{Error, Refusal, Reply, Request};
 
-/// The level sent as a negative control.
-const NONSENSE_LEVEL: &str = "no-such-level";
-
 const SENT_KEYS: [&str; 4] = ["backend", "model", "thinking", "command"];
 const OTHER_KEYS: [&str; 6] =
     ["base_url", "api_key_env", "inputs", "system", "template", "timeout"];

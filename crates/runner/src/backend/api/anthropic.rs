@@ -11,7 +11,7 @@ use super::batch::{self, BatchApi};
 use super::plan::{Plan, Think};
 use super::provider::Provider;
 use super::transport::EventSink;
-use super::wire::{self, Api, Borrowed, Decoder, NONSENSE_BUDGET, NONSENSE_LEVEL, set};
+use super::wire::{self, Api, Borrowed, Decoder, NONSENSE_BUDGET, set};
 use super::{errors, tier};
 use crate::backend::{Failure, FailureKind};
 use crate::{Outcome, Reply, Request, Usage};
@@ -35,7 +35,7 @@ impl Api for Messages {
         set(&mut body, "system", request.system.as_deref());
         set(&mut body, "max_tokens", request.cap(plan.max_tokens));
         set(&mut body, "temperature", plan.temperature);
-        let word = |word| if request.nonsense_level { NONSENSE_LEVEL } else { word };
+        let word = |word| if request.nonsense_level { Request::NONSENSE_LEVEL } else { word };
         let thinking = plan.think.map(|think| match think {
             Think::Off => json!({"type": word("disabled")}),
             Think::BetweenTools => json!({"type": word("between_tools")}),

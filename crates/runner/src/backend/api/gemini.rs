@@ -11,7 +11,7 @@ use super::batch::{self, BatchApi};
 use super::plan::{Plan, Think};
 use super::provider::Provider;
 use super::transport::EventSink;
-use super::wire::{self, Api, Borrowed, Decoder, NONSENSE_BUDGET, NONSENSE_LEVEL, set};
+use super::wire::{self, Api, Borrowed, Decoder, NONSENSE_BUDGET, set};
 use super::{errors, tier};
 use crate::backend::{Failure, FailureKind};
 use crate::{Outcome, Reply, Request, Usage};
@@ -73,7 +73,9 @@ impl Api for Gemini {
 
 fn thinking(think: Think, request: &Request) -> Value {
     match think {
-        Think::Level(_) if request.nonsense_level => json!({"thinkingLevel": NONSENSE_LEVEL}),
+        Think::Level(_) if request.nonsense_level => {
+            json!({"thinkingLevel": Request::NONSENSE_LEVEL})
+        }
         Think::Level(level) => json!({"thinkingLevel": level.as_str().to_ascii_uppercase()}),
         _ if request.nonsense_level => json!({"thinkingBudget": NONSENSE_BUDGET}),
         Think::Budget(tokens) => json!({"thinkingBudget": tokens}),

@@ -162,7 +162,11 @@ impl ApiBackend {
     }
 
     fn request(&self, method: Method, url: Url) -> Result<RequestBuilder, Failure> {
-        let request = self.transport.client()?.request(method, url);
+        let mut request = self.transport.client()?.request(method, url);
+        if self.provider().name == provider::LLAMA_CPP {
+            // It hangs up after a stream without saying so, and a call sent meanwhile would fail.
+            request = request.header(reqwest::header::CONNECTION, "close");
+        }
         Ok(self.api.authorize(request, &self.plan, self.endpoint.key()?))
     }
 

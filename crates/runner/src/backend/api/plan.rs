@@ -75,7 +75,7 @@ impl Plan {
     }
 
     pub fn seed(&self, request: &Request) -> Option<i64> {
-        self.seed.map(|seed| seed.wrapping_add(request.rep as i64))
+        request.seed(self.seed)
     }
 
     pub fn budget(&self) -> Option<u32> {
@@ -85,7 +85,7 @@ impl Plan {
     /// The level as both OpenAI APIs spell it.
     pub fn effort(&self, request: &Request) -> Option<&'static str> {
         Some(match self.think? {
-            _ if request.nonsense_level => super::wire::NONSENSE_LEVEL,
+            _ if request.nonsense_level => Request::NONSENSE_LEVEL,
             Think::Level(level) => level.as_str(),
             _ => "none",
         })

@@ -17,8 +17,7 @@ use crate::backend::{Failure, FailureKind};
 use crate::config::BackendKind;
 use crate::{Reply, Request, Usage};
 
-/// The level and the budget that are sent as negative controls.
-pub(super) const NONSENSE_LEVEL: &str = "no-such-level";
+/// The budget that is sent as a negative control.
 pub(super) const NONSENSE_BUDGET: i64 = -7;
 
 /// One API's way of asking and answering.

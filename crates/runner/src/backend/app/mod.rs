@@ -23,7 +23,7 @@ fn handed_settings(settings: &Settings, request: &Request) -> Map<String, Value>
         json!(settings.model),
         json!(settings.thinking),
         json!(settings.temperature),
-        json!(super::seed_of(settings, request)),
+        json!(request.seed(settings.seed)),
         json!(settings.max_tokens),
     ];
     HANDED_KEYS.into_iter().map(str::to_owned).zip(values).collect()

@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 
 use self::session::{Heard, Session};
 use super::events::{self, count, items, of_type, said, text};
-use super::{Launcher, NONSENSE_LEVEL, Profile, Runtime, Stated, require};
+use super::{Launcher, Profile, Runtime, Stated, require};
 use crate::backend::inputs::digest_list;
-use crate::backend::{self, Failure, FailureKind, Resolved};
+use crate::backend::{Failure, FailureKind, Resolved};
 use crate::config::{Config, Thinking};
 use crate::preflight::{Check, Label};
 use crate::{Error, Outcome, Reply, Request, Usage};
@@ -78,10 +78,10 @@ impl Runtime for Pi {
         let turn = json!({
             "prompt": request.prompt(),
             "system": request.system,
-            "nonsense": request.nonsense_level.then_some(NONSENSE_LEVEL),
+            "nonsense": request.nonsense_level.then_some(Request::NONSENSE_LEVEL),
             "max_tokens": settings.max_tokens,
             "temperature": settings.temperature,
-            "seed": backend::seed_of(settings, request),
+            "seed": request.seed(settings.seed),
         });
         let idle = self.idle().pop();
         let mut session = idle.map_or_else(|| Session::start(launcher, &self.resources), Ok)?;
