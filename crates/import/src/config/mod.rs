@@ -122,13 +122,23 @@ fn nothing_to_write(path: &Path, left_out: &[LeftOut]) -> Error {
     Error::usage(format!("{}: no test can be carried over{lines}", path.display()), remedy)
 }
 
+/// A task at a time: for one document, the library takes time in the square of its tasks.
+fn as_toml(suite: &Written) -> Result<String, toml::ser::Error> {
+    let part = |(index, tasks)| {
+        toml::to_string(&Written { description: suite.description.filter(|_| index == 0), tasks })
+    };
+    let parts: Result<Vec<_>, _> = suite.tasks.par_chunks(1).enumerate().map(part).collect();
+    Ok(parts?.join("\n"))
+}
+
 fn write(to: &Path, suite: &Written) -> Result<(), Error> {
     let fail = |cause: &dyn std::fmt::Display, remedy| {
         Error::usage(format!("cannot write {}: {cause}", to.display()), remedy)
     };
     let text = match to.extension().and_then(|extension| extension.to_str()) {
-        Some("toml") => toml::to_string(suite)
-            .map_err(|error| fail(&error, "TOML has no null: use --to suite.json"))?,
+        Some("toml") => {
+            as_toml(suite).map_err(|error| fail(&error, "TOML has no null: use --to suite.json"))?
+        }
         Some("json") => format!("{:#}\n", serde_json::json!(suite)),
         _ => {
             return Err(fail(
