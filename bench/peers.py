@@ -159,10 +159,7 @@ class LmEval:
 
 class Promptfoo:
     program = PEERS / "promptfoo/node_modules/.bin/promptfoo"
-    line = (
-        "eval -c config.json -o results.json "
-        "--no-cache --no-table --no-progress-bar --no-share --no-write"
-    )
+    line = "eval -c config.json -o results.json --no-cache --no-table --no-progress-bar --no-share --no-write"
 
     def run(self, work: Path, url: str, concurrency: int) -> Command:
         tests = (
@@ -188,9 +185,7 @@ class Promptfoo:
 
     def pass_rate(self, work: Path, env: dict[str, str]) -> float:
         stats = read_json(work / "results.json")["results"]["stats"]
-        return float(
-            stats["successes"] / (stats["successes"] + stats["failures"] + stats["errors"])
-        )
+        return float(stats["successes"] / (stats["successes"] + stats["failures"] + stats["errors"]))
 
 
 HARNESSES: dict[str, Harness] = {

@@ -63,8 +63,7 @@ def write_suite(path: Path, count: int, first: int = 0) -> None:
 
 def write_project(work: Path, url: str) -> None:
     configs = (
-        f'[config.{model}]\nbackend = "openai"\nbase_url = "{url}"\nmodel = "{model}"\n'
-        for model in ("good", "weak")
+        f'[config.{model}]\nbackend = "openai"\nbase_url = "{url}"\nmodel = "{model}"\n' for model in ("good", "weak")
     )
     (work / "pi-eval.toml").write_text('suite = "tasks.jsonl"\n' + "".join(configs))
 

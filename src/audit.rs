@@ -92,10 +92,11 @@ pub(crate) fn suspect_keys(suite: &Suite, sheets: &[&Sheet]) -> Vec<SuspectKey> 
         };
         let first = grades(sheets, index).next()?;
         let answer = wrong_answer(first)?;
-        let has_key = task.grader.key_equals(&answer).is_some();
+        // A key that `derive` recomputes has been checked already.
+        let is_unchecked = task.derive.is_none() && task.grader.key_equals(&answer).is_some();
         let unanimous =
             grades(sheets, index).all(|grade| wrong_answer(grade).as_ref() == Some(&answer));
-        (has_key && unanimous && answering(sheets, index) > 1).then(|| SuspectKey {
+        (is_unchecked && unanimous && answering(sheets, index) > 1).then(|| SuspectKey {
             id: task.id.clone(),
             expected: key_of(task),
             answered: first.extracted.clone().unwrap_or_default(),

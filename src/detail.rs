@@ -160,6 +160,7 @@ pub(crate) fn graded(id: &str, rep: usize, entry: Option<Entry<Mark>>) -> Graded
             ..ungraded(grade.detail)
         },
         Some(Mark::GraderFailed(error)) => ungraded(format!("the grader failed: {error}")),
+        Some(Mark::AwaitsTool) => ungraded("it called a tool, and has yet to answer".to_owned()),
         Some(Mark::Ungraded(Some(error))) => ungraded(error.into()),
         Some(Mark::Ungraded(None)) | None => ungraded(why_ungraded(outcome).to_owned()),
     }

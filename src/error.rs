@@ -30,7 +30,9 @@ impl Error {
     pub fn status(&self) -> Status {
         match self {
             Self::Runner(runner::Error::Refused(_)) | Self::FaultyTasks(_) => Status::Refused,
-            Self::Runner(runner::Error::Stopped(_) | runner::Error::Store { .. }) => Status::Incomplete,
+            Self::Runner(runner::Error::Stopped(_) | runner::Error::Store { .. }) => {
+                Status::Incomplete
+            }
             Self::Runner(_) | Self::Stats(_) => Status::BadInput,
         }
     }

@@ -13,7 +13,7 @@ macro_rules! assets {
     };
 }
 
-const SUITE: (&str, &str) = ("suite.toml", include_str!("../tasks/starter.toml"));
+const SUITE: (&str, &str) = ("starter.toml", include_str!("../tasks/starter.toml"));
 const ASSETS: &[(&str, &str)] = &assets![
     "pi-eval.toml",
     "recordings/smollm2-360m-r1.json",

@@ -2,7 +2,8 @@
 //!
 //! This crate joins the stages: [`suite`] loads and proves tasks, [`runner`] gets replies,
 //! [`grader`] grades them, [`stats`] decides, and [`report`] tells. Each command of the CLI is one
-//! function here.
+//! function here. Without the default features, only `grader`, `stats` and `suite` remain, and with
+//! them no network stack.
 //!
 //! ```no_run
 //! use pi_eval::report::Report;
@@ -22,31 +23,46 @@
 
 #![warn(missing_docs)]
 
+#[cfg(feature = "run")]
 mod audit;
+#[cfg(feature = "run")]
 mod compare;
+#[cfg(feature = "run")]
 mod detail;
+#[cfg(feature = "run")]
 mod error;
+#[cfg(feature = "run")]
 mod init;
+#[cfg(feature = "run")]
 mod job;
+#[cfg(feature = "run")]
 mod mark;
+#[cfg(feature = "run")]
 mod plan;
+#[cfg(feature = "run")]
 pub mod prereg;
+#[cfg(feature = "run")]
 mod resolve;
+#[cfg(feature = "run")]
 mod run;
+#[cfg(feature = "run")]
 mod session;
+#[cfg(feature = "run")]
 mod show;
+#[cfg(feature = "run")]
 mod summary;
 
-pub use audit::audit;
-pub use compare::{Criteria, Requirement, compare};
-pub use error::Error;
-pub use init::init;
-pub use job::{DEFAULT_REPS, Job};
-pub use plan::{Question, plan, plan_from_assumptions};
-pub use resolve::resolve;
-pub use run::{collect_shard, dry_run, grade, noise, preflight, run};
-pub use show::{list_runs, show_run};
+#[cfg(feature = "run")]
 pub use {
-    pi_eval_grader as grader, pi_eval_import as import, pi_eval_report as report,
-    pi_eval_runner as runner, pi_eval_stats as stats, pi_eval_suite as suite,
+    audit::audit,
+    compare::{Criteria, Requirement, compare},
+    error::Error,
+    init::init,
+    job::{DEFAULT_REPS, Job},
+    pi_eval_import as import, pi_eval_report as report, pi_eval_runner as runner,
+    plan::{Question, plan, plan_from_assumptions},
+    resolve::resolve,
+    run::{collect_shard, dry_run, grade, noise, preflight, run},
+    show::{list_runs, show_run},
 };
+pub use {pi_eval_grader as grader, pi_eval_stats as stats, pi_eval_suite as suite};

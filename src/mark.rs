@@ -1,6 +1,6 @@
 //! Decides whether a reply is graded, and grades it.
 
-use pi_eval_grader::{Grade, Response};
+use pi_eval_grader::{GRADERS, Grade, Response, Spec};
 use pi_eval_runner::imported::{Imported, Logged};
 use pi_eval_runner::{self as runner, Entry, Outcome, Reply, Runner, Source, Table};
 use pi_eval_suite::{Suite, Task};
@@ -22,6 +22,8 @@ pub(crate) enum Mark {
     /// The reply cannot be graded; with the error, if there was one.
     Ungraded(Option<Box<str>>),
     GraderFailed(Box<str>),
+    /// The model called a tool and has yet to answer, and the grader is not about tool calls.
+    AwaitsTool,
 }
 
 /// Where a side's grades come from.
@@ -72,6 +74,9 @@ impl Mark {
         let filtered = reply.outcome == Outcome::Filtered && grader.judges_refusal();
         let graded = match reply.outcome {
             Outcome::Truncated if suite.truncated_fails => Ok(cut_off()),
+            Outcome::Answered if awaits_a_tool(reply) && !judges_tool_calls(grader.spec()) => {
+                return Self::AwaitsTool;
+            }
             outcome if outcome == Outcome::Answered || filtered => {
                 let tool_calls = reply.tool_calls.as_deref();
                 grader.grade(&Response { text: &reply.text, tool_calls, filtered })
@@ -117,7 +122,7 @@ impl Mark {
 
     pub fn error(&self) -> Option<&str> {
         match self {
-            Self::Graded { .. } => None,
+            Self::Graded { .. } | Self::AwaitsTool => None,
             Self::Ungraded(error) => error.as_deref(),
             Self::GraderFailed(error) => Some(error),
         }
@@ -129,6 +134,7 @@ pub(crate) fn gap(entry: Option<&Entry<Mark>>) -> Option<&'static str> {
     match entry.map(|entry| (&entry.value, entry.outcome)) {
         None => Some("absent"),
         Some((Mark::Graded { .. }, _)) => None,
+        Some((Mark::AwaitsTool, _)) => Some("tool_call"),
         Some((Mark::GraderFailed(_), _)) => Some("grader_error"),
         Some((Mark::Ungraded(_), outcome)) => Some(outcome.as_str()),
     }
@@ -152,6 +158,23 @@ pub(crate) fn key_of(task: &Task) -> Option<String> {
         }
         key => key.as_str().map(str::to_owned),
     }
+}
+
+fn awaits_a_tool(reply: &Reply) -> bool {
+    let stopped_for_one = reply.stop_reason.as_ref().is_some_and(|reason| reason.contains("tool"));
+    let has_calls = reply.tool_calls.as_ref().is_some_and(|calls| !calls.is_empty());
+    has_calls && (stopped_for_one || reply.text.trim().is_empty())
+}
+
+/// Unknown graders, which are the user's own code, get the benefit of the doubt.
+fn judges_tool_calls(spec: &Spec) -> bool {
+    fn any(spec: &Value) -> bool {
+        let name = spec["grader"].as_str().unwrap_or_default();
+        ["tool_call", "tool_misuse", "trajectory", "command"].contains(&name)
+            || GRADERS.iter().all(|known| known.name != name)
+            || spec["graders"].as_array().is_some_and(|inner| inner.iter().any(any))
+    }
+    any(&serde_json::to_value(spec).unwrap_or_default())
 }
 
 fn cut_off() -> Grade {

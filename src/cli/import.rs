@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use pi_eval::Error;
+use pi_eval::import::{Conversion, convert};
 use pi_eval::report::words::{count, some_of};
 use pi_eval::report::{Page, Report, Status};
-use pi_eval::import::{Conversion, convert};
 use serde::Serialize;
 
 use crate::output::Output;

@@ -18,6 +18,9 @@ use clap::Parser;
 use self::args::Cli;
 use self::output::Output;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let status = match Cli::try_parse() {
         Ok(cli) => {

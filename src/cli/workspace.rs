@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use pi_eval::import::{Logs, own_scores};
 use pi_eval::runner::config::Project;
 use pi_eval::runner::{Interrupt, Options, Shard, Source, Store};
 use pi_eval::stats::Rule;
 use pi_eval::suite::{LoadOptions, Suite};
 use pi_eval::{Error, Job};
-use pi_eval::import::{Logs, own_scores};
 
 use crate::args::{JobArgs, NamedSuite, StoreArg, SuiteArgs};
 use crate::commands::with_progress;
+use crate::output::tell;
 
 /// The exit code of a program that Ctrl-C ends, by convention.
 const INTERRUPTED: i32 = 130;
@@ -81,7 +82,7 @@ impl Workspace {
     ) -> Result<(Suite, Vec<Source>), Error> {
         let logs: Option<Vec<_>> = names.iter().map(|name| self.logs(name)).collect();
         let Some(mut logs) = logs.filter(|logs| !logs.is_empty() && args.suite.is_none()) else {
-            return Ok((self.suite(args)?, self.sides(names)?));
+            return Ok((with_warnings_told(self.suite(args)?), self.sides(names)?));
         };
         if args.grader.is_some() || args.template.is_some() {
             let remedy = "add --suite to grade the replies again";
@@ -169,6 +170,18 @@ fn told_apart(stems: &[String], typed: &[String]) -> Vec<String> {
         .map(|(stem, typed)| if is_shared(stem) { typed } else { stem })
         .cloned()
         .collect()
+}
+
+/// Says what loading had to infer or pass over, for the commands that do not list every problem.
+pub fn with_warnings_told(suite: Suite) -> Suite {
+    const TOLD: usize = 5;
+    for warning in suite.warnings.iter().take(TOLD) {
+        warning.to_string().lines().for_each(tell);
+    }
+    if suite.warnings.len() > TOLD {
+        tell("note: `pi-eval validate` lists more warnings");
+    }
+    suite
 }
 
 fn load(path: &Path, args: &SuiteArgs) -> Result<Suite, Error> {

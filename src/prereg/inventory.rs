@@ -82,9 +82,8 @@ impl Taker<'_> {
         let (suite, named) = (&study.suite, beside(self.place, study.plan.written.suite.get_ref()));
         let sources = BTreeSet::from_iter(suite.tasks.iter().map(|task| &*task.file));
         let sources = Vec::from_iter(sources.into_iter().map(file_of));
-        let mut files = sources.iter().copied().chain([&*named]).filter(|path| path.is_file());
-        files.try_for_each(|file| self.file(file))?;
-        // This stands in for built-in suites, and for files that only include others.
+        suite.files.iter().try_for_each(|file| self.file(file))?;
+        // This stands in for built-in suites, and notices a file that is added to a folder.
         if sources.iter().any(|source| *source != named) {
             let categories = suite.tasks.iter().map(|task| (&task.id, &task.category));
             let tasks = digest::json(&(suite.fingerprint(), BTreeSet::from_iter(categories)));

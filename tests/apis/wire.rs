@@ -42,7 +42,7 @@ fn each_api_is_held_to_the_level_and_the_model() {
 fn turns_and_tools_go_out_and_tool_calls_come_back() {
     let schema = json!({"type": "object", "properties": {"city": {"type": "string"}}});
     let task = json!({
-        "id": "weather", "system": "Be brief.", "grader": "exact", "expected": "Oslo",
+        "id": "weather", "system": "Be brief.", "grader": "tool_call", "tool": "forecast",
         "messages": [
             {"role": "user", "content": "Hi."},
             {"role": "assistant", "content": "Hello."},

@@ -111,6 +111,17 @@ fn a_key_that_every_config_misses_alike_is_pointed_out() {
 }
 
 #[test]
+fn a_key_that_derive_confirms_is_not_suspect() {
+    let scratch = Scratch::with_sums(1);
+    scratch.write(
+        "suite.jsonl",
+        &scratch.read("suite.jsonl").replace('}', r#", "derive": "1000 + 1000"}"#),
+    );
+    scratch.recorded("a", &["0"]).recorded("b", &["0"]);
+    assert_eq!(scratch.json("compare", 0)["suspect_keys"], json!([]));
+}
+
+#[test]
 fn audit_reads_the_store_and_calls_nothing() {
     let (server, scratch) = (chat::models(), Scratch::with_sums(8));
     scratch.chat_config("a", &server.url, "good", "").chat_config("b", &server.url, "weak", "");
@@ -164,9 +175,9 @@ fn init_writes_a_project_that_compares_offline() {
     assert_eq!(Scratch::new().run("compare --example").stdout, ran.stdout);
     ran.matches("compare_example");
 
-    scratch.write("suite.toml", "mine");
+    scratch.write("starter.toml", "mine");
     scratch.run("init").exits(2).says("already exists");
-    assert_eq!(scratch.read("suite.toml"), "mine");
+    assert_eq!(scratch.read("starter.toml"), "mine");
 }
 
 #[test]

@@ -102,6 +102,54 @@ fn the_config_frames_each_task() {
     assert_eq!((&body["messages"], &body["seed"]), (&messages, &json!(6)));
 }
 
+#[test]
+fn a_configs_template_draws_on_columns_and_their_text_keys_the_replies() {
+    let (server, scratch) = (chat::models(), Scratch::new());
+    let table = |last| {
+        format!("id,prompt,Sum Asked,expected\nx,Go.,What is 1000 + 1?,1001\ny,Go.,{last}\n")
+    };
+    scratch
+        .write("pi-eval.toml", "suite = 's.csv'")
+        .write("s.csv", &table("What is 1000 + 2?,1002"));
+    scratch.chat_config(
+        "it",
+        &server.url,
+        "good",
+        r"template = '{{prompt}} \boxed{x} {{sum_asked}}'",
+    );
+    scratch.run("run it --reps 1").exits(0).says("2 of 2 passed").says("inferred-grader");
+    assert!(server.requests().pop().unwrap().text.contains(r"Go. \\boxed{x} What is"));
+    scratch.write("s.csv", &table("What is 1000 + 3?,1003"));
+    scratch.run("run it --reps 1").exits(0).says("2 of 2 passed");
+    scratch.run("run @it").exits(0).says("2 of 2 passed");
+    assert_eq!(server.task_calls(), 3);
+    scratch.chat_config("typo", &server.url, "good", "template = '{prompt} {summ}'");
+    scratch.run("run typo").exits(2).says("`summ`");
+}
+
+#[test]
+fn a_reply_that_stops_to_call_a_tool_is_graded_only_on_its_calls() {
+    let server = chat::serve(|request| {
+        let delta =
+            json!({"tool_calls": [{"index": 0, "function": {"name": "add", "arguments": "{}"}}]});
+        Chat {
+            text: "Let me add 2 numbers.".into(),
+            finish: "tool_calls",
+            delta,
+            ..Chat::right(request)
+        }
+        .stream()
+    });
+    let scratch = Scratch::with_sums(1);
+    let calls = json!({"prompt": "Add.", "grader": "all", "graders": [{"grader": "tool_call", "tool": "add"}]});
+    scratch.write("suite.jsonl", &format!("{}{calls}", scratch.read("suite.jsonl")));
+    let report = scratch.chat_config("it", &server.url, "m", "").json("run it --reps 1", 4);
+    assert_eq!(
+        (column(&report, "passed"), &report["config"]["missing"]),
+        (json!([null, true]), &json!({"tool_call": 1}))
+    );
+}
+
 #[cfg(unix)]
 #[test]
 fn a_command_answers_on_standard_output_and_a_non_zero_exit_is_an_error() {

@@ -238,6 +238,41 @@ fn three_shards_merged_are_one_run() {
 }
 
 #[test]
+fn a_small_suite_is_found_in_a_large_run_whatever_the_state_of_its_index() {
+    let server = chat::serve(|request| {
+        let right = chat::Chat::right(request);
+        chat::Chat { text: "Working. ".repeat(300) + &right.text, ..right }.stream()
+    });
+    let scratch = Scratch::with_sums(250);
+    scratch.chat_config("a", &server.url, "good", "").write("small.jsonl", &sums(3));
+    scratch.run("run a --reps 2").exits(0);
+    let file = replies_file(&scratch);
+    let index = scratch.path(&file).with_extension("index");
+    let small = || scratch.run("run a --reps 2 --suite small.jsonl").exits(0).says("6 of 6 passed");
+
+    // Damage to another task's line is not even seen, which shows that the index is used.
+    let whole = scratch.read(&file);
+    scratch.write(
+        &file,
+        &(whole[..whole.len() - 1]
+            .rsplit_once('\n')
+            .map(|(rest, last)| format!("{rest}\n{}\n", "x".repeat(last.len())))
+            .unwrap()),
+    );
+    assert_eq!(small().stderr, "");
+    let saved = std::fs::read(&index).unwrap();
+    std::fs::write(&index, &saved[..saved.len() - 16]).unwrap();
+    small().says("a damaged line");
+
+    // The same size, with every line moved.
+    std::fs::write(&index, saved).unwrap();
+    let (first, rest) = whole.split_once('\n').unwrap();
+    scratch.write(&file, &format!("{rest}{first}\n"));
+    small();
+    assert_eq!(server.task_calls(), 500);
+}
+
+#[test]
 fn a_store_from_a_later_version_is_left_alone() {
     let (_server, scratch) = project(1);
     scratch.write(".pi-eval/manifest.json", r#"{"format": "pi-eval-store", "version": 99}"#);

@@ -157,8 +157,8 @@ fn a_change_that_reaches_the_study_by_another_way_is_refused() {
     repo.files.write("pool/more.jsonl", sums(40).lines().last().unwrap());
     repo.prereg("run").exits(3).says("more.jsonl is new");
     repo.remove("pool/more.jsonl");
-    repo.append("suites/middle.toml", "[defaults]\ntol = 5\n");
-    repo.prereg("run").exits(3).says("the suite's set of tasks has changed");
+    repo.append("suites/middle.toml", "# It only includes others.\n");
+    repo.prereg("run").exits(3).says("middle.toml has changed");
     assert_eq!(repo.server.task_calls(), 0);
 }
 

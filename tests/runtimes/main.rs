@@ -18,7 +18,10 @@ use support::Scratch;
 fn replies(scratch: &Scratch) -> Vec<Value> {
     let stored = scratch.store_text();
     let records = stored.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-    records.filter(|record| record["task"].is_string()).map(|record| record["reply"].clone()).collect()
+    records
+        .filter(|record| record["task"].is_string())
+        .map(|record| record["reply"].clone())
+        .collect()
 }
 
 /// The grade of the first side's evidence for `setting`, in a preflight report.

@@ -1,6 +1,7 @@
 //! Sends tasks, and saves each reply as it arrives.
 
 use std::collections::hash_map::{Entry, HashMap};
+use std::rc::Rc;
 
 use futures_util::{StreamExt, stream};
 
@@ -37,7 +38,7 @@ impl Collector {
         &mut self,
         cells: &[Cell],
         sides: &[Side],
-        prompts: &Prompts<'_>,
+        prompts: &[Rc<Prompts<'_>>],
         shared: &Shared,
         listener: Listener<'_>,
     ) -> Result<(), Error> {
@@ -51,7 +52,8 @@ impl Collector {
         }
         let mut replies = stream::iter(calls)
             .map(|(cell, caller, run)| async move {
-                let request = caller.framing.request(&prompts.tasks[cell.task], cell.rep);
+                let request =
+                    caller.framing.request(&prompts[cell.side].tasks[cell.task], cell.rep);
                 (cell, run, caller.ask(&request).await)
             })
             .buffer_unordered(WINDOW * shared.gate.width());
@@ -63,8 +65,8 @@ impl Collector {
             }
             if let Some(reply) = reply {
                 let outcome = reply.outcome;
-                let task = prompts.tasks[cell.task].id.as_str().into();
-                let prompt = prompts.digest(cell.task);
+                let task = prompts[cell.side].tasks[cell.task].id.as_str().into();
+                let prompt = prompts[cell.side].digest(cell.task);
                 self.save(cell.side, run, &Record { prompt, rep: cell.rep + 1, task, reply })?;
                 listener(Event::Replied { outcome, spend: shared.meter.spend() });
             }

@@ -10,6 +10,7 @@ mod collect;
 pub mod config;
 mod error;
 mod event;
+mod framing;
 mod options;
 pub mod preflight;
 pub mod price;

@@ -1,6 +1,7 @@
 //! Finds tasks by their prompts, which is how the store knows them.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::OnceLock;
 
 use pi_eval_suite::Task;
@@ -11,6 +12,8 @@ use crate::store::Digest;
 /// A suite's tasks, with an index that is built only if the store is used.
 pub(crate) struct Prompts<'a> {
     pub tasks: &'a [Task],
+    /// What a side's template adds to each prompt, and so to its digest.
+    columns: Vec<String>,
     index: OnceLock<Index>,
 }
 
@@ -22,13 +25,21 @@ struct Index {
 }
 
 impl<'a> Prompts<'a> {
-    pub fn new(tasks: &'a [Task]) -> Self {
-        Self { tasks, index: OnceLock::new() }
+    /// One for each side, given the columns that it uses. Those that use none share an index.
+    pub fn for_sides(
+        tasks: &'a [Task],
+        columns: impl Iterator<Item = Vec<String>>,
+    ) -> Vec<Rc<Self>> {
+        let new = |columns| Rc::new(Self { tasks, columns, index: OnceLock::new() });
+        let plain = new(Vec::new());
+        columns
+            .map(|columns| if columns.is_empty() { plain.clone() } else { new(columns) })
+            .collect()
     }
 
-    /// Builds the index. Call it before parallel work that uses it, since building it is parallel too.
-    pub fn prepare(&self) {
-        self.index();
+    /// Each task's digest. Call it before parallel work that uses the index, which is built in parallel too.
+    pub fn digests(&self) -> &[Digest] {
+        &self.index().digests
     }
 
     pub fn digest(&self, task: usize) -> Digest {
@@ -44,9 +55,16 @@ impl<'a> Prompts<'a> {
         self.index().twins.get(&first).map_or(&[], Vec::as_slice)
     }
 
+    fn hash(&self, task: &Task) -> Digest {
+        self.columns.iter().fold(Digest::of(task), |digest, name| {
+            digest.with(&task.column(name).unwrap_or_default())
+        })
+    }
+
     fn index(&self) -> &Index {
         self.index.get_or_init(|| {
-            let digests: Vec<_> = self.tasks.par_iter().with_min_len(256).map(Digest::of).collect();
+            let digests: Vec<_> =
+                self.tasks.par_iter().with_min_len(256).map(|task| self.hash(task)).collect();
             let mut first = HashMap::with_capacity(digests.len());
             let mut twins = HashMap::<_, Vec<_>>::new();
             for (task, digest) in digests.iter().enumerate() {

@@ -1,6 +1,7 @@
 //! Joins the sides of a run to the suite and the store.
 
 use std::fs::File;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use futures_util::future::join_all;
@@ -15,7 +16,7 @@ use crate::event::{Event, Listener};
 use crate::preflight::{Preflight, differences, refuse_sameness};
 use crate::prompts::Prompts;
 use crate::side::{Side, Source};
-use crate::store::Store;
+use crate::store::{Digest, Store};
 use crate::{Error, MAX_CONCURRENCY, Options, Refusal, Reply, Spend, Table};
 
 /// The sides of a run, ready to be read, checked and called.
@@ -24,7 +25,9 @@ use crate::{Error, MAX_CONCURRENCY, Options, Refusal, Reply, Spend, Table};
 /// missing, `read` again, then [`finish`](Self::finish). The methods block: from async code, use
 /// them on a thread of their own.
 pub struct Runner<'a> {
-    prompts: Prompts<'a>,
+    tasks: &'a [Task],
+    /// By side.
+    prompts: Vec<Rc<Prompts<'a>>>,
     sides: Vec<Side>,
     collector: Collector,
     shared: Arc<Shared>,
@@ -69,17 +72,17 @@ impl<'a> Runner<'a> {
         options: Options,
         listener: Listener<'a>,
     ) -> Result<Self, Error> {
-        let prompts = Prompts::new(tasks);
         let gate = Gate::new(options.concurrency.clamp(1, MAX_CONCURRENCY));
         let shared = Arc::new(Shared { gate, meter: Meter::new(options.budget) });
-        let sides = sources.into_iter().map(|source| Side::new(source, &prompts, &shared));
+        let sides = sources.into_iter().map(|source| Side::new(source, tasks, &shared));
         let sides = sides.collect::<Result<Vec<_>, _>>()?;
+        let prompts = Prompts::for_sides(tasks, sides.iter().map(Side::columns));
         // One thread serves thousands of streams, and costs least; grading has the other cores.
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|e| Error::stopped(e, "raise the limit on open files"))?;
         let (collector, driver) = (Collector::default(), Driver { options, runtime });
         let mut runner =
-            Self { prompts, sides, collector, shared, listener, _locks: vec![], driver };
+            Self { tasks, prompts, sides, collector, shared, listener, _locks: vec![], driver };
         runner.refuse_sameness()?;
         if runner.sides.iter().any(|side| side.live().is_some()) {
             runner.check_budget()?;
@@ -101,7 +104,7 @@ impl<'a> Runner<'a> {
 
     /// Whether this task is in the shard, or there is no shard.
     pub fn holds(&self, task: usize) -> bool {
-        self.driver.options.shard.is_none_or(|shard| shard.holds(self.prompts.digest(task)))
+        self.driver.options.shard.is_none_or(|shard| shard.holds(Digest::of(&self.tasks[task])))
     }
 
     /// What this command has spent so far.
@@ -118,7 +121,7 @@ impl<'a> Runner<'a> {
         table: &mut Table<T>,
         map: &(impl Fn(usize, &Reply) -> T + Sync),
     ) -> Result<(), Error> {
-        self.sides[side].read(&self.prompts, reps, table, map, self.listener)
+        self.sides[side].read(&self.prompts[side], reps, table, map, self.listener)
     }
 
     /// Makes the next [`read`](Self::read) of this side start over, for a new table.
@@ -189,7 +192,7 @@ impl<'a> Runner<'a> {
             let Some(live) = side.live() else { return Estimate::default() };
             let (caller, cells) = (&live.caller, cells.iter().filter(|cell| cell.side == index));
             let requests =
-                cells.map(|cell| caller.framing.request(&self.prompts.tasks[cell.task], cell.rep));
+                cells.map(|cell| caller.framing.request(&self.tasks[cell.task], cell.rep));
             Estimate {
                 calls: requests.clone().count(),
                 input_usd: requests
@@ -278,7 +281,9 @@ impl<'a> Runner<'a> {
         cells
             .iter()
             .filter(|cell| self.is_live(cell.side) && self.holds(cell.task))
-            .filter(|cell| seen.insert((cell.side, self.prompts.digest(cell.task), cell.rep)))
+            .filter(|cell| {
+                seen.insert((cell.side, self.prompts[cell.side].digest(cell.task), cell.rep))
+            })
             .copied()
             .collect()
     }

@@ -2,7 +2,7 @@
 
 macro_rules! embedded {
     ($folder:literal, $name:literal) => {
-        ($name, include_str!(concat!("../../../", $folder, "/", $name, ".toml")))
+        ($name, include_str!(concat!(env!("BUILT_IN_ROOT"), "/", $folder, "/", $name, ".toml")))
     };
 }
 

@@ -35,6 +35,7 @@ pub use builtin::built_in_names;
 pub use display::inert;
 pub use keys::suggest;
 pub use problem::{LoadError, Problem, Severity};
+pub use rows::Template;
 pub use schema::schema;
 pub use suite::{LoadOptions, Suite};
 pub use task::{Message, Role, Task, Tool};

@@ -269,7 +269,10 @@ impl Loader {
             path.file_stem().map(PathBuf::from)
         };
         let name = self.name.unwrap_or_else(|| own_name.unwrap_or_default().display().to_string());
+        let mut files = Vec::from_iter(self.read.into_iter().filter(|path| path.is_file()));
+        files.sort();
         Ok(Suite {
+            files,
             name,
             tasks,
             truncated_fails: self.truncation[1].is_some(),

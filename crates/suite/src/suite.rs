@@ -1,6 +1,6 @@
 //! A suite, and how to ask for one.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
@@ -19,6 +19,8 @@ pub struct Suite {
     pub truncated_fails: bool,
     /// What loading inferred or found doubtful. [`validate`](crate::validate) includes these.
     pub warnings: Vec<Problem>,
+    /// Every file that was read, sorted.
+    pub files: Vec<PathBuf>,
 }
 
 /// What the command line may add to a suite.

@@ -1,5 +1,6 @@
 //! A task: what is asked, and how the reply is graded.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use pi_eval_grader::Grader;
@@ -7,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::answers::Answer;
+use crate::format::table::slug;
 use crate::problem::{Fault, Problem};
 
 /// One question, with its grader and the proof of that grader.
@@ -94,6 +96,19 @@ impl Task {
     /// The last message.
     pub fn prompt(&self) -> &str {
         self.messages.last().map_or("", |message| &message.content)
+    }
+
+    /// What a config's template gets for `{name}` from [`meta`](Self::meta), however it is spelled.
+    pub fn column(&self, name: &str) -> Option<Cow<'_, str>> {
+        fn as_text(value: &Value) -> Cow<'_, str> {
+            match value {
+                Value::String(text) => text.into(),
+                Value::Array(items) => Vec::from_iter(items.iter().map(as_text)).join("\n").into(),
+                other => other.to_string().into(),
+            }
+        }
+        let wanted = slug(name);
+        self.meta.iter().find(|(key, _)| slug(key) == wanted).map(|(_, value)| as_text(value))
     }
 
     /// Identifies all that the model is sent. Stored replies are keyed by it, so it never changes between versions.

@@ -6,6 +6,7 @@ mod submit;
 mod ticket;
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 pub use self::service::{BatchService, Ended, Limits, Listed};
 use self::ticket::Ticket;
@@ -34,7 +35,7 @@ pub(crate) fn service(caller: &Caller) -> Result<&dyn BatchService, Error> {
 /// The batches of one round of collecting.
 pub(crate) struct Batches<'a> {
     sides: &'a [Side],
-    prompts: &'a Prompts<'a>,
+    prompts: &'a [Rc<Prompts<'a>>],
     meter: &'a Meter,
     listener: Listener<'a>,
     running: Vec<Batch<'a>>,
@@ -61,7 +62,7 @@ struct Batch<'a> {
 impl<'a> Batches<'a> {
     pub fn new(
         sides: &'a [Side],
-        prompts: &'a Prompts<'a>,
+        prompts: &'a [Rc<Prompts<'a>>],
         meter: &'a Meter,
         listener: Listener<'a>,
     ) -> Self {
@@ -78,7 +79,7 @@ impl<'a> Batches<'a> {
         for (lane, mut ticket) in saved {
             let held: HashSet<_> =
                 ticket.items.iter().map(|item| (item.prompt, item.rep)).collect();
-            let prompts = self.prompts;
+            let prompts = &self.prompts[lane.side];
             let holds = |cell: &Cell| {
                 cell.side == lane.side && held.contains(&(prompts.digest(cell.task), cell.rep + 1))
             };

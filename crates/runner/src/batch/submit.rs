@@ -64,7 +64,7 @@ impl<'a> Batches<'a> {
             };
             // A store that cannot be written is found out before any task is paid for.
             collector.writer(lane.side, lane.run)?;
-            let task = &self.prompts.tasks[cell.task];
+            let task = &self.prompts[cell.side].tasks[cell.task];
             let request = lane.caller.framing.request(task, cell.rep);
             let draft = drafts.entry(cell.side).or_insert_with(|| Draft::new(lane));
             let mut entry = draft.next_entry(&request);
@@ -78,7 +78,7 @@ impl<'a> Batches<'a> {
                 Err(stop) if taken == 0 && self.running.is_empty() => return Err(stop),
                 _ => break,
             }
-            let (prompt, task) = (self.prompts.digest(cell.task), task.id.clone());
+            let (prompt, task) = (self.prompts[cell.side].digest(cell.task), task.id.clone());
             draft.ticket.items.push(Item { prompt, rep: cell.rep + 1, task, worst_case });
             draft.bytes += entry.len() + 1;
             draft.entries.push(entry);

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use pi_eval_suite::Tool;
+use pi_eval_suite::{Task, Tool};
 use rust_decimal::Decimal;
 
 pub(crate) use self::gate::Gate;
@@ -19,9 +19,9 @@ use self::retry::Attempts;
 use crate::backend::api::tier;
 use crate::backend::{Backend, Failure, FailureKind};
 use crate::config::Config;
+use crate::framing::Framing;
 use crate::preflight::{Check, Label, Observed};
 use crate::price::Pricing;
-use crate::request::Framing;
 use crate::secrets::Secrets;
 use crate::{Error, Outcome, Refusal, Reply, Request};
 
@@ -63,15 +63,16 @@ pub(crate) struct Asked {
 }
 
 impl Caller {
-    /// `task_tools` are tools that the suite offers, if the config has none of its own.
     pub(crate) fn new(
         config: &Config,
         backend: Box<dyn Backend>,
-        task_tools: &[Tool],
+        tasks: &[Task],
         shared: Arc<Shared>,
     ) -> Result<Self, Error> {
-        let framing = Framing::of(config)?;
-        let tools = if framing.tools.is_empty() { task_tools } else { &framing.tools };
+        let framing = Framing::of(config, tasks)?;
+        let offered = tasks.iter().map(|task| &*task.tools).find(|tools| !tools.is_empty());
+        let tools =
+            if framing.tools.is_empty() { offered.unwrap_or_default() } else { &framing.tools };
         let tier =
             backend.resolved().get("service_tier").and_then(|t| t.as_str().map(str::to_owned));
         Ok(Self {

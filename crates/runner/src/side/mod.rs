@@ -6,6 +6,8 @@ mod stored;
 
 use std::sync::Arc;
 
+use pi_eval_suite::Task;
+
 use self::imported::Imported;
 pub(crate) use self::live::Live;
 use self::stored::Stored;
@@ -60,7 +62,7 @@ enum Kind {
 }
 
 impl Side {
-    pub fn new(source: Source, prompts: &Prompts, shared: &Arc<Shared>) -> Result<Self, Error> {
+    pub fn new(source: Source, tasks: &[Task], shared: &Arc<Shared>) -> Result<Self, Error> {
         let name = source.name();
         let side =
             |kind, label, observed| Ok(Self { name, kind, label, observed, was_read: false });
@@ -80,13 +82,21 @@ impl Side {
             Source::Config(config) => (backend::build(&config)?, config),
             Source::Custom(config, backend) => (backend, config),
         };
-        if let Some(check) = prompts.tasks.iter().find_map(|task| backend.cannot_send(task)) {
+        if let Some(check) = tasks.iter().find_map(|task| backend.cannot_send(task)) {
             return Err(Refusal::of(&config.name, check).into());
         }
-        let tools = prompts.tasks.iter().map(|task| &*task.tools).find(|tools| !tools.is_empty());
-        let caller = Caller::new(&config, backend, tools.unwrap_or_default(), shared.clone())?;
+        let caller = Caller::new(&config, backend, tasks, shared.clone())?;
         let label = caller.label().clone();
         side(Kind::Live(Box::new(Live::new(caller))), label, Observed::default())
+    }
+
+    /// The columns that its template adds to each prompt.
+    pub fn columns(&self) -> Vec<String> {
+        match &self.kind {
+            Kind::Live(live) => crate::framing::columns(&live.resolved),
+            Kind::Stored(stored) => crate::framing::columns(stored.run.settings()),
+            Kind::Recorded(_) | Kind::Imported(_) => Vec::new(),
+        }
     }
 
     pub fn live(&self) -> Option<&Live> {

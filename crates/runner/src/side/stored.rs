@@ -42,7 +42,7 @@ impl Stored {
         observed: &mut Observed,
         map: &(impl Fn(usize, &Reply) -> T + Sync),
     ) -> Result<(), Error> {
-        prompts.prepare();
+        let digests = prompts.digests();
         let reused = !self.collecting;
         let entries = |record: Record| {
             let first = prompts.first(record.prompt).filter(|_| record.rep <= reps)?;
@@ -59,7 +59,12 @@ impl Stored {
             Some((record.rep - 1, first, twins, reply))
         };
         let wanted = |digest| prompts.first(digest).is_some();
-        self.cursor.read(&self.run, &wanted, &entries, &mut |(rep, first, twins, evidence)| {
+        self.cursor.read_listed(&self.run, Some(digests), &wanted, &entries, &mut |(
+            rep,
+            first,
+            twins,
+            evidence,
+        )| {
             observed.see(&evidence);
             for (task, entry) in std::iter::once(first).chain(twins) {
                 table.insert(task, rep, entry);

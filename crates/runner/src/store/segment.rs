@@ -23,6 +23,17 @@ impl Digest {
         Self(u128::from_be_bytes(task.prompt_digest()))
     }
 
+    /// The digest of this prompt with a column's text added.
+    pub fn with(self, text: &str) -> Self {
+        let mut bytes = self.0.to_be_bytes();
+        blake3::Hasher::new()
+            .update(&bytes)
+            .update(text.as_bytes())
+            .finalize_xof()
+            .fill(&mut bytes);
+        Self(u128::from_be_bytes(bytes))
+    }
+
     /// The digest at the head of a line, found without parsing the rest.
     pub(super) fn leading(line: &[u8]) -> Option<Self> {
         let hex = line.strip_prefix(br#"{"prompt":""#)?.get(..32)?;

@@ -1,7 +1,7 @@
 """Writes cases.json: what SciPy and statsmodels give for seeded inputs.
 
-    pip install scipy statsmodels
-    python crates/stats/tests/reference/generate.py
+pip install scipy statsmodels
+python crates/stats/tests/reference/generate.py
 """
 
 import json

@@ -14,7 +14,7 @@ use self::choices::{Choices, Reading};
 pub(crate) use self::columns::field_meant_by;
 use self::columns::{Columns, Meaning};
 use self::decimals::Decimals;
-pub(crate) use self::template::Template;
+pub use self::template::Template;
 use crate::display::quoted;
 use crate::format::table::slug;
 use crate::keys::is_foreign;

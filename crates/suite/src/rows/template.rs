@@ -6,8 +6,10 @@ use crate::format::table::slug;
 use crate::node::Node;
 
 /// Text with `{column}` in it or, where braces are needed as text, `{{column}}`.
-pub(crate) struct Template(Vec<Part>);
+#[derive(Clone, Debug)]
+pub struct Template(Vec<Part>);
 
+#[derive(Clone, Debug)]
 enum Part {
     Text(String),
     /// A column as typed. `a.b` is also the key `b` inside the column `a`.
@@ -15,7 +17,8 @@ enum Part {
 }
 
 impl Template {
-    pub(crate) fn parse(source: &str) -> Template {
+    /// Any text is a template, though it may name no column.
+    pub fn parse(source: &str) -> Template {
         let doubled = Template::split(source, "{{", "}}");
         if doubled.names().next().is_some() { doubled } else { Template::split(source, "{", "}") }
     }
@@ -59,7 +62,8 @@ impl Template {
         Template(parts)
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+    /// The columns that it names, in order.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().filter_map(|part| {
             if let Part::Column(name) = part { Some(name.as_str()) } else { None }
         })
@@ -74,7 +78,7 @@ impl Template {
     }
 
     /// Fills in each column with what `value` gives for its name.
-    pub(super) fn render<'v>(&self, value: impl Fn(&str) -> Cow<'v, str>) -> String {
+    pub fn render<'v>(&self, value: impl Fn(&str) -> Cow<'v, str>) -> String {
         let mut prompt = String::new();
         for part in &self.0 {
             match part {
