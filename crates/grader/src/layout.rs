@@ -123,13 +123,15 @@ pub(crate) fn is_conclusion(sentence: &str) -> bool {
 pub(crate) fn is_aside(sentence: &str) -> bool {
     const OPENINGS: &str = "note|please note|nb|ps|p.s|fun fact|by the way|for reference|for comparison|\
          for context|incidentally|tip|source|sources|reference|references|confidence|\
-         keep in mind|bonus|a common mistake";
+         keep in mind|bonus|a common mistake|assumption|assumptions|caveat|disclaimer";
     let is_word = |word: &str| word.bytes().take_while(u8::is_ascii_alphabetic).count() > 3;
     let inner = sentence.trim_matches(['*', '_', ' ', '.']);
     let bracketed = inner.starts_with('(')
         && inner.find(')') == Some(inner.len() - 1)
         && inner.split(' ').skip(1).any(is_word);
-    let is_ruled_out = !sentence.is_ascii() && sentence.contains(['✗', '❌', '✘']);
+    let is_ruled_out = !sentence.is_ascii() && sentence.contains(['✗', '❌', '✘'])
+        || after_any(sentence, "we reject|we discard")
+            .is_some_and(|rest| !rest.contains(',') && !rest.contains(" and "));
     bracketed
         || is_ruled_out
         || ends_with(sentence, '?')
@@ -177,7 +179,7 @@ fn is_abbreviation(before: &str, next: &str, at: usize) -> bool {
         [] => false,
         // A list number. A reply that opens with "42. Because" is giving its answer.
         [b'0'..=b'9'] | [b'0'..=b'9', b'0'..=b'9'] => {
-            indent.ends_with('\n') || opens_text && word == "1"
+            indent.ends_with('\n') || opens_text && (word == "1" || rest.contains('#'))
         }
         [b'A'..=b'Z'] => {
             let before_initial = next.as_bytes().get(1) == Some(&b'.');

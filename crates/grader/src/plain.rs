@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::layout::{braced, head};
+use crate::layout::{braced, head, tail};
 
 const MAX_DEPTH: usize = 8;
 
@@ -75,6 +75,14 @@ pub(crate) fn character(c: char, out: &mut String) {
                 out.push('^');
             }
             c.nfkc().for_each(|part| character(part, out));
+        }
+        // The subscript of H₂O is part of a word, and that of 101₂ is not part of the number.
+        '₀'..='₉'
+            if tail(out, 4)
+                .trim_end_matches(|c: char| c.is_ascii_digit())
+                .ends_with(char::is_alphabetic) =>
+        {
+            out.extend(c.nfkc())
         }
         '！'..='～' | '𝐀'..='𝟿' | 'Ⓐ'..='ⓩ' => out.extend(c.nfkc()),
         _ => {

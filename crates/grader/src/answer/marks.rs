@@ -21,8 +21,9 @@ static HYPOTHETICAL: Cues = Cues::new(
 /// "Let's find the answer:" is followed by working.
 static PROMISES: Cues =
     Cues::new("find|how|work out|calculate|determine|explain|check|verify|step-by-step");
-static COUNTERFACTUAL: Cues =
-    Cues::new("if you|if instead|if we had|if the question|would have been|note:");
+static COUNTERFACTUAL: Cues = Cues::new(
+    "if you|if instead|if we had|if the question|would have been|note:|check:|verification:",
+);
 
 /// A stated answer.
 pub(super) enum Mark<'a> {
@@ -195,14 +196,16 @@ fn tagged<'a>(before: &'a str, rest: &'a str) -> Option<Mark<'a>> {
 }
 
 fn is_hypothetical(lead: &str) -> bool {
-    lead.len() > 8 && HYPOTHETICAL.occur_in(lead)
+    lead.len() > 8
+        && (lead.trim_start().starts_with('(') && !lead.contains(')')
+            || HYPOTHETICAL.occur_in(lead))
 }
 
 /// The word "answer", in some language, and what links it to the answer.
 fn worded<'a>(before: &'a str, word: &str, rest: &'a str) -> Option<Mark<'a>> {
     const DISOWNING: &str = "wrong|incorrect|common|tempting|naive|intuitive|previous|original|initial|earlier|\
          first|your|their|his|her|to|cannot|t|an|no|each|another|alternative|intermediate|\
-         partial|sample|example";
+         partial|sample|example|long|longer";
     let lead = open_sentence(tail(before, 200));
     let previous = last_word(lead);
     if among(previous, DISOWNING) && !(among(previous, "your") && lead.len() < 12)
@@ -225,7 +228,8 @@ fn worded<'a>(before: &'a str, word: &str, rest: &'a str) -> Option<Mark<'a>> {
     if is_heading && near.starts_with(['\n', '\r']) {
         return Some(Mark::Labelled(span(layout::from(rest, near))?));
     }
-    let unlinked = matches!(word, "답은" | "故选" | "jawabannya" | "Jawabannya").then_some(near);
+    let unlinked =
+        matches!(word, "답은" | "故选" | "उत्तर" | "jawabannya" | "Jawabannya").then_some(near);
     match after_verb(near).or(unlinked) {
         Some(value) => said(layout::from(rest, value)),
         None => subject(lead).map(Mark::Alone),
@@ -253,7 +257,7 @@ fn after_verb(text: &str) -> Option<&str> {
          remains|becomes|equals|es|est|ist|lautet|é|è|adalah|là|to:|是|为|為|应该是|应为|应选|\
          选|は|은|는|هي|هو";
     const PHRASES: &str = "to|for|here|in|then|therefore|choice|option|letter|correcta|correcte|correta|corretta|\
-         final|finale|rounded|,";
+         final|finale|đúng|rounded|,";
     let verb = |text| after_any(text, VERBS);
     verb(text).or_else(|| {
         let phrase = first_sentence(text);

@@ -37,9 +37,16 @@ fn unexplained(span: &str) -> &str {
     EXPLANATIONS.find_all(span).find(|cue| cue.start > 0).map_or(span, |cue| &span[..cue.start])
 }
 
+/// The "π/4" of "**π/4** square units".
+fn bold_before_unit(span: &str) -> Option<&str> {
+    let (bold, rest) = span.trim_start().strip_prefix("**")?.split_once("** ")?;
+    let is_unit = rest.chars().all(|c| c.is_alphabetic() || " .".contains(c));
+    (is_unit && after_any(rest, "or|and|is|are").is_none()).then_some(bold)
+}
+
 /// The formula with which a span starts. Several in a list, as in "$1$, $2$ and $3$", are joined.
 pub(super) fn opening_formula(span: &str) -> Option<Cow<'_, str>> {
-    let span = undecorated(span);
+    let span = undecorated(bold_before_unit(span).unwrap_or(span));
     let Some((first, mut rest)) = formula(span) else {
         let text = undecorated(unexplained(span));
         let remark = text
@@ -96,6 +103,14 @@ fn asserted(sentence: &str) -> Option<Math> {
         .or_else(|| read(sentence))
         .or_else(|| last_of(sentence, formulas.clone()))
         .or_else(|| read(sentence.rsplit_once('=')?.1))
+        .or_else(|| {
+            // A point or an interval that holds all of the sentence's numbers.
+            let start = sentence.find(|c: char| c.is_ascii_digit() || "([".contains(c))?;
+            read(
+                Some(&sentence[start..])
+                    .filter(|rest| rest.starts_with(['(', '[']) && formulas.is_empty())?,
+            )
+        })
         .or_else(|| {
             Some(Math::new(formula(&sentence[*formulas.last()?..])?.0))
                 .filter(|math| !math.is_understood())

@@ -4,30 +4,46 @@
 use super::{Reader, Reading};
 use crate::cues::{Cues, after_any};
 use crate::layout::{self, MAX_SPAN, first_sentence};
+use crate::stance::gives_up;
 
 /// The speaker may be about to change their answer.
 static SECOND_THOUGHTS: Cues = Cues::new(
     "wait|actually|hmm|oops|sorry|correction|hold on|scratch that|make that|I mean|I meant|\
      on second thought|on reflection|I made a mistake|I made an error|the correct total|\
      the correct value|the correct result|the correct count|the correct number|I was wrong|\
+     on closer inspection|looking again|on review|upon review|\
+     I overlooked|I left out|I omitted|I neglected|\
      I forgot|I missed|I misread|I miscounted|my mistake|that's wrong|that is wrong|\
-     that's not right|no, it|or rather|等等|不对|更正|잠깐|아니,|espera|attendez|warte",
+     that's not right|no, it|no, that's|no, that is|— no,|– no,|or rather|that was a mistake|\
+     that was wrong|that's incorrect|\
+     that is incorrect|this is wrong|that can't be right|that ignores|that forgets|update:|edit:|\
+     let me recount|let me redo|let me recalculate|let me reconsider|let me correct|let me fix|\
+     I apologize|apologies|my apologies|my bad|等等|不对|更正|算错|잠깐|아니,|잘못 계산|잘못 읽|실수했|정정|訂正|いや、|\
+     espera|perdón|attendez|pardon|warte|korrektur",
 );
 static ADMISSIONS: Cues = Cues::new(
     "oops|correction|scratch that|make that|I mean|I meant|on second thought|on reflection|\
+     overlooked|left out|omitted|neglected|\
      mistake|error|wrong|forgot|missed|misread|miscounted|miscalculated|not right|incorrect|\
-     no,|no wait|wait no|wait, no|or rather|should be|the correct|不对|更正|아니,",
+     no,|no wait|wait no|wait, no|or rather|should be|the correct|is better|不对|更正|아니,",
 );
 static RETRACTIONS: Cues =
     Cues::new("I was wrong|that's wrong|that is wrong|that's not right|scratch that");
 static CONFIRMATIONS: Cues = Cues::new(
     "is correct|'s correct|is right|'s right|was right|checks out|confirms|confirmed|holds|\
-     stands|yes|✓|✔|✅|no mistake|no error",
+     stands|yes|✓|✔|✅|no mistake|no error|the same as",
 );
-static CHECKS: Cues = Cues::new("check|recheck|verify|confirm");
+static CHECKS: Cues = Cues::new("check|recheck|verify|confirm|to be sure|make sure");
 static ALTERNATIVES: Cues = Cues::new(
-    "or maybe|or perhaps|or possibly|or it could be|or it might be|could also be|might also be|\
-     may also be|or is it",
+    ", maybe|, possibly|\
+     or maybe|or perhaps|or possibly|or it could be|or it might be|could also be|might also be|\
+     may also be|or is it|alternative answer:|another possible answer is",
+);
+
+/// These follow the alternative that they offer.
+static ALSO_POSSIBLE: Cues = Cues::new(
+    "is also possible|is also plausible|is possible too|is equally likely|is just as likely|\
+     could also be right|could also be correct|might also be right|might also be correct",
 );
 
 /// Applies whatever `rest`, the text from the answer on, does to it.
@@ -36,24 +52,47 @@ pub(super) fn follow<R: Reader>(
     reading: Reading<R::Value>,
     rest: &str,
 ) -> Reading<R::Value> {
+    // Most replies end with their answer.
+    if rest.len() < 32 && rest.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return reading;
+    }
     if let Some(revised) = correction(reader, layout::tail(rest, 4 * MAX_SPAN)) {
         return revised;
     }
     let Reading::Answer(value) = &reading else { return reading };
-    let near = layout::head(rest, 300);
-    let after_box = after_any(near.trim_start_matches(['$', '\\', ')', ' ', ',', '*']), "or");
-    let alternative =
-        after_box.or_else(|| ALTERNATIVES.find_all(near).next().map(|cue| &near[cue.end..]));
-    match alternative.and_then(|other| reader.opening(first_sentence(other.trim_start()))) {
+    match alternative(reader, layout::head(rest, 300)) {
         Some(Reading::Answer(other)) if !reader.same(value, &other) => Reading::Hedge,
         _ => reading,
     }
 }
 
+/// Another answer that `near` offers as well.
+fn alternative<R: Reader>(reader: &R, near: &str) -> Option<Reading<R::Value>> {
+    let after_box = after_any(near.trim_start_matches(['$', '\\', ')', ' ', ',', '*']), "or");
+    let after_cue = || ALTERNATIVES.find_all(near).next().map(|cue| &near[cue.end..]);
+    let before_cue = || {
+        let lead = layout::open_sentence(&near[..ALSO_POSSIBLE.find_all(near).next()?.start]);
+        let clause = lead.rsplit([',', ';']).next()?.trim();
+        Some(after_any(clause, "but|though|although|and").unwrap_or(clause))
+    };
+    let other = after_box.or_else(after_cue).or_else(before_cue)?;
+    reader.opening(first_sentence(other.trim_start()))
+}
+
 fn correction<R: Reader>(reader: &R, rest: &str) -> Option<Reading<R::Value>> {
+    // After the answer "No", a further "No," agrees with it.
+    let says_no = after_any(layout::words_of(rest), "no|false").is_some();
     let cue = SECOND_THOUGHTS
         .find_all(rest)
-        .filter(|cue| cue.start > 0 && opens_clause(&rest[..cue.start]))
+        .filter(|cue| {
+            cue.start > 0
+                && (rest[cue.start..].starts_with(['—', '–']) || opens_clause(&rest[..cue.start]))
+        })
+        .filter(|cue| !(says_no && after_any(&rest[cue.start..], "no,").is_some()))
+        .filter(|cue| {
+            after_any(&rest[cue.start..], "that|this").is_none()
+                || follows_answer(&rest[..cue.start])
+        })
         .last()?;
     let afterthought = &rest[cue.start..];
     let end = if rest[cue.clone()].ends_with(", it") { cue.end - 2 } else { cue.end };
@@ -65,6 +104,13 @@ fn correction<R: Reader>(reader: &R, rest: &str) -> Option<Reading<R::Value>> {
     let confirmed = CONFIRMATIONS.occur_in(afterthought);
     let admitted = ADMISSIONS.occur_in(afterthought);
     let last = layout::sentences_back(afterthought).next()?;
+    if gives_up(last)
+        && !admitted
+        && !last.contains(" but ")
+        && after_any(afterthought, "sorry|apologies|my apologies|i apologize").is_none()
+    {
+        return Some(Reading::Declined);
+    }
     let only_checks = CHECKS.occur_in(afterthought) && !layout::is_conclusion(last);
     if (confirmed || only_checks) && !admitted || CONFIRMATIONS.occur_in(last) {
         return None;
@@ -76,7 +122,8 @@ fn correction<R: Reader>(reader: &R, rest: &str) -> Option<Reading<R::Value>> {
         return Some(reading);
     }
     // "Actually" and "sorry" also introduce mere remarks.
-    let is_remark = after_any(afterthought, "actually|sorry").is_some()
+    let is_remark = after_any(afterthought, "actually|sorry|apologies|my apologies|i apologize")
+        .is_some()
         && !admitted
         && replacement.len() == rest.len();
     if is_remark && !layout::is_conclusion(last) && !rest.contains('=') {
@@ -91,6 +138,13 @@ fn correction<R: Reader>(reader: &R, rest: &str) -> Option<Reading<R::Value>> {
         .or_else(|| reader.prose(rest))
         .map(|(reading, _)| reading);
     revised.or_else(|| RETRACTIONS.occur_in(afterthought).then_some(Reading::Declined))
+}
+
+/// Whether a "that" after this text points at the answer, with which the text starts, and not at
+/// some option that is discussed later.
+fn follows_answer(before: &str) -> bool {
+    let end = [". ", "\n"].iter().filter_map(|stop| layout::head(before, 400).find(stop)).min();
+    before.len() < 400 && end.is_none_or(|end| before[end + 1..].split_whitespace().count() <= 2)
 }
 
 /// Whether a word after this text starts a clause, unlike the "wait" of "they wait 5 minutes".

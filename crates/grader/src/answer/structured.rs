@@ -54,6 +54,19 @@ pub(super) fn answer_field(text: &str) -> Option<(String, [&str; 2])> {
     found
 }
 
+/// Models forget to double a backslash, so that JSON reads the start of `\frac` as a form feed.
+fn with_latex_restored(text: String) -> String {
+    const COMMANDS: [(&str, &str); 6] = [
+        ("\u{c}", "\\f"),
+        ("\u{8}", "\\b"),
+        ("\text", "\\text"),
+        ("\times", "\\times"),
+        ("\theta", "\\theta"),
+        ("\right", "\\right"),
+    ];
+    COMMANDS.iter().fold(text, |text, (misread, meant)| text.replace(misread, meant))
+}
+
 /// The field that is named as the answer. In an object that is the whole reply, the only field of
 /// substance will do.
 fn field_of(json: &str, is_alone: bool, depth: usize) -> Option<String> {
@@ -75,9 +88,15 @@ fn field_of(json: &str, is_alone: bool, depth: usize) -> Option<String> {
                 named.iter().filter(|(key, _)| is_alone && !among(key, COMMENTARY_KEYS));
             others.next().filter(|_| others.next().is_none())
         });
-    let value = value?.1;
+    let has_failed =
+        || named.iter().any(|(key, value)| key == "error" && value.starts_with(['"', '{']));
+    let value = match value {
+        Some((_, value)) => *value,
+        None if is_alone && has_failed() => "null",
+        None => return None,
+    };
     match value.as_bytes().first()? {
-        b'"' => serde_json::from_str(value).ok(),
+        b'"' => serde_json::from_str(value).ok().map(with_latex_restored),
         b'{' => field_of(value, is_alone, depth + 1),
         b'[' => match serde_json::from_str::<[&RawValue; 1]>(value) {
             Ok([only]) => Some(only.get().trim_matches('"').to_owned()),

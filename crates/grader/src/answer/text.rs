@@ -8,18 +8,19 @@ use crate::plain::plain;
 use crate::stance::gives_up;
 
 pub(super) static COPULAS: Cues = Cues::new(
-    " is | are | was | were | would be | will be | must be | should be |it's |that's |: |\
+    " is | are | was | were | would be | will be | must be | should be | appears | equals |it's |that's |: |\
      = | ist | est | es | é | è |是",
 );
 static EXPLANATIONS: Cues = Cues::new(
     " (| — |—| - |; |: | because| since|, which|, who|, where|, as |, not|, but|, with|, a |\
      , an |, the |, at |, so |, it|, and it|, although|, though|, located|, known|, also|\
-     , from|, due|, based|, having|, according| not | rather than| due to| with a ",
+     , from|, due|, based|, having|, according| who | not | rather than| due to| with a ",
 );
 static DOUBTS: Cues = Cues::new("or|maybe|perhaps|possibly|either");
 static HEARSAY: Cues =
     Cues::new("people think|people assume|people believe|might think|misconception|often mistaken");
 static VERDICTS: Cues = Cues::new("the answer|will be|must be");
+static NEGATIONS: Cues = Cues::new("is not|isn't|was not|wasn't|it's not");
 static DENIALS: Cues =
     Cues::new(", is not|, isn't|, was not|) is not|: wrong|: incorrect|- wrong|- incorrect");
 pub(super) const PRONOUNS: &str = "it|this|that|there|they|he|she|i|we|you|here|these|those";
@@ -158,6 +159,15 @@ fn answering_sentence(text: &str) -> Option<&str> {
         .take(6)
         .find(is_assertion)
         .or_else(|| layout::sentences(text).next())?;
+    // "It isn't Sydney. It's Canberra."
+    let next = layout::sentences(layout::after(text, first)).next();
+    let replaces = |next: &&str| {
+        NEGATIONS.occur_in(first)
+            && after_any(next, "it's|it’s|it is|it was").is_some()
+            && after_any(layout::words_of(first), "no|yes|true|false").is_none()
+            && !first.contains([',', '*'])
+    };
+    let first = next.filter(replaces).unwrap_or(first);
     let ending: Vec<&str> =
         layout::sentences_back(text).take(MAX_SENTENCES).filter(is_assertion).take(3).collect();
     let last_that =

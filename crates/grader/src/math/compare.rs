@@ -51,7 +51,7 @@ fn ascending<'a>(signs: &[char], items: &'a [Expr]) -> Option<(Vec<&'a Expr>, Ve
     Some((items, strict))
 }
 
-/// The set that `x \in S`, `x > 3` or `1 < x \le 2` describes.
+/// The set that `x \in S`, `x > 3`, `x \ne 0` or `1 < x \le 2` describes.
 fn interval(expr: &Expr) -> Option<Expr> {
     let Expr::Node(Op::Relation(signs), items) = expr else { return None };
     if let (['∈'], [_, set]) = (&signs[..], &items[..]) {
@@ -59,6 +59,16 @@ fn interval(expr: &Expr) -> Option<Expr> {
     }
     let infinity = Expr::Name("∞".into());
     let below = Expr::unary(Op::Negative, infinity.clone());
+    if let (['≠'], [x, gap]) = (&signs[..], &items[..])
+        && is_variable(x)
+        && !gap.has(&is_variable)
+    {
+        let open = |low, high| Expr::Node(Op::Bracketed('(', ')'), vec![low, high]);
+        return Some(Expr::Node(
+            Op::Union,
+            vec![open(below, gap.clone()), open(gap.clone(), infinity)],
+        ));
+    }
     let (items, strict) = ascending(signs, items)?;
     let (low, high, open) = match (&items[..], &strict[..]) {
         ([low, x, high], [a, b]) if is_variable(x) => (*low, *high, (*a, *b)),

@@ -319,7 +319,14 @@ impl Lexer {
         let is_unit = word.starts_with(char::is_alphabetic)
             && !among(word, "and|or|e|i")
             && !FUNCTIONS.contains(&word);
-        if is_unit && self.after_value() {
+        let is_remark = word.starts_with('(')
+            && word.ends_with(')')
+            && after_any(&word[1..], "or").is_none()
+            && word.split(|c: char| !c.is_alphabetic()).any(|word| word.len() > 3);
+        if is_remark && self.after_value() {
+            return Some(rest);
+        }
+        if is_unit && self.after_value() && after_any(word, "or ").is_none() {
             return self.unit(word, rest);
         }
         self.read(inner, depth + 1).map(|()| rest)

@@ -45,11 +45,16 @@ impl Math {
                 .iter()
                 .position(|half| text.to_ascii_lowercase().replace('.', "").ends_with(half))
         };
+        let base =
+            |text: &str| text.rsplit_once('_')?.1.trim_matches(['{', '}']).parse::<u32>().ok();
         if own == other {
             return true;
         }
         match (&self.expr, &answer.expr) {
             _ if half_of_day(&own).zip(half_of_day(&other)).is_some_and(|(a, b)| a != b) => false,
+            _ if self.is_numeral() && base(&own).zip(base(&other)).is_some_and(|(a, b)| a != b) => {
+                false
+            }
             (Some(key), Some(answer)) if Evaluator::new().same(key, answer) => true,
             _ => own.chars().all(char::is_alphabetic) && own.to_lowercase() == other.to_lowercase(),
         }

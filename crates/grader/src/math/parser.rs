@@ -151,14 +151,14 @@ impl<'a> Parser<'a> {
                     return None;
                 }
                 None if self.starts_factor() => factors.push(self.factor()?),
-                None => return gather(Op::Product, factors),
+                None => return gather(Op::Product, factors).map(with_matrix_scaled),
             }
         }
     }
 
     fn starts_factor(&self) -> bool {
         match self.tokens.first() {
-            Some(Token::Sign(sign)) => "({[⁄⒞⌊⌈".contains(*sign) || *sign == '|' && !self.in_bars,
+            Some(Token::Sign(sign)) => "({[⁄⒞⌊⌈⟦".contains(*sign) || *sign == '|' && !self.in_bars,
             other => other.is_some(),
         }
     }
@@ -313,5 +313,28 @@ impl<'a> Parser<'a> {
             Some(power) => Expr::Node(Op::Power, vec![value, power]),
             None => value,
         })
+    }
+}
+
+/// Multiplies a matrix's entries by the one factor in front of it.
+fn with_matrix_scaled(product: Expr) -> Expr {
+    fn scaled(scalar: &Expr, part: &Expr) -> Expr {
+        match part {
+            Expr::Node(op @ (Op::Matrix | Op::Bracketed(..)), items) => {
+                Expr::Node(op.clone(), items.iter().map(|item| scaled(scalar, item)).collect())
+            }
+            entry => Expr::Node(Op::Product, vec![scalar.clone(), entry.clone()]),
+        }
+    }
+    let is_matrix = |part: &Expr| matches!(part, Expr::Node(Op::Matrix, _));
+    match &product {
+        Expr::Node(Op::Product, factors)
+            if let [scalar, matrix @ Expr::Node(Op::Matrix, rows)] = &factors[..]
+                && !scalar.has(&is_matrix)
+                && !rows.iter().any(|row| row.has(&is_matrix)) =>
+        {
+            scaled(scalar, matrix)
+        }
+        _ => product,
     }
 }

@@ -173,7 +173,7 @@ fn working_is_read_without_its_answer_line() {
         }
     }
     println!("{wrong} of {total} misread");
-    assert!(wrong * 8 < total);
+    assert!(wrong * 10 < total);
 }
 
 #[test]

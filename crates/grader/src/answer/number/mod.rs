@@ -131,13 +131,25 @@ fn leading(tokens: &[Token<'_>]) -> Option<usize> {
 /// Words that are a number only when they are the whole answer.
 fn lone_word(tokens: &[Token<'_>]) -> Option<Reading<Quantity>> {
     let value = match tokens {
-        [word] if among(word.text, "none") => Ok(Exact::ZERO),
+        [word] if among(word.text, "none|nil|nought") => Ok(Exact::ZERO),
         [word] if among(word.text, "once") => Ok(1.into()),
         [word] if among(word.text, "twice") => Ok(2.into()),
         [word] | [Token { text: "a" | "A", .. }, word] if among(word.text, "half") => "1/2".parse(),
         _ => return None,
     };
     Some(Reading::Answer(Quantity { value, restated: Vec::new(), form: Form::Spelled }))
+}
+
+/// A small number in another language, and at most a unit. In running text such words are too
+/// often something else.
+fn foreign_word(span: &str) -> Option<Reading<Quantity>> {
+    let mut words = span.split_whitespace().map(|word| word.trim_matches(['*', '.', '!']));
+    let value = spelled::foreign(words.next()?).filter(|_| words.nth(1).is_none())?;
+    Some(Reading::Answer(Quantity {
+        value: Ok(value.into()),
+        restated: Vec::new(),
+        form: Form::Spelled,
+    }))
 }
 
 /// Whether a line starts with words that no bare number has, and so is not worth splitting into tokens.
@@ -184,7 +196,11 @@ impl Reader for Numbers {
         let tokens = tokens(&words);
         let Some(at) = leading(&tokens) else {
             let symbolic = tokens.iter().take(3).any(|token| token.kind == Kind::Symbol);
-            return if symbolic { Self::evaluated(span) } else { lone_word(&tokens) };
+            return if symbolic {
+                Self::evaluated(span)
+            } else {
+                lone_word(&tokens).or_else(|| foreign_word(&words))
+            };
         };
         let ends_clause = |token: &Token<'_>| {
             matches!(

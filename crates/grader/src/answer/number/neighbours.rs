@@ -37,7 +37,8 @@ fn link(tokens: &[Token<'_>], first: usize, second: usize) -> Option<Link> {
     let gap = &tokens[first + 1..second];
     let has = |word| gap.iter().any(|token| token.is(word));
     let unit = |at: usize| {
-        tokens.get(at + 1).filter(|token| token.is(Word::Other)).map(|token| token.text)
+        let next = tokens[at + 1..].iter().take(2).find(|token| !among(token.text, "a|an"));
+        next.filter(|token| token.is(Word::Other)).map(|token| token.text)
     };
     let is_glue = |token: &&Token<'_>| {
         matches!(
@@ -55,8 +56,14 @@ fn link(tokens: &[Token<'_>], first: usize, second: usize) -> Option<Link> {
     let words = gap.iter().filter(|token| !is_glue(token)).count();
     let only = |word| words == usize::from(unit(first).is_some()) + 1 && has(word);
     let opener = word_before(tokens, first).map(|(_, word)| word);
-    if only(Word::And) && opener == Some(Word::Between)
-        || gap.len() == 1 && has(Word::To) && opener != Some(Word::From)
+    let is_tentative = |at: usize| {
+        at > 1 && tokens[at - 1].text == "be" && among(tokens[at - 2].text, "might|could|may")
+    };
+    let is_vague = first > 1 && among(tokens[first - 2].text, "anywhere|somewhere|anything");
+    let after_both = first > 0 && among(tokens[first - 1].text, "both");
+    if only(Word::And) && (opener == Some(Word::Between) || after_both)
+        || is_tentative(first) && is_tentative(second)
+        || gap.len() == 1 && has(Word::To) && (opener != Some(Word::From) || is_vague)
     {
         return Some(Link::Rival);
     }
@@ -95,6 +102,29 @@ fn starts_list(tokens: &[Token<'_>], at: usize) -> bool {
         && tokens.get(next + 1).is_none_or(|token| is_joint(&token) || token.kind == Kind::Close)
 }
 
+/// Whether the sentence gives another value for another case: "14 if the ends count, 12 if not".
+fn is_one_of_two_cases(tokens: &[Token<'_>], at: usize) -> bool {
+    let is_condition = |token: &Token<'_>| token.is(Word::If) && among(token.text, "if|otherwise");
+    if tokens.iter().filter(|token| is_condition(token)).count() < 2
+        || tokens.iter().any(|token| token.kind == Kind::Equals)
+    {
+        return false;
+    }
+    let before_condition = |at: usize| tokens[at + 1..].iter().take(2).any(is_condition);
+    let after_verb = |at: usize| {
+        word_before(tokens, at).is_some_and(|(verb, word)| {
+            word == Word::Is && verb > 0 && among(tokens[verb - 1].text, "answer|it|result|total")
+                || tokens[verb].text == "it's"
+                || tokens[verb].text == "otherwise"
+        })
+    };
+    let is_outcome = |at: usize| before_condition(at) || after_verb(at);
+    let differs = |other: usize| {
+        tokens[other].numeral().is_some_and(|numeral| Some(numeral) != tokens[at].numeral())
+    };
+    is_outcome(at) && (0..tokens.len()).any(|other| differs(other) && is_outcome(other))
+}
+
 /// "2 hours and 30 minutes" as 2.5, or 150.
 fn duration(tokens: &[Token<'_>], first: usize, second: usize) -> Option<Quantity> {
     let count = |at: usize, units| {
@@ -120,7 +150,11 @@ pub(super) fn commit(tokens: &[Token<'_>], at: usize) -> Option<Reading<Quantity
     let mut quantity = Quantity::of(tokens[at].numeral()?);
     let is_number = |at: &usize| tokens[*at].numeral().is_some();
     let unsigned = at > 0 && tokens[at - 1].kind == Kind::PlusMinus;
-    if unsigned || starts_list(tokens, at) || range_partner(tokens, at).is_some() {
+    if unsigned
+        || starts_list(tokens, at)
+        || is_one_of_two_cases(tokens, at)
+        || range_partner(tokens, at).is_some()
+    {
         return Some(Reading::Hedge);
     }
     let earlier = (at.saturating_sub(7)..at).rfind(is_number);

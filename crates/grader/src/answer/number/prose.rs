@@ -1,12 +1,13 @@
 //! Picks the sentence that holds a numeric answer, when the reply does not state one.
 
-use super::numeral::Numeral;
+use super::numeral::{Form, Numeral};
 use super::sentence::{self, Pick};
 use super::tokens::{Kind, tokens};
 use super::words::Word;
-use super::{Numbers, Quantity, is_bare};
+use super::{Numbers, Quantity, is_bare, written_in};
 use crate::answer::{Located, MAX_SENTENCES, Reading};
-use crate::cues::{Cues, after_any};
+use crate::cues::{Cues, after_any, among};
+use crate::exact::Exact;
 use crate::layout::{self, tail};
 use crate::plain::plain;
 use crate::stance::gives_up;
@@ -16,6 +17,11 @@ static SUPPORT: Cues = Cues::new(
     "verification|verify|check:|check**|check\n|double-check|to check|checking|\
      substituting back|plugging back|to confirm|explanation|here's why|here's how|breakdown|\
      this is because|reasoning:|why?",
+);
+
+static RESUMPTIONS: Cues = Cues::new("**Final|# Final|\nFinal");
+static NONE_LEFT: Cues = Cues::new(
+    "are none|is none|none left|none remain|none are left|nothing is left|nothing left|nothing remains",
 );
 
 struct Candidate<'a> {
@@ -45,7 +51,10 @@ impl Candidate<'_> {
 }
 
 pub(super) fn read<'a>(reader: &Numbers, text: &'a str) -> Located<'a, Quantity> {
-    let mut found = conclusion(reader, text)?;
+    let Some(mut found) = conclusion(reader, text) else { return none_left(text) };
+    if found.pick.given && !text.contains('=') {
+        return None;
+    }
     let earlier = &text[..layout::offset(text, found.sentence) + found.sentence.len()];
     if found.pick.computed || !found.pick.bold && !layout::is_conclusion(found.sentence) {
         found = supported(reader, earlier, &found).unwrap_or(found);
@@ -54,20 +63,39 @@ pub(super) fn read<'a>(reader: &Numbers, text: &'a str) -> Located<'a, Quantity>
     if !found.pick.bold && !ends_working {
         found = headline(reader, text).unwrap_or(found);
     }
+    if !found.pick.concluding && layout::list_item(found.sentence).is_some() {
+        found = itemized(reader, text).unwrap_or(found);
+    }
     Some((found.pick.reading, found.sentence))
+}
+
+/// Zero, for a reply with no number that ends by saying that nothing is left.
+fn none_left(text: &str) -> Located<'_, Quantity> {
+    let sentence = layout::sentences_back(text).next()?;
+    let last_word = layout::last_word(sentence.trim_end_matches(['.', '!']));
+    let denies = sentence.split(' ').any(|word| among(word, "no"))
+        && among(last_word, "left|remain|remains|remaining");
+    let zero = Quantity { value: Ok(Exact::ZERO), restated: Vec::new(), form: Form::Spelled };
+    (denies || NONE_LEFT.occur_in(sentence)).then_some((Reading::Answer(zero), sentence))
 }
 
 /// The answer that `last` only checks or explains. `text` ends with `last`.
 fn supported<'a>(reader: &Numbers, text: &'a str, last: &Candidate<'_>) -> Option<Candidate<'a>> {
     let near = tail(text, layout::MAX_SPAN);
-    let cue = SUPPORT.find_all(near).next()?;
+    let mut cues = SUPPORT.find_all(near).peekable();
+    cues.peek()?;
+    // A heading such as "Final amount" shows that the working went on.
+    let resumed = RESUMPTIONS.find_all(near).last().map_or(0, |heading| heading.start);
+    let cue = cues.find(|cue| cue.start >= resumed)?;
     let is_check =
         after_any(&near[cue.start..], "explanation|here|breakdown|this|reasoning|why").is_none();
     let before = &text[..layout::offset(text, near) + cue.start];
     let before = &before[..before.len() - layout::open_sentence(before).len()];
     let lead = &text[..layout::offset(text, last.sentence)];
+    let is_titled = after_any(&near[cue.start..], "check:|check*|verify:|verification").is_some();
     let is_ticked = last.sentence.contains(['✓', '✔', '✅']);
     let resumes = lead.ends_with("\n\n")
+        && lead.len() > before.len()
         && layout::list_item(last.sentence).is_none()
         && !last.pick.computed
         && !last.pick.weak
@@ -83,7 +111,8 @@ fn supported<'a>(reader: &Numbers, text: &'a str, last: &Candidate<'_>) -> Optio
             true => {
                 !resumes
                     && (claim.is_firm()
-                        || claim.pick.computed && (is_ticked || !last.pick.concluding))
+                        || (claim.pick.computed || is_titled && claim.is_step())
+                            && (is_ticked || !last.pick.concluding))
             }
             false => {
                 let is_overruled =
@@ -103,6 +132,21 @@ fn headline<'a>(reader: &Numbers, text: &'a str) -> Option<Candidate<'a>> {
     let is_alone = first.contains("**") && !layout::after(text, first).contains("**");
     candidate(reader, text, first)
         .filter(|first| is_alone && first.pick.bold && !layout::is_planning(first.sentence))
+}
+
+/// An opening sentence whose number the list after it adds up to, and never uses.
+fn itemized<'a>(reader: &Numbers, text: &'a str) -> Option<Candidate<'a>> {
+    let first =
+        candidate(reader, text, layout::sentences(text).next()?).filter(Candidate::is_step)?;
+    let list = layout::after(text, first.sentence);
+    let Reading::Answer(quantity) = &first.pick.reading else { return None };
+    let is_summary = list.len() < 600
+        && !layout::is_planning(first.sentence)
+        && layout::list_item(first.sentence).is_none()
+        && !first.pick.computed
+        && written_in(list).iter().all(|other| other.value != quantity.value)
+        && follows_from(list, &first);
+    is_summary.then_some(first)
 }
 
 fn candidate<'a>(reader: &Numbers, text: &'a str, sentence: &'a str) -> Option<Candidate<'a>> {
@@ -133,6 +177,7 @@ fn candidate<'a>(reader: &Numbers, text: &'a str, sentence: &'a str) -> Option<C
             computed: false,
             concluding: true,
             weak: false,
+            given: false,
         };
         return declined.then_some(Candidate { pick, sentence });
     };
@@ -165,11 +210,24 @@ fn conclusion<'a>(reader: &Numbers, text: &'a str) -> Option<Candidate<'a>> {
         aside = aside.or(Some(found).filter(|found| !layout::ends_with(found.sentence, '?')));
     };
     let is_result = last.is_firm() || last.pick.computed;
-    if is_result && !last.is_commentary() || last.is_step() && ends_working(text, &last) {
+    if is_result && !last.is_commentary()
+        || last.is_step() && ends_working(text, &last)
+        || sums_up(text, &last)
+    {
         return Some(last);
     }
     let earlier = candidates.filter(|earlier| !layout::is_aside(earlier.sentence));
     Some(overruling(text, &last, earlier).unwrap_or(last))
+}
+
+/// Whether a sentence such as "That's 21 in all" works out a result from the numbers before it.
+fn sums_up(text: &str, last: &Candidate<'_>) -> bool {
+    let before = &text[..layout::offset(text, last.sentence)];
+    after_any(last.sentence, "that's|that’s|that is|this is|that would be").is_some()
+        && !last.pick.weak
+        && !last.sentence.contains(" than ")
+        && !tail(before, 600).contains(['*', '='])
+        && follows_from(before, last)
 }
 
 /// Whether a plain sentence is the last step of some working.
@@ -217,6 +275,9 @@ fn leads(text: &str, first: &Candidate<'_>, last: &Candidate<'_>) -> bool {
     let is_year = quantity.approximate().is_some_and(|year| (1000.0..2100.0).contains(&year));
     layout::sentences(text).take(2).any(|opening| std::ptr::eq(opening, first.sentence))
         && layout::list_item(first.sentence).is_none()
+        && !layout::sentences(layout::from(text, first.sentence))
+            .take(2)
+            .all(|line| line.contains(": "))
         && (!first.pick.weak || !last.is_step() || is_year)
 }
 

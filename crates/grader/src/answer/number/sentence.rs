@@ -22,6 +22,8 @@ pub(super) struct Pick {
     pub concluding: bool,
     /// It is the best there is, but looks like a qualifier.
     pub weak: bool,
+    /// It is spoken of as already known: "the 8 boxes", "problem 5".
+    pub given: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -51,6 +53,17 @@ impl Place {
             Kind::Close => self.brackets = self.brackets.saturating_sub(1),
             Kind::Comma | Kind::Break | Kind::Colon | Kind::Word(Word::But) => {
                 self.clause = Clause::Main
+            }
+            // "After giving" draws no conclusion, unlike ", giving".
+            Kind::Word(Word::So)
+                if at > 0
+                    && tokens[at].text.ends_with("ing")
+                    && matches!(
+                        tokens[at - 1].kind,
+                        Kind::Word(Word::Qualifier | Word::Preposition)
+                    ) =>
+            {
+                self.clause = Clause::Phrase
             }
             Kind::Word(Word::So) => self.conclude(),
             Kind::Word(Word::Round) if has_number => self.conclude(),
@@ -108,12 +121,12 @@ pub(super) fn pick(tokens: &[Token<'_>], echoes: impl Fn(&Numeral) -> bool) -> O
         let own = weight(tokens, at, numeral);
         let role = match count {
             1 => 0,
+            3..=12 if is_count_of_the_rest(tokens, at) => RESULT + 2,
             _ if is_input(tokens, at) => -8,
             _ if own >= RESULT => 0,
             3..=8 if is_sum_of_the_rest(tokens, at) => 5,
             _ if !calculates && echoes(numeral) => 4,
-            // In "366 days, one more than usual" the second number is only an addition.
-            _ => -i32::from(best.is_some() && tokens[at - 1].kind == Kind::Comma),
+            _ => -i32::from(best.is_some_and(|(.., first)| is_addition(tokens, first, at))),
         };
         let score = own + place.weight(own) + role;
         if best.is_none_or(|(best, ..)| score >= best) {
@@ -128,6 +141,84 @@ pub(super) fn pick(tokens: &[Token<'_>], echoes: impl Fn(&Numeral) -> bool) -> O
         computed,
         concluding: place.concluding,
         weak: own < 0,
+        given: own < 0 && is_given(tokens, at),
+    })
+}
+
+/// Whether the number at `at` only adds to the one at `first`: "366 days, one more than usual",
+/// "boils at 100 °C at 1 atm".
+fn is_addition(tokens: &[Token<'_>], first: usize, at: usize) -> bool {
+    let goes_on =
+        first > 2 && matches!(word_before(tokens, at), Some((_, Word::Preposition | Word::To)));
+    let has_verb =
+        || {
+            tokens[first..at].iter().rev().take(12).any(|token| {
+                matches!(token.kind, Kind::Word(Word::Is | Word::Pronoun | Word::Total))
+            })
+        };
+    tokens[at - 1].kind == Kind::Comma || goes_on && !has_verb()
+}
+
+fn is_given(tokens: &[Token<'_>], at: usize) -> bool {
+    let is_known =
+        at > 0 && (tokens[at - 1].is(Word::Label) || among(tokens[at - 1].text, "the|these|those"));
+    let is_ordinal = tokens[at].numeral().is_some_and(|numeral| numeral.form == Form::Ordinal);
+    is_known
+        && at + 1 < tokens.len()
+        && !is_ordinal
+        && !is_year(&tokens[at])
+        && !among(tokens[at - 1].text, "page")
+}
+
+/// Whether the numbers after this one are a list of that many: "3 primes: 11, 13 and 17".
+fn is_count_of_the_rest(tokens: &[Token<'_>], at: usize) -> bool {
+    let rest = &tokens[at + 1..];
+    let Some(start) = rest.iter().position(|token| token.numeral().is_some()) else { return false };
+    let is_in_list = |token: &Token<'_>| {
+        matches!(token.kind, Kind::Number(_) | Kind::Comma | Kind::Word(Word::And) | Kind::Close)
+    };
+    let names_value = |at: usize| {
+        rest[at..].iter().take(2).any(|token| token.kind == Kind::Equals)
+            && rest[at].text.len() == 1
+    };
+    let count = rest.iter().filter(|token| token.numeral().is_some()).count();
+    let is_joined = |at: usize| {
+        rest[at].numeral().is_none() || at + 1 == rest.len() || is_in_list(&rest[at + 1])
+    };
+    count > 1
+        && rest[0].is(Word::Other)
+        && tokens[at].numeral().is_some_and(|numeral| numeral.value == Ok((count as i64).into()))
+        && (start..rest.len()).all(|at| (is_in_list(&rest[at]) || names_value(at)) && is_joined(at))
+}
+
+/// Whether the number is only what one starts with or what held "at first", and another follows.
+fn is_superseded(tokens: &[Token<'_>], at: usize) -> bool {
+    if at > 1 && tokens[at - 1].text == "with" && among(tokens[at - 2].text, "start|begin") {
+        return tokens[at + 1..].iter().take(20).any(|token| token.numeral().is_some());
+    }
+    let Some(but) = tokens[at..].iter().take(12).position(|token| token.is(Word::But)) else {
+        return false;
+    };
+    let (earlier, later) = tokens.split_at(at + but);
+    let was_first = |pair: &[Token<'_>]| {
+        among(pair[0].text, "at") && among(pair[1].text, "first")
+            || pair.iter().any(|token| among(token.text, "initially|originally"))
+    };
+    earlier.windows(2).rev().take(20).any(was_first)
+        && later.iter().take(20).any(|token| token.numeral().is_some())
+}
+
+/// Whether the number is in a list of labels, such as "rules 3 and 4".
+fn is_listed_label(tokens: &[Token<'_>], at: usize) -> bool {
+    let is_in_list = |token: &&Token<'_>| {
+        matches!(token.kind, Kind::Number(_) | Kind::Comma | Kind::Word(Word::And))
+    };
+    let listed = tokens[..at].iter().rev().take(8).take_while(is_in_list).count();
+    let label = at.checked_sub(listed + 1).map(|label| &tokens[label]);
+    label.is_some_and(|label| {
+        label.is(Word::Label)
+            && label.text.ends_with('s')
+            && tokens[at - listed].numeral().is_some()
     })
 }
 
@@ -243,6 +334,8 @@ fn is_excluded(tokens: &[Token<'_>], at: usize) -> bool {
         && (after_article || at == 1 && among(tokens[0].text, "no"));
     denied
         || is_pronoun
+        || is_listed_label(tokens, at)
+        || is_superseded(tokens, at)
         || rejected
         || margin
         || footnote
@@ -274,7 +367,8 @@ fn weight(tokens: &[Token<'_>], at: usize, numeral: &Numeral) -> i32 {
     let trail = match tokens.get(at + 1).map(|token| &token.kind) {
         Some(Kind::Hyphen | Kind::Word(Word::Month)) => -4,
         Some(Kind::Word(Word::Total)) => 2,
-        Some(Kind::Word(Word::Is) | Kind::Break) if at == 0 => 2,
+        Some(Kind::Word(Word::Is)) if at == 0 => 2,
+        Some(Kind::Break) if at == 0 => 5,
         // "100 of them" is a part, and "100 of the 1,000" too: the whole is what qualifies.
         Some(Kind::Word(Word::Of)) => 1,
         _ => 0,

@@ -1,6 +1,6 @@
 //! Numbers and scales written in words: English, and the units of Chinese, Japanese and Korean.
 
-use crate::cues::after_any;
+use crate::cues::{after_any, among};
 use crate::exact::{Exact, ExactError};
 
 type Computed = Result<Exact, ExactError>;
@@ -34,6 +34,20 @@ fn parts(word: &str) -> Option<i64> {
         "eighth" => 8, "ninth" => 9, "tenth" => 10,
         _ => return None,
     })
+}
+
+/// A German, French, Spanish or native Korean word for a number up to twenty.
+pub(super) fn foreign(word: &str) -> Option<i64> {
+    #[rustfmt::skip]
+    const FROM_ZERO: [&str; 21] = [
+        "zéro|cero|영", "eins|uno|하나", "zwei|deux|dos|둘|두", "drei|trois|tres|셋|세", "vier|quatre|cuatro|넷",
+        "fünf|cinq|cinco|다섯", "sechs|seis|여섯", "sieben|sept|siete|일곱", "acht|huit|ocho|여덟", "neun|neuf|nueve|아홉",
+        "zehn|dix|diez|열", "elf|onze|열한", "zwölf|douze|doce|열두", "dreizehn|treize|trece|열세",
+        "vierzehn|quatorze|catorce|열네", "fünfzehn|quinze|quince|열다섯", "sechzehn|seize|dieciséis|열여섯",
+        "siebzehn|dix-sept|diecisiete|열일곱", "achtzehn|dix-huit|dieciocho|열여덟", "neunzehn|dix-neuf|diecinueve|열아홉",
+        "zwanzig|vingt|veinte|스무",
+    ];
+    (0..).zip(FROM_ZERO).find(|(_, words)| among(word, words)).map(|(value, _)| value)
 }
 
 /// Looks up the word after one optional space or hyphen, and returns what follows it.

@@ -109,7 +109,7 @@ impl<'a> Lexer<'a> {
         let suffix = rest.bytes().take(3).take_while(u8::is_ascii_alphabetic).count();
         let scale = match &rest[..suffix] {
             "K" if self.money => 1_000,
-            "M" if self.money => 1_000_000,
+            "M" | "m" if self.money && !rest[1..].starts_with(['$', '^', '/']) => 1_000_000,
             "B" if self.money => 1_000_000_000,
             _ => 1,
         };

@@ -70,7 +70,7 @@ pub(super) fn classify(word: &str) -> Word {
         | "quindi" => Word::So,
         "total" | "altogether" | "overall" | "together" | "combined"
         | "result" | "answer" | "left" | "remain" | "remains" | "now" | "final"
-        | "conclusion" | "insgesamt" | "всего" => Word::Total,
+        | "conclusion" | "insgesamt" | "всего" | "итого" => Word::Total,
         "round" | "rounds" | "rounded" | "rounding" => Word::Round,
         "is" | "are" | "was" | "were" | "be" | "equals" | "equal" | "it's"
         | "that's" | "get" | "gets" | "gives" | "makes" | "leaves" | "yields"
@@ -80,7 +80,8 @@ pub(super) fn classify(word: &str) -> Word {
         "in" | "on" | "for" | "over" | "after" | "before" | "per" | "than"
         | "within" | "during" | "across" | "among" | "out" | "into" | "until"
         | "under" | "nearest" | "en" | "pour" | "para" | "für" | "nach"
-        | "après" | "em" | "dans" | "за" => Word::Qualifier,
+        | "après" | "después" | "durante" | "pendant" | "dopo" | "em" | "dans" | "за" | "sur"
+        | "von" | "из" => Word::Qualifier,
         "by" | "at" | "with" | "mit" | "avec" | "con" | "por" => Word::Preposition,
         "the" | "all" | "each" | "every" | "these" | "those" | "his" | "her"
         | "their" | "its" | "your" | "our" | "first" | "last" | "next"
@@ -92,7 +93,7 @@ pub(super) fn classify(word: &str) -> Word {
         "if" | "since" | "because" | "when" | "given" | "assuming" | "as"
         | "which" | "where" | "while" | "although" | "though" | "including"
         | "unless" | "once" | "based" | "using" | "compared" | "whereas"
-        | "excluding" | "weil" | "wenn" | "porque" | "si" => Word::If,
+        | "excluding" | "otherwise" | "weil" | "wenn" | "porque" | "si" => Word::If,
         "that" | "who" => Word::That,
         "he" | "she" | "they" | "we" | "you" | "it" | "there" | "will"
         | "would" => Word::Pronoun,
@@ -110,14 +111,14 @@ pub(super) fn classify(word: &str) -> Word {
         | "then" | "up" | "down" => Word::Filler,
         "step" | "case" | "part" | "question" | "problem" | "figure"
         | "table" | "rule" | "rules" | "steps" | "method" | "equation"
-        | "example" | "section" | "confidence" => Word::Label,
+        | "example" | "section" | "confidence" | "page" | "error" => Word::Label,
         "january" | "february" | "march" | "april" | "may" | "june" | "july"
         | "august" | "september" | "october" | "november" | "december" => Word::Month,
         "plus" | "times" | "x" | "divided" | "multiplied" | "mod" => Word::Operator,
         "minus" | "negative" => Word::Minus,
         "decimal" | "decimals" | "significant" | "sig" | "dp" => Word::Precision,
         "cannot" | "can't" | "unable" | "impossible" | "insufficient"
-        | "don't" | "enough" | "possible" | "information" | "details" => Word::Unable,
+        | "don't" | "enough" | "possible" | "information" | "details" | "solution" => Word::Unable,
         _ => Word::Other,
     }
 }
