@@ -12,7 +12,7 @@ use pi_eval::{Criteria, Error, Job, Question, Requirement};
 use crate::args::{CollectArgs, Command, CompareArgs, JobArgs, PlanArgs, RunArgs, Sources};
 use crate::output::Output;
 use crate::progress::Progress;
-use crate::workspace::{Workspace, with_warnings_told};
+use crate::workspace::{Workspace, kept, with_warnings_told};
 
 pub fn dispatch(command: Command, output: &Output) -> Result<Status, Error> {
     Ok(match command {
@@ -22,8 +22,8 @@ pub fn dispatch(command: Command, output: &Output) -> Result<Status, Error> {
         Command::Run(args) => run(&args, output)?,
         Command::Compare(args) => compare(&args, output)?,
         Command::Grade { suite, answers } => {
-            let suite = with_warnings_told(suite.load()?);
-            output.print(&pi_eval::grade(&suite, &answers, output.depth())?)
+            let suite = kept(with_warnings_told(suite.load()?));
+            output.print(kept(pi_eval::grade(suite, &answers, output.depth())?))
         }
         Command::Check(args) => output.print(&crate::check::check(args)?),
         Command::Noise { config, job } => {

@@ -18,6 +18,7 @@ use clap::Parser;
 use self::args::Cli;
 use self::output::Output;
 
+/// Replies are parsed on one thread and freed on another, which the system allocator does slowly.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -127,7 +127,7 @@ impl Workspace {
         let (suite, sides) = self.suite_and_sides(&args.sources.suite, configs)?;
         let options = Options { shard, ..self.calling(args) };
         with_progress(|listener| {
-            work(Job { suite: &suite, sides, reps: args.reps, options, listener })
+            work(Job { suite: kept(suite), sides, reps: args.reps, options, listener })
         })
     }
 
@@ -170,6 +170,11 @@ fn told_apart(stems: &[String], typed: &[String]) -> Vec<String> {
         .map(|(stem, typed)| if is_shared(stem) { typed } else { stem })
         .cloned()
         .collect()
+}
+
+/// Keeps a value until the process ends, which frees a large one far sooner than dropping it would.
+pub fn kept<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
 }
 
 /// Says what loading had to infer or pass over, for the commands that do not list every problem.

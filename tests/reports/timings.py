@@ -54,7 +54,7 @@ def main(binary: Path) -> None:
             write_project(folder, tasks)
             for format_name in FORMATS:
                 runs = [measure(binary, folder, format_name) for _ in range(RUNS)]
-                wall, cpu, memory = map(min, zip(*runs))
+                wall, cpu, memory = map(min, zip(*runs, strict=True))
                 size = (folder / "out").stat().st_size
                 print(f"{tasks} {format_name}: {wall:.1f} ms, {cpu:.1f} ms CPU, {memory:.0f} MB, {size} bytes")
 

@@ -104,20 +104,22 @@ def measure(name: str, tasks: int, inputs: list[Path], command: Callable[[int], 
     print(f"| {name} | {tasks:,} | {figures} |", flush=True)
 
 
-def main() -> None:
-    binary, logs = sys.argv[1], Path(sys.argv[2])
+def measure_all(binary: str, logs: Path, tasks: int, folder: str) -> None:
     writers: list[Writer] = [inspect_archive, inspect_json, lm_eval, promptfoo, original]
+    sides = [Path(folder, side) for side in "ab"]
+    for write in writers:
+        for path in sides:
+            write(logs, path, tasks, path.name)
+        measure(write.__name__, tasks, sides, lambda _: [binary, "compare", *map(str, sides)])
+    source = Path(folder, "config.yaml")
+    config(source, tasks)
+    measure("import", tasks, [source], lambda run: [binary, "import", str(source), "--to", f"{folder}/{run}.toml"])
+
+
+def main() -> None:
     for tasks in map(int, sys.argv[3:] or ["100", "100000"]):
         with tempfile.TemporaryDirectory() as folder:
-            sides = [Path(folder, side) for side in "ab"]
-            for write in writers:
-                for path in sides:
-                    write(logs, path, tasks, path.name)
-                measure(write.__name__, tasks, sides, lambda _: [binary, "compare", *map(str, sides)])
-            source = Path(folder, "config.yaml")
-            config(source, tasks)
-            command = [binary, "import", str(source), "--to"]
-            measure("import", tasks, [source], lambda run: [*command, f"{folder}/{run}.toml"])
+            measure_all(sys.argv[1], Path(sys.argv[2]), tasks, folder)
 
 
 if __name__ == "__main__":

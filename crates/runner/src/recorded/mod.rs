@@ -120,6 +120,8 @@ impl Recorded {
             }
             reasoned.into_iter().for_each(|reasoned| observed.see_reasoning(reasoned.flatten()));
             table.push_rep(entries);
+            // Freeing a large file's replies takes as long as writing their grades.
+            rayon::spawn(move || drop(answers));
         }
         Ok(())
     }

@@ -2,13 +2,14 @@
 
 use std::error::Error as _;
 use std::num::NonZeroUsize;
+use std::pin::Pin;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use reqwest::{Client, RequestBuilder, Response, Url};
 use sse_core::{SseDecoder, SseEvent};
-use tokio::time::timeout;
+use tokio::time::{Instant, Sleep, sleep, timeout};
 
 use super::errors;
 use crate::backend::{Failure, FailureKind};
@@ -33,6 +34,13 @@ pub(crate) struct Transport {
     idle_timeout: Duration,
     /// Built on first use: loading the system's certificates is slow beside a run from the store.
     client: OnceLock<Result<Client, String>>,
+}
+
+/// A response that is being read.
+struct Body<'a> {
+    response: &'a mut Response,
+    received: usize,
+    silence: Pin<Box<Sleep>>,
 }
 
 impl Transport {
@@ -86,13 +94,15 @@ impl Transport {
         mut take: impl FnMut(&[u8]),
     ) -> Result<(), Failure> {
         let (mut response, mut line) = (self.send(request).await?, Vec::new());
-        while let Some(chunk) = self.chunk(&mut response, &mut line.len()).await? {
+        let mut body = self.body(&mut response);
+        while let Some(chunk) = self.chunk(&mut body).await? {
             for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
                 line.extend_from_slice(piece);
                 if line.ends_with(b"\n") {
                     take(&std::mem::take(&mut line));
                 }
             }
+            body.received = line.len();
         }
         take(&line);
         Ok(())
@@ -112,8 +122,8 @@ impl Transport {
         }
         let limit = NonZeroUsize::new(LARGEST_RESPONSE).unwrap_or(NonZeroUsize::MAX);
         let mut decoder = SseDecoder::with_limit(limit);
-        let mut received = 0;
-        while let Some(mut chunk) = self.chunk(&mut response, &mut received).await? {
+        let mut body = self.body(&mut response);
+        while let Some(mut chunk) = self.chunk(&mut body).await? {
             while let Some(event) = decoder.next(&mut chunk) {
                 if let SseEvent::Message(message) = event.map_err(|_| self.too_large())?
                     && !message.data.trim().is_empty()
@@ -124,7 +134,7 @@ impl Transport {
             }
             if sink.is_closed() {
                 // Reading to the end lets the connection be used again, but is not worth a wait.
-                let _ = timeout(Duration::from_millis(200), response.chunk()).await;
+                let _ = timeout(Duration::from_millis(200), body.response.chunk()).await;
                 break;
             }
         }
@@ -132,24 +142,27 @@ impl Transport {
     }
 
     async fn text(&self, response: &mut Response) -> Result<String, Failure> {
-        let (mut body, mut received) = (Vec::new(), 0);
-        while let Some(chunk) = self.chunk(response, &mut received).await? {
-            body.extend_from_slice(&chunk);
+        let (mut body, mut bytes) = (self.body(response), Vec::new());
+        while let Some(chunk) = self.chunk(&mut body).await? {
+            bytes.extend_from_slice(&chunk);
         }
-        Ok(String::from_utf8_lossy(&body).into_owned())
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
-    async fn chunk(
-        &self,
-        response: &mut Response,
-        received: &mut usize,
-    ) -> Result<Option<bytes::Bytes>, Failure> {
-        let chunk = timeout(self.idle_timeout, response.chunk())
-            .await
-            .map_err(|_| self.stalled())?
-            .map_err(|error| self.broken(&error))?;
-        *received += chunk.as_ref().map_or(0, bytes::Bytes::len);
-        if *received > LARGEST_RESPONSE { Err(self.too_large()) } else { Ok(chunk) }
+    fn body<'a>(&self, response: &'a mut Response) -> Body<'a> {
+        Body { response, received: 0, silence: Box::pin(sleep(self.idle_timeout)) }
+    }
+
+    async fn chunk(&self, body: &mut Body<'_>) -> Result<Option<bytes::Bytes>, Failure> {
+        // One timer serves the whole body: moving it is cheaper than a new one for each token.
+        body.silence.as_mut().reset(Instant::now() + self.idle_timeout);
+        let chunk = tokio::select! {
+            biased;
+            chunk = body.response.chunk() => chunk.map_err(|error| self.broken(&error))?,
+            () = &mut body.silence => return Err(self.stalled()),
+        };
+        body.received += chunk.as_ref().map_or(0, bytes::Bytes::len);
+        if body.received > LARGEST_RESPONSE { Err(self.too_large()) } else { Ok(chunk) }
     }
 
     fn stalled(&self) -> Failure {
