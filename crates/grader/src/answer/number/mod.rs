@@ -3,6 +3,7 @@
 mod neighbours;
 mod numeral;
 mod prose;
+mod roles;
 mod sentence;
 mod spelled;
 mod tokens;

@@ -75,7 +75,7 @@ pub(super) fn classify(word: &str) -> Word {
         "is" | "are" | "was" | "were" | "be" | "equals" | "equal" | "it's"
         | "that's" | "get" | "gets" | "gives" | "makes" | "leaves" | "yields"
         | "costs" | "cost" | "takes" | "take" | "needs" | "need" | "totals"
-        | "becomes" | "ist" | "sind" | "beträgt" | "est" | "sont" | "es"
+        | "comes" | "becomes" | "ist" | "sind" | "beträgt" | "est" | "sont" | "es"
         | "son" | "é" | "são" | "è" | "sono" => Word::Is,
         "in" | "on" | "for" | "over" | "after" | "before" | "per" | "than"
         | "within" | "during" | "across" | "among" | "out" | "into" | "until"
