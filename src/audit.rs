@@ -14,7 +14,7 @@ use crate::{Error, Job};
 /// With `whole_store`, each config in the store counts too, by its newest run that has replies to
 /// this suite.
 pub fn audit(job: Job, whole_store: bool) -> Result<AuditReport, Error> {
-    let job = job.read_only();
+    let job = job.looking_back();
     let (suite, reps) = (job.suite, job.reps.unwrap_or(MAX_REPS));
     let mut sides: Vec<(String, Sheet)> = Vec::new();
     for source in job.sides {

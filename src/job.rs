@@ -34,6 +34,11 @@ impl<'a> Job<'a> {
         self.options.shard.map_or(Ok(()), |_| Err(Error::usage("a shard gives no result", remedy)))
     }
 
+    /// The same job, for looking at the replies that it has.
+    pub(crate) fn looking_back(self) -> Self {
+        Self { options: Options { as_stored: true, ..self.options }, ..self }.read_only()
+    }
+
     /// The same job, but one that makes no task call and leaves the store as it is.
     pub(crate) fn read_only(self) -> Self {
         Self { options: Options { read_only: true, ..self.options }, ..self }

@@ -26,6 +26,8 @@
 #[cfg(feature = "run")]
 mod audit;
 #[cfg(feature = "run")]
+mod clusters;
+#[cfg(feature = "run")]
 mod compare;
 #[cfg(feature = "run")]
 mod detail;

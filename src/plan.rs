@@ -29,14 +29,14 @@ pub fn plan(job: Job, question: &Question) -> Result<PlanReport, Error> {
     if job.sides.len() > 2 {
         return Err(Error::usage("a plan is for one pair", "name one or two configs"));
     }
-    let session = Session::open(job.read_only())?;
+    let session = Session::open(job.looking_back())?;
     let views = [0, session.sheets.len() - 1].map(|side| View::whole(&session, side));
     let [a, b] = [views[0].scores()?, views[1].scores()?];
     if a.mean().and(b.mean()).is_none() {
         let remedy = "run `pi-eval compare` first, or state assumptions such as --accuracy 0.8";
         return Err(Error::usage("there are no stored replies to plan from", remedy));
     }
-    let clusters = crate::compare::clusters(session.suite);
+    let clusters = crate::clusters::of_session(&session);
     let options = Options { clusters, frugal: was_frugal(&a, &b)?, ..Options::default() };
     let question = Question {
         reps: question.reps.or(Some(session.reps)),

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use pi_eval_report::{
-    Collection, Depth, DryRun, DryRunSide, NoiseReport, PreflightReport, RunReport, ShardReport,
+    Collection, Depth, DryRun, DryRunSide, Graded, NoiseReport, PreflightReport, RunReport,
+    ShardGrades, ShardReport,
 };
 use pi_eval_runner::config::{BackendKind, Config, Settings};
 use pi_eval_runner::{Listener, MAX_REPS, Options, Reply, Runner, Source, Table};
@@ -11,7 +12,7 @@ use pi_eval_suite::Suite;
 use rust_decimal::Decimal;
 
 use crate::detail::{self, graded};
-use crate::mark::grade_at;
+use crate::mark::{Sheet, grade_at};
 use crate::session::Session;
 use crate::summary::{View, mean, pass_or_fail};
 use crate::{Error, Job};
@@ -108,12 +109,17 @@ pub fn dry_run(job: Job) -> Result<DryRun, Error> {
 pub fn collect_shard(job: Job) -> Result<ShardReport, Error> {
     let mut session = Session::open(job)?;
     session.collect(&session.open_cells())?;
-    let tasks = (0..session.suite.tasks.len()).filter(|&task| session.runner.holds(task)).count();
-    Ok(ShardReport {
-        tasks,
-        missing: session.open_cells().len(),
-        collection: session.finish(false)?,
-    })
+    let (missing, collection) = (session.open_cells().len(), session.finish()?);
+    let held =
+        Vec::from_iter((0..session.suite.tasks.len()).filter(|&task| session.runner.holds(task)));
+    let results = match &mut session.sheets[..] {
+        [only] => results(session.suite, held.iter().copied(), session.reps, only),
+        _ => Vec::new(),
+    };
+    let passed = results.iter().filter(|result| result.passed == Some(true)).count();
+    let grades =
+        (session.names.len() == 1).then_some(ShardGrades { n: results.len(), passed, results });
+    Ok(ShardReport { tasks: held.len(), missing, grades, collection })
 }
 
 fn collect_all(job: Job) -> Result<(Session, Collection), Error> {
@@ -123,7 +129,7 @@ fn collect_all(job: Job) -> Result<(Session, Collection), Error> {
     job.require_whole_suite()?;
     let mut session = Session::open(job)?;
     session.collect(&session.open_cells())?;
-    let collection = session.finish(session.open_cells().is_empty())?;
+    let collection = session.finish()?;
     Ok((session, collection))
 }
 
@@ -144,6 +150,16 @@ fn record(
     Ok(files.iter().map(|file| file.display().to_string()).collect())
 }
 
+fn results(
+    suite: &Suite,
+    tasks: impl Iterator<Item = usize>,
+    reps: usize,
+    sheet: &mut Sheet,
+) -> Vec<Graded> {
+    let cells = tasks.flat_map(|task| (0..reps).map(move |rep| (task, rep)));
+    cells.map(|(task, rep)| graded(&suite.tasks[task].id, rep, sheet.take(task, rep))).collect()
+}
+
 fn grades(
     mut session: Session,
     collection: Option<Collection>,
@@ -152,15 +168,8 @@ fn grades(
     let config = View::whole(&session, 0).summary()?;
     let reps = session.reps;
     let detail = detail::gather(&mut session, depth, |_, _| reps, |_| false)?;
-    let sheet = &mut session.sheets[0];
-    let cells = session
-        .suite
-        .tasks
-        .iter()
-        .enumerate()
-        .flat_map(|task| (0..reps).map(move |rep| (task, rep)));
-    let results: Vec<_> =
-        cells.map(|((index, task), rep)| graded(&task.id, rep, sheet.take(index, rep))).collect();
+    let results =
+        results(session.suite, 0..session.suite.tasks.len(), reps, &mut session.sheets[0]);
     let failed = config.wrong + config.no_answer;
     let (n, passed, missing) = (results.len(), config.graded - failed, config.missing_count());
     Ok(RunReport {

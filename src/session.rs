@@ -101,9 +101,12 @@ impl<'a> Session<'a> {
         self.stopped.is_some()
     }
 
-    /// Checks every side against all its replies. `complete` says that none is left to ask again.
-    pub fn finish(&mut self, complete: bool) -> Result<Collection, Error> {
-        let preflight = self.runner.finish(complete && !self.has_stopped())?;
+    /// Checks every side against all its replies, once no more are wanted.
+    pub fn finish(&mut self) -> Result<Collection, Error> {
+        let preflight = self.runner.verify()?;
+        for (side, sheet) in self.sheets.iter().enumerate().filter(|_| !self.has_stopped()) {
+            self.runner.close(side, sheet.has_failures())?;
+        }
         let suite = SuiteSummary {
             name: self.suite.name.clone(),
             fingerprint: self.suite.fingerprint(),

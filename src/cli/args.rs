@@ -187,6 +187,9 @@ pub struct NamedSuite {
     pub path: Option<PathBuf>,
     #[command(flatten)]
     pub options: SuiteArgs,
+    /// Unused, but taken so that a script can pass it to every command
+    #[arg(long = "store", hide = true)]
+    _store: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]
@@ -281,10 +284,10 @@ pub struct CompareArgs {
     #[arg(long, value_name = "FRACTION", help_heading = "Deciding")]
     pub margin: Option<f64>,
     /// Exit 0 only if this config is shown to be better
-    #[arg(long, value_name = "NAME", help_heading = "Deciding")]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["shard", "dry_run"], help_heading = "Deciding")]
     pub require_better: Vec<String>,
     /// Exit 0 only if this config is shown not to be worse by the margin
-    #[arg(long, value_name = "NAME", help_heading = "Deciding")]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["shard", "dry_run"], help_heading = "Deciding")]
     pub require_not_worse: Vec<String>,
     /// Stop repeating a task once it can be neither a win nor a loss
     #[arg(long, conflicts_with = "shard", help_heading = "Fewer calls")]

@@ -4,14 +4,13 @@ mod gates;
 mod pair;
 mod sparing;
 
-use std::collections::HashMap;
-
 use pi_eval_report::{CompareReport, Depth, Pair, TaskDetail};
 use pi_eval_stats::{Options, Rule, Standing, compare_many, stop_order};
 use pi_eval_suite::Suite;
 
 use self::gates::Gates;
 pub use self::gates::Requirement;
+use crate::clusters;
 use crate::session::Session;
 use crate::summary::View;
 use crate::{Error, Job};
@@ -45,17 +44,17 @@ pub fn compare(job: Job, criteria: &Criteria) -> Result<CompareReport, Error> {
     job.require_whole_suite()?;
     let names = Vec::from_iter(job.sides.iter().map(pi_eval_runner::Source::name));
     let gates = Gates::new(criteria, &names)?;
-    let options = options(job.suite, criteria, &gates)?;
+    stats_options(job.suite, criteria)?;
     let concurrency = job.options.concurrency;
 
     let mut session = Session::open(job)?;
-    let complete = if options.frugal || options.stop_early.is_some() {
-        sparing::collect(&mut session, &options, &gates, concurrency)?
+    let options = options(session.suite, criteria, &gates, clusters::of_session(&session))?;
+    if options.frugal || options.stop_early.is_some() {
+        sparing::collect(&mut session, &options, &gates, concurrency)?;
     } else {
         session.collect(&session.open_cells())?;
-        session.open_cells().is_empty()
-    };
-    let collection = session.finish(complete)?;
+    }
+    let collection = session.finish()?;
 
     let scores = (0..names.len()).map(|side| View::whole(&session, side).scores());
     let scores = scores.collect::<Result<Vec<_>, _>>()?;
@@ -89,11 +88,15 @@ fn detail(session: &mut Session, pairs: &[Pair], depth: Depth) -> Result<Vec<Tas
 
 /// The statistics' options for these criteria, leaving out their requirements.
 pub(crate) fn stats_options(suite: &Suite, criteria: &Criteria) -> Result<Options, Error> {
-    options(suite, criteria, &Gates::default())
+    options(suite, criteria, &Gates::default(), clusters::declared(suite))
 }
 
-fn options(suite: &Suite, criteria: &Criteria, gates: &Gates) -> Result<Options, Error> {
-    let clusters = clusters(suite);
+fn options(
+    suite: &Suite,
+    criteria: &Criteria,
+    gates: &Gates,
+    clusters: Option<Vec<u32>>,
+) -> Result<Options, Error> {
     let order = |seed| {
         let ids = Vec::from_iter(suite.tasks.iter().map(|task| &task.id));
         stop_order(&ids, clusters.as_deref(), seed)
@@ -108,17 +111,4 @@ fn options(suite: &Suite, criteria: &Criteria, gates: &Gates) -> Result<Options,
     };
     options.check(suite.tasks.len())?;
     Ok(options)
-}
-
-/// A number for each task's cluster, where a task with none is a cluster of its own. `None` if no
-/// task has one.
-pub(crate) fn clusters(suite: &Suite) -> Option<Vec<u32>> {
-    suite.tasks.iter().any(|task| task.cluster.is_some()).then(|| {
-        let mut first = HashMap::new();
-        let number = |(task, own): (_, u32)| match task {
-            Some(cluster) => *first.entry(cluster).or_insert(own),
-            None => own,
-        };
-        suite.tasks.iter().map(|task| task.cluster.as_ref()).zip(0..).map(number).collect()
-    })
 }

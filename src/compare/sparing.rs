@@ -16,13 +16,12 @@ use crate::session::Session;
 /// A round looks ahead by this share of the tasks taken so far: few rounds, and little bought in vain.
 const LOOK_AHEAD: usize = 10;
 
-/// Returns whether every reply that was asked for arrived.
 pub(super) fn collect(
     session: &mut Session,
     options: &Options,
     gates: &Gates,
     concurrency: usize,
-) -> Result<bool, Error> {
+) -> Result<(), Error> {
     let pairs = session.sheets.len() - 1;
     let mut progress = Vec::new();
     for other in 1..=pairs {
@@ -44,7 +43,7 @@ pub(super) fn collect(
         let wanted = round.wanted;
         session.collect(&wanted)?;
         if wanted.is_empty() || session.has_stopped() {
-            return Ok(!asked.iter().any(|cell| session.is_open(*cell)));
+            return Ok(());
         }
         asked.extend(wanted);
     }

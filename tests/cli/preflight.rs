@@ -69,6 +69,20 @@ fn consent_is_needed_again_for_stored_replies() {
     scratch.run("run strict").exits(3);
 }
 
+#[cfg(unix)]
+#[test]
+fn stored_evidence_does_not_vouch_for_other_claims() {
+    let (scratch, command) =
+        (Scratch::with_sums(1), "backend = 'command'\ncommand = ['cat']\ninputs = []");
+    scratch.config("plain", command).config("claims", &format!("{command}\nmodel = 'big'"));
+    scratch.config("trusting", &format!("{command}\nmodel = 'big'\nallow_unverified = true"));
+    scratch.run("run plain").exits(0);
+    scratch.run("run claims").exits(3);
+    scratch.run("run trusting").exits(0).says("UNVERIFIED");
+    scratch.run("run trusting --fresh").exits(0);
+    assert!(!scratch.run("run plain").exits(0).stdout.contains("big"));
+}
+
 #[test]
 fn a_server_that_rejects_nonsense_is_accepted() {
     let (server, scratch) = (chat::models(), Scratch::with_sums(4));

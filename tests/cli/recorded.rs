@@ -55,6 +55,37 @@ fn the_meta_file_marks_cut_and_failed_replies_and_gives_the_cost() {
 }
 
 #[test]
+fn a_meta_file_is_read_as_other_tools_write_it() {
+    let tasks = json!({"t0": {"stop_reason": "completed", "usage": {"input": 9, "output": 1, "cost_usd": 0}}, "t1": {"stop_reason": "length"}});
+    let meta = json!({"thinking_level": "none", "tasks": tasks});
+    let config = &with_meta("thinking = 'off'", [meta.clone(), meta]).json("run it", 4)["config"];
+    assert_eq!(json!([config["graded"], config["cost_usd"]]), json!([2, null]));
+}
+
+#[test]
+fn preflight_holds_a_recording_to_its_label_with_no_suite() {
+    let meta =
+        json!({"thinking_level": "off", "tasks": [{"id": "t1", "usage": {"reasoning": 40}}]});
+    let scratch = with_meta("", [meta.clone(), meta]);
+    scratch
+        .write("pi-eval.toml", &scratch.read("pi-eval.toml").replace("suite = 'suite.jsonl'", ""));
+    scratch.run("preflight").exits(3).says("the model reasoned");
+}
+
+#[test]
+fn rows_of_answers_may_name_their_replies_differently() {
+    let scratch = Scratch::with_sums(2);
+    scratch.write(
+        "rows.jsonl",
+        "{\"id\": \"t0\", \"answer\": \"2000\"}\n{\"id\": \"t1\", \"output\": \"9920\"}",
+    );
+    scratch.run("grade --answers rows.jsonl --store unused").exits(0);
+    // Here `answer` is the key, so it must not stand in for the reply that the second row lacks.
+    scratch.write("keyed.jsonl", "{\"id\": \"t0\", \"answer\": \"2000\", \"response\": \"2000\"}\n{\"id\": \"t1\", \"answer\": \"9920\"}");
+    scratch.run("grade --answers keyed.jsonl").exits(4);
+}
+
+#[test]
 fn one_recording_named_twice_is_refused_but_equal_contents_are_not() {
     let scratch = Scratch::with_sums(2);
     scratch.recorded("a", &["11", "10"]).recorded("copy", &["11", "10"]);

@@ -102,8 +102,8 @@ fn a_stored_run_is_a_baseline_that_its_live_config_never_reuses() {
         assert_eq!(scratch.json(&format!("compare a {id}"), 0)["ties"], 4);
         assert_eq!(server.task_calls(), 24);
     }
-    scratch.run(&format!("compare @a .pi-eval/runs/{id}")).exits(0);
-    scratch.run(&format!("compare {id} .pi-eval/runs/{id}")).exits(3);
+    scratch.run(&format!("compare {} .pi-eval/runs/{id}", id.replace("-1", "-2"))).exits(0);
+    scratch.run(&format!("compare @a .pi-eval/runs/{id}")).exits(3);
 
     scratch.write("suite.jsonl", &sums(4).replace("What is 1002", "Add 1002"));
     scratch.run(&format!("compare a {id}")).exits(3).says("task t2 had another prompt");
@@ -270,6 +270,106 @@ fn a_small_suite_is_found_in_a_large_run_whatever_the_state_of_its_index() {
     scratch.write(&file, &format!("{rest}{first}\n"));
     small();
     assert_eq!(server.task_calls(), 500);
+}
+
+/// A project whose `app` answers from the file `offset`, which its config does not list.
+#[cfg(unix)]
+fn opaque_app(tasks: usize) -> Scratch {
+    let scratch = Scratch::with_sums(tasks);
+    scratch.write("offset", "0").write("app.sh", "read -r _ _ a _ b; echo >> calls; [ $a != \"$1\" ] && echo $((a + ${b%?} + $(cat offset)))");
+    scratch.config("app", "backend = 'command'\ncommand = ['sh', 'app.sh', 'never']");
+    scratch.config("failing", "backend = 'command'\ncommand = ['sh', 'app.sh', '1000']");
+    scratch
+}
+
+#[cfg(unix)]
+#[test]
+fn failures_do_not_keep_stale_replies_of_a_command_in_use() {
+    let scratch = opaque_app(3);
+    let reused = || {
+        let report = scratch.run("compare --reps 1 --format json").json();
+        json!([report["a"]["reused"], report["b"]["reused"]])
+    };
+    assert_eq!([reused(), reused(), reused()], [json!([0, 0]), json!([0, 2]), json!([0, 0])]);
+    let calls = scratch.read("calls");
+    scratch.run("plan app failing").exits(0);
+    scratch.run("audit app").exits(0);
+    assert_eq!(scratch.read("calls"), calls);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_failed_gate_fails_again_because_the_baseline_stays_put() {
+    let scratch = opaque_app(12);
+    scratch.run("run app --reps 1").exits(0);
+    scratch.write("offset", "1");
+    for _ in 0..2 {
+        scratch.run("compare app @app --require-not-worse app --margin 0.05").exits(1);
+    }
+    scratch.run("run app --reps 1").exits(0);
+    assert_eq!(scratch.json("run @app", 0)["passed"], 0);
+}
+
+#[test]
+fn running_a_config_by_itself_makes_its_trial_the_baseline() {
+    let (server, scratch) = project(2);
+    let baseline = || scratch.json("run @a", 0)["config"]["name"].clone();
+    scratch.run("run a").exits(0);
+    let first = baseline();
+    for _ in 0..2 {
+        scratch.run("compare a @a").exits(0);
+        assert_eq!((server.task_calls(), baseline()), (12, first.clone()));
+    }
+    scratch.run("run a").exits(0);
+    assert_ne!(baseline(), first);
+}
+
+#[test]
+fn tasks_that_share_a_reply_are_one_piece_of_evidence() {
+    let (_server, scratch) = project(1);
+    scratch.write(
+        "suite.jsonl",
+        &(0..8).map(|n| sums(1).replace("t0", &format!("t{n}"))).collect::<String>(),
+    );
+    let report = scratch.json("compare", 0);
+    assert_eq!(
+        json!([report["wins"], report["clusters"], report["verdict"]]),
+        json!([8, 1, "cannot_tell"])
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_key_written_in_a_config_is_not_stored() {
+    let (server, scratch) =
+        (chat::models(), Scratch::with_sums(1).env("MY_TOKEN", "sk-planted-in-env"));
+    scratch.chat_config(
+        "body",
+        &server.url,
+        "good",
+        "extra_body = { auth = { api_key = 'sk-planted-123456' } }",
+    );
+    let words = "['echo', '--api-key', 'sk-planted-123456', '--token=sk-planted-123456', 'sk-planted-in-env']";
+    scratch.config(
+        "flags",
+        &format!(
+            "backend = 'command'\ncommand = {}",
+            words.replace("'echo'", "'sh', '-c', 'echo 2000'")
+        ),
+    );
+    let ran = scratch.run("compare --format json").exits(0);
+    assert!(!(ran.stdout + &scratch.store_text()).contains("planted"));
+    assert!(server.requests().pop().unwrap().text.contains("sk-planted-123456"));
+}
+
+#[test]
+fn a_shard_of_one_config_gives_its_grades_and_judges_no_gate() {
+    let (_server, scratch) = project(10);
+    let shards = [1, 2].map(|i| scratch.json(&format!("run b --reps 1 --shard {i}/2"), 0));
+    let total = |key: &str| shards.iter().map(|shard| shard[key].as_u64().unwrap()).sum::<u64>();
+    assert_eq!((total("n"), total("passed")), (10, 7));
+    scratch.run("compare --shard 1/2 --require-better b").exits(2);
+    scratch.run("compare --dry-run --require-better b").exits(2);
 }
 
 #[test]

@@ -34,6 +34,8 @@ pub struct Options {
     pub purpose: Option<String>,
     /// Leave the store as it is. Replies cannot then be collected.
     pub read_only: bool,
+    /// Take each config's newest run as it stands, even if a new command would start it afresh.
+    pub as_stored: bool,
     /// Stops the run from outside.
     pub interrupt: Interrupt,
 }
@@ -49,6 +51,7 @@ impl Default for Options {
             shard: None,
             purpose: None,
             read_only: false,
+            as_stored: false,
             interrupt: Interrupt::default(),
         }
     }

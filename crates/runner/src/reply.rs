@@ -146,8 +146,13 @@ impl Reply {
     #[must_use]
     pub fn settled(mut self) -> Self {
         let (thought, said) = split_inline_thought(&self.text);
+        // Some servers fill in zeros when they do not count.
+        let is_counted = |usage: &Usage| {
+            usage.total_input() > 0 || usage.output > 0 || usage.reasoning > Some(0)
+        };
+        self.usage = self.usage.filter(|usage| is_counted(usage) || self.text.is_empty());
         let counted = self.usage.and_then(|usage| usage.reasoning).map(|tokens| tokens > 0);
-        let inline = (!thought.trim().is_empty()).then_some(true);
+        let inline = thought.map(|thought| !thought.trim().is_empty());
         self.reasoned = self.reasoned.max(counted).max(inline);
         let called_tools = self.tool_calls.as_ref().is_some_and(|calls| !calls.is_empty());
         if self.outcome == Outcome::Answered && said.trim().is_empty() && !called_tools {
@@ -158,10 +163,13 @@ impl Reply {
 }
 
 /// A server with no reasoning parser leaves the model's `<think>` block at the head of the text.
-fn split_inline_thought(text: &str) -> (&str, &str) {
+fn split_inline_thought(text: &str) -> (Option<&str>, &str) {
     match text.trim_start().strip_prefix("<think>") {
-        Some(rest) => rest.split_once("</think>").unwrap_or((rest, "")),
-        None => ("", text),
+        Some(rest) => {
+            let (thought, said) = rest.split_once("</think>").unwrap_or((rest, ""));
+            (Some(thought), said)
+        }
+        None => (None, text),
     }
 }
 
@@ -180,11 +188,11 @@ mod tests {
     #[test]
     fn an_absent_reasoning_count_is_not_a_zero() {
         let reasoned = |reasoning, text| {
-            let usage = Some(Usage { reasoning, ..Usage::default() });
+            let usage = Some(Usage { output: 9, reasoning, ..Usage::default() });
             Reply { usage, ..Reply::text(text) }.settled().reasoned
         };
         assert_eq!(reasoned(None, "42"), None);
-        assert_eq!(reasoned(Some(0), "<think>\n\n</think>42"), Some(false));
+        assert_eq!(reasoned(None, "<think>\n\n</think>42"), Some(false));
         assert_eq!(reasoned(Some(0), "<think>6 * 7</think>42"), Some(true));
         assert_eq!(reasoned(Some(9), "42"), Some(true));
     }

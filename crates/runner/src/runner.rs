@@ -22,7 +22,7 @@ use crate::{Error, MAX_CONCURRENCY, Options, Refusal, Reply, Spend, Table};
 /// The sides of a run, ready to be read, checked and called.
 ///
 /// The usual order is [`read`](Self::read) for each side, [`collect`](Self::collect) for what is
-/// missing, `read` again, then [`finish`](Self::finish). The methods block: from async code, use
+/// missing, `read` again, then [`verify`](Self::verify) and [`close`](Self::close). The methods block: from async code, use
 /// them on a thread of their own.
 pub struct Runner<'a> {
     tasks: &'a [Task],
@@ -205,15 +205,26 @@ impl<'a> Runner<'a> {
         self.sides.iter().enumerate().map(estimate).collect()
     }
 
-    /// Checks every side against all the replies that were read. If the work is `complete`, runs of
-    /// back ends that can change unseen are closed, so that the next command asks them afresh.
-    pub fn finish(&mut self, complete: bool) -> Result<Preflight, Error> {
-        let preflight = self.evidence(|_| true)?;
+    /// Checks every side against all the replies that were read.
+    pub fn verify(&self) -> Result<Preflight, Error> {
+        Ok(self.evidence(|_| true)?)
+    }
+
+    /// Says that this side has been asked all that was wanted of it. If its back end can change
+    /// unseen, the next command then asks it afresh.
+    pub fn close(&self, side: usize, has_failures: bool) -> Result<(), Error> {
         let options = &self.driver.options;
-        if complete && !options.read_only && options.shard.is_none() {
-            self.sides.iter().filter_map(Side::live).try_for_each(|live| live.close())?;
-        }
-        Ok(preflight)
+        let live =
+            self.sides[side].live().filter(|_| !options.read_only && options.shard.is_none());
+        live.map_or(Ok(()), |live| live.close(has_failures))
+    }
+
+    /// The first task whose replies are also this one's, on a side that files them by prompt.
+    pub fn shares_replies_with(&self, task: usize) -> impl Iterator<Item = usize> {
+        let filed = self.sides.iter().zip(&self.prompts).filter(|(side, _)| side.uses_the_store());
+        filed
+            .filter_map(move |(_, prompts)| prompts.first(prompts.digest(task)))
+            .filter(move |first| *first != task)
     }
 
     fn evidence(&self, judged: impl Fn(&Side) -> bool) -> Result<Preflight, Refusal> {

@@ -1,5 +1,8 @@
 //! Keeps keys out of everything that is stored or printed.
 
+use serde_json::Value;
+
+use crate::backend::Resolved;
 use crate::reply::Reply;
 
 /// Parts of a variable's name that mark its value as a secret.
@@ -45,11 +48,19 @@ impl Secrets {
         }
     }
 
-    fn scrub_value(&self, value: &mut serde_json::Value) {
+    /// Takes keys out of a config's settings, which are stored and shown.
+    pub(crate) fn scrub_settings(&self, settings: &mut Resolved) {
+        for value in settings.values_mut() {
+            self.scrub_value(value);
+            mask_named_keys(value);
+        }
+    }
+
+    fn scrub_value(&self, value: &mut Value) {
         match value {
-            serde_json::Value::String(text) => self.scrub(text, SHORTEST_IN_REPLIES),
-            serde_json::Value::Array(items) => items.iter_mut().for_each(|v| self.scrub_value(v)),
-            serde_json::Value::Object(map) => {
+            Value::String(text) => self.scrub(text, SHORTEST_IN_REPLIES),
+            Value::Array(items) => items.iter_mut().for_each(|v| self.scrub_value(v)),
+            Value::Object(map) => {
                 let scrub_field = |(mut name, mut value)| {
                     self.scrub(&mut name, SHORTEST_IN_REPLIES);
                     self.scrub_value(&mut value);
@@ -67,6 +78,44 @@ impl Secrets {
                 *text = text.replace(secret.as_str(), "[redacted]");
             }
         }
+    }
+}
+
+/// Masks the values of fields and flags such as `api_key`, `--token X` and `PASSWORD=X`. A short hash
+/// stays, so that two configs are still told apart if such a value is no key after all.
+fn mask_named_keys(value: &mut Value) {
+    fn mask(text: &mut String, from: usize) {
+        if text.len() - from >= SHORTEST_IN_REPLIES {
+            let hash = blake3::hash(&text.as_bytes()[from..]).to_hex();
+            text.replace_range(from.., &format!("[redacted {}]", &hash[..6]));
+        }
+    }
+    match value {
+        Value::Object(fields) => fields.iter_mut().for_each(|(name, value)| match value {
+            Value::String(text) if looks_secret(name) => mask(text, 0),
+            other => mask_named_keys(other),
+        }),
+        Value::Array(items) => {
+            let mut follows_flag = false;
+            for item in items {
+                let Value::String(word) = item else {
+                    mask_named_keys(item);
+                    continue;
+                };
+                let (name, rest) = word.split_once('=').unwrap_or((word, ""));
+                let (is_named, start) =
+                    (looks_secret(name) && !name.contains(' '), word.len() - rest.len());
+                if std::mem::replace(
+                    &mut follows_flag,
+                    is_named && rest.is_empty() && word.starts_with('-'),
+                ) {
+                    mask(word, 0);
+                } else if is_named {
+                    mask(word, start);
+                }
+            }
+        }
+        _ => {}
     }
 }
 

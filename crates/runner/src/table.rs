@@ -66,6 +66,11 @@ impl<T> Table<T> {
         self.get(task, rep).is_none_or(|entry| !entry.outcome.is_final())
     }
 
+    /// Whether any call ended in an error or a timeout.
+    pub fn has_failures(&self) -> bool {
+        self.by_rep.iter().flatten().flatten().any(|entry| !entry.outcome.is_final())
+    }
+
     /// Forgets an entry, and returns it.
     pub fn take(&mut self, task: usize, rep: usize) -> Option<Entry<T>> {
         self.by_rep.get_mut(rep)?.get_mut(task)?.take()

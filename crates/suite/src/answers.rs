@@ -145,10 +145,16 @@ impl Answers {
         if let Some(first) = nodes.first().filter(|_| are_rows && !has_replies) {
             return vec![no_reply_key(first).problem(&file, None)];
         }
+        // Beside a `response`, an `answer` is the key. Only keys that never meet in a row all mean the reply.
+        let lacks_reply = |node| under(node, reply_keys.copied().unwrap_or_default()).is_empty();
+        let are_alternatives = are_rows
+            && nodes.iter().any(lacks_reply)
+            && nodes.iter().all(|node| tiers(node).count() < 2);
         for node in nodes {
             let line = node.line;
             if are_rows {
-                let row = row(&node, reply_keys.copied().unwrap_or_default());
+                let keys = if are_alternatives { tiers(&node).next() } else { reply_keys };
+                let row = row(&node, keys.copied().unwrap_or_default());
                 faults.extend(
                     row.and_then(|(id, answer)| self.insert(id, answer))
                         .err()
@@ -199,6 +205,11 @@ fn under<'n, 'a>(node: &'n Node<'a>, keys: &[&str]) -> Vec<&'n Node<'a>> {
     let mut found: Vec<_> = ranked.collect();
     found.sort_by_key(|(rank, _)| *rank);
     found.into_iter().map(|(_, value)| value).collect()
+}
+
+/// The groups of reply keys of which this row has one.
+fn tiers(node: &Node) -> impl Iterator<Item = &'static &'static [&'static str]> {
+    REPLY_KEYS.iter().filter(|tier| !under(node, tier).is_empty())
 }
 
 fn no_reply_key(node: &Node) -> Fault {

@@ -65,7 +65,7 @@ fn duplicate_ids(tasks: &[Task]) -> Vec<Problem> {
         Fault::new(
             "duplicate-id",
             format!("a different task at {} has the same id", first.place()),
-            "give each its own id",
+            "give each its own id; if one file is reached twice, read it under the same `defaults` each time",
         )
     })
 }

@@ -12,7 +12,7 @@ pub use audit::{AuditReport, SuspectKey, Wavering};
 pub use compare::{Category, CompareReport, Flip, GateOutcome, Pair};
 pub use detail::{Attempt, TaskDetail};
 pub use plan::{Advice, PlanReport, Size};
-pub use run::{Graded, NoiseReport, RunReport, ShardReport};
+pub use run::{Graded, NoiseReport, RunReport, ShardGrades, ShardReport};
 pub use side::{Collection, SideSummary, SuiteSummary};
 pub use simple::{
     CheckReport, DryRun, DryRunSide, Failure, MergeReport, PreflightReport, RunList, RunSummary,

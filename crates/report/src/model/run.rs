@@ -73,9 +73,23 @@ pub struct ShardReport {
     pub tasks: usize,
     /// Its replies that are still to be had, over all sides.
     pub missing: usize,
+    /// Its grades, if there is only one side.
+    #[serde(flatten)]
+    pub grades: Option<ShardGrades>,
     /// How the replies were come by.
     #[serde(flatten)]
     pub collection: Collection,
+}
+
+/// The grades in one shard.
+#[derive(Debug, Clone, Serialize)]
+pub struct ShardGrades {
+    /// Its tasks times the repetitions.
+    pub n: usize,
+    /// The replies that passed.
+    pub passed: usize,
+    /// Each reply's grade.
+    pub results: Vec<Graded>,
 }
 
 /// The result of `noise`.

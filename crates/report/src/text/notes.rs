@@ -7,20 +7,22 @@ use super::words::{clip, count, dollars, duration, moment, or_unknown, percent, 
 use crate::{Collection, Page, SideSummary};
 
 pub(crate) fn sides_table(page: &mut Page, sides: &[&SideSummary]) {
-    type Show = fn(&SideSummary) -> Option<String>;
-    let k = sides.iter().map(|side| side.pass_at_k.len()).min().unwrap_or(0);
+    type Show<'a> = &'a dyn Fn(&SideSummary) -> Option<String>;
+    let k = sides.iter().map(|side| side.pass_at_k.len()).max().unwrap_or(0);
+    let at_k =
+        |values: &[f64]| values.last().copied().filter(|_| k > 1 && values.len() == k).map(percent);
     let columns: [(String, Show); 9] = [
-        ("passed".into(), |side| Some(or_unknown(side.pass_rate, percent))),
-        ("score".into(), |side| {
+        ("passed".into(), &|side| Some(or_unknown(side.pass_rate, percent))),
+        ("score".into(), &|side| {
             side.mean_score.filter(|_| side.mean_score != side.pass_rate).map(percent)
         }),
-        (format!("pass@{k}"), |side| side.pass_at_k.get(1..)?.last().copied().map(percent)),
-        (format!("pass^{k}"), |side| side.pass_all_k.get(1..)?.last().copied().map(percent)),
-        ("wrong".into(), |side| Some(side.wrong.to_string())),
-        ("no answer".into(), |side| Some(side.no_answer.to_string())),
-        ("noise floor".into(), |side| side.noise_floor.map(|floor| format!("{floor:.2}"))),
-        ("cost".into(), |side| side.cost_usd.map(dollars)),
-        ("median time".into(), |side| side.latency_ms.map(duration)),
+        (format!("pass@{k}"), &|side| at_k(&side.pass_at_k)),
+        (format!("pass^{k}"), &|side| at_k(&side.pass_all_k)),
+        ("wrong".into(), &|side| Some(side.wrong.to_string())),
+        ("no answer".into(), &|side| Some(side.no_answer.to_string())),
+        ("noise floor".into(), &|side| side.noise_floor.map(|floor| format!("{floor:.2}"))),
+        ("cost".into(), &|side| side.cost_usd.map(dollars)),
+        ("median time".into(), &|side| side.latency_ms.map(duration)),
     ];
     let shown = columns.iter().filter(|(_, show)| sides.iter().any(|side| show(side).is_some()));
     let heading = Vec::from_iter([""].into_iter().chain(shown.clone().map(|(title, _)| &**title)));

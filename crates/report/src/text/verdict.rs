@@ -124,6 +124,9 @@ fn times(ratio: f64) -> String {
 /// Why there is no verdict.
 pub(crate) fn reason(c: &Comparison) -> Option<String> {
     Some(match c.reason? {
+        Reason::TooFewInformative if c.informative == 0 && c.unstable > Some(0) => {
+"Why: the sides differ only on unstable tasks, which this rule discards. This does not show that they are the same.".to_owned()
+}
         Reason::TooFewInformative if c.informative == 0 => {
             "Why: no task told the sides apart. This does not show that they are the same."
                 .to_owned()

@@ -48,7 +48,7 @@ pub struct Caller {
     /// The service tier that is asked for, unless any will do.
     pub(crate) tier: Option<String>,
     tools: Vec<Tool>,
-    secrets: Secrets,
+    pub(crate) secrets: Secrets,
     shared: Arc<Shared>,
     throttle: Throttle,
     observed: Mutex<Observed>,

@@ -59,7 +59,10 @@ impl<'a> Source<'a> {
             return Err(self.error(Some(table.span()), "`backend` is missing", remedy));
         }
         let settings = Settings::deserialize(Deserializer::from(table)).map_err(|error| {
-            let remedy = "correct the value; docs/configs.md describes each key";
+            let remedy = match error.message().ends_with("expected a sequence") {
+                true => "write it as a list, in square brackets",
+                false => "correct the value; docs/configs.md describes each key",
+            };
             self.error(error.span(), error.message(), remedy)
         })?;
         Ok(Config { name: name.to_owned(), settings, origin })

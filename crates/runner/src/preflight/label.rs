@@ -50,6 +50,10 @@ impl Label {
         .collect()
     }
 
+    pub(crate) fn claims_the_same(&self, other: &Self) -> bool {
+        (&self.model, self.thinking, &self.tools) == (&other.model, other.thinking, &other.tools)
+    }
+
     /// Names as reports show them.
     pub fn list(names: &[String]) -> String {
         if names.is_empty() { "none".to_owned() } else { names.join(", ") }

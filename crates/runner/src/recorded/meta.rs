@@ -1,10 +1,12 @@
 //! `ANSWERS.meta.json`: how a recording was made. The original pi-eval's format, with additions.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use pi_eval_suite::{LoadError, read_text};
 use rust_decimal::Decimal;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::value::RawValue;
 
 use crate::backend::Resolved;
 use crate::config::{Thinking, problem};
@@ -21,11 +23,13 @@ pub(super) struct Meta {
     pub run: Option<String>,
     pub model_requested: Option<String>,
     pub model: Option<String>,
+    #[serde(deserialize_with = "level")]
     pub thinking_level: Option<Thinking>,
     pub tools_observed: Option<Vec<String>>,
     /// The settings that the run could not verify, and ran on trust.
     pub unverified: Vec<String>,
     pub settings: Resolved,
+    #[serde(deserialize_with = "listed_or_by_id")]
     pub tasks: Vec<TaskMeta>,
 }
 
@@ -60,6 +64,26 @@ pub(super) struct MetaUsage {
     reasoning: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     cost_usd: Option<Decimal>,
+}
+
+/// A word that names no level, such as `default`, is no evidence of one.
+fn level<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Thinking>, D::Error> {
+    let word = Option::<String>::deserialize(from)?;
+    Ok(word
+        .and_then(|word| if word == "none" { Some(Thinking::Off) } else { Thinking::named(&word) }))
+}
+
+fn listed_or_by_id<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<TaskMeta>, D::Error> {
+    let json = <&RawValue>::deserialize(from)?.get();
+    let keyed = |tasks: BTreeMap<String, TaskMeta>| {
+        tasks.into_iter().map(|(id, task)| TaskMeta { id, ..task }).collect()
+    };
+    let tasks = if json.starts_with('{') {
+        serde_json::from_str(json).map(keyed)
+    } else {
+        serde_json::from_str(json)
+    };
+    tasks.map_err(|error| serde::de::Error::custom(format_args!("in `tasks`, {error} of it")))
 }
 
 impl Meta {
@@ -126,7 +150,9 @@ impl TaskMeta {
         reply.latency_ms = self.latency_ms.map(|ms| ms.round() as u64);
         let Some(usage) = &self.usage else { return };
         // The original writes binary floats, such as 0.0016120000000000002.
-        reply.cost_usd = usage.cost_usd.map(|cost| cost.round_dp(14));
+        // It also writes 0 for a model whose price it does not know.
+        reply.cost_usd =
+            usage.cost_usd.map(|cost| cost.round_dp(14)).filter(|cost| !cost.is_zero());
         reply.reasoned = usage.reasoning.map(|tokens| tokens > 0);
         reply.usage = usage.input.zip(usage.output).map(|(input, output)| Usage {
             input,
@@ -143,7 +169,7 @@ impl TaskMeta {
             Some("content_filter" | "refusal" | "safety") => Outcome::Filtered,
             Some("timeout") => Outcome::Timeout,
             _ if self.ok == Some(false) => Outcome::Error,
-            None | Some("stop" | "end_turn" | "stop_sequence") => Outcome::Answered,
+            None | Some("stop" | "end_turn" | "stop_sequence" | "completed") => Outcome::Answered,
             Some("tooluse" | "tool_use" | "tool_calls") => Outcome::Answered,
             Some(_) => Outcome::Error,
         })

@@ -118,6 +118,12 @@ impl Recorded {
             {
                 return Err(refuse("none of its ids is a task of the suite".to_owned()));
             }
+            if tasks.is_empty() {
+                let replies =
+                    notes.iter().filter_map(|(id, note)| reply_for(&answers, id, Some(note)));
+                let replies = replies.filter(|reply| reply.outcome.is_final());
+                replies.for_each(|reply| observed.see_reasoning(reply.reasoned));
+            }
             reasoned.into_iter().for_each(|reasoned| observed.see_reasoning(reasoned.flatten()));
             table.push_rep(entries);
             // Freeing a large file's replies takes as long as writing their grades.

@@ -16,13 +16,16 @@ pub(crate) struct Live {
     pub stored: Option<Stored>,
     /// The evidence that this command gathered.
     attested: Option<Attestation>,
+    /// Whether an earlier command began its run.
+    resumed: bool,
 }
 
 impl Live {
     pub fn new(caller: Caller) -> Self {
         let mut resolved = caller.backend.resolved();
         resolved.extend(caller.framing.resolved());
-        Self { caller, resolved, stored: None, attested: None }
+        caller.secrets.scrub_settings(&mut resolved);
+        Self { caller, resolved, stored: None, attested: None, resumed: false }
     }
 
     /// What the store files this config under.
@@ -55,13 +58,22 @@ impl Live {
         let number = newest.as_ref().map_or(1, |run| run.number().saturating_add(1));
         let reusable = newest.filter(|run| {
             let reason = self.reason_to_start_afresh(run, deployment.as_deref(), baselines);
-            let notice = reason.filter(|_| !options.fresh && options.purpose.is_none());
+            let may_restart = options.purpose.is_none() && !options.as_stored;
+            let notice = reason.filter(|_| may_restart && !options.fresh);
             if let Some(reason) = &notice {
                 listener(Event::Notice(&format!("{}: {reason}", self.caller.name)));
             }
             !options.fresh && notice.is_none()
         });
-        let run = reusable.unwrap_or_else(|| {
+        self.resumed = reusable.is_some();
+        if self.resumed && self.caller.backend.changes_unseen() && !options.as_stored {
+            let notice = "going on with its unfinished run; if it has changed since, use --fresh";
+            listener(Event::Notice(&format!("{}: {notice}", self.caller.name)));
+        }
+        let is_baseline =
+            |run: &Run| run.name() == self.caller.name && baselines.contains(&run.stamp());
+        let trial = !baselines.is_empty() && store.runs()?.iter().any(is_baseline);
+        let mut run = reusable.unwrap_or_else(|| {
             let info = RunInfo {
                 name: self.caller.name.clone(),
                 started: jiff::Timestamp::now(),
@@ -69,9 +81,13 @@ impl Live {
                 label: self.caller.label().clone(),
                 deployment,
                 attestation: None,
+                trial,
             };
             store.new_run(&key, number, info)
         });
+        if run.info.trial && baselines.is_empty() && !options.read_only {
+            run.adopt()?;
+        }
         let mut stored = Stored::new(run);
         stored.pricing = self.caller.pricing.clone();
         self.stored = Some(stored);
@@ -95,16 +111,21 @@ impl Live {
         Some(format!("asking afresh, because {reason}"))
     }
 
-    /// Ends the run for good, if its back end can change unseen.
-    pub fn close(&self) -> Result<(), Error> {
+    /// Ends the run for good, if its back end can change unseen. A run with failed calls gets one
+    /// more command to mend them: any longer, and one task that always fails would keep it open.
+    pub fn close(&self, has_failures: bool) -> Result<(), Error> {
+        let ends = self.caller.backend.changes_unseen() && (self.resumed || !has_failures);
         let run = self.stored.as_ref().map(|stored| &stored.run);
-        let open = run.filter(|run| Run::is_at(run.dir()) && !run.is_finished());
-        open.filter(|_| self.caller.backend.changes_unseen()).map_or(Ok(()), Run::finish)
+        run.filter(|run| ends && Run::is_at(run.dir()) && !run.is_finished())
+            .map_or(Ok(()), Run::finish)
     }
 
-    /// The evidence from this command, or else from the one that began the run.
+    /// The evidence from this command, or else from the one that began the run, if that was for the
+    /// same claims. A claim that shapes no reply is no part of the run's key.
     pub fn attestation(&self) -> Option<&Attestation> {
-        self.attested.as_ref().or(self.stored.as_ref()?.run.info.attestation.as_ref())
+        let info = self.stored.as_ref().map(|stored| &stored.run.info);
+        let earlier = info.filter(|info| info.label.claims_the_same(self.caller.label()));
+        self.attested.as_ref().or_else(|| earlier?.attestation.as_ref())
     }
 
     /// Whether evidence must be gathered. No call is made on old evidence, but old replies stand on it.

@@ -99,6 +99,10 @@ impl Side {
         }
     }
 
+    pub fn uses_the_store(&self) -> bool {
+        matches!(self.kind, Kind::Live(_) | Kind::Stored(_))
+    }
+
     pub fn live(&self) -> Option<&Live> {
         match &self.kind {
             Kind::Live(live) => Some(live),

@@ -75,11 +75,11 @@ impl Store {
     }
 
     /// The run that `reference` names: its id, a start of its id, or `@NAME` for the newest run of
-    /// the config with that name.
+    /// the config with that name, apart from any that were only tried against such a baseline.
     pub fn find(&self, reference: &str) -> Result<Option<Run>, Error> {
         const SHORTEST_PREFIX: usize = 6;
         if let Some(name) = reference.strip_prefix('@') {
-            return Ok(self.runs()?.into_iter().rfind(|run| run.name() == name));
+            return Ok(self.runs()?.into_iter().rfind(|run| run.name() == name && !run.info.trial));
         }
         let mut ids = if reference.len() < SHORTEST_PREFIX { vec![] } else { self.ids(reference)? };
         if ids.iter().any(|id| id == reference) {

@@ -22,6 +22,10 @@ pub(crate) struct RunInfo {
     pub label: Label,
     pub deployment: Option<String>,
     pub attestation: Option<Attestation>,
+    /// Whether it has only been tried against an earlier run of the same name. It must not take that
+    /// run's place as `@NAME`, or a gate that failed would pass when it is run again.
+    #[serde(default)]
+    pub trial: bool,
 }
 
 /// A stored run.
@@ -126,6 +130,12 @@ impl Run {
 
     pub(crate) fn save(&self) -> Result<(), Error> {
         if Self::is_at(&self.dir) { Ok(()) } else { write_json(&self.dir.join(INFO), &self.info) }
+    }
+
+    /// Makes a trial an ordinary run of its config.
+    pub(crate) fn adopt(&mut self) -> Result<(), Error> {
+        self.info.trial = false;
+        write_json(&self.dir.join(INFO), &self.info)
     }
 
     /// Whether this run has ended and, as its back end can change unseen, must not be continued.
