@@ -13,6 +13,8 @@ from time import perf_counter
 from typing import Any
 
 BENCH = Path(__file__).resolve().parent
+RELEASE = BENCH.parent / "target/release"
+PI_EVAL = RELEASE / "pi-eval"
 Command = Sequence[str | int | Path]
 
 
@@ -32,8 +34,8 @@ def isolate() -> None:
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 
 
-def timed(command: Command, work: Path, env: Mapping[str, str] = {}, stdin: str = "") -> Timing:
-    """Runs a command that must succeed. Its output is left in `work/out.txt`."""
+def timed(command: Command, work: Path, env: Mapping[str, str] = {}, stdin: str = "", allowed: int = 0) -> Timing:
+    """Runs a command that must exit with 0 or `allowed`. Its output is left in `work/out.txt`."""
     (work / "in.txt").write_text(stdin)
     words = [str(word) for word in command]
     with (
@@ -46,7 +48,7 @@ def timed(command: Command, work: Path, env: Mapping[str, str] = {}, stdin: str 
         _, status, usage = os.wait4(child.pid, 0)
         wall = perf_counter() - start
     child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
+    if child.returncode not in (0, allowed):
         sys.exit(f"{words} exited {child.returncode}:\n{(work / 'err.txt').read_text()[-2000:]}")
     return Timing(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024)
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times pi-eval beside its peers and baselines, in one run, and prints a Markdown table.
 
-    bench/speed.py [run] [latency] [start] [grade] [store]      (default: all; about 15 minutes)
+    bench/speed.py [run] [latency] [start] [grade] [store] [growth]      (default: all; about 5 minutes)
 
 It builds pi-eval, installs the peers, then moves into a network namespace that has only loopback.
 Needs Linux, node, iproute2 and micromamba.
@@ -17,11 +17,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import growth
 import peers
-from measure import BENCH, Command, Timing, isolate, median, mock, mock_stats, timed
+from measure import BENCH, PI_EVAL, RELEASE, Command, Timing, isolate, median, mock, mock_stats, timed
 
-RELEASE = BENCH.parent / "target/release"
-PI_EVAL = RELEASE / "pi-eval"
 WORKING = (
     "Line the two numbers up by place value and add one column at a time from the right, "
     "carrying into the next column whenever a total reaches ten. "
@@ -174,6 +173,7 @@ BENCHES: dict[str, Callable[[Path], None]] = {
     "start": bench_start,
     "grade": bench_grade,
     "store": bench_store,
+    "growth": growth.report,
 }
 
 
@@ -181,7 +181,7 @@ def main(names: list[str]) -> None:
     if not set(names) <= set(BENCHES):
         sys.exit(__doc__)
     if not os.environ.get("BENCH_ISOLATED"):
-        build = "cargo build --release --bin pi-eval --example parse_store"
+        build = "cargo build --release --bin pi-eval --example parse_store --example library"
         subprocess.run(build.split(), cwd=BENCH, check=True)
         peers.install()
     isolate()

@@ -1,5 +1,7 @@
 //! `validate`, `grade` and `check`.
 
+use std::io::{BufRead, BufReader};
+
 use serde_json::json;
 
 use crate::support::{Scratch, chat};
@@ -91,6 +93,24 @@ fn a_grader_that_fails_gives_no_grade() {
     let report = scratch.json("grade --answers it-r1.json", 4);
     assert!(report["results"][0]["passed"].is_null());
     assert_eq!(report["config"]["missing"], json!({"grader_error": 1}));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_graders_program_does_not_outlive_a_killed_run() {
+    let scratch = Scratch::with_sums(1);
+    assert!(
+        std::process::Command::new("mkfifo").arg(scratch.path("pipe")).status().unwrap().success()
+    );
+    let command = ["sh", "-c", "sleep 0.2; (echo up; sleep 100; echo survived) > pipe & wait"];
+    let task = json!({"id": "t0", "prompt": "?", "grader": "command", "command": command});
+    scratch.write("suite.jsonl", &task.to_string()).recorded("it", &["1"]);
+    let mut child = scratch.command(&["grade", "--answers", "it-r1.json"]).spawn().unwrap();
+    let mut said = BufReader::new(std::fs::File::open(scratch.path("pipe")).unwrap()).lines();
+    assert_eq!(said.next().unwrap().unwrap(), "up");
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert!(said.next().is_none());
 }
 
 #[test]

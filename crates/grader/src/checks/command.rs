@@ -101,21 +101,24 @@ impl Command {
             .stdin(input)
             .stdout(output.try_clone()?)
             .stderr(output.try_clone()?);
-        command
-            .env_clear()
-            .envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        // Clearing the environment whole would make each start a fork, whose cost grows with our memory.
+        for (name, _) in std::env::vars_os() {
+            if !INHERITED.iter().any(|kept| name.eq_ignore_ascii_case(kept)) {
+                command.env_remove(name);
+            }
+        }
         command
             .env("PI_EVAL_CODE", code.path())
             .envs(self.expected.iter().map(|key| ("PI_EVAL_EXPECTED", key)));
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::std::ProcessGroup::leader());
-        // In a group of its own the program misses Ctrl-C, so it is told when we die.
-        #[cfg(target_os = "linux")]
-        command.wrap(process_wrap::std::PropagateThreadDeath::default());
         #[cfg(windows)]
         command.wrap(process_wrap::std::JobObject);
         let mut child = command.spawn()?;
+        // In a group of its own the program misses Ctrl-C.
+        #[cfg(unix)]
+        let _watched = pi_eval_watchdog::Watched::new(child.id(), None);
         let status = self.wait(child.inner_mut(), &output);
         // This ends whatever the program left running. It fails when there is nothing left, which
         // is as good.

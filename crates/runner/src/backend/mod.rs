@@ -6,8 +6,6 @@ mod app;
 mod failure;
 mod inputs;
 mod process;
-#[cfg(unix)]
-mod watchdog;
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -77,7 +77,7 @@ pub(super) struct Process {
     #[cfg(unix)]
     is_agent: bool,
     #[cfg(unix)]
-    _watched: Option<super::watchdog::Watched>,
+    _watched: Option<pi_eval_watchdog::Watched>,
 }
 
 /// What a child left behind.
@@ -102,9 +102,6 @@ impl Process {
         command.wrap(KillOnDrop);
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessGroup::leader());
-        // Covers the instant before the watchdog hears of the child.
-        #[cfg(target_os = "linux")]
-        command.wrap(process_wrap::tokio::PropagateThreadDeath::default());
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::JobObject);
         let child = command.spawn()?;
@@ -112,7 +109,7 @@ impl Process {
             #[cfg(unix)]
             is_agent: scratch.is_some(),
             #[cfg(unix)]
-            _watched: child.id().map(|group| super::watchdog::Watched::new(group, scratch)),
+            _watched: child.id().map(|group| pi_eval_watchdog::Watched::new(group, scratch)),
             child,
         })
     }

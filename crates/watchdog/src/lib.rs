@@ -1,7 +1,11 @@
 //! Ends our children if pi-eval is killed, when no code of ours can run.
 //!
 //! One shell is told of each process group as it comes and goes. Its input closes when this process
-//! ends, however that happens, and it then kills the groups that are left.
+//! ends, however that happens, and it then kills the groups that are left. The kernel could signal
+//! a child for us, but not its children, and asking it to makes each start a fork, whose cost grows
+//! with our memory.
+
+#![cfg(unix)]
 
 use std::io::Write;
 use std::os::unix::process::CommandExt;
@@ -37,9 +41,10 @@ static WATCHDOG: LazyLock<Option<ChildStdin>> = LazyLock::new(|| {
 });
 
 /// A process group that the watchdog knows of, until this is dropped.
-pub(super) struct Watched(u32);
+pub struct Watched(u32);
 
 impl Watched {
+    /// `scratch` is a folder to remove along with the group.
     pub fn new(group: u32, scratch: Option<&Path>) -> Self {
         // Part of a path would name some other folder.
         let folder = scratch.and_then(Path::to_str).filter(|path| !path.contains('\n'));
