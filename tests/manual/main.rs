@@ -116,12 +116,8 @@ fn run_commands(server: &Server, page: &Path) -> usize {
         prepare(&scratch, page);
         for line in block.lines().filter(is_ours) {
             let result = shell(&scratch, line.trim_end_matches(" && git push"));
-            let expected = match line {
-                // The prediction fails on a scripted model, and one log has errors in it.
-                _ if line.starts_with("pi-eval prereg run") => 1,
-                _ if line.contains("results.json#provider=2") => 4,
-                _ => 0,
-            };
+            // The plan's prediction fails on a scripted model.
+            let expected = i32::from(line.starts_with("pi-eval prereg run"));
             assert_eq!(result.code, expected, "{}: {line}\n{result:?}", page.display());
         }
         block.lines().filter(is_ours).count()
