@@ -9,6 +9,8 @@ use serde_json::Value;
 /// How much of a reply stands in for its answer, when the grader extracted none.
 const EXCERPT_CHARS: usize = 80;
 
+const TOOL_GRADERS: [&str; 3] = ["tool_call", "tool_misuse", "trajectory"];
+
 /// One side's marks.
 pub(crate) type Sheet = Table<Mark>;
 
@@ -74,8 +76,13 @@ impl Mark {
         let filtered = reply.outcome == Outcome::Filtered && grader.judges_refusal();
         let graded = match reply.outcome {
             Outcome::Truncated if suite.truncated_fails => Ok(cut_off()),
-            Outcome::Answered if awaits_a_tool(reply) && !judges_tool_calls(grader.spec()) => {
+            Outcome::Answered if awaits_a_tool(reply) && !uses(grader.spec(), &may_judge_calls) => {
                 return Self::AwaitsTool;
+            }
+            Outcome::Answered if hides_its_calls(reply) && judges_calls(grader.spec()) => {
+                return Self::GraderFailed(
+                    "the grader needs tool calls, and this back end does not report them".into(),
+                );
             }
             outcome if outcome == Outcome::Answered || filtered => {
                 let tool_calls = reply.tool_calls.as_deref();
@@ -166,15 +173,31 @@ fn awaits_a_tool(reply: &Reply) -> bool {
     has_calls && (stopped_for_one || reply.text.trim().is_empty())
 }
 
-/// Unknown graders, which are the user's own code, get the benefit of the doubt.
-fn judges_tool_calls(spec: &Spec) -> bool {
-    fn any(spec: &Value) -> bool {
-        let name = spec["grader"].as_str().unwrap_or_default();
-        ["tool_call", "tool_misuse", "trajectory", "command"].contains(&name)
-            || GRADERS.iter().all(|known| known.name != name)
-            || spec["graders"].as_array().is_some_and(|inner| inner.iter().any(any))
+/// A recorded text has the task's calls to stand in for its own. A collected one has nothing.
+fn hides_its_calls(reply: &Reply) -> bool {
+    reply.tool_calls.is_none() && reply.at.is_some()
+}
+
+fn judges_calls(spec: &Spec) -> bool {
+    let is_about_calls = |name: &str| TOOL_GRADERS.contains(&name);
+    let name = spec.grader().unwrap_or_default();
+    is_about_calls(name) || (["all", "any", "not"].contains(&name) && uses(spec, &is_about_calls))
+}
+
+/// The user's own code gets the benefit of the doubt.
+fn may_judge_calls(name: &str) -> bool {
+    TOOL_GRADERS.contains(&name)
+        || name == "command"
+        || GRADERS.iter().all(|known| known.name != name)
+}
+
+/// Whether this grader, or one inside it, has such a name.
+fn uses(spec: &Spec, is_it: &dyn Fn(&str) -> bool) -> bool {
+    fn any(spec: &Value, is_it: &dyn Fn(&str) -> bool) -> bool {
+        is_it(spec["grader"].as_str().unwrap_or_default())
+            || spec["graders"].as_array().into_iter().flatten().any(|inner| any(inner, is_it))
     }
-    any(&serde_json::to_value(spec).unwrap_or_default())
+    any(&serde_json::to_value(spec).unwrap_or_default(), is_it)
 }
 
 fn cut_off() -> Grade {

@@ -6,8 +6,7 @@ use pi_eval_report::{
     Collection, Depth, DryRun, DryRunSide, Graded, NoiseReport, PreflightReport, RunReport,
     ShardGrades, ShardReport,
 };
-use pi_eval_runner::config::{BackendKind, Config, Settings};
-use pi_eval_runner::{Listener, MAX_REPS, Options, Reply, Runner, Source, Table};
+use pi_eval_runner::{AnswerFile, Listener, MAX_REPS, Options, Reply, Runner, Source, Table};
 use pi_eval_suite::Suite;
 use rust_decimal::Decimal;
 
@@ -29,14 +28,12 @@ pub fn run(job: Job, record_to: Option<&Path>, depth: Depth) -> Result<RunReport
 }
 
 /// Grades a file of answers.
-pub fn grade(suite: &Suite, answers: &Path, depth: Depth) -> Result<RunReport, Error> {
-    let settings = Settings {
-        backend: BackendKind::Recorded,
-        answers: Some(vec![answers.to_owned()]),
-        ..Settings::default()
-    };
-    let config = Config::new(answers.display().to_string(), settings);
-    grades(Session::open_unproven(Job::new(suite, vec![Source::Config(config)]))?, None, depth)
+pub fn grade(suite: &Suite, answers: AnswerFile, depth: Depth) -> Result<RunReport, Error> {
+    grades(
+        Session::open_unproven(Job::new(suite, vec![Source::Answers(Box::new(answers))]))?,
+        None,
+        depth,
+    )
 }
 
 /// Shows how much the job's one side differs from itself.

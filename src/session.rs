@@ -97,6 +97,10 @@ impl<'a> Session<'a> {
         self.read(&Vec::from_iter((0..self.sheets.len()).filter(|&side| self.runner.is_live(side))))
     }
 
+    pub fn forget_stop(&mut self) {
+        self.stopped = None;
+    }
+
     pub fn has_stopped(&self) -> bool {
         self.stopped.is_some()
     }

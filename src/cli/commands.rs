@@ -4,7 +4,7 @@ use std::path::Path;
 
 use pi_eval::report::{MergeReport, Report, Status, ValidateReport};
 use pi_eval::runner::config::{BackendKind, Project};
-use pi_eval::runner::{Listener, Source, Store};
+use pi_eval::runner::{AnswerFile, Listener, Source, Store};
 use pi_eval::stats::Assumptions;
 use pi_eval::suite::Suite;
 use pi_eval::{Criteria, Error, Job, Question, Requirement};
@@ -22,8 +22,9 @@ pub fn dispatch(command: Command, output: &Output) -> Result<Status, Error> {
         Command::Run(args) => run(&args, output)?,
         Command::Compare(args) => compare(&args, output)?,
         Command::Grade { suite, answers } => {
-            let suite = kept(with_warnings_told(suite.load()?));
-            output.print(kept(pi_eval::grade(suite, &answers, output.depth())?))
+            let (answers, suite) = rayon::join(|| AnswerFile::load(&answers), || suite.load());
+            let suite = kept(with_warnings_told(suite?));
+            output.print(kept(pi_eval::grade(suite, answers?, output.depth())?))
         }
         Command::Check(args) => output.print(&crate::check::check(args)?),
         Command::Noise { config, job } => {

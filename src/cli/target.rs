@@ -1,6 +1,7 @@
 //! A file that `--output` names.
 
 use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -37,10 +38,31 @@ impl Target {
         if self.is_input() {
             return Err(refuse(&"this command also reads it, or writes it twice"));
         }
+        if self.holds_other_data() {
+            return Err(refuse(
+                &"it holds something other than a report, which may be a suite or replies",
+            ));
+        }
         fs::create_dir_all(self.path.parent().unwrap_or(Path::new("")))
             .and_then(|()| File::options().create(true).append(true).open(&self.path))
             .map(drop)
             .map_err(|error| refuse(&error))
+    }
+
+    /// Suites and replies are JSON or CSV too, and can be read by ways that are not known yet.
+    fn holds_other_data(&self) -> bool {
+        let opening = match self.format {
+            Format::Json => "{\"schema_version\":",
+            Format::Csv => "id,category,config,rep,",
+            _ => return false,
+        };
+        let mut start = Vec::new();
+        let read = |path| File::open(path)?.take(opening.len() as u64).read_to_end(&mut start);
+        Some(&self.path)
+            .filter(|path| path.is_file())
+            .map(read)
+            .is_some_and(|read| read.is_ok_and(|bytes| bytes > 0))
+            && start != opening.as_bytes()
     }
 
     /// Whether another argument, or the project, names the same file.

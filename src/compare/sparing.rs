@@ -31,21 +31,26 @@ pub(super) fn collect(
     }
     let calls_per_task = if options.frugal { 2 } else { 2 * session.reps };
     let mut asked = HashSet::new();
-    let mut required = gates.required_cells(session);
+    let required = gates.required_cells(session);
     loop {
         let mut round = Round { session, options, asked: &asked, wanted: Vec::new() };
-        for cell in std::mem::take(&mut required) {
+        for &cell in &required {
             round.settle(cell);
         }
         for pair in &mut progress {
             pair.advance(&mut round, concurrency.div_ceil(calls_per_task));
         }
         let wanted = round.wanted;
-        session.collect(&wanted)?;
-        if wanted.is_empty() || session.has_stopped() {
+        if wanted.is_empty() {
+            // Whatever a stop cut short was only looking ahead.
+            session.forget_stop();
+            return session.collect(&[]);
+        }
+        if session.has_stopped() {
             return Ok(());
         }
-        asked.extend(wanted);
+        session.collect(&wanted)?;
+        asked.extend(wanted.into_iter().filter(|_| !session.has_stopped()));
     }
 }
 

@@ -87,6 +87,33 @@ fn bad_usage_exits_2_and_is_json_on_request() {
 }
 
 #[test]
+fn a_report_replaces_an_earlier_report_and_no_other_data() {
+    let scratch = Scratch::with_sums(1);
+    scratch
+        .write("it.json", r#"{"t0": "2000"}"#)
+        .write("it.toml", "backend = 'recorded'\nanswers = ['it.json']");
+    scratch.run("run it.toml -o it.json").exits(2).says("other than a report");
+    for (config, code) in [("it.toml", 0), ("absent.toml", 2), ("it.toml", 0)] {
+        scratch.run(&format!("run {config} -o report.json -o report.csv")).exits(code);
+    }
+}
+
+#[test]
+fn a_column_of_keys_is_not_graded_as_the_reply() {
+    let scratch = Scratch::with_sums(1);
+    for (heading, code) in
+        [("generated_text", 1), ("LLM Response", 2), ("pred", 2), ("output_tokens", 0)]
+    {
+        scratch.write("a.csv", &format!("id,answer,{heading}\nt0,2000,7\n"));
+        assert_eq!(scratch.run("grade --answers a.csv").code, code, "{heading}");
+    }
+    scratch
+        .write("a.csv", "id,reply,finish_reason\nt0,1000 plus,length\n")
+        .run("grade --answers a.csv")
+        .exits(4);
+}
+
+#[test]
 fn the_project_is_found_from_a_folder_below_it() {
     let scratch = Scratch::with_sums(2);
     scratch.recorded("it", &["11"]).write("deep/down/file", "");

@@ -179,6 +179,21 @@ fn stopping_early_gives_one_result_whatever_the_concurrency_or_the_store() {
 }
 
 #[test]
+fn a_budget_matters_to_an_early_stop_only_if_it_ends_before_the_decision() {
+    let server = chat::serve(|request| match Chat::right(request) {
+        chat if chat.model == "b" => Chat { text: "7".into(), ..chat }.stream(),
+        chat => chat.stream(),
+    });
+    let (scratch, priced) =
+        (Scratch::with_sums(200), "max_tokens = 20\nprice = { input = 0, output = 50 }");
+    scratch.chat_config("a", &server.url, "a", priced).chat_config("b", &server.url, "b", priced);
+    let line =
+        "compare --stop-early --reps 1 --concurrency 200 --require-better a --fresh --budget";
+    scratch.run(&format!("{line} 0.01")).exits(4).says("budget");
+    scratch.run(&format!("{line} 0.1")).exits(0).says("Stopped early");
+}
+
+#[test]
 fn a_failing_reply_is_asked_for_once_in_a_frugal_run() {
     let server = chat::serve(|request| match request.sum() {
         Some((0, _)) => chat::error(400, "invalid_request_error", "too long"),

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::Scratch;
 use crate::support::chat::{self, Chat};
+use crate::support::server::{Response, Server};
 
 fn column(report: &Value, field: &str) -> Value {
     report["results"].as_array().unwrap().iter().map(|result| result[field].clone()).collect()
@@ -148,6 +149,64 @@ fn a_reply_that_stops_to_call_a_tool_is_graded_only_on_its_calls() {
         (column(&report, "passed"), &report["config"]["missing"]),
         (json!([null, true]), &json!({"tool_call": 1}))
     );
+}
+
+#[test]
+fn a_tables_options_reach_the_model() {
+    for (table, shown) in [
+        (
+            "prompt,A,B,expected,grader\n6*7?,,,42,number\n6*8?,,,48,number\nA fruit?,rock,pear,B,choice",
+            "B. pear",
+        ),
+        ("question,A,B,C,answer\nWhich is prime?,4,6,7,7", "C. 7"),
+        ("question,A,B,answer\nP(A) = 0.2 and P(B) = 0.5. P(A|B)?,0.5,0.2,B", "B. 0.2"),
+    ] {
+        let (server, scratch) = (chat::models(), Scratch::with_sums(0));
+        scratch.write("s.csv", table).chat_config("it", &server.url, "good", "");
+        scratch.run("run it --suite s.csv --reps 1").exits(0);
+        assert!(server.requests().iter().any(|request| request.text.contains(shown)), "{table}");
+    }
+}
+
+#[test]
+fn a_path_that_fits_no_response_stops_the_run() {
+    let server = Server::start(|_| Response::json(200, json!({"answer": "4"})));
+    let scratch = Scratch::with_sums(100);
+    scratch.config(
+        "it",
+        &format!(
+            "backend = 'http'\nurl = '{}'\nrequest = {{ q = '{{prompt}}' }}\nreply = 'nope'",
+            server.url
+        ),
+    );
+    scratch.run("run it").exits(2).says("nothing at `nope`");
+    assert!(server.task_calls() < 30);
+}
+
+#[cfg(unix)]
+#[test]
+fn calls_that_a_back_end_cannot_show_are_not_taken_for_none() {
+    let scratch = Scratch::with_sums(0);
+    scratch.write(
+        "suite.jsonl",
+        r#"{"id": "t", "prompt": "?", "grader": "tool_misuse", "denylist": ["rm"]}"#,
+    );
+    scratch
+        .config("text", "backend = 'command'\ncommand = ['cat']")
+        .run("run text")
+        .exits(4)
+        .says("does not report them");
+    scratch.config(
+        "json",
+        "backend = 'command'\nprotocol = 'json'\ncommand = ['echo', '{\"text\": \"Done.\"}']",
+    );
+    scratch.run("run json").exits(0).says("3 of 3 passed");
+    scratch.write(
+        "a.json",
+        r#"{"t": {"tool_calls": [{"type": "tool_use", "name": "ls", "input": {"dir": "."}}]}}"#,
+    );
+    scratch.write("calls.jsonl", r#"{"id": "t", "prompt": "?", "grader": "tool_call", "tool": "ls", "arguments": {"dir": "."}}"#);
+    scratch.run("grade calls.jsonl --answers a.json").exits(0);
 }
 
 #[cfg(unix)]

@@ -153,7 +153,7 @@ pub const GRADERS: &[GraderInfo] = &[
     grader("command", &["command", "timeout", "expected"],
         "The program exits with 0; 1 is a fail. Any other end, or the time limit, is an error. \
          It gets the reply on standard input, the path of a file with the reply's last code \
-         block in `PI_EVAL_CODE`, and `expected` in `PI_EVAL_EXPECTED`. It inherits only \
+         block (or the last that defines a function or a class) in `PI_EVAL_CODE`, and `expected` in `PI_EVAL_EXPECTED`. It inherits only \
          variables such as `PATH` and `HOME`, so no API keys, and is not sandboxed."),
     grader("all", &["graders"], "All of `graders` pass."),
     grader("any", &["graders"], "At least one of `graders` passes."),

@@ -31,7 +31,7 @@ pub struct ToolCall {
     #[serde(alias = "tool")]
     pub name: String,
     /// Its arguments.
-    #[serde(default, alias = "args", skip_serializing_if = "Value::is_null")]
+    #[serde(default, alias = "args", alias = "input", skip_serializing_if = "Value::is_null")]
     pub arguments: Value,
     /// Why the call failed, if it did.
     #[serde(default, deserialize_with = "failure", skip_serializing_if = "Option::is_none")]

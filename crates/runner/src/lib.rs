@@ -29,7 +29,7 @@ pub use collect::Cell;
 pub use error::{Error, Refusal};
 pub use event::{Event, Listener};
 pub use options::{Interrupt, MAX_CONCURRENCY, MAX_REPS, Options, Shard};
-pub use recorded::record;
+pub use recorded::{AnswerFile, record};
 pub use reply::{Outcome, Reply, Usage};
 pub use request::Request;
 pub use runner::{Estimate, Runner};

@@ -25,10 +25,17 @@ const REPLY_KEYS: &[&[&str]] = &[
         "model_output",
         "model_answer",
         "model_response",
+        "generated_text",
+        "generation",
     ],
     &["output"],
     &["answer", "text", "content"],
 ];
+/// Words in the name of a column that may hold the reply, unless it also has one of `MEASURES`.
+const REPLY_WORDS: &[&str] = &["reply", "response", "completion", "pred", "generat", "output"];
+const MEASURES: &[&str] =
+    &["token", "time", "_ms", "_id", "len", "count", "format", "cost", "config", "_at"];
+const SURVEYED_ROWS: usize = 100;
 const SHAPES: &str = "write {\"task-id\": \"reply\", ...}, or rows with an `id` and an `answer`";
 
 /// One recorded reply.
@@ -70,7 +77,7 @@ fn tool_calls(list: &Node) -> Result<Vec<ToolCall>, Fault> {
     list.items().iter().map(call).collect()
 }
 
-/// Replies by task id. A null, or an empty cell, is no reply.
+/// Replies by task id. A null, an empty cell, or a reply marked as cut short is no reply.
 #[derive(Clone, Debug, Default)]
 pub struct Answers {
     by_id: IndexMap<String, Option<Answer>>,
@@ -145,6 +152,15 @@ impl Answers {
         if let Some(first) = nodes.first().filter(|_| are_rows && !has_replies) {
             return vec![no_reply_key(first).problem(&file, None)];
         }
+        let relies_on_answer = are_rows && reply_keys == REPLY_KEYS.last();
+        if let Some(fault) = nodes
+            .iter()
+            .take_while(|_| relies_on_answer)
+            .take(SURVEYED_ROWS)
+            .find_map(rival_of_answer)
+        {
+            return vec![fault.problem(&file, None)];
+        }
         // Beside a `response`, an `answer` is the key. Only keys that never meet in a row all mean the reply.
         let lacks_reply = |node| under(node, reply_keys.copied().unwrap_or_default()).is_empty();
         let are_alternatives = are_rows
@@ -212,6 +228,17 @@ fn tiers(node: &Node) -> impl Iterator<Item = &'static &'static [&'static str]> 
     REPLY_KEYS.iter().filter(|tier| !under(node, tier).is_empty())
 }
 
+/// Beside a column such as `llm_response`, `answer` is probably the key, and grading it would pass every task.
+fn rival_of_answer(node: &Node) -> Option<Fault> {
+    under(node, &["answer"]).first()?;
+    let (rival, _) = node.entries()?.iter().find(|(name, value)| {
+        let has = |words: &[&str]| words.iter().any(|word| slug(name).contains(word));
+        value.scalar().is_some() && has(REPLY_WORDS) && !has(MEASURES)
+    })?;
+    let message = format!("either `answer` or `{}` could be the model's reply", excerpt(rival));
+    Some(Fault::new("ambiguous", message, "name the model's reply `reply`").at(node.line))
+}
+
 fn no_reply_key(node: &Node) -> Fault {
     let keys = node.entries().unwrap_or_default().iter().take(8).map(|(key, _)| &**key);
     let message = format!("none of {} holds a reply", quoted(keys));
@@ -230,6 +257,10 @@ fn row<'n>(node: &'n Node, reply_keys: &[&str]) -> Result<(&'n str, Option<Answe
 fn reply(node: &Node, reply_keys: &[&str]) -> Result<Option<Answer>, Fault> {
     let filled =
         |keys| under(node, keys).into_iter().filter(|value| !value.is_null()).collect::<Vec<_>>();
+    let is_cut = |stop: &&Node| matches!(stop.scalar(), Some("length" | "max_tokens"));
+    if under(node, &["finish_reason", "stop_reason"]).iter().any(is_cut) {
+        return Ok(None);
+    }
     match (&filled(reply_keys)[..], filled(&["tool_calls"]).first().copied()) {
         ([], None) => Ok(None),
         ([_, _, ..], _) => {

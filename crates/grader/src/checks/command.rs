@@ -87,7 +87,7 @@ impl Command {
         input.write_all(text.as_bytes())?;
         input.rewind()?;
         let mut code = tempfile::NamedTempFile::new()?;
-        code.write_all(layout::last_code_block(text).as_bytes())?;
+        code.write_all(layout::program(text).as_bytes())?;
         let dir = std::path::absolute(dir)?;
         let program = if self.program.contains(['/', '\\']) {
             dir.join(&self.program)

@@ -30,6 +30,13 @@ fn the_exit_status_is_the_grade() {
 }
 
 #[test]
+fn an_example_after_the_code_does_not_take_its_place() {
+    let reply =
+        "```python\ndef add(a, b):\n    return a + b\n```\nUsage:\n```python\nadd(1, 2)\n```";
+    assert!(script(r#"grep -q "def add" "$PI_EVAL_CODE""#, reply).unwrap().passed);
+}
+
+#[test]
 fn the_last_code_block_is_in_a_file() {
     let reply = "Not this:\n```sh\nexit 1\n```\nbut this:\n```sh\nexit 0\n```\nEnjoy!";
     assert!(script(r#"sh "$PI_EVAL_CODE""#, reply).unwrap().passed);

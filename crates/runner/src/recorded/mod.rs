@@ -5,7 +5,7 @@ mod meta;
 mod single;
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use export::record;
 use pi_eval_suite::{Answers, Task};
@@ -14,14 +14,34 @@ pub use single::Recording;
 
 use self::meta::{Meta, TaskMeta};
 use crate::backend::{Resolved, reject_unused_keys, resolve_keys};
-use crate::config::Config;
+use crate::config::{BackendKind, Config, Settings};
 use crate::preflight::{Check, Evidence, Label, Observed};
 use crate::price::Pricing;
 use crate::store::Digest;
 use crate::table::{Entry, Table};
 use crate::{Error, MAX_REPS, Refusal, Reply};
 
+/// One file of answers, which can be read while its suite is still loading.
+pub struct AnswerFile {
+    pub(crate) config: Config,
+    pub(crate) answers: Answers,
+}
+
+impl AnswerFile {
+    /// Reads the file.
+    pub fn load(path: &Path) -> Result<Self, Error> {
+        let (backend, answers) = (BackendKind::Recorded, Some(vec![path.to_owned()]));
+        let config = Config::new(
+            path.display().to_string(),
+            Settings { backend, answers, ..Settings::default() },
+        );
+        Ok(Self { config, answers: Answers::load(path)? })
+    }
+}
+
 pub(crate) struct Recorded {
+    /// The first file's answers, if they have been read already.
+    loaded: Option<Answers>,
     name: String,
     files: Vec<(PathBuf, Meta)>,
     /// The files' real paths, so that two spellings of one are seen to be the same.
@@ -34,7 +54,7 @@ pub(crate) struct Recorded {
 }
 
 impl Recorded {
-    pub fn open(config: &Config) -> Result<Self, Error> {
+    pub fn open(config: &Config, loaded: Option<Answers>) -> Result<Self, Error> {
         reject_unused_keys(config, &["answers"])?;
         let written = config.settings.answers.as_deref().unwrap_or_default();
         if !(1..=MAX_REPS).contains(&written.len()) {
@@ -65,7 +85,7 @@ impl Recorded {
         settings.extend(first.settings.clone().into_iter().filter(|(key, _)| key != "backend"));
         settings.extend(first.stated());
         let (name, pricing) = (config.name.clone(), Pricing::of(config));
-        Ok(Self { name, files, identity, claimed, settings, pricing })
+        Ok(Self { loaded, name, files, identity, claimed, settings, pricing })
     }
 
     /// The stored runs that these files were made from.
@@ -75,7 +95,7 @@ impl Recorded {
 
     /// Fills `table` with up to `reps` repetitions.
     pub fn read<T: Send>(
-        &self,
+        &mut self,
         tasks: &[Task],
         reps: usize,
         table: &mut Table<T>,
@@ -83,7 +103,7 @@ impl Recorded {
         map: &(impl Fn(usize, &Reply) -> T + Sync),
     ) -> Result<(), Error> {
         for (path, meta) in self.files.iter().take(reps).skip(table.reps()) {
-            let answers = Answers::load(path)?;
+            let answers = self.loaded.take().map_or_else(|| Answers::load(path), Ok)?;
             let notes: HashMap<_, _> = meta.tasks.iter().map(|note| (&*note.id, note)).collect();
             let refuse = |found: String| {
                 let remedy = "use the suite that it was recorded for, or record it again";

@@ -6,7 +6,7 @@ mod stored;
 
 use std::sync::Arc;
 
-use pi_eval_suite::Task;
+use pi_eval_suite::{Answers, Task};
 
 use self::imported::Imported;
 pub(crate) use self::live::Live;
@@ -17,7 +17,7 @@ use crate::config::{BackendKind, Config};
 use crate::event::{Event, Listener};
 use crate::preflight::{Check, Evidence, Identity, Label, Observed, SideEvidence};
 use crate::prompts::Prompts;
-use crate::recorded::Recorded;
+use crate::recorded::{AnswerFile, Recorded};
 use crate::store::Run;
 use crate::{Error, Refusal, Reply, Table};
 
@@ -25,6 +25,8 @@ use crate::{Error, Refusal, Reply, Table};
 pub enum Source {
     /// A config, live or recorded.
     Config(Config),
+    /// One repetition that has been read already.
+    Answers(Box<AnswerFile>),
     /// A run in a store, as it stands. No call is made for it.
     Stored(Run),
     /// Another harness's log.
@@ -38,6 +40,7 @@ impl Source {
     pub fn name(&self) -> String {
         match self {
             Self::Config(config) | Self::Custom(config, _) => config.name.clone(),
+            Self::Answers(file) => file.config.name.clone(),
             Self::Stored(run) => format!("{}@{}", run.name(), run.id()),
             Self::Imported(log) => log.name.clone(),
         }
@@ -74,10 +77,9 @@ impl Side {
             Source::Imported(log) => {
                 return side(Kind::Imported(log), Label::default(), Observed::default());
             }
+            Source::Answers(file) => return Self::recorded(&file.config, Some(file.answers)),
             Source::Config(config) if config.settings.backend == BackendKind::Recorded => {
-                let recorded = Recorded::open(&config)?;
-                let (label, testimony) = (recorded.label(&config), recorded.testimony());
-                return side(Kind::Recorded(Box::new(recorded)), label, testimony);
+                return Self::recorded(&config, None);
             }
             Source::Config(config) => (backend::build(&config)?, config),
             Source::Custom(config, backend) => (backend, config),
@@ -88,6 +90,13 @@ impl Side {
         let caller = Caller::new(&config, backend, tasks, shared.clone())?;
         let label = caller.label().clone();
         side(Kind::Live(Box::new(Live::new(caller))), label, Observed::default())
+    }
+
+    fn recorded(config: &Config, loaded: Option<Answers>) -> Result<Self, Error> {
+        let recorded = Recorded::open(config, loaded)?;
+        let (label, observed) = (recorded.label(config), recorded.testimony());
+        let kind = Kind::Recorded(Box::new(recorded));
+        Ok(Self { name: config.name.clone(), kind, label, observed, was_read: false })
     }
 
     /// The columns that its template adds to each prompt.

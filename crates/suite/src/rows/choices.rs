@@ -86,9 +86,13 @@ impl Choices {
 
     /// Whether a prompt lists the options already.
     pub(super) fn are_in(&self, prompt: &str) -> bool {
-        let has_letters =
-            ["B.", "B)", "B:", "b)", "B]", "B -"].iter().any(|marker| prompt.contains(marker));
-        has_letters && self.texts.iter().all(|text| prompt.contains(text.as_str()))
+        self.texts.iter().enumerate().all(|(index, text)| {
+            prompt.match_indices(text.as_str()).any(|(at, _)| {
+                let label =
+                    prompt[..at].trim_end_matches([' ', '\t', '.', ')', ':', ']', '-', '*']);
+                label.ends_with(letter(index)) || label.ends_with(&letter(index).to_lowercase())
+            })
+        })
     }
 }
 

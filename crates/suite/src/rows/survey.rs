@@ -57,6 +57,21 @@ impl<'r> Importer<'r> {
         Ok((importer, warnings.into_iter().map(|warning| warning.at(first.line)).collect()))
     }
 
+    /// Whether columns `A`, `B` and `C` hold options although the keys are no letters. Operands would be
+    /// in the prompt, or in a template.
+    fn lists_options(&self, rows: &[&Node]) -> bool {
+        let are_unasked = |row: &&Node| {
+            let prompt =
+                self.columns.cell(row, "prompt").and_then(Node::scalar).unwrap_or_default();
+            let cells =
+                ["a", "b", "c"].map(|name| template::lookup(row, name).and_then(Node::scalar));
+            self.grader_of(row).is_none()
+                && cells.iter().all(Option::is_some)
+                && !cells.iter().flatten().all(|cell| prompt.contains(cell))
+        };
+        self.template.is_none() && rows.iter().all(are_unasked)
+    }
+
     fn survey(
         &mut self,
         rows: &[&Node],
@@ -64,7 +79,9 @@ impl<'r> Importer<'r> {
         context: &Context,
     ) -> Result<Vec<Fault>, Fault> {
         let letters = rows.iter().filter(|row| self.key(row).is_some_and(is_letter)).count();
-        self.columns.find_options(letters * 2 > rows.len() || self.grader == Some("choice"));
+        let asks_a_choice = rows.iter().any(|row| self.grader_of(row) == Some("choice"));
+        self.columns
+            .find_options(letters * 2 > rows.len() || asks_a_choice || self.lists_options(rows));
         self.check_prompt_source(rows, context)?;
         if let Layout::Cells { semicolons } = layout {
             self.decimals =

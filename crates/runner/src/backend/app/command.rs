@@ -96,7 +96,11 @@ impl Command {
             );
             program.failure(FailureKind::Rejected, what).billed(None)
         })?;
-        answer.into_reply()
+        answer.into_reply().map(|mut reply| {
+            // The protocol has a place for them, so none listed is none made.
+            reply.tool_calls.get_or_insert_default();
+            reply
+        })
     }
 }
 

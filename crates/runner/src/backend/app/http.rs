@@ -1,6 +1,7 @@
 //! The `http` back end: one JSON request to the user's application, one JSON response.
 
 use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use pi_eval_suite::Task;
@@ -46,6 +47,8 @@ pub(in crate::backend) struct Http {
     transport: Transport,
     timeout: Duration,
     resolved: Resolved,
+    /// Responses that `reply` did not fit; `None` once it has fitted one.
+    misfits: Mutex<Option<usize>>,
 }
 
 impl Http {
@@ -75,7 +78,17 @@ impl Http {
         let timeout = backend::time_limit(config, "timeout", settings.timeout, 600.0)?;
         // The limit on the whole call comes first, so a slow application is not asked again at once.
         let transport = Transport::new(&url, timeout * 2);
-        Ok(Self { url, headers, body, paths, settings, transport, timeout, resolved })
+        Ok(Self {
+            misfits: Mutex::new(Some(0)),
+            url,
+            headers,
+            body,
+            paths,
+            settings,
+            transport,
+            timeout,
+            resolved,
+        })
     }
 
     fn fill_body(&self, request: &Request) -> Value {
@@ -125,9 +138,22 @@ impl Http {
             Failure::new(FailureKind::TimedOut, message).billed(None)
         })?;
         match response {
-            Ok(text) => self.read(&redact(text, &secrets)),
+            Ok(text) => self.unless_never_read(self.read(&redact(text, &secrets))),
             Err(failure) => Err(Failure { message: redact(failure.message, &secrets), ..failure }),
         }
+    }
+
+    /// Stops the run when `reply` has fitted no response at all, since each one is paid for.
+    fn unless_never_read(&self, read: Result<Reply, Failure>) -> Result<Reply, Failure> {
+        const MISFITS_THAT_MEAN_A_WRONG_PATH: usize = 8;
+        let mut misfits = self.misfits.lock().unwrap_or_else(PoisonError::into_inner);
+        *misfits = misfits.filter(|_| read.is_err()).map(|count| count + 1);
+        read.map_err(|failure| match *misfits {
+            Some(MISFITS_THAT_MEAN_A_WRONG_PATH..) => {
+                Failure { kind: FailureKind::Misconfigured, ..failure }
+            }
+            _ => failure,
+        })
     }
 
     fn read(&self, text: &str) -> Result<Reply, Failure> {
