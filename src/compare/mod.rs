@@ -44,7 +44,14 @@ pub fn compare(job: Job, criteria: &Criteria) -> Result<CompareReport, Error> {
     job.require_whole_suite()?;
     let names = Vec::from_iter(job.sides.iter().map(pi_eval_runner::Source::name));
     let gates = Gates::new(criteria, &names)?;
-    stats_options(job.suite, criteria)?;
+    // Bad criteria are refused before the store is touched. The order of tasks cannot be bad, and waits
+    // for the clusters that the sides imply.
+    options(
+        job.suite,
+        &Criteria { stop_early: None, ..criteria.clone() },
+        &Gates::default(),
+        None,
+    )?;
     let concurrency = job.options.concurrency;
 
     let mut session = Session::open(job)?;

@@ -44,16 +44,11 @@ impl Live {
         let key = self.key(options);
         let deployment = self.caller.backend.deployment().await;
         let newest = store.newest(&key)?;
-        let then = newest.as_ref().and_then(|run| run.info.deployment.as_ref());
-        if let Some((then, now)) = then.zip(deployment.as_ref()).filter(|(then, now)| then != now)
-            && options.purpose.is_some()
-        {
-            let remedy = "serve the weights that this run began with";
-            return Err(Refusal::of(
-                &self.caller.name,
-                Check::mismatch("model", then, now, remedy),
-            )
-            .into());
+        let redeployed = newest.as_ref().and_then(|run| run.redeployed(deployment.as_deref()));
+        if let Some((then, now)) = redeployed.filter(|_| options.purpose.is_some()) {
+            let check =
+                Check::mismatch("model", then, now, "serve the weights that this run began with");
+            return Err(Refusal::of(&self.caller.name, check).into());
         }
         let number = newest.as_ref().map_or(1, |run| run.number().saturating_add(1));
         let reusable = newest.filter(|run| {
@@ -100,13 +95,13 @@ impl Live {
         now: Option<&str>,
         baselines: &[String],
     ) -> Option<String> {
-        let reason = match run.info.deployment.as_deref().zip(now) {
+        let reason = match run.redeployed(now) {
             _ if baselines.contains(&run.stamp()) => {
                 "its stored replies are the other side's".to_owned()
             }
             _ if run.is_finished() => "it can change unseen, and lists no `inputs`".to_owned(),
-            Some((then, now)) if then != now => format!("the server had {then}, and now has {now}"),
-            _ => return None,
+            Some((then, now)) => format!("the server had {then}, and now has {now}"),
+            None => return None,
         };
         Some(format!("asking afresh, because {reason}"))
     }

@@ -72,13 +72,13 @@ impl Store {
             let present = Run::load(fresh.dir())?;
             if !present.is_finished() || names.iter().any(|name| present.dir().join(name).exists())
             {
-                return match (&present.info.deployment, &source.info.deployment) {
-                    (Some(ours), Some(theirs)) if ours != theirs => {
+                return match present.redeployed(source.info.deployment.as_deref()) {
+                    Some((ours, theirs)) => {
                         let remedy = "run every shard against the same weights";
                         let check = Check::mismatch("model", ours, theirs, remedy);
                         Err(Refusal::of(&source.dir().display().to_string(), check).into())
                     }
-                    _ => Ok(present),
+                    None => Ok(present),
                 };
             }
             number += 1;

@@ -132,6 +132,11 @@ impl Run {
         if Self::is_at(&self.dir) { Ok(()) } else { write_json(&self.dir.join(INFO), &self.info) }
     }
 
+    /// What stood behind this run and what does `now`, if both are known and they differ.
+    pub(crate) fn redeployed<'a>(&'a self, now: Option<&'a str>) -> Option<(&'a str, &'a str)> {
+        self.info.deployment.as_deref().zip(now).filter(|(then, now)| then != now)
+    }
+
     /// Makes a trial an ordinary run of its config.
     pub(crate) fn adopt(&mut self) -> Result<(), Error> {
         self.info.trial = false;
