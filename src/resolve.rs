@@ -13,12 +13,11 @@ use crate::Error;
 /// harness's logs, a `provider/model:thinking` shorthand, and a run in the store at `store`.
 pub fn resolve(argument: &str, project: Option<&Project>, store: &Path) -> Result<Source, Error> {
     let configs = project.map_or(&[][..], |project| &project.configs);
-    if let Some(config) = configs.iter().find(|config| config.name == argument) {
-        return Ok(Source::Config(config.clone()));
-    }
     let path = Path::new(argument);
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
-        return Ok(Source::Config(Config::load(path)?));
+    let config = Config::named(argument, project, Path::new(""))?;
+    let is_written = |config: &Config| config.file().is_some();
+    if let Some(config) = config.clone().filter(is_written) {
+        return Ok(Source::Config(config));
     }
     if Run::is_at(path) {
         return Ok(Source::Stored(Run::load(path)?));
@@ -26,7 +25,7 @@ pub fn resolve(argument: &str, project: Option<&Project>, store: &Path) -> Resul
     if let Some(logs) = Logs::named(argument) {
         return Ok(Source::Imported(logs.replies()?));
     }
-    if let Some(config) = Config::from_shorthand(argument) {
+    if let Some(config) = config {
         return Ok(Source::Config(config));
     }
     if let Some(run) = Store::open(store)?.find(argument)? {

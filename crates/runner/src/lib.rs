@@ -8,6 +8,7 @@ pub mod batch;
 mod call;
 mod collect;
 pub mod config;
+mod direct;
 mod error;
 mod event;
 mod framing;
@@ -26,6 +27,7 @@ mod table;
 
 pub use call::{Caller, Spend};
 pub use collect::Cell;
+pub use direct::{Exchange, Line};
 pub use error::{Error, Refusal};
 pub use event::{Event, Listener};
 pub use options::{Interrupt, MAX_CONCURRENCY, MAX_REPS, Options, Shard};

@@ -17,7 +17,7 @@ pub use self::meter::Spend;
 pub(crate) use self::meter::{Bill, Meter, Reservation};
 use self::retry::Attempts;
 use crate::backend::api::tier;
-use crate::backend::{Backend, Failure, FailureKind};
+use crate::backend::{Backend, Failure, FailureKind, Resolved};
 use crate::config::Config;
 use crate::framing::Framing;
 use crate::preflight::{Check, Label, Observed};
@@ -95,6 +95,14 @@ impl Caller {
     /// What the config claims.
     pub fn label(&self) -> &Label {
         &self.label
+    }
+
+    /// The back end's settings, with what the config adds to each task.
+    pub(crate) fn resolved(&self) -> Resolved {
+        let mut resolved = self.backend.resolved();
+        resolved.extend(self.framing.resolved());
+        self.secrets.scrub_settings(&mut resolved);
+        resolved
     }
 
     /// Tool definitions that the run will send, for a probe to try.

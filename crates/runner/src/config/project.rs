@@ -65,7 +65,7 @@ impl Project {
         let text = read_text(path)?;
         let source = Source { path, text: &text };
         let mut table = source.parse()?.into_inner();
-        source.reject_unknown_keys(&table, &["suite", "rule", "config"])?;
+        source.reject_unknown_keys(&table, &["suite", "rule", "config", "gate", "review"])?;
         let configs = table.remove("config").map(|value| configs(&source, value)).transpose()?;
         let text_of = |key| table.get(key).map(|value| source.text_of(key, value)).transpose();
         let dir = path.parent().unwrap_or(Path::new("")).to_owned();
@@ -74,6 +74,30 @@ impl Project {
             _ => PathBuf::from(written),
         });
         Ok(Self { suite, rule: text_of("rule")?, configs: configs.unwrap_or_default(), dir })
+    }
+}
+
+impl Config {
+    /// The live config that an argument names: one of the `project`'s, a `.toml` file as seen from
+    /// `dir`, or a `provider/model:thinking` shorthand.
+    pub fn named(name: &str, project: Option<&Project>, dir: &Path) -> Result<Option<Self>, Error> {
+        let mut configs = project.iter().flat_map(|project| &project.configs);
+        if let Some(config) = configs.find(|config| config.name == name) {
+            return Ok(Some(config.clone()));
+        }
+        match Path::new(name).extension().is_some_and(|end| end.eq_ignore_ascii_case("toml")) {
+            true => Self::load(&dir.join(name)).map(Some),
+            false => Ok(Self::from_shorthand(name)),
+        }
+    }
+
+    /// The config that this one names under `key`, looked for from this one's folder.
+    pub fn referenced(&self, key: &str, name: &str) -> Result<Self, Error> {
+        let dir = std::path::absolute(self.dir()).unwrap_or_default();
+        Self::named(name, Project::find_from(&dir)?.as_ref(), &self.path(""))?.ok_or_else(|| {
+            let remedy = "give a name from pi-eval.toml, a .toml file or provider/model:thinking";
+            self.invalid(key, format!("`{name}` names no config"), remedy)
+        })
     }
 }
 

@@ -22,9 +22,7 @@ pub(crate) struct Live {
 
 impl Live {
     pub fn new(caller: Caller) -> Self {
-        let mut resolved = caller.backend.resolved();
-        resolved.extend(caller.framing.resolved());
-        caller.secrets.scrub_settings(&mut resolved);
+        let resolved = caller.resolved();
         Self { caller, resolved, stored: None, attested: None, resumed: false }
     }
 

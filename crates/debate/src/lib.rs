@@ -1,0 +1,3 @@
+//! Debates between models, checked and measured.
+
+#![warn(missing_docs)]

@@ -1,0 +1,3 @@
+//! Gates and a review loop for coding agents.
+
+#![warn(missing_docs)]

@@ -1,0 +1,3 @@
+//! Runs untrusted programs for pi-eval, in a sandbox that the system provides.
+
+#![warn(missing_docs)]
