@@ -4,7 +4,9 @@
 #![allow(dead_code)]
 
 pub mod chat;
+pub mod hosts;
 pub mod server;
+pub mod vendors;
 
 use std::fs;
 use std::io::Write;
@@ -97,7 +99,12 @@ impl Scratch {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_pi-eval"));
+        self.program(env!("CARGO_BIN_EXE_pi-eval"), args)
+    }
+
+    /// Any program, in the same folder and the same empty environment.
+    pub fn program(&self, program: &str, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command.args(args).current_dir(self.dir.path()).env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.path("home"));
         command

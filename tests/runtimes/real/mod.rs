@@ -4,43 +4,14 @@
 mod every;
 mod pi;
 mod silent_changes;
-mod vendors;
 
 use std::fs;
 
-use crate::support::Scratch;
+use crate::support::hosts::{CLAUDE, CODEX, Cli, GEMINI, KEY, PI};
 use crate::support::server::{Request, Server};
-
-const KEY: &str = "dummy-0123456789abcdef";
-
-pub struct Cli {
-    backend: &'static str,
-    program: &'static str,
-    model: &'static str,
-    /// What its `base_url` has after the port.
-    route: &'static str,
-}
-
-const PI: Cli = Cli { backend: "pi", program: "pi", model: "small", route: "/v1" };
-const CLAUDE: Cli =
-    Cli { backend: "claude-code", program: "claude", model: "claude-sonnet-4-6", route: "" };
-const CODEX: Cli = Cli { backend: "codex", program: "codex", model: "gpt-6.3-astra", route: "/v1" };
-const GEMINI: Cli =
-    Cli { backend: "gemini-cli", program: "gemini", model: "gemini-3.8-flash", route: "" };
+use crate::support::{Scratch, vendors};
 
 impl Cli {
-    /// The lines of a config that runs the pinned copy, and no other on this machine.
-    fn pinned(&self, model: &str) -> String {
-        let folder = std::env::var("PI_EVAL_AGENTS").expect("run through scripts/agent-clis.sh");
-        let Self { backend, program, .. } = self;
-        format!("backend = '{backend}'\ncommand = ['{folder}/{program}']\nmodel = '{model}'\n")
-    }
-
-    fn at(&self, server: &Server, model: &str, more: &str) -> String {
-        let url = format!("{}{}", server.url, self.route);
-        format!("{}base_url = '{url}'\napi_key_env = 'DUMMY'\n{more}", self.pinned(model))
-    }
-
     /// A project of sums in which the config `it` is this CLI.
     fn project(&self, server: &Server, tasks: usize, more: &str) -> Scratch {
         let scratch = project(tasks);

@@ -1,9 +1,11 @@
 //! One scripted model behind the four APIs that the agent CLIs speak.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use serde_json::{Value, json};
 
-use crate::support::chat::Chat;
-use crate::support::server::{Request, Response, Server};
+use super::chat::Chat;
+use super::server::{Request, Response, Server};
 
 /// What the model does with one request: 100 tokens in, 20 out.
 pub struct Turn {
@@ -28,11 +30,24 @@ impl Turn {
         }
     }
 
+    /// Calls the shell tool of whichever CLI sent `request`.
+    pub fn shell(&mut self, request: &Request, command: &str) {
+        self.call = Some(match &request.path {
+            path if path.contains("/messages") => ("Bash", json!({"command": command})),
+            path if path.contains("/responses") => {
+                ("exec_command", json!({"cmd": command, "login": false, "yield_time_ms": 30_000}))
+            }
+            path if path.contains("/models/") => ("run_shell_command", json!({"command": command})),
+            _ => ("bash", json!({"command": command})),
+        });
+    }
+
     /// The reply, in the API that `request` uses.
     pub fn answer(self, request: &Request) -> Response {
         match &request.path {
             path if path.contains("/messages") => named(self.messages()),
             path if path.contains("/responses") => named(self.responses()),
+            path if path.contains(":generateContent") => Response::json(200, self.gemini()),
             path if path.contains("/models/") => Response::events([self.gemini()]),
             _ => self.chat(request),
         }
@@ -46,8 +61,7 @@ impl Turn {
         }
         if let Some((name, arguments)) = self.call {
             let function = json!({"name": name, "arguments": arguments.to_string()});
-            let call =
-                json!({"index": 0, "id": "call_1", "type": "function", "function": function});
+            let call = json!({"index": 0, "id": fresh_id("call"), "type": "function", "function": function});
             (chat.text, chat.finish) = (String::new(), "tool_calls");
             chat.delta = json!({"tool_calls": [call]});
         }
@@ -63,7 +77,7 @@ impl Turn {
             Some((name, input)) => (
                 "tool_use",
                 (
-                    json!({"type": "tool_use", "id": "toolu_1", "name": name, "input": {}}),
+                    json!({"type": "tool_use", "id": fresh_id("toolu"), "name": name, "input": {}}),
                     json!({"type": "input_json_delta", "partial_json": input.to_string()}),
                 ),
             ),
@@ -76,7 +90,7 @@ impl Turn {
             ),
         };
         let mut events = vec![json!({"type": "message_start", "message": {
-            "id": format!("msg_{stop}"), "type": "message", "role": "assistant", "model": self.model,
+            "id": fresh_id("msg"), "type": "message", "role": "assistant", "model": self.model,
             "content": [], "usage": {"input_tokens": 100, "output_tokens": 1},
         }})];
         let blocks = self.reasons.then_some(thought).into_iter().chain([said]);
@@ -96,11 +110,11 @@ impl Turn {
     fn responses(self) -> Vec<Value> {
         let item = match self.call {
             Some((name, arguments)) => json!({
-                "type": "function_call", "call_id": "call_1", "name": name,
+                "type": "function_call", "call_id": fresh_id("call"), "name": name,
                 "arguments": arguments.to_string(),
             }),
             None => json!({
-                "type": "message", "id": "msg_1", "role": "assistant",
+                "type": "message", "id": fresh_id("msg"), "role": "assistant",
                 "content": [{"type": "output_text", "text": self.text}],
             }),
         };
@@ -138,6 +152,50 @@ impl Turn {
                 "thoughtsTokenCount": thoughts, "totalTokenCount": 120,
             },
         })
+    }
+}
+
+/// A CLI drops or merges messages and calls whose ids it has seen.
+fn fresh_id(kind: &str) -> String {
+    static NEXT: AtomicUsize = AtomicUsize::new(1);
+    format!("{kind}_{}", NEXT.fetch_add(1, Relaxed))
+}
+
+/// What the model is answering, in any of the four APIs: all that came after it last spoke.
+#[derive(Debug, PartialEq)]
+pub enum Heard {
+    /// A prompt or a hook's message, with whatever the CLI adds to it.
+    Prompt(String),
+    /// A tool's result, as the JSON that carries it.
+    ToolResult(String),
+}
+
+impl Request {
+    pub fn heard(&self) -> Heard {
+        let turns = ["messages", "input", "contents"].iter().find_map(|k| self.body[k].as_array());
+        let is_own = |turn: &&Value| {
+            turn["role"] == "assistant"
+                || turn["role"] == "model"
+                || turn["type"] == "function_call"
+        };
+        let mut new = Vec::from_iter(turns.into_iter().flatten().rev().take_while(|t| !is_own(t)));
+        new.reverse();
+        let parts = |turn: &Value| match turn["content"].as_array().or(turn["parts"].as_array()) {
+            Some(parts) => parts.clone(),
+            None => vec![json!({"text": turn["content"]})],
+        };
+        let is_result = |turn: &&Value| {
+            let holds = |p: &Value| p["type"] == "tool_result" || p["functionResponse"].is_object();
+            turn["role"] == "tool"
+                || turn["type"] == "function_call_output"
+                || parts(turn).iter().any(holds)
+        };
+        if new.iter().any(is_result) {
+            return Heard::ToolResult(json!(new).to_string());
+        }
+        let parts = new.into_iter().flat_map(parts);
+        let texts = parts.filter_map(|part| part["text"].as_str().map(str::to_owned));
+        Heard::Prompt(Vec::from_iter(texts).join("\n"))
     }
 }
 
