@@ -26,7 +26,7 @@ mod reasoning;
 mod spec;
 mod stance;
 
-pub use catalog::{FIELDS, Field, FieldKind, GRADERS, GraderInfo};
+pub use catalog::{FIELDS, Field, FieldKind, GRADERS, GraderInfo, suggest};
 pub use grade::{Example, Examples, Grade, GraderError, Response, ToolCall};
 pub use grader::Grader;
 pub use spec::{Spec, SpecError};

@@ -3,7 +3,7 @@
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
-use crate::catalog::{FIELDS, FieldKind, GRADERS, GraderInfo, TASK_FIELDS, closest};
+use crate::catalog::{FIELDS, FieldKind, GRADERS, GraderInfo, TASK_FIELDS, suggest};
 use crate::exact::Exact;
 use crate::grade::excerpt;
 
@@ -202,7 +202,7 @@ fn find_grader(name: &str) -> Result<&'static GraderInfo, SpecError> {
 
 /// The error for a name that is not among `known`, with a suggestion.
 pub(crate) fn unknown(field: &str, what: &str, typed: &str, known: Vec<&str>) -> SpecError {
-    let remedy = match closest(typed, known.iter().copied()) {
+    let remedy = match suggest(typed, known.iter().copied()) {
         Some(name) => format!("did you mean `{name}`?"),
         None => format!("use one of: {}", known.join(", ")),
     };

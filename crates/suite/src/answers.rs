@@ -116,16 +116,6 @@ impl Answers {
         self.by_id.get(id)?.as_ref()
     }
 
-    /// Removes the reply to a task, and returns it.
-    pub fn take(&mut self, id: &str) -> Option<Answer> {
-        self.by_id.get_mut(id)?.take().inspect(|_| self.replies -= 1)
-    }
-
-    /// The ids that have a reply, in file order.
-    pub fn ids(&self) -> impl Iterator<Item = &str> {
-        self.by_id.iter().filter(|(_, answer)| answer.is_some()).map(|(id, _)| id.as_str())
-    }
-
     /// The number of replies.
     pub fn len(&self) -> usize {
         self.replies

@@ -1,5 +1,6 @@
 //! The keys of a suite file, and help with mistyped ones.
 
+pub use pi_eval_grader::suggest;
 use pi_eval_grader::{FIELDS, Field, GRADERS};
 
 use crate::display::excerpt;
@@ -41,17 +42,6 @@ pub(crate) fn is_foreign(key: &str, grader: &str) -> bool {
     key != "grader"
         && info.is_some_and(|info| !info.fields.contains(&key))
         && grader_field(key).is_some()
-}
-
-/// The known name that `typed` is most likely a slip for, if any is close.
-pub fn suggest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let typed = excerpt(typed.trim()).to_lowercase();
-    let likeness = |name: &str| strsim::jaro_winkler(&typed, &name.to_lowercase());
-    let close = known
-        .into_iter()
-        .map(|name| (likeness(name), name))
-        .filter(|(likeness, _)| *likeness > 0.8);
-    close.max_by(|left, right| left.0.total_cmp(&right.0)).map(|(_, name)| name)
 }
 
 pub(crate) fn unknown_key(key: &str, nearest: Option<&str>, otherwise: &str) -> Fault {

@@ -57,7 +57,8 @@ impl Json {
     pub fn new(spec: &Spec) -> Result<Self, SpecError> {
         static COMPILED: Recent<jsonschema::Validator> = Recent::new();
         let compile = |schema: &Value| {
-            COMPILED.get(&schema.to_string(), || jsonschema::options().offline().build(schema))
+            let options = || jsonschema::options().offline().should_validate_formats(true);
+            COMPILED.get(&schema.to_string(), || options().build(schema))
         };
         let schema = spec.json("schema").map(compile).transpose().map_err(|error| {
             let message =

@@ -18,7 +18,7 @@ mod tools;
 use std::fmt::Debug;
 use std::path::Path;
 
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::answer::{self, Reader, Reading};
 use crate::grade::{Examples, Grade, GraderError, ToolCall};
@@ -143,7 +143,8 @@ fn judge<T>(reading: Option<Reading<T>>, compare: impl FnOnce(T) -> Grade) -> Gr
 
 /// Text in a form in which letter case and the encoding of accents make no difference.
 fn fold(text: &str) -> String {
-    if text.is_ascii() { text.to_ascii_lowercase() } else { text.to_lowercase().nfc().collect() }
+    let lower = text.to_lowercase();
+    if lower.is_ascii() || is_nfc(&lower) { lower } else { lower.nfc().collect() }
 }
 
 fn threshold(spec: &Spec, default: f64) -> Result<f64, SpecError> {

@@ -33,6 +33,12 @@ pub(super) struct Number {
 impl Number {
     pub fn new(spec: &Spec) -> Result<Self, SpecError> {
         let typed = spec.key()?;
+        if typed.trim_start_matches(['$', '€', '£', ' ']).starts_with('(') && typed.ends_with(')')
+        {
+            let message = format!("the key `{}` may be negative, as in accounts", excerpt(typed));
+            let remedy = "remove the brackets, and write a minus sign if it is";
+            return Err(SpecError::new("expected", message, remedy));
+        }
         let key = number::key(typed).and_then(|quantity| quantity.value).map_err(|error| {
             let remedy = "write a number such as 52.33 or 1/3, or use the `exact` or `math` grader";
             SpecError::new("expected", format!("the key `{}` is {error}", excerpt(typed)), remedy)

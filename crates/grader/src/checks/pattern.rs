@@ -1,5 +1,6 @@
 //! `regex`: Python-style patterns, with a limit on the work that a search may do.
 
+use std::cell::Cell;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
@@ -81,13 +82,36 @@ impl Pattern {
         if text.len() <= LONG_REPLY || matches!(*self.engine, Engine::Linear(_)) {
             return self.engine.search(text);
         }
-        let (engine, text) = (Arc::clone(&self.engine), text.to_owned());
-        let (sender, receiver) = mpsc::channel();
-        let searcher = std::thread::Builder::new().spawn(move || sender.send(engine.search(&text)));
-        searcher.map_err(|error| error.to_string())?;
-        receiver
-            .recv_timeout(TIME_LIMIT)
-            .map_err(|_| format!("no result in {} ms", TIME_LIMIT.as_millis()))?
+        let searcher = SEARCHER.take().map_or_else(Searcher::start, Ok)?;
+        // If this fails, so does the wait.
+        let _ = searcher.work.send((Arc::clone(&self.engine), text.to_owned()));
+        let late = |_| format!("no result in {} ms", TIME_LIMIT.as_millis());
+        let found = searcher.found.recv_timeout(TIME_LIMIT).map_err(late)?;
+        SEARCHER.set(Some(searcher));
+        found
+    }
+}
+
+thread_local! {
+    /// Kept between searches, as starting a thread costs more than most of them.
+    static SEARCHER: Cell<Option<Searcher>> = const { Cell::new(None) };
+}
+
+/// A thread that can be left behind in a search that takes too long.
+struct Searcher {
+    work: mpsc::Sender<(Arc<Engine>, String)>,
+    found: mpsc::Receiver<Result<Option<String>, String>>,
+}
+
+impl Searcher {
+    fn start() -> Result<Self, String> {
+        let (work, searches) = mpsc::channel::<(Arc<Engine>, String)>();
+        let (results, found) = mpsc::channel();
+        let serve = move || {
+            searches.iter().try_for_each(|(engine, text)| results.send(engine.search(&text)))
+        };
+        std::thread::Builder::new().spawn(serve).map_err(|error| error.to_string())?;
+        Ok(Self { work, found })
     }
 }
 

@@ -46,6 +46,17 @@ fn a_runaway_pattern_is_an_error_and_a_plain_one_never_runs_away() {
 }
 
 #[test]
+fn a_search_that_was_given_up_never_answers_for_a_later_one() {
+    let grader = build(&json!({"grader": "regex", "pattern": r"(?=.*z)a(?!.*y)b"})).unwrap();
+    let slow = "a".repeat(60_000) + "z";
+    assert!(grader.grade(&Response::text(&slow)).unwrap_err().message.contains("given up"));
+    for (end, passes) in [("abz", true), ("z", false)] {
+        let reply = format!("{end}{}", "-".repeat(2_001));
+        assert_eq!(grader.grade(&Response::text(&reply)).unwrap().passed, passes);
+    }
+}
+
+#[test]
 fn any_gives_up_on_too_many_numbers() {
     let grader = build(&json!({"grader": "number", "expected": 2, "which": "any"})).unwrap();
     assert!(grader.grade(&Response::text(&"1; ".repeat(30_000))).is_err());

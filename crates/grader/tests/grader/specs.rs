@@ -231,3 +231,18 @@ fn awkward_keys_pass_their_gold_and_fail_their_decoys() {
         assert_proves_itself(&json!({"grader": "choice", "expected": key, "options": options}));
     }
 }
+
+#[test]
+fn a_key_in_brackets_is_ambiguous() {
+    for key in ["(5)", "($1,200.50)", "$ (30)"] {
+        let error = build(&json!({"grader": "number", "expected": key})).unwrap_err();
+        assert!(error.to_string().contains("may be negative"), "{error}");
+    }
+}
+
+#[test]
+fn a_schemas_format_is_checked() {
+    let task = json!({"grader": "json", "schema": {"properties": {"on": {"format": "date"}}}});
+    assert!(crate::grade(&task, r#"{"on": "2027-01-02"}"#).passed);
+    assert!(!crate::grade(&task, r#"{"on": "next week"}"#).passed);
+}

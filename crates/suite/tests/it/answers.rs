@@ -28,22 +28,11 @@ fn every_shape_gives_the_same_replies() {
         ("a.csv", "Run 1\r\nTask ID;Model Output\r\n7;\"One,\r\n\"\"two\"\"\"\r\nb;1.10\r\nc;\r\n"),
     ] {
         let answers = read(name, text).unwrap_or_else(|error| panic!("{error}"));
-        assert_eq!(
-            (answers.ids().collect::<Vec<_>>(), answers.len()),
-            (vec!["7", "b"], 2),
-            "{text}"
-        );
+        assert_eq!(answers.len(), 2, "{text}");
         assert_eq!(answers.get("7").unwrap().text, "One,\n\"two\"");
         assert_eq!(answers.get("b").unwrap().text, "1.10");
         assert_eq!(answers.get("c"), None);
     }
-}
-
-#[test]
-fn a_reply_is_taken_once() {
-    let mut answers = read("a.jsonl", r#"{"id": "a", "answer": ""}"#).unwrap();
-    assert_eq!(answers.take("a").unwrap().text, "");
-    assert_eq!((answers.take("a"), answers.is_empty()), (None, true));
 }
 
 #[test]
