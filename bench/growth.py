@@ -1,4 +1,4 @@
-"""Times each command, grader, suite format and back end at three sizes, to show how the work grows."""
+"""Times each command, grader and suite format at three sizes, to show how the work grows."""
 
 import csv
 import json
@@ -115,15 +115,11 @@ def commands(work: Path, url: str) -> Iterator[Case]:
     (work / "pi-eval.toml").write_text(
         f'suite = "s.jsonl"\n{recorded.format("a")}{recorded.format("b")}'
         f'[config.openai]\nbackend = "openai"\nbase_url = "{url}/v1"\nmodel = "good"\n'
-        '[config.command]\nbackend = "command"\ncommand = ["echo", "42"]\n'
-        f'[config.http]\nbackend = "http"\nurl = "{url}/v1/chat/completions"\nreply = "choices[0].message.content"\n'
-        'request = { model = "good", messages = "{messages}" }\n'
     )
     lines = [
         *(f"compare a b --format {name}" for name in ("text", "json", "markdown", "junit", "csv", "html")),
         *(f"compare a b {flag}" for flag in ("--frugal", "--stop-early", "--rule permutation")),
         *("noise a", "audit a b", "plan a b", "preflight a b", "run openai --dry-run"),
-        *(f"run {name} --reps 1" for name in ("command", "http", "openai")),
         *("run openai --reps 1 --record saved", "show", "show openai t1", "merge .pi-eval --store copy"),
     ]
     for line in lines:
@@ -132,12 +128,35 @@ def commands(work: Path, url: str) -> Iterator[Case]:
         yield f"library: `{job}`", [RELEASE / "examples/library", job]
 
 
+def study(work: Path, url: str) -> Iterator[Case]:
+    for model in ("good", "weak"):
+        (work / f"{model}.toml").write_text(f'backend = "openai"\nbase_url = "{url}/v1"\nmodel = "{model}"\n')
+    (work / "plan.toml").write_text(
+        'question = "Which?"\nsuite = "s.jsonl"\na = "good.toml"\nb = "weak.toml"\nreps = 1\n'
+        '[[predictions]]\nclaim = "The first wins"\nholds_if = "wins > losses"\n'
+    )
+    git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
+    subprocess.run([*git, "init", "-q"], cwd=work, check=True, env=ENV)
+    for step in ("lock", "run", "check"):
+        yield f"`prereg {step}`", [PI_EVAL, "prereg", step, "plan.toml"]
+        for words in (["add", "plan.*", "*.toml", "s.jsonl"], ["commit", "-q", "--allow-empty", "-m", step]):
+            subprocess.run([*git, *words], cwd=work, check=True, env=ENV)
+
+
+def one_answer(work: Path, size: int) -> float:
+    """`check` on a reply with one line of working for each task."""
+    reply = "".join(PROSE[n % len(PROSE)].format(n=n % 99) + "\n" for n in range(size))
+    line = "check --grader number --expected 42"
+    return timed([PI_EVAL, *line.split()], work, ENV, f"{reply}So it comes to 42 crates.").cpu
+
+
 def measure(work: Path, size: int) -> dict[str, float]:
     for name, right in (("a1", 0.9), ("a2", 0.9), ("b1", 0.8), ("b2", 0.8)):
         write_answers(work / f"{name}.json", size, right)
     with mock() as url:
-        groups = (formats(work, size), graders(work, size), commands(work, url))
-        return {name: timed(command, work, ENV, allowed=1).cpu for group in groups for name, command in group}
+        groups = (formats(work, size), graders(work, size), commands(work, url), study(work, url))
+        times = {name: timed(command, work, ENV, allowed=1).cpu for group in groups for name, command in group}
+    return times | {"`check`, by lines in the reply": one_answer(work, size)}
 
 
 def report(folder: Path) -> None:

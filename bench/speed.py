@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times pi-eval beside its peers and baselines, in one run, and prints a Markdown table.
 
-    bench/speed.py [run] [latency] [start] [grade] [store] [growth]      (default: all; about 5 minutes once built)
+    bench/speed.py [run] [latency] [start] [grade] [store] [growth] [backends]    (default: all; about 8 minutes once built)
 
 It builds pi-eval, installs the peers, then moves into a network namespace that has only loopback.
 Needs Linux, node, iproute2 and micromamba.
@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import backends
 import growth
 import peers
 from measure import BENCH, PI_EVAL, RELEASE, Command, Timing, isolate, median, mock, mock_stats, timed
@@ -174,6 +175,7 @@ BENCHES: dict[str, Callable[[Path], None]] = {
     "grade": bench_grade,
     "store": bench_store,
     "growth": growth.report,
+    "backends": backends.report,
 }
 
 
@@ -184,6 +186,7 @@ def main(names: list[str]) -> None:
         build = "cargo build --release --bin pi-eval --example parse_store --example library"
         subprocess.run(build.split(), cwd=BENCH, check=True)
         peers.install()
+        backends.agents_path()
     isolate()
     print("| Work | pi-eval | Against | Ratio | Target | Met |\n|---|--:|---|--:|--:|---|")
     for name in names or BENCHES:

@@ -133,18 +133,6 @@ fn audit_reads_the_store_and_calls_nothing() {
 }
 
 #[test]
-fn the_output_does_not_depend_on_the_number_of_threads() {
-    let outputs = ["1", "4"].map(|threads| {
-        let scratch = Scratch::with_sums(600).env("RAYON_NUM_THREADS", threads);
-        scratch.recorded("a", &[&"110".repeat(200), &"11-1".repeat(150)]);
-        scratch.recorded("b", &[&"10".repeat(300), &"10?10".repeat(120)]);
-        scratch.run("compare --format json").stdout
-    });
-    assert!(outputs[0].contains("verdict"));
-    assert_eq!(outputs[0], outputs[1]);
-}
-
-#[test]
 fn a_reply_cannot_drive_the_terminal() {
     let scratch = Scratch::new();
     scratch.write(

@@ -11,3 +11,4 @@ mod outcomes;
 mod preflight;
 mod recorded;
 mod store;
+mod threads;

@@ -143,16 +143,6 @@ fn validate_annotates_the_line_from_the_root_of_the_repository() {
 }
 
 #[test]
-fn the_same_replies_give_the_same_bytes() {
-    let (one, many) =
-        (project().env("RAYON_NUM_THREADS", "1"), project().env("RAYON_NUM_THREADS", "7"));
-    for format in ["markdown", "junit", "html", "csv", "github"] {
-        let line = format!("compare --format {format}");
-        assert_eq!(one.run(&line).exits(0).stdout, many.run(&line).stdout, "{format}");
-    }
-}
-
-#[test]
 fn a_win_whose_interval_includes_zero_says_so() {
     let scratch = Scratch::with_sums(100);
     let failing = |tasks: std::ops::Range<usize>| {
