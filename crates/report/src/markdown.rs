@@ -15,7 +15,7 @@ pub(crate) fn render(page: &Page) -> String {
     let mut text = String::new();
     for rows in [usize::MAX, 10, 3] {
         text = with_rows(page, rows);
-        if text.len() <= MOST_BYTES {
+        if text.len() <= MOST_BYTES || page.is_document {
             return text;
         }
     }
@@ -34,6 +34,7 @@ fn with_rows(page: &Page, rows: usize) -> String {
             Block::Line(text) if !text.is_empty() => (line(text), true),
             Block::Headline(_, text) => (format!("**{}**", line(text.trim_start())), true),
             Block::Title(text) => (format!("#### {}", line(text)), false),
+            Block::Quote(lines) => (quote(lines), false),
             Block::Table(table) => (self::table(table, rows), false),
             Block::Line(_) | Block::Gap => {
                 in_paragraph = false;
@@ -61,8 +62,21 @@ fn table(table: &Table, rows: usize) -> String {
     lines.join("\n")
 }
 
-/// Also keeps the start of a line from making a list, a heading, code or one of GitLab's quick actions.
+fn quote(lines: &[String]) -> String {
+    let paragraphs = lines.split(String::is_empty).filter(|lines| !lines.is_empty());
+    let paragraph = |lines: &[String]| {
+        let lines = lines.iter().map(|line| format!("> {}", escaped_line(line, escape_whole)));
+        Vec::from_iter(lines).join("  \n")
+    };
+    Vec::from_iter(paragraphs.map(paragraph)).join("\n>\n")
+}
+
 fn line(text: &str) -> String {
+    escaped_line(text, escape)
+}
+
+/// Also keeps the start of a line from making a list, a heading, code or one of GitLab's quick actions.
+fn escaped_line(text: &str, escape: fn(&str) -> String) -> String {
     let words = text.trim_start();
     let indent = if words.len() < text.len() { "&nbsp;&nbsp;" } else { "" };
     let mut words = escape(words);
@@ -75,7 +89,10 @@ fn line(text: &str) -> String {
 }
 
 fn escape(text: &str) -> String {
-    let text = if text.len() > LONGEST_LINE { &clip(text, LONGEST_LINE) } else { text };
+    escape_whole(&if text.len() > LONGEST_LINE { clip(text, LONGEST_LINE) } else { text.into() })
+}
+
+fn escape_whole(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for (at, letter) in text.char_indices() {
         let (before, after) = (&text[..at], &text[at + letter.len_utf8()..]);

@@ -23,6 +23,7 @@ pub enum Tone {
 pub struct Page {
     pub(crate) blocks: Vec<Block>,
     gap_wanted: bool,
+    pub(crate) is_document: bool,
 }
 
 #[derive(Debug)]
@@ -31,6 +32,7 @@ pub(crate) enum Block {
     Line(String),
     Headline(Tone, String),
     Title(String),
+    Quote(Vec<String>),
     Table(Table),
 }
 
@@ -44,6 +46,22 @@ pub(crate) struct Table {
 }
 
 impl Page {
+    /// A page that is never cut to fit a comment.
+    pub fn document() -> Self {
+        Self { is_document: true, ..Self::default() }
+    }
+
+    /// Adds someone's words, whole, and set apart so that they cannot pass for the page's own.
+    pub fn quote(&mut self, text: &str) {
+        let lines = text.trim().lines().map(|line| tidy(line.replace('\t', "    ")));
+        self.push(Block::Quote(lines.collect()));
+    }
+
+    /// The page as Markdown.
+    pub fn markdown(&self) -> String {
+        crate::markdown::render(self)
+    }
+
     /// Adds a line.
     pub fn line(&mut self, line: impl AsRef<str>) {
         self.push(Block::Line(tidy(line)));

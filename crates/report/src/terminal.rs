@@ -20,6 +20,9 @@ pub(crate) fn render(page: &Page, coloured: bool) -> String {
             Block::Line(line) => add(PLAIN, line),
             Block::Headline(tone, line) => add(style(*tone), line),
             Block::Title(title) => add(BOLD, title),
+            Block::Quote(lines) => {
+                lines.iter().for_each(|line| add(PLAIN, format!("  | {line}").trim_end()));
+            }
             Block::Table(table) => {
                 let widths = widths(table);
                 if !table.heading.is_empty() {

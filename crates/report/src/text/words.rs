@@ -36,7 +36,7 @@ pub(crate) fn size(difference: f64) -> String {
 }
 
 /// To a tenth of a cent, or to three figures where that would hide the amount.
-pub(crate) fn dollars(amount: Decimal) -> String {
+pub fn dollars(amount: Decimal) -> String {
     if !amount.is_zero() && amount < Decimal::new(1, 1) {
         let rounded = amount.round_sf_with_strategy(3, MidpointAwayFromZero).unwrap_or(amount);
         return format!("${}", rounded.normalize());
@@ -67,7 +67,7 @@ pub fn moment(time: jiff::Timestamp) -> String {
 }
 
 /// The start of a text, on one line.
-pub(crate) fn clip(text: &str, longest: usize) -> String {
+pub fn clip(text: &str, longest: usize) -> String {
     let mut chars =
         text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
     let start: String = chars.by_ref().take(longest).collect();
