@@ -16,7 +16,7 @@ pub struct Exchange(Arc<Shared>, Option<Decimal>);
 /// One config, ready to be asked. Its calls are retried, priced and checked against its label.
 ///
 /// The async methods need a tokio runtime with I/O and time enabled, which must outlive the line.
-pub struct Line(Caller);
+pub struct Line(pub(crate) Caller);
 
 impl Exchange {
     /// `budget` is the most to spend, in USD.
@@ -73,6 +73,15 @@ impl Line {
     /// A request for this prompt, with the config's system prompt and template.
     pub fn request(&self, prompt: &str) -> Request {
         self.0.probe_request(prompt)
+    }
+
+    /// What a call would cost. A composite back end gives the most that all its calls could.
+    pub fn estimate(&self, request: &Request) -> crate::Estimate {
+        self.0.backend.estimate(request).unwrap_or_else(|| crate::Estimate {
+            calls: 1,
+            input_usd: self.0.pricing.input_cost(request.bytes() / 4, false),
+            worst_case_usd: self.0.worst_case(request, false),
+        })
     }
 
     /// Makes one call. A failure that concerns only this call comes back as the reply's outcome.

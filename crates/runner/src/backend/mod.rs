@@ -79,6 +79,22 @@ pub trait Backend: Send + Sync {
         None
     }
 
+    /// The lines through which a composite back end makes all its calls. The run's budget and
+    /// concurrency then apply to those calls, not to the back end's own.
+    fn lines(&self) -> &[crate::Line] {
+        &[]
+    }
+
+    /// The same [`lines`](Self::lines), for the runner to put under its limits.
+    fn lines_mut(&mut self) -> &mut [crate::Line] {
+        &mut []
+    }
+
+    /// The most that a composite back end's lines would call and spend for this request.
+    fn estimate(&self, _request: &Request) -> Option<crate::Estimate> {
+        None
+    }
+
     /// Whether replies state their own cost, so that no price is needed.
     fn reports_cost(&self) -> bool {
         false
@@ -98,6 +114,10 @@ pub(crate) fn build(config: &Config) -> Result<Box<dyn Backend>, Error> {
         BackendKind::GeminiCli => agent::gemini_cli(config)?,
         BackendKind::Command => Box::new(app::Command::new(config)?),
         BackendKind::Http => Box::new(app::Http::new(config)?),
+        BackendKind::Debate => {
+            let remedy = "name a config that calls one model";
+            return Err(config.invalid("backend", "a debate cannot be used here", remedy));
+        }
         BackendKind::Recorded => {
             let remedy = "name a config that calls a model";
             return Err(config.invalid("backend", "recorded replies cannot be called", remedy));
@@ -106,7 +126,7 @@ pub(crate) fn build(config: &Config) -> Result<Box<dyn Backend>, Error> {
 }
 
 /// Rejects each key that is set although this back end would ignore it.
-pub(crate) fn reject_unused_keys(config: &Config, used: &[&str]) -> Result<(), Error> {
+pub fn reject_unused_keys(config: &Config, used: &[&str]) -> Result<(), Error> {
     let backend = config.settings.backend;
     for (key, value) in config.settings.entries() {
         if value.is_null() || GENERAL_KEYS.iter().chain(used).any(|known| *known == key) {
@@ -131,7 +151,7 @@ pub(crate) fn resolve_keys(config: &Config, keys: &[&str]) -> Resolved {
 }
 
 /// The check that fails for a back end that takes one prompt, if this task has more.
-fn needs_more_than_a_prompt(task: &Task, found: &str, remedy: &str) -> Option<Check> {
+pub fn needs_more_than_a_prompt(task: &Task, found: &str, remedy: &str) -> Option<Check> {
     let asked = || format!("task {} has earlier turns or tools", task.id);
     (task.messages.len() > 1 || !task.tools.is_empty())
         .then(|| Check::mismatch("tasks", asked(), found, remedy))

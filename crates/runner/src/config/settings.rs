@@ -37,6 +37,8 @@ pub enum BackendKind {
     Command,
     /// An application that takes and returns JSON over HTTP.
     Http,
+    /// A debate among other configs, whose reply is its final answer.
+    Debate,
     /// Replies that were saved earlier.
     Recorded,
 }
@@ -144,8 +146,27 @@ pub struct Settings {
     pub extensions: Option<Vec<PathBuf>>,
     /// Files and folders that shape the replies. Stored replies are reused while these are unchanged.
     pub inputs: Option<Vec<PathBuf>>,
+    /// The configs that take part in a debate. The first gives the final answer.
+    pub speakers: Option<Vec<String>>,
+    /// A debate's style: a built-in one's name, or a file.
+    pub style: Option<String>,
+    /// The most rounds of a debate.
+    pub rounds: Option<usize>,
+    /// The speakers' personas, in their order: built-in names, or files.
+    pub personas: Option<Vec<String>>,
+    /// Texts that the speakers must quote.
+    pub sources: Option<Vec<PathBuf>>,
     /// Files of recorded replies, one for each repetition.
     pub answers: Option<Vec<PathBuf>>,
+}
+
+impl super::Config {
+    /// This config as if it were written in `file`, to whose folder its paths are then relative.
+    #[must_use]
+    pub fn placed_at(mut self, file: PathBuf) -> Self {
+        self.origin.file = Some(file);
+        self
+    }
 }
 
 impl Settings {
