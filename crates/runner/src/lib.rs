@@ -35,6 +35,7 @@ pub use recorded::{AnswerFile, record};
 pub use reply::{Outcome, Reply, Usage};
 pub use request::Request;
 pub use runner::{Estimate, Runner};
+pub use secrets::redact_keys;
 pub use side::{Source, imported};
 pub use store::{Merged, Run, Store, StoredReply};
 pub use table::{Entry, Table};

@@ -12,6 +12,11 @@ const SECRET_WORDS: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTI
 const SHORTEST_IN_REPLIES: usize = 12;
 const SHORTEST_IN_ERRORS: usize = 6;
 
+/// Takes the values of this process's secret variables out of a text.
+pub fn redact_keys(text: &mut String) {
+    Secrets::from_env(&[]).scrub(text, SHORTEST_IN_REPLIES);
+}
+
 /// The secret values in this process's environment.
 pub(crate) struct Secrets(Vec<String>);
 

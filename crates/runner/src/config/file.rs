@@ -53,6 +53,7 @@ impl<'a> Source<'a> {
             lines: keys
                 .map(|key| (key.get_ref().to_string(), self.line(key.span().start)))
                 .collect(),
+            ..Origin::default()
         };
         if !origin.lines.contains_key("backend") {
             let remedy = "add a line such as backend = \"openai\"";

@@ -35,12 +35,25 @@ struct Origin {
     first_line: Option<usize>,
     /// The line of each key that was written.
     lines: BTreeMap<String, usize>,
+    runtime_chooses_model: bool,
 }
 
 impl Config {
     /// A config made in code. Its paths are relative to the current folder.
     pub fn new(name: impl Into<String>, settings: Settings) -> Self {
         Self { name: name.into(), settings, origin: Origin::default() }
+    }
+
+    /// Lets an agent CLI run its own default model if none is set. That suits a reviewer, and no
+    /// side of a comparison, whose label must say what ran.
+    #[must_use]
+    pub fn with_runtime_model(mut self) -> Self {
+        self.origin.runtime_chooses_model = true;
+        self
+    }
+
+    pub(crate) fn runtime_chooses_model(&self) -> bool {
+        self.origin.runtime_chooses_model
     }
 
     /// The file that holds this config, if one does.

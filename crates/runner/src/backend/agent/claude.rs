@@ -123,7 +123,8 @@ fn furnish(
     }
     let tools = launcher.tools.join(",");
     command.args(FLAGS.split_whitespace()).env("CLAUDE_CODE_MAX_RETRIES", "0");
-    command.args(["--setting-sources", "", "--model", &launcher.model, "--tools", &tools]);
+    command.args(["--setting-sources", "", "--tools", &tools]);
+    command.args(Launcher::model_flag(&launcher.model));
     if !tools.is_empty() {
         command.args(["--allowed-tools", &tools]);
     }

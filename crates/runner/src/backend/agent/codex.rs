@@ -130,7 +130,7 @@ impl Codex {
             .write("home/config.toml", &toml::to_string(&settings).map_err(io::Error::other)?)?;
         command.env("RUST_LOG", LOG_FILTER).env("NO_COLOR", "1");
         command.args(["exec", "--json", "--ephemeral", "--ignore-rules", "--skip-git-repo-check"]);
-        command.args(["--model", &launcher.model, "-"]);
+        command.args(Launcher::model_flag(&launcher.model)).arg("-");
         Ok(())
     }
 }

@@ -135,7 +135,8 @@ fn furnish(
     if let Some(system) = &request.system {
         command.env("GEMINI_SYSTEM_MD", sandbox.write("system.md", system)?);
     }
-    command.args(["--output-format", "stream-json", "--skip-trust", "--model", &launcher.model]);
+    command.args(["--output-format", "stream-json", "--skip-trust"]);
+    command.args(Launcher::model_flag(&launcher.model));
     Ok(())
 }
 

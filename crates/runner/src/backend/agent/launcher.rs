@@ -41,6 +41,7 @@ pub(super) struct Profile {
 pub(super) struct Launcher {
     pub program: Program,
     pub settings: Settings,
+    /// Empty if the runtime chooses.
     pub model: String,
     /// The names of the tools to turn on, sorted.
     pub tools: Vec<String>,
@@ -55,6 +56,7 @@ impl Launcher {
     pub fn new(config: &Config, profile: &'static Profile) -> Result<Self, Error> {
         let settings = config.settings.clone();
         let model = settings.model.clone().filter(|model| !model.trim().is_empty());
+        let model = model.or_else(|| config.runtime_chooses_model().then(String::new));
         let program = match settings.command.as_deref().and_then(<[_]>::split_first) {
             Some((name, arguments)) => Program::new(config, name, arguments),
             None => Program::new(config, profile.program, &[]),
@@ -69,6 +71,11 @@ impl Launcher {
             profile,
             settings,
         })
+    }
+
+    /// The arguments that ask for `model`; none if the runtime chooses.
+    pub fn model_flag(model: &str) -> impl Iterator<Item = &str> {
+        ["--model", model].into_iter().filter(move |_| !model.is_empty())
     }
 
     /// Whether the user's own login applies. It never goes to a server that a config names.

@@ -142,7 +142,7 @@ fn furnish(launcher: &Launcher, sandbox: &mut Sandbox, command: &mut Command) ->
     }
     command.args(FLAGS.split_whitespace()).arg("--agent-dir").arg(sandbox.home());
     command.arg("--extension").arg(sandbox.write("pi-eval.js", EXTENSION)?);
-    command.args(["--model", &model]);
+    command.args(Launcher::model_flag(&model));
     command
         .args(launcher.settings.thinking.iter().flat_map(|l| ["--thinking", Thinking::as_str(*l)]));
     match launcher.tools.is_empty() {
