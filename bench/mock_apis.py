@@ -3,12 +3,12 @@
 import contextlib
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 PIECES = [f"carry the {n}, " for n in range(100, 139)] + ["\nANSWER: 42"]
 COUNTS = {"input_tokens": 20, "output_tokens": 160, "total_tokens": 180}
-Event = dict[str, object]
+Event = Mapping[str, object]
 
 
 def chat(model: str) -> list[Event]:

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times pi-eval beside its peers and baselines, in one run, and prints a Markdown table.
 
-    bench/speed.py [run] [latency] [start] [grade] [store] [growth] [backends]    (default: all; about 8 minutes once built)
+    bench/speed.py [run] [latency] [start] [grade] [store] [growth] [backends]    (default: all)
 
 It builds pi-eval, installs the peers, then moves into a network namespace that has only loopback.
 Needs Linux, node, iproute2 and micromamba.
