@@ -4,6 +4,7 @@
 
 mod event;
 mod host;
+pub mod shell;
 pub mod stop;
 
 pub use self::event::{Answer, Decision, Event, EventKind, Tool};

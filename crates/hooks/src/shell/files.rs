@@ -1,0 +1,116 @@
+//! Files as the line would find them: what it wrote itself, or else what is on disk.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::Kind;
+use super::text::{UNKNOWN, fits, is_known, shown};
+use super::walker::{Walked, Walker};
+
+/// Larger files are not read.
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+/// The text of a regular file. Opening anything else could block.
+pub(super) fn stored_text(path: &Path) -> Option<String> {
+    let metadata = path.metadata().ok()?;
+    let is_readable = metadata.is_file() && (1..=MAX_FILE_BYTES).contains(&metadata.len());
+    let bytes = is_readable.then(|| std::fs::read(path))?.ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+impl Walker {
+    /// `path` from the current folder, with `.` and `..` resolved as `cd` does.
+    pub(super) fn locate(&self, path: &str) -> PathBuf {
+        let mut located = self.state.folder.clone().unwrap_or_else(|| self.start.clone());
+        for component in Path::new(path).components() {
+            match component {
+                Component::CurDir => {}
+                Component::ParentDir => drop(located.pop()),
+                other => located.push(other),
+            }
+        }
+        located
+    }
+
+    pub(super) fn enter(&mut self, path: &str) {
+        let is_anchored = self.state.folder.is_some() || Path::new(path).is_absolute();
+        let is_plain = is_known(path) && path != "-" && !path.contains(['*', '?']);
+        let folder = (is_anchored && is_plain).then(|| self.locate(path));
+        self.state.folder = folder.filter(|folder| folder.as_os_str().len() <= 4096);
+    }
+
+    pub(super) fn contents(&mut self, path: &Path) -> Walked<Option<String>> {
+        let text = self.written.get(path).cloned().or_else(|| stored_text(path));
+        self.spend(4096 + text.as_ref().map_or(0, String::len))?;
+        Ok(text)
+    }
+
+    pub(super) fn read(&mut self, path: &str) -> Walked {
+        Ok(self.contents(&self.locate(path))?.unwrap_or_else(|| UNKNOWN.to_owned()))
+    }
+
+    pub(super) fn write(&mut self, path: &str, text: &str, appends: bool) -> Walked<()> {
+        self.touch(path);
+        let located = self.locate(path);
+        if text.to_ascii_lowercase().contains("hookspath") && is_git_config(&located) {
+            self.redirects_hooks();
+        }
+        self.spend(text.len())?;
+        if let Some(written) = self.written.get_mut(&located).filter(|_| appends) {
+            written.push_str(text);
+        } else if path != "/dev/null" {
+            let before = if appends { self.contents(&located)? } else { None };
+            self.written.insert(located, before.unwrap_or_default() + text);
+        }
+        Ok(())
+    }
+
+    /// Notes that `path` is changed or removed.
+    pub(super) fn touch(&mut self, path: &str) {
+        if is_guarded(&self.locate(path)) {
+            let path = shown(path);
+            let reason = format!("`{path}` is part of the gate. Ask the operator to change it.");
+            self.record(Kind::Tamper, reason);
+        }
+    }
+
+    /// Notes that `path` goes away with all that is in it.
+    pub(super) fn remove(&mut self, path: &str) {
+        self.touch(path);
+        if [".claude", ".codex", ".gemini"].iter().any(|folder| Path::new(path).ends_with(folder)) {
+            self.touch(&format!("{path}/*"));
+        }
+    }
+
+    pub(super) fn redirects_hooks(&mut self) {
+        let reason = "Changing core.hooksPath turns off git's hooks. Leave it as it is, or ask the operator.";
+        self.record(Kind::Tamper, reason.to_owned());
+    }
+}
+
+pub(super) fn is_git_config(path: &Path) -> bool {
+    [".git/config", ".gitconfig", "git/config"].iter().any(|name| path.ends_with(name))
+}
+
+/// Pairs of a folder and what it holds that the gate depends on.
+const GUARDED: [(&str, &str); 9] = [
+    (".git", "hooks"),
+    (".git", "pi-eval"),
+    ("state", "pi-eval"),
+    (".claude", "settings.json"),
+    (".claude", "settings.local.json"),
+    (".codex", "hooks.json"),
+    (".codex", "config.toml"),
+    (".gemini", "settings.json"),
+    ("extensions", "pi-eval-gate.ts"),
+];
+
+/// Whether `path` is part of the gate: git's hooks, a host's hook settings, or the gate's state.
+/// The path may end in a glob, and must have no `..` in it.
+pub fn is_guarded(path: &Path) -> bool {
+    let names: Vec<_> = path.iter().map(|name| name.to_string_lossy()).collect();
+    names.windows(2).any(|pair| {
+        GUARDED
+            .iter()
+            .any(|(folder, name)| pair[0] == *folder && fits(&pair[1], name) == Some(true))
+    })
+}
