@@ -4,6 +4,7 @@
 
 mod event;
 mod host;
+pub mod review;
 pub mod shell;
 pub mod stop;
 
