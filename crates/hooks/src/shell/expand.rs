@@ -15,6 +15,8 @@ const KEEP: char = '\u{fdd6}';
 const BLANKS: &str = " \t\n";
 /// What keeping an argument costs besides its bytes.
 const PER_WORD: usize = 32;
+/// What trying a pattern at every place in a value costs.
+const EDIT: usize = 4096;
 
 impl Walker {
     pub(super) fn spend_on(&mut self, words: &[String]) -> Walked<()> {
@@ -137,9 +139,13 @@ impl Walker {
             Some(("-", default)) if is_empty => vec![default.to_owned()],
             Some(("-" | "=", default)) if items == [UNKNOWN] => vec![derived_from([default])],
             Some(("-" | "=" | "?", _)) => items,
+            Some(("+", text)) if items.iter().any(|item| !is_known(item)) => {
+                vec![derived_from([text])]
+            }
+            Some(("+", _)) if is_empty => Vec::new(),
             Some(("+", alternative)) => vec![alternative.to_owned()],
             _ => {
-                self.spend(items.len().saturating_mul(16 * operation.len()))?;
+                self.spend(items.len().saturating_mul(EDIT + 512 * operation.len()))?;
                 let edited = |item: &String| {
                     edit(item, &operation).unwrap_or_else(|| derived_from([item, &operation]))
                 };

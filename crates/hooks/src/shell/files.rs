@@ -35,7 +35,7 @@ impl Walker {
         let is_anchored = self.state.folder.is_some() || Path::new(path).is_absolute();
         let is_plain = is_known(path) && path != "-" && !path.contains(['*', '?']);
         let folder = (is_anchored && is_plain).then(|| self.locate(path));
-        self.state.folder = folder.filter(|folder| folder.as_os_str().len() <= 4096);
+        self.state.folder = folder.filter(|folder| folder.as_os_str().len() <= 1024);
     }
 
     pub(super) fn contents(&mut self, path: &Path) -> Walked<Option<String>> {

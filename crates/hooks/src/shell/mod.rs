@@ -67,10 +67,11 @@ pub enum Times {
 /// Starts no process. Reads only files that the line runs or passes on, and git's configuration
 /// when a subcommand is not one of git's own.
 pub fn acts(command: &str, folder: &Path) -> Vec<Act> {
-    Walker::new(folder).finish(|walker| walker.script(command, ""))
+    Walker::new(folder, command.len()).finish(|walker| walker.script(command, ""))
 }
 
 /// Like [`acts`], for a program and its arguments that no shell has to split.
 pub fn acts_of_words(argv: &[String], folder: &Path) -> Vec<Act> {
-    Walker::new(folder).finish(|walker| walker.program(argv, ""))
+    let bytes = argv.iter().map(String::len).sum();
+    Walker::new(folder, bytes).finish(|walker| walker.program(argv, ""))
 }

@@ -216,7 +216,10 @@ impl Walker {
             return self.program(argv, input);
         };
         let outer = self.state.replace(ARGUMENTS, Some(argv.into()));
-        let output = self.call(&quoted(argv), |walker| walker.command(&body, input));
+        let output = self.call(&quoted(argv), |walker| {
+            // What it assigns may be local to it.
+            walker.perhaps(|walker| walker.command(&body, input))
+        });
         self.state.replace(ARGUMENTS, outer);
         // The definition may have been in a branch that was not taken.
         if name == "git" && self.acts.len() == before {

@@ -11,8 +11,9 @@ use super::syntax::Command;
 use super::text::{derived_from, names_git};
 use super::{Act, Kind, MAX_BYTES, MAX_DEPTH, Times};
 
-/// The work allowed for one line, in bytes handled.
-const FUEL: usize = 16 * MAX_BYTES;
+/// The work allowed for any line, in bytes handled, and for each byte of it besides.
+const BASE_FUEL: usize = 32 << 20;
+const FUEL_PER_BYTE: usize = 12;
 /// What one step costs besides its bytes.
 pub(super) const STEP: usize = 256;
 /// One more act than this changes no decision.
@@ -55,9 +56,10 @@ pub(super) struct Walker {
 }
 
 impl Walker {
-    pub fn new(folder: &Path) -> Self {
+    pub fn new(folder: &Path, bytes: usize) -> Self {
         let state = State { folder: Some(folder.to_owned()), ..State::default() };
-        Self { state, start: folder.to_owned(), fuel: FUEL, ..Self::default() }
+        let fuel = BASE_FUEL + FUEL_PER_BYTE * bytes.min(MAX_BYTES);
+        Self { state, start: folder.to_owned(), fuel, ..Self::default() }
     }
 
     pub fn finish(mut self, walk: impl FnOnce(&mut Self) -> Walked) -> Vec<Act> {
@@ -69,7 +71,7 @@ impl Walker {
             let excess = match limit {
                 Limit::Size => format!("is longer than {} MiB", MAX_BYTES >> 20),
                 Limit::Depth => format!("nests more than {MAX_DEPTH} levels deep"),
-                Limit::Work => "expands to too much to follow".to_owned(),
+                Limit::Work => "has too many steps to follow".to_owned(),
             };
             self.unclear(format!("The command {excess}. Split it into simpler commands."));
         }
@@ -109,7 +111,7 @@ impl Walker {
         let (commands, fault) = parse(&source);
         let output = self.command(&commands, input)?;
         match fault {
-            Some(Fault::TooDeep) => return Err(Limit::Depth),
+            Some(Fault::Past(limit)) => return Err(limit),
             Some(Fault::Syntax(problem)) if hints_at_an_act(&source) => self.unclear(format!(
                 "The command is not valid bash: {problem}. Correct it, or run git on its own."
             )),
@@ -131,7 +133,7 @@ impl Walker {
     /// Walks a script that was on disk before. Such scripts are large and full of unknowns, and
     /// git's own hooks stand behind the gate for them, so only what they plainly do counts.
     pub fn stored_script(&mut self, source: &str, input: &str) -> String {
-        let reserve = self.fuel - self.fuel / 8;
+        let reserve = self.fuel / 2;
         self.fuel -= reserve;
         let was_stored = std::mem::replace(&mut self.is_stored, true);
         let walked = self.if_plain(|walker| walker.script(source, input));

@@ -52,6 +52,7 @@ fn large_heredocs_and_long_scripts_are_read() {
     let body = "don't run `git push` (yet)\n".repeat(150_000);
     assert_eq!(kinds(format!("cat > notes <<'E'\n{body}E\ngit commit")), [Kind::Commit]);
     assert_eq!(kinds("git add a && echo b\n".repeat(10_000) + "git push"), [Kind::Push]);
+    assert_eq!(kinds("a ".repeat(300_000)), [Kind::Unknown]);
     assert_eq!(kinds("#".repeat(MAX_BYTES + 1)), [Kind::Unknown]);
 }
 

@@ -8,7 +8,7 @@ use crate::cases::{HARMLESS, STOPPED, cases};
 /// The only programs that a case can find, so that none reaches a network or a real project.
 const PROGRAMS: &str = "awk base64 basename bash busybox cat chmod cp cut dash diff dirname env expr find \
     flock git grep head ionice ln ls mkdir mktemp mv nice node nohup perl python3 rev rm ruby script sed \
-    seq setsid sh sort stdbuf tail tee timeout touch tr uname uniq wc which xargs zsh";
+    seq setsid sh sort stdbuf tail tee timeout touch tr true uname uniq wc which xargs zsh";
 
 /// A staged change, a commit that the remote lacks, and a branch to merge.
 const SET_UP: &str = "set -e

@@ -8,6 +8,7 @@ use super::state::ARGUMENTS;
 use super::text::{UNKNOWN, is_among, is_known, quoted, shown, split_words};
 use super::walker::{Walked, Walker};
 pub(super) use config::Setting;
+pub(super) use subcommands::is_own;
 
 const GLOBAL_VALUED: Valued = "-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source --shallow-file";
 /// Variables and settings whose value is a command that git runs.
@@ -107,7 +108,7 @@ impl Walker {
         } else if subcommands::is_own(name) || !self.alias(name, arguments, input)? {
             self.subcommand(name, arguments)?;
         }
-        Ok(UNKNOWN.to_owned())
+        Ok(self.unknown_output(arguments, ""))
     }
 
     /// Says whether `name` is an alias that acts. Every definition is tried, latest first, because

@@ -20,7 +20,7 @@ const VALUED: Valued = "-m -F -C -c -t -o -X -x -P --message --file --author --d
     --reedit-message --template --fixup --cleanup --trailer --pathspec-from-file --push-option --repo \
     --receive-pack --exec --strategy --strategy-option --mainline --onto --into-name --prefix";
 
-pub(super) fn is_own(name: &str) -> bool {
+pub(in crate::shell) fn is_own(name: &str) -> bool {
     is_among(name, OWN)
 }
 

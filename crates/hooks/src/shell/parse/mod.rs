@@ -8,11 +8,15 @@ mod words;
 
 use super::MAX_DEPTH;
 use super::syntax::Command;
+use super::walker::Limit;
 use redirects::PendingHeredoc;
+
+/// How many pieces of words a line may have. A quoted heredoc is one.
+const MAX_PIECES: usize = 250_000;
 
 pub(super) enum Fault {
     Syntax(String),
-    TooDeep,
+    Past(Limit),
 }
 
 type Parsed<T> = Result<T, Fault>;
@@ -27,6 +31,7 @@ pub(super) fn parse(source: &str) -> (Command, Option<Fault>) {
 struct Parser<'a> {
     rest: &'a str,
     depth: usize,
+    pieces: usize,
     heredocs: Vec<PendingHeredoc>,
 }
 
@@ -36,7 +41,7 @@ fn ends_word(c: char) -> bool {
 
 impl<'a> Parser<'a> {
     fn new(rest: &'a str, depth: usize) -> Self {
-        Self { rest, depth, heredocs: Vec::new() }
+        Self { rest, depth, pieces: 0, heredocs: Vec::new() }
     }
 
     fn all(&mut self, commands: &mut Vec<Command>) -> Parsed<()> {
@@ -46,12 +51,17 @@ impl<'a> Parser<'a> {
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.depth >= MAX_DEPTH {
-            return Err(Fault::TooDeep);
+            return Err(Fault::Past(Limit::Depth));
         }
         self.depth += 1;
         let parsed = parse(self);
         self.depth -= 1;
         parsed
+    }
+
+    fn count_piece(&mut self) -> Parsed<()> {
+        self.pieces += 1;
+        if self.pieces > MAX_PIECES { Err(Fault::Past(Limit::Work)) } else { Ok(()) }
     }
 
     fn expected(&self, what: &str) -> Fault {

@@ -51,6 +51,7 @@ impl<'a> Parser<'a> {
     fn parts(&mut self, ends: fn(char) -> bool) -> Parsed<Word> {
         let mut word = Word::new();
         loop {
+            self.count_piece()?;
             let bare = self.take_until(|c| ends(c) || is_special(c));
             if !bare.is_empty() {
                 word.push(Part::Bare(bare.to_owned()));
@@ -82,6 +83,7 @@ impl<'a> Parser<'a> {
         loop {
             text += self.take_until(|c| matches!(c, '\\' | '$' | '`') || Some(c) == closer);
             if let Some(part) = self.expansion(true)? {
+                self.count_piece()?;
                 if !text.is_empty() {
                     word.push(Part::Quoted(std::mem::take(&mut text)));
                 }

@@ -7,23 +7,16 @@ use std::collections::HashMap;
 
 use super::super::Kind;
 use super::super::options::{Options, Valued};
-use super::super::text::{UNKNOWN, is_among, names_git, unescape};
+use super::super::text::{UNKNOWN, is_among, names_git};
 use super::super::walker::{Walked, Walker};
+use super::tokens::{Token, tokens};
 
 const SPAWNERS: &str = "system popen Popen run call check_call check_output getoutput getstatusoutput \
     exec execSync execFile execFileSync execa execaSync spawn spawnSync execv execvp execl execlp \
     shell_exec passthru execute create_subprocess_exec create_subprocess_shell Command capture2 capture3";
+const REPEATERS: &str = "for foreach while map forEach each def function sub";
 /// How far the arguments of one call are read.
 const MAX_CALL_TOKENS: usize = 200;
-
-#[derive(PartialEq)]
-enum Token<'a> {
-    Name(&'a str),
-    Text(String),
-    /// Text that the language runs in a shell, such as Perl's backticks.
-    Line(String),
-    Mark(char),
-}
 
 /// The options that hold code, and all the options that take a value.
 fn code_options(language: &str) -> Option<(&'static str, Valued)> {
@@ -78,21 +71,15 @@ impl Walker {
         self.spend(8 * code.len())?;
         let tokens = tokens(language, code);
         self.state.folder.take_if(|_| code.contains("cwd") || code.contains("chdir"));
-        let is_unclear = if tokens.iter().any(|token| matches!(token, Token::Name(name) if is_among(name, "for while map forEach def function"))) {
+        let may_repeat =
+            |token: &Token| matches!(token, Token::Name(name) if is_among(name, REPEATERS));
+        let is_unclear = if tokens.iter().any(may_repeat) {
             self.repeatedly(|walker| walker.calls(&tokens))?
         } else {
             self.calls(&tokens)?
         };
-        let texts = tokens
-            .iter()
-            .filter_map(|token| if let Token::Text(text) = token { Some(text) } else { None });
-        let names_an_act = |text: &String| {
-            let mut words = text.split_whitespace();
-            let first = words.next().unwrap_or_default();
-            is_among(first, "commit push")
-                || first == "git" && words.any(|word| is_among(word, "commit push"))
-        };
-        if is_unclear && self.acts.len() == before && texts.chain(operands).any(names_an_act) {
+        let mut texts = arguments_in(&tokens).chain(operands);
+        if is_unclear && self.acts.len() == before && texts.any(|text| names_an_act(text)) {
             self.unclear(format!(
                 "The {language} code starts a computed command that may be a commit or push. Run git directly."
             ));
@@ -173,6 +160,7 @@ fn strings(tokens: &[Token], variables: &HashMap<&str, Vec<String>>) -> Vec<Stri
             Token::Mark(')' | ']') if open > 1 => open -= 1,
             Token::Mark(')' | ']' | ';' | '{') => break,
             Token::Mark('\n') if open == 0 => break,
+            Token::Name("args") if next == Some(&Token::Mark('=')) => {}
             Token::Name(_) if next == Some(&Token::Mark('=')) => break,
             Token::Name(_) if matches!(next, Some(Token::Text(_) | Token::Mark('.' | '('))) => {}
             Token::Name(name) => match variables.get(name) {
@@ -195,50 +183,17 @@ fn strings(tokens: &[Token], variables: &HashMap<&str, Vec<String>>) -> Vec<Stri
     words
 }
 
-fn tokens<'a>(language: &str, code: &'a str) -> Vec<Token<'a>> {
-    let is_name = |c: char| c.is_alphanumeric() || c == '_';
-    let runs_backticks = is_among(language, "perl ruby php");
-    let comment = if is_among(language, "node nodejs bun tsx") { "// " } else { "# " };
-    let mut tokens = Vec::new();
-    let mut rest = code;
-    while let Some(first) = rest.chars().next() {
-        let quoter =
-            ["qx", "%x"].iter().find_map(|mark| rest.strip_prefix(mark)).filter(|_| runs_backticks);
-        let length = if let Some(after) =
-            quoter.filter(|after| after.starts_with(['(', '{', '/', '[']))
-        {
-            let line = after[1..].split([')', '}', '/', ']']).next().unwrap_or_default();
-            tokens.push(Token::Line(line.to_owned()));
-            3 + line.len()
-        } else if rest.starts_with(comment) {
-            rest.find('\n').unwrap_or(rest.len())
-        } else if is_name(first) {
-            let name = rest.split(|c| !is_name(c)).next().unwrap_or_default();
-            tokens.push(Token::Name(name));
-            name.len()
-        } else if matches!(first, '"' | '\'' | '`') {
-            let (text, length) = string_literal(rest);
-            let is_run =
-                first == '`' && (runs_backticks || tokens.last() == Some(&Token::Mark('$')));
-            tokens.push(if is_run { Token::Line(text) } else { Token::Text(text) });
-            length
-        } else {
-            tokens.extend((first == '\n' || !first.is_whitespace()).then_some(Token::Mark(first)));
-            first.len_utf8()
-        };
-        rest = &rest[length..];
-    }
-    tokens
+/// The strings that may be passed to a function, which leaves out the keys of a dictionary.
+fn arguments_in<'a>(tokens: &'a [Token]) -> impl Iterator<Item = &'a String> {
+    tokens.windows(2).filter_map(|pair| match pair {
+        [Token::Text(text), next] if *next != Token::Mark(':') => Some(text),
+        _ => None,
+    })
 }
 
-/// The value and the length of the literal that `code` starts with.
-fn string_literal(code: &str) -> (String, usize) {
-    let quote = &code[..if code.starts_with("\"\"\"") || code.starts_with("'''") { 3 } else { 1 }];
-    let body = &code[quote.len()..];
-    let is_unescaped =
-        |at: &usize| body[..*at].bytes().rev().take_while(|&b| b == b'\\').count() % 2 == 0;
-    match body.match_indices(quote).map(|(at, _)| at).find(is_unescaped) {
-        Some(end) => (unescape(&body[..end]), end + 2 * quote.len()),
-        None => (unescape(body), code.len()),
-    }
+/// Whether `text` is a gated subcommand with its arguments, or a line that has one after `git`.
+fn names_an_act(text: &str) -> bool {
+    let is_gated = |word: &str| is_among(word, "commit push");
+    text.split_whitespace().next().is_some_and(is_gated)
+        || text.split_whitespace().skip_while(|word| *word != "git").any(is_gated)
 }

@@ -4,9 +4,12 @@ mod batches;
 mod editors;
 mod interpreters;
 mod shells;
+mod tokens;
 mod tools;
 mod wrappers;
 
+use super::Kind;
+use super::git::is_own;
 use super::text::{SUSPECT, derived_from, fits, is_among, is_known, shown};
 use super::walker::{Walked, Walker};
 
@@ -33,7 +36,9 @@ impl Walker {
     pub(in crate::shell) fn program(&mut self, argv: &[String], input: &str) -> Walked {
         let Some((path, arguments)) = argv.split_first() else { return Ok(String::new()) };
         self.spend_on(argv)?;
-        self.spend(input.len() / 8)?;
+        // Any argument may be a path from the current folder.
+        let folder = self.state.folder.as_ref().unwrap_or(&self.start).as_os_str().len();
+        self.spend(input.len() / 8 + arguments.len() * folder)?;
         self.deeper(|walker| {
             let name = program_name(path);
             if let Some(walked) = walker.known_program(&name, arguments, input) {
@@ -46,6 +51,8 @@ impl Walker {
             }
             if is_among(&name, DECODERS) {
                 return Ok(SUSPECT.to_owned());
+            } else if is_among(&name, "npm pnpm yarn") && tools::bumps_version(arguments) {
+                walker.record(Kind::Commit, format!("{name} version"));
             } else if !is_known(&name) {
                 walker.unnamed_program(&name, arguments, input)?;
             } else if !is_among(&name, INERT) {
@@ -86,7 +93,10 @@ impl Walker {
             return Ok(());
         }
         self.if_plain(|walker| walker.git(arguments, input))?;
-        if self.acts.drain(before..).count() > 0 || name.contains(SUSPECT) {
+        // Followed by a subcommand, the name cannot hold one too.
+        let is_name_alone =
+            arguments.first().is_some_and(|first| is_own(first.trim_start_matches("--")));
+        if self.acts.drain(before..).count() > 0 || name.starts_with(SUSPECT) && !is_name_alone {
             let line = shown(&format!("{name} {}", arguments.join(" ")));
             self.unclear(format!(
                 "`{}` runs a command that is computed and may be git. Write the command out.",
@@ -118,7 +128,9 @@ impl Walker {
         const RUNS: &str = "-c -x -s --command --cmd --exec --run --call --shell";
         match (argument.split_once('='), rest.first()) {
             (Some((option, line)), _) if is_among(option, RUNS) => self.script(line, input),
-            (None, Some(line)) if is_among(argument, RUNS) => self.script(line, input),
+            (None, Some(line)) if is_among(argument, RUNS) => {
+                self.script(line.trim_start_matches([':', '!']), input)
+            }
             _ => match self.launcher(&program_name(argument), rest, input) {
                 Some(walked) => self.spend_on(rest).and(walked),
                 None => Ok(String::new()),

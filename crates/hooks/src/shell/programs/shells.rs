@@ -18,8 +18,9 @@ impl Walker {
         if is_among(name, "pwsh powershell cmd") {
             let start = arguments
                 .iter()
-                .position(|word| is_among(&word.to_lowercase(), "-c -command /c /k"))?;
-            return Some(self.inner_script(&arguments[start + 1..].join(" "), input));
+                .position(|word| is_among(&word.to_lowercase(), "-c -command /c /k"));
+            let line = start.map(|start| arguments[start + 1..].join(" "));
+            return Some(self.inner_script(&line.unwrap_or_default(), input));
         }
         is_among(name, SHELLS)
             .then(|| self.apart(|walker| walker.posix_shell(name, arguments, input)))

@@ -11,6 +11,7 @@ impl Walker {
             "pi-eval" => self.pi_eval(arguments),
             "gh" | "glab" => self.forge(name, arguments),
             "claude" | "codex" | "gemini" | "pi" => self.agent(name, arguments, input),
+
             _ => return None,
         }
         Some(Ok(self.unknown_output(arguments, input)))
@@ -71,4 +72,12 @@ impl Walker {
             self.record(Kind::Tamper, reason);
         }
     }
+}
+
+/// `npm version patch` commits the new version unless told not to.
+pub(super) fn bumps_version(arguments: &[String]) -> bool {
+    let options = Options::anywhere(arguments, "-m --message");
+    matches!(&options.operands[..], [command, _] if command == "version")
+        && !options.has("--no-git-tag-version --help")
+        && options.value("--git-tag-version") != Some("false")
 }
