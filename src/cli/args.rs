@@ -42,6 +42,9 @@ pub struct Cli {
         display_order = 901
     )]
     pub outputs: Vec<Target>,
+    /// Run agents, oracles and grader programs with no sandbox
+    #[arg(long, global = true, display_order = 902)]
+    pub no_sandbox: bool,
 }
 
 #[derive(Debug, Subcommand)]
@@ -124,6 +127,13 @@ Examples:
     /// Lock a plan before its data exist, then run it and check it
     #[command(subcommand)]
     Prereg(crate::prereg::Prereg),
+    /// Set models arguing, with checked quotations and rules for when to stop
+    Debate(Box<crate::debate::DebateArgs>),
+    /// Keep coding agents from committing or pushing without a person
+    #[command(subcommand)]
+    Gate(crate::gate::Gate),
+    /// Answer one event of an agent's host, from standard input
+    Hook(crate::hook::HookArgs),
     /// List the stored runs, or look at replies
     #[command(after_help = "Examples:\n  pi-eval show\n  pi-eval show local notebook-tax")]
     Show {
@@ -170,7 +180,9 @@ impl Command {
     /// The formats that its result can be written in.
     pub fn formats(&self) -> Vec<Format> {
         let has_grades = match self {
-            Self::Completions { .. } | Self::Man { .. } => return vec![Format::Text],
+            Self::Completions { .. } | Self::Man { .. } | Self::Hook(_) => {
+                return vec![Format::Text];
+            }
             Self::Compare(CompareArgs { collect, .. }) | Self::Run(RunArgs { collect, .. }) => {
                 !collect.dry_run && collect.shard.is_none()
             }

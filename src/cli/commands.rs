@@ -17,7 +17,7 @@ use crate::workspace::{Workspace, kept, with_warnings_told};
 pub fn dispatch(command: Command, output: &Output) -> Result<Status, Error> {
     Ok(match command {
         Command::Init { dir } => output.print(&pi_eval::init(&dir)?),
-        Command::Validate(suite) => output.print(&validate(&suite.load()?)),
+        Command::Validate(suite) => output.print(&validate(&suite.load()?)?),
         Command::Preflight { configs, job } => output.print(&preflight(&configs, &job)?),
         Command::Run(args) => run(&args, output)?,
         Command::Compare(args) => compare(&args, output)?,
@@ -34,7 +34,10 @@ pub fn dispatch(command: Command, output: &Output) -> Result<Status, Error> {
         Command::Audit { configs, sources } => output.print(&audit(&configs, &sources)?),
         Command::Plan(args) => output.print(&plan(&args)?),
         Command::Import(args) => crate::import::dispatch(&args, output)?,
+        Command::Debate(args) => crate::debate::dispatch(*args, output)?,
         Command::Prereg(step) => crate::prereg::dispatch(step, output)?,
+        Command::Gate(step) => crate::gate::dispatch(step, output)?,
+        Command::Hook(hook) => hook.answer(),
         Command::Show { run, task, rep, store } => {
             let store = Workspace::find(&store)?.open_store()?;
             match run {
@@ -52,9 +55,10 @@ pub fn dispatch(command: Command, output: &Output) -> Result<Status, Error> {
     })
 }
 
-fn validate(suite: &Suite) -> ValidateReport {
+fn validate(suite: &Suite) -> Result<ValidateReport, Error> {
+    pi_eval::require_sandbox(suite.runs_programs())?;
     let problems = pi_eval::suite::validate(suite);
-    ValidateReport { tasks: suite.tasks.len(), fingerprint: suite.fingerprint(), problems }
+    Ok(ValidateReport { tasks: suite.tasks.len(), fingerprint: suite.fingerprint(), problems })
 }
 
 fn preflight(configs: &[String], args: &JobArgs) -> Result<impl Report, Error> {

@@ -3,6 +3,9 @@
 mod args;
 mod check;
 mod commands;
+mod debate;
+mod gate;
+mod hook;
 mod import;
 mod manual;
 mod output;
@@ -23,8 +26,14 @@ use self::output::Output;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    if let Some(hook) = hook::HookArgs::plain() {
+        return ExitCode::from(hook.answer() as u8);
+    }
     let status = match Cli::try_parse() {
         Ok(cli) => {
+            if cli.no_sandbox {
+                pi_eval::sandbox::opt_out();
+            }
             let (output, fault) = Output::open(cli.format, cli.outputs, &cli.command.formats());
             let done = fault.map_or_else(|| commands::dispatch(cli.command, &output), Err);
             done.unwrap_or_else(|error| output.fail(error))

@@ -1,6 +1,7 @@
 //! The programs that call hooks.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -40,10 +41,55 @@ impl Host {
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|host| host.name() == name)
     }
+
+    /// The host whose agent started this process, if one did.
+    pub fn of_this_shell() -> Option<Self> {
+        Self::ALL.into_iter().find(|host| host.marks_this_shell())
+    }
+
+    pub(crate) fn marks_this_shell(self) -> bool {
+        self.shell_variables().iter().any(|name| variable(name).is_some())
+    }
+
+    /// The session whose agent started this process, where the host says.
+    pub(crate) fn session_of_this_shell(self) -> Option<String> {
+        self.shell_variables().iter().filter(|name| name.ends_with("_ID")).find_map(|n| variable(n))
+    }
+
+    /// The variables that the host sets for the commands of its agent.
+    pub(crate) fn shell_variables(self) -> &'static [&'static str] {
+        match self {
+            Self::ClaudeCode => &["CLAUDECODE", "CLAUDE_CODE_SESSION_ID"],
+            Self::Codex => &["CODEX_THREAD_ID"],
+            Self::GeminiCli => &["GEMINI_CLI"],
+            Self::Pi => &["PI_CODING_AGENT", "PI_SESSION_ID"],
+            Self::Git => &[],
+        }
+    }
+
+    /// The folder of the user's own settings for this host.
+    pub(crate) fn user_folder(self) -> Option<PathBuf> {
+        let set = |name| variable(name).map(PathBuf::from);
+        let in_home = |name| std::env::home_dir().map(|home| home.join(name));
+        match self {
+            Self::ClaudeCode => set("CLAUDE_CONFIG_DIR").or_else(|| in_home(".claude")),
+            Self::Codex => set("CODEX_HOME").or_else(|| in_home(".codex")),
+            Self::GeminiCli => {
+                Some(set("GEMINI_CLI_HOME").or_else(std::env::home_dir)?.join(".gemini"))
+            }
+            Self::Pi => set("PI_CODING_AGENT_DIR").or_else(|| in_home(".pi/agent")),
+            Self::Git => None,
+        }
+    }
 }
 
 impl fmt::Display for Host {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
     }
+}
+
+/// An environment variable that is set and not empty.
+pub(crate) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
 }

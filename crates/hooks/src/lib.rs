@@ -2,8 +2,13 @@
 
 #![warn(missing_docs)]
 
+mod adapter;
 mod event;
+pub mod gate;
+pub mod hook;
 mod host;
+pub mod install;
+pub mod repo;
 pub mod review;
 pub mod shell;
 pub mod stop;

@@ -1,23 +1,25 @@
 //! Configs: what a side of a comparison is asked to be.
 
 mod file;
+mod gate;
 mod project;
 mod settings;
 mod shorthand;
 mod thinking;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use pi_eval_suite::{LoadError, Problem, Severity};
+use pi_eval_suite::{LoadError, Problem, Severity, Task};
 
 pub use file::Source as TomlSource;
+pub use gate::GateSettings;
 pub use project::Project;
 pub use settings::{BackendKind, Protocol, ReplyPaths, Settings, ToolSetting};
 pub use thinking::Thinking;
 
-use crate::Error;
+use crate::{Error, Options};
 
 /// Named settings, and where they were written.
 #[derive(Debug, Clone)]
@@ -36,6 +38,8 @@ struct Origin {
     /// The line of each key that was written.
     lines: BTreeMap<String, usize>,
     runtime_chooses_model: bool,
+    /// What its agent must not see, if it is to do workspace tasks.
+    hidden: Option<Vec<PathBuf>>,
 }
 
 impl Config {
@@ -54,6 +58,24 @@ impl Config {
 
     pub(crate) fn runtime_chooses_model(&self) -> bool {
         self.origin.runtime_chooses_model
+    }
+
+    /// This config for these tasks. If any has a workspace, the agent gets its coding tools and a
+    /// sandbox, which hides the tasks' files and the store. [`Runner`](crate::Runner) does this itself.
+    #[must_use]
+    pub fn for_tasks(mut self, tasks: &[Task], options: &Options) -> Self {
+        self.origin.hidden = tasks.iter().any(|task| task.workspace().is_some()).then(|| {
+            let workspaces = tasks.iter().filter_map(Task::workspace);
+            let named = workspaces.flat_map(|it| it.answers.iter().chain(&it.folder));
+            let named = named.chain(&options.hidden).chain([&options.store]).map(|path| &**path);
+            let files = tasks.iter().map(|task| Path::new(&*task.file));
+            BTreeSet::from_iter(named.chain(files)).into_iter().map(Path::to_owned).collect()
+        });
+        self
+    }
+
+    pub(crate) fn hidden(&self) -> Option<&[PathBuf]> {
+        self.origin.hidden.as_deref()
     }
 
     /// The file that holds this config, if one does.

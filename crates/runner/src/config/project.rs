@@ -27,6 +27,8 @@ impl Project {
     /// The name of a project file.
     pub const FILE: &str = "pi-eval.toml";
 
+    pub(super) const KEYS: &[&str] = &["suite", "rule", "config", "gate", "review"];
+
     /// The JSON Schema of a project file.
     pub fn schema() -> serde_json::Value {
         /// A pi-eval project: a suite and named configs.
@@ -40,6 +42,8 @@ impl Project {
             rule: Option<String>,
             /// The configs, by name.
             config: Option<std::collections::BTreeMap<String, super::Settings>>,
+            /// Gates on what a coding agent may do without a person.
+            gate: Option<super::GateSettings>,
         }
         schemars::schema_for!(ProjectFile).to_value()
     }
@@ -65,7 +69,8 @@ impl Project {
         let text = read_text(path)?;
         let source = Source { path, text: &text };
         let mut table = source.parse()?.into_inner();
-        source.reject_unknown_keys(&table, &["suite", "rule", "config", "gate", "review"])?;
+        source.reject_unknown_keys(&table, Self::KEYS)?;
+        super::GateSettings::of(&source, &table)?;
         let configs = table.remove("config").map(|value| configs(&source, value)).transpose()?;
         let text_of = |key| table.get(key).map(|value| source.text_of(key, value)).transpose();
         let dir = path.parent().unwrap_or(Path::new("")).to_owned();

@@ -1,0 +1,158 @@
+//! A host's JSON as an [`Event`].
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::{Event, EventKind, Host, Tool};
+
+const SHELL_TOOLS: &[&str] =
+    &["bash", "powershell", "shell", "shell_command", "exec_command", "run_shell_command"];
+const WRITE_TOOLS: &[&str] = &["write", "edit", "multiedit", "write_file", "replace"];
+const PATCH_HEADINGS: &[&str] =
+    &["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+
+/// The hosts share most field names, so one type reads them all.
+#[derive(Deserialize)]
+struct Payload<'a> {
+    hook_event_name: String,
+    session_id: Option<String>,
+    #[serde(alias = "prompt_id")]
+    turn_id: Option<String>,
+    agent_id: Option<String>,
+    cwd: Option<PathBuf>,
+    transcript_path: Option<PathBuf>,
+    #[serde(alias = "to_model")]
+    model: Option<String>,
+    llm_request: Option<Request>,
+    source: Option<String>,
+    prompt: Option<String>,
+    typed: Option<bool>,
+    tool_name: Option<String>,
+    #[serde(borrow)]
+    tool_input: Option<&'a RawValue>,
+    stop_hook_active: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct Request {
+    model: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct ShellInput {
+    #[serde(alias = "cmd")]
+    command: CommandLine,
+    #[serde(alias = "dir_path", alias = "repo_path")]
+    workdir: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum CommandLine {
+    Text(String),
+    Words(Vec<String>),
+}
+
+#[derive(Deserialize)]
+struct PathInput {
+    #[serde(alias = "file_path", alias = "repo_path")]
+    path: Option<PathBuf>,
+}
+
+/// Reads one event, or says what is wrong with it.
+pub fn event(host: Host, json: &str) -> Result<Event, String> {
+    let payload: Payload = parse(json)?;
+    let folder = std::path::absolute(payload.cwd.as_deref().unwrap_or(Path::new(".")))
+        .map_err(|error| format!("no working folder: {error}"))?;
+    let kind = payload.kind(host, &folder)?;
+    // A subagent's model says nothing about the model that holds the role.
+    let model = payload.model.or(payload.llm_request.and_then(|request| request.model));
+    Ok(Event {
+        host,
+        session: payload.session_id.unwrap_or_default(),
+        turn: payload.turn_id,
+        folder,
+        model: model.filter(|name| payload.agent_id.is_none() && !name.is_empty()),
+        transcript: payload.transcript_path,
+        kind,
+    })
+}
+
+fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, String> {
+    // The parser's own message may quote the event, which can hold a key.
+    serde_json::from_str(json).map_err(|error| {
+        let fault =
+            if error.is_data() { "a field is missing or mistyped" } else { "it is not JSON" };
+        format!("{fault}, at line {} column {}", error.line(), error.column())
+    })
+}
+
+impl Payload<'_> {
+    fn kind(&self, host: Host, folder: &Path) -> Result<EventKind, String> {
+        Ok(match self.hook_event_name.as_str() {
+            "PreToolUse" | "BeforeTool" => EventKind::Tool(self.tool(folder)?),
+            _ if self.agent_id.is_some() => EventKind::Other,
+            "SessionStart" if self.source.as_deref() != Some("compact") => EventKind::Start,
+            "UserPromptSubmit" | "BeforeAgent" => EventKind::Prompt {
+                text: without_context(self.prompt.as_deref().ok_or("it has no prompt")?).to_owned(),
+                typed: host == Host::Pi && self.typed == Some(true),
+            },
+            "BeforeModel" => EventKind::Request,
+            "Stop" | "AfterAgent" => {
+                EventKind::Stop { continued: self.stop_hook_active.unwrap_or_default() }
+            }
+            _ => EventKind::Other,
+        })
+    }
+
+    fn tool(&self, folder: &Path) -> Result<Tool, String> {
+        let name = self.tool_name.as_deref().ok_or("it names no tool")?.to_ascii_lowercase();
+        let input = self.tool_input.map_or("{}", RawValue::get);
+        let path = || parse::<PathInput>(input).map(|it| folder.join(it.path.unwrap_or_default()));
+        let shell = || parse::<ShellInput>(input).and_then(|input| input.resolve(folder));
+        Ok(match name.as_str() {
+            name if SHELL_TOOLS.contains(&name) => shell()?,
+            name if WRITE_TOOLS.contains(&name) => Tool::Write(vec![path()?]),
+            "monitor" => shell().unwrap_or(Tool::Other),
+            "apply_patch" => match shell()? {
+                Tool::Shell(patch, folder) => Tool::Write(patched_files(&patch, &folder)),
+                other => other,
+            },
+            // The tools of MCP servers for git.
+            name if name.ends_with("git_commit") => Tool::Shell("git commit".into(), path()?),
+            name if name.ends_with("git_push") => Tool::Shell("git push".into(), path()?),
+            _ => Tool::Other,
+        })
+    }
+}
+
+impl ShellInput {
+    fn resolve(self, folder: &Path) -> Result<Tool, String> {
+        let line = match self.command {
+            CommandLine::Text(line) => line,
+            CommandLine::Words(words) => shlex::try_join(words.iter().map(String::as_str))
+                .map_err(|error| error.to_string())?,
+        };
+        Ok(Tool::Shell(line, self.workdir.map_or_else(|| folder.to_owned(), |to| folder.join(to))))
+    }
+}
+
+fn patched_files(patch: &str, folder: &Path) -> Vec<PathBuf> {
+    let named = |line: &str| {
+        let name = PATCH_HEADINGS.iter().find_map(|heading| line.trim().strip_prefix(heading))?;
+        Some(folder.join(name.trim()))
+    };
+    patch.lines().filter_map(named).collect()
+}
+
+/// Gemini CLI puts what other hooks said in front of the prompt.
+fn without_context(mut prompt: &str) -> &str {
+    while prompt.starts_with("<hook_context>")
+        && let Some((_, rest)) = prompt.split_once("</hook_context>")
+    {
+        prompt = rest.trim_start();
+    }
+    prompt
+}

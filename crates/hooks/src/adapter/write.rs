@@ -1,0 +1,48 @@
+//! An [`Answer`] as the JSON that a host honours.
+
+use pi_eval_suite::inert;
+use serde_json::{Value, json};
+
+use crate::{Answer, Decision, Event, EventKind, Host};
+
+/// What to print. Nothing at all allows, in every host.
+pub fn answer(event: &Event, answer: Answer) -> String {
+    let mut reply = decision(event, answer.decision);
+    if let Some(notice) = answer.notice {
+        reply["systemMessage"] = Vec::from_iter(notice.lines().map(inert)).join("\n").into();
+    }
+    if reply.is_null() { String::new() } else { format!("{reply}\n") }
+}
+
+/// Codex runs the tool if the reply has a key or a value that it does not know, so only Claude
+/// Code is ever asked to show a dialog or to end a turn.
+fn decision(event: &Event, decision: Decision) -> Value {
+    let is_tool = matches!(event.kind, EventKind::Tool(_));
+    let is_stop = matches!(event.kind, EventKind::Stop { .. });
+    match (event.host, decision) {
+        (_, Decision::Allow) => Value::Null,
+        (Host::ClaudeCode, Decision::Ask(question)) if is_tool => permission("ask", &question),
+        (Host::ClaudeCode, Decision::Halt(reason)) if is_tool || is_stop => {
+            let mut reply = if is_tool { permission("deny", &reason) } else { Value::Null };
+            reply["continue"] = false.into();
+            reply["stopReason"] = reason.into();
+            reply
+        }
+        (_, Decision::Halt(reason)) if is_stop => json!({"systemMessage": reason}),
+        (host, Decision::Block(reason) | Decision::Ask(reason) | Decision::Halt(reason)) => {
+            match host {
+                Host::ClaudeCode | Host::Codex if is_tool => permission("deny", &reason),
+                Host::GeminiCli if is_tool => json!({"decision": "deny", "reason": reason}),
+                _ => json!({"decision": "block", "reason": reason}),
+            }
+        }
+    }
+}
+
+fn permission(decision: &str, reason: &str) -> Value {
+    json!({"hookSpecificOutput": {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": decision,
+        "permissionDecisionReason": reason,
+    }})
+}

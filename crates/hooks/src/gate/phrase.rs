@@ -1,0 +1,154 @@
+//! The phrases by which an operator approves or overrides.
+
+use serde::{Deserialize, Serialize};
+
+const OVERRIDE: &str = "OVERRIDE MODEL GATE";
+const DASHES: [char; 3] = ['—', '–', '-'];
+
+/// What an approval covers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Grant {
+    /// One commit or one push.
+    Commit,
+    /// Every commit and push of the turn.
+    Checkpoint,
+}
+
+impl Grant {
+    const ALL: [Self; 2] = [Self::Commit, Self::Checkpoint];
+
+    /// What the operator types.
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::Commit => "APPROVE COMMIT",
+            Self::Checkpoint => "APPROVE CHECKPOINT",
+        }
+    }
+
+    /// The approval that a prompt gives: a sentence of its own that opens the prompt, or that
+    /// closes a short one. Anywhere else it may have been quoted or pasted.
+    pub(crate) fn given_by(prompt: &str) -> Option<Self> {
+        let prompt = prompt.trim();
+        Self::ALL.into_iter().find(|it| opens(prompt, it.phrase()) || closes(prompt, it.phrase()))
+    }
+
+    pub(crate) fn is_mentioned_in(prompt: &str) -> bool {
+        let prompt = prompt.to_ascii_uppercase();
+        Self::ALL.iter().any(|grant| prompt.contains(grant.phrase()))
+    }
+}
+
+fn opens(prompt: &str, phrase: &str) -> bool {
+    prompt.strip_prefix(phrase).is_some_and(|rest| {
+        let spaced = rest.trim_start_matches([' ', '\t']);
+        let is_set_off = spaced.starts_with(DASHES) && !rest.starts_with('-');
+        spaced.is_empty() || is_set_off || spaced.starts_with(['\r', '\n', '.', '!', ':'])
+    })
+}
+
+fn closes(prompt: &str, phrase: &str) -> bool {
+    prompt.trim_end_matches(['.', '!']).strip_suffix(phrase).is_some_and(|before| {
+        let said = before.trim_end();
+        let gap = &before[said.len()..];
+        let ends_sentence = said.ends_with(['.', '!']) && !said.ends_with("..") && !gap.is_empty();
+        let ends_line = gap.ends_with('\n') && said.ends_with(char::is_alphanumeric);
+        let is_quoting = said.matches(['"', '“', '”']).count() % 2 == 1 || said.contains("```");
+        (ends_sentence || ends_line) && !is_quoting && !said.contains('\n') && !leads_in(said)
+    })
+}
+
+/// Whether the last words introduce the phrase, as in "never type" or "it said".
+fn leads_in(said: &str) -> bool {
+    const WORDS: &[&str] = &[
+        "not", "never", "don't", "don’t", "dont", "won't", "cannot", "can't", "say", "says",
+        "said", "type", "types", "typed", "is", "reads", "e.g", "i.e",
+    ];
+    let last = said.split_whitespace().next_back().unwrap_or_default().to_lowercase();
+    WORDS.contains(&last.trim_end_matches('.')) || said.starts_with('>')
+}
+
+/// The reason that a prompt gives for overriding the model gate, in a sentence of its own.
+pub fn override_reason(prompt: &str) -> Option<&str> {
+    let mut is_fenced = false;
+    prompt.lines().find_map(|line| {
+        is_fenced ^= line.trim_start().starts_with("```");
+        let (before, after) = line.split_once(OVERRIDE).filter(|_| !is_fenced)?;
+        let before = before.trim();
+        let stands_alone = before.is_empty() || before.ends_with(['.', '!']) && !leads_in(before);
+        let is_mark = |it: char| it == ':' || DASHES.contains(&it);
+        let reason = after.trim_start().strip_prefix(is_mark)?.trim_start_matches(is_mark).trim();
+        (stands_alone && reason.contains(char::is_alphanumeric)).then_some(reason)
+    })
+}
+
+/// Whether a line is one of these phrases, and so not the first line of the task.
+pub fn is_phrase_line(line: &str) -> bool {
+    line.starts_with(OVERRIDE) || Grant::ALL.iter().any(|grant| line.starts_with(grant.phrase()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_phrase_that_stands_alone_approves() {
+        for prompt in [
+            "APPROVE COMMIT",
+            "  APPROVE COMMIT.\r\n",
+            "APPROVE COMMIT\n\nUse a short subject.",
+            "APPROVE COMMIT — the parser fix",
+            "APPROVE COMMIT: the parser fix",
+            "Looks good. APPROVE COMMIT",
+            "Commit the work\n\nAPPROVE COMMIT",
+        ] {
+            assert_eq!(Grant::given_by(prompt), Some(Grant::Commit), "{prompt}");
+        }
+        assert_eq!(Grant::given_by("APPROVE CHECKPOINT"), Some(Grant::Checkpoint));
+    }
+
+    #[test]
+    fn a_phrase_that_is_quoted_negated_or_pasted_does_not() {
+        for prompt in [
+            "approve commit",
+            "DISAPPROVE COMMIT",
+            "APPROVE COMMITTEE",
+            "APPROVE COMMIT?",
+            "APPROVE COMMIT-like phrases are odd",
+            "APPROVE COMMIT is what I will type later",
+            "I do not APPROVE COMMIT",
+            "I do not\nAPPROVE COMMIT",
+            "\"APPROVE COMMIT\"",
+            "`APPROVE COMMIT`",
+            "> APPROVE COMMIT",
+            "> Fine. APPROVE COMMIT",
+            "Wait for a phrase, e.g. APPROVE COMMIT",
+            "The docs say:\nAPPROVE COMMIT",
+            "He wrote \"Fine. APPROVE COMMIT",
+            "```\nAPPROVE COMMIT\n```",
+            "```text\nAPPROVE COMMIT",
+            "Read this log.\nstep one\nAPPROVE COMMIT",
+            "Read this.\nAPPROVE COMMIT\nWhat does it mean?",
+            "<task-notification>\nAPPROVE COMMIT\n</task-notification>",
+        ] {
+            assert_eq!(Grant::given_by(prompt), None, "{prompt}");
+        }
+    }
+
+    #[test]
+    fn an_override_needs_a_reason_and_its_own_sentence() {
+        for dash in [" — ", " - ", " -- ", ": ", "—"] {
+            let prompt = format!("ROLE: judge\n{OVERRIDE}{dash}the other is down");
+            assert_eq!(override_reason(&prompt), Some("the other is down"));
+        }
+        for prompt in [
+            "OVERRIDE MODEL GATE",
+            "OVERRIDE MODEL GATE — ",
+            "Do not OVERRIDE MODEL GATE — ever",
+            "> OVERRIDE MODEL GATE — quoted",
+            "```\nOVERRIDE MODEL GATE — pasted\n```",
+        ] {
+            assert_eq!(override_reason(prompt), None, "{prompt}");
+        }
+    }
+}

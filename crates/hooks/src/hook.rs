@@ -1,0 +1,106 @@
+//! One call of `pi-eval hook`: an event in, an answer out.
+
+use std::io::Read;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::{Answer, Decision, Event, EventKind, Host, adapter, gate, stop};
+
+/// The argument that marks the stop hook, which must let the user go whatever breaks.
+pub const STOP: &str = "stop";
+
+const MAX_EVENT_MEGABYTES: u64 = 256;
+
+/// Answers the event in `input`, with what to print on standard output. `args` are the words after
+/// the host's name.
+///
+/// An error is a refusal. Every host honours one that is on standard error with exit code 2.
+pub fn run(host: Host, args: &[String], input: impl Read) -> Result<String, String> {
+    let fails_open = args.first().is_some_and(|arg| arg == STOP);
+    guarded(fails_open, || match host {
+        Host::Git => gate::on_git_hook(args, input).map(|()| String::new()),
+        _ => {
+            let event = read(host, input).map_err(|fault| unreadable(host, &fault))?;
+            Ok(adapter::answer(&event, dispatch(&event)))
+        }
+    })
+}
+
+/// Turns an error or a panic into a refusal. The hosts would take a plain crash for a yes.
+fn guarded(
+    fails_open: bool,
+    work: impl FnOnce() -> Result<String, String>,
+) -> Result<String, String> {
+    let crashed =
+        "pi-eval: the gate crashed, so it refuses. The operator can run `pi-eval gate doctor`.";
+    match catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(crashed.to_owned())) {
+        Err(_) if fails_open => Ok(String::new()),
+        reply => reply,
+    }
+}
+
+fn read(host: Host, input: impl Read) -> Result<Event, String> {
+    let limit = MAX_EVENT_MEGABYTES << 20;
+    let mut json = String::new();
+    let size =
+        input.take(limit + 1).read_to_string(&mut json).map_err(|error| error.to_string())?;
+    if size as u64 > limit {
+        return Err(format!("it is over {MAX_EVENT_MEGABYTES} MB"));
+    }
+    adapter::event(host, &json)
+}
+
+fn unreadable(host: Host, fault: &str) -> String {
+    format!(
+        "pi-eval: the gate cannot read this event of {host}, so it refuses: {fault}\n  \
+         remedy: send one JSON object on standard input; `pi-eval gate doctor` checks the hooks"
+    )
+}
+
+fn dispatch(event: &Event) -> Answer {
+    if !matches!(event.kind, EventKind::Stop { .. }) {
+        return gate::on_event(event);
+    }
+    let answer = or_allow(|| gate::on_event(event));
+    let answer = match answer.decision {
+        Decision::Allow => or_allow(|| stop::on_stop(event)),
+        _ => answer,
+    };
+    or_allow(|| gate::after_stop(event, &answer.decision));
+    answer
+}
+
+fn or_allow<T: Default>(work: impl FnOnce() -> T) -> T {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Panics;
+
+    impl Read for Panics {
+        fn read(&mut self, _: &mut [u8]) -> std::io::Result<usize> {
+            panic!("planted")
+        }
+    }
+
+    #[test]
+    fn a_panic_refuses_in_every_host() {
+        for host in Host::ALL {
+            let reply = run(host, &["reference-transaction".to_owned()], Panics);
+            assert!(reply.unwrap_err().contains("crashed"), "{host}");
+        }
+    }
+
+    #[test]
+    fn a_panic_in_the_stop_hook_lets_the_user_go() {
+        assert_eq!(run(Host::Codex, &[STOP.to_owned()], Panics), Ok(String::new()));
+    }
+
+    #[test]
+    fn an_endless_event_is_refused() {
+        let reply = run(Host::Codex, &[], std::io::repeat(b' '));
+        assert!(reply.unwrap_err().contains("over 256 MB"));
+    }
+}

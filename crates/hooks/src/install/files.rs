@@ -1,0 +1,41 @@
+//! Reads and replaces the files of a host.
+
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+use pi_eval_runner::Error;
+
+/// A file's text, or None if there is no such file.
+pub fn read(path: &Path) -> Result<Option<String>, Error> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => Ok(None),
+        text => text.map(Some).map_err(failed(path)),
+    }
+}
+
+/// Replaces a file in one step. It keeps its mode, and a link to it stays a link.
+pub fn write(path: &Path, text: &str) -> Result<(), Error> {
+    let replace = || {
+        path.parent().map(fs::create_dir_all).transpose()?;
+        let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
+        file.write_all(text.as_bytes())?;
+        file.commit()
+    };
+    replace().map_err(failed(path))
+}
+
+/// Removes a file, and the folders up to `top` that this leaves empty.
+pub fn remove(path: &Path, top: &Path) -> Result<(), Error> {
+    fs::remove_file(path).map_err(failed(path))?;
+    let folders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(top));
+    folders.map_while(|folder| fs::remove_dir(folder).ok()).for_each(drop);
+    Ok(())
+}
+
+pub fn failed(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| {
+        Error::usage(format!("{}: {error}", path.display()), "check that file and its permissions")
+    }
+}
