@@ -51,7 +51,8 @@ fn read_sheet(
     reps: usize,
 ) -> Result<(Sheet, Result<(), runner::Error>), Error> {
     let marker = Marker::of(&source);
-    let mut runner = Runner::open(&suite.tasks, vec![source], options.clone(), &|_| {})?;
+    let sides = crate::composite::sides(vec![source])?;
+    let mut runner = Runner::open(&suite.tasks, sides, options.clone(), &|_| {})?;
     let mut sheet = Sheet::new(suite.tasks.len());
     match marker.read((&mut runner, 0), suite, reps, &mut sheet) {
         checked @ (Ok(()) | Err(runner::Error::Refused(_))) => Ok((sheet, checked)),

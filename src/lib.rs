@@ -2,8 +2,8 @@
 //!
 //! This crate joins the stages: [`suite`] loads and proves tasks, [`runner`] gets replies,
 //! [`grader`] grades them, [`stats`] decides, and [`report`] tells. Each command of the CLI is one
-//! function here. Without the default features, only `grader`, `stats` and `suite` remain, and with
-//! them no network stack.
+//! function here. Without the default features, only `grader`, `sandbox`, `stats` and `suite` remain,
+//! and with them no network stack.
 //!
 //! ```no_run
 //! use pi_eval::report::Report;
@@ -29,6 +29,8 @@ mod audit;
 mod clusters;
 #[cfg(feature = "run")]
 mod compare;
+#[cfg(feature = "run")]
+mod composite;
 #[cfg(feature = "run")]
 mod detail;
 #[cfg(feature = "run")]
@@ -58,6 +60,7 @@ mod summary;
 pub use {
     audit::audit,
     compare::{Criteria, Requirement, compare},
+    composite::connect,
     error::Error,
     init::init,
     job::{DEFAULT_REPS, Job},
@@ -66,6 +69,7 @@ pub use {
     plan::{Question, plan, plan_from_assumptions},
     resolve::resolve,
     run::{collect_shard, dry_run, grade, noise, preflight, run},
+    session::require_sandbox,
     show::{list_runs, show_run},
 };
-pub use {pi_eval_grader as grader, pi_eval_stats as stats, pi_eval_suite as suite};
+pub use {pi_eval_grader as grader, pi_eval_sandbox as sandbox, pi_eval_stats as stats, pi_eval_suite as suite};

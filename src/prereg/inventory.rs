@@ -14,7 +14,7 @@ use super::digest::{self, Digests};
 use super::file_error;
 use super::place::Place;
 use super::study::{Study, beside};
-use crate::Error;
+use crate::{Error, composite};
 
 /// What tools leave in a folder by themselves.
 const CLUTTER: [&str; 4] = [".git", ".pi-eval", "__pycache__", ".DS_Store"];
@@ -36,7 +36,9 @@ impl Inventory {
         let mut taker = Taker { place, locked, inventory: Self::default() };
         taker.file(&place.plan)?;
         taker.suite(study)?;
-        study.configs.iter().try_for_each(|config| taker.config(config))?;
+        for config in &study.configs {
+            composite::members(config)?.iter().try_for_each(|member| taker.config(member))?;
+        }
         let (plan, written) = (&study.plan, &study.plan.written);
         if let Some(words) = &written.analysis {
             let invalid = |message: &str, remedy: &str| plan.invalid(words.span(), message, remedy);
@@ -84,7 +86,8 @@ impl Taker<'_> {
         let sources = Vec::from_iter(sources.into_iter().map(file_of));
         suite.files.iter().try_for_each(|file| self.file(file))?;
         // This stands in for built-in suites, and notices a file that is added to a folder.
-        if sources.iter().any(|source| *source != named) {
+        let has_folders = suite.tasks.iter().any(|task| task.workspace().is_some());
+        if has_folders || sources.iter().any(|source| *source != named) {
             let categories = suite.tasks.iter().map(|task| (&task.id, &task.category));
             let tasks = digest::json(&(suite.fingerprint(), BTreeSet::from_iter(categories)));
             self.setting("the suite's set of tasks".to_owned(), &tasks);
@@ -95,6 +98,10 @@ impl Taker<'_> {
             let invalid = |message: &str, remedy: &str| {
                 Error::usage(format!("{}:{}: {message}", task.file, task.line), remedy)
             };
+            if let Some(workspace) = task.workspace() {
+                workspace.answers.iter().try_for_each(|path| self.input(path, &invalid))?;
+                continue;
+            }
             for words in grader_commands(&digest::json(task.grader.spec())) {
                 if programs.insert((dir, words.clone())) {
                     self.command(dir, &words, &invalid)?;
@@ -107,6 +114,11 @@ impl Taker<'_> {
     fn config(&mut self, config: &Config) -> Result<(), Error> {
         let own_file = config.file().filter(|file| !file.ends_with(Project::FILE));
         own_file.map_or(Ok(()), |file| self.file(file))?;
+        let parts = composite::parts(config)?;
+        parts.files.iter().try_for_each(|file| self.file(file))?;
+        if let Some(digest) = parts.built_in {
+            self.setting(format!("the rules of config `{}`", config.name), &digest.into());
+        }
         let Value::Object(settings) = digest::json(&config.settings) else { return Ok(()) };
         for (key, value) in settings.iter().filter(|(_, value)| !value.is_null()) {
             // A shorthand is all in the plan.

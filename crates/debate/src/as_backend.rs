@@ -1,0 +1,236 @@
+//! A debate as a back end: its reply is its final answer, and its cost is that of all its turns.
+
+use std::path::PathBuf;
+
+use futures_util::future::join_all;
+use pi_eval_runner::backend::{self, Backend, BoxFuture, Failure, FailureKind, Resolved};
+use pi_eval_runner::config::Config;
+use pi_eval_runner::preflight::{Attestation, Check};
+use pi_eval_runner::{Caller, Error, Estimate, Exchange, Line, Outcome, Reply, Request, Usage};
+use pi_eval_suite::Task;
+use rust_decimal::Decimal;
+use serde_json::{Value, json};
+
+use crate::data::{PERSONAS, STYLES};
+use crate::engine::{Cast, Debate, Goal, Halt, Keeper, MOST_LOOKUPS, admit, drive, first_line};
+use crate::folder::digest;
+use crate::record::Record;
+use crate::setup::{Connect, Format, Rules};
+use crate::text::sources::{Library, Source};
+
+const KEYS: [&str; 5] = ["speakers", "style", "rounds", "personas", "sources"];
+/// Keys that other back ends share, and that here belong to each speaker.
+const SPEAKERS_KEYS: [&str; 6] =
+    ["model", "served_as", "thinking", "tools", "price", "allow_unverified"];
+/// Raised when the engine's prompts or rules change, so that older debates are not reused.
+const ENGINE: u32 = 1;
+/// For estimates: the bytes of a prompt beside its topic, turns and sources.
+const OTHER_PROMPT_BYTES: usize = 12_000;
+
+/// What a debate's config is made of.
+pub struct Parts {
+    /// The speakers' configs.
+    pub speakers: Vec<Config>,
+    /// The style, persona and source files.
+    pub files: Vec<PathBuf>,
+    /// A digest of the style and the personas, built-in ones included.
+    pub digest: String,
+    format: Format,
+    sources: Vec<Source>,
+}
+
+/// Reads all that a `backend = "debate"` config names.
+pub fn parts(config: &Config) -> Result<Parts, Error> {
+    backend::reject_unused_keys(config, &KEYS)?;
+    let (settings, dir) = (config.settings.clone(), config.path(""));
+    if let Some(key) = SPEAKERS_KEYS.iter().find(|key| !json!(config.settings)[key].is_null()) {
+        let message = format!("a debate has no `{key}` of its own");
+        return Err(config.invalid(key, message, "set it in each speaker's config"));
+    }
+    let names = settings.speakers.ok_or_else(|| config.lacks("speakers", r#"["one", "other"]"#))?;
+    let speakers = names.iter().map(|name| config.referenced("speakers", name));
+    let speakers = speakers.collect::<Result<Vec<_>, _>>()?;
+    let rules = Rules {
+        style: settings.style,
+        rounds: settings.rounds,
+        personas: settings.personas.unwrap_or_default(),
+        sources: settings.sources.unwrap_or_default(),
+    };
+    let (format, sources) = rules.load(speakers.len(), &dir).map_err(|error| match &error {
+        Error::Usage(said) => {
+            let (message, remedy) = said.split_once("\n  remedy: ").unwrap_or((said, ""));
+            let is_meant = |key: &&str| message.contains(key.trim_end_matches('s'));
+            config.invalid(KEYS.into_iter().rfind(is_meant).unwrap_or("backend"), message, remedy)
+        }
+        _ => error,
+    })?;
+    let style = rules.style.iter().filter_map(|name| STYLES.file(name, &dir));
+    let personas = rules.personas.iter().filter_map(|name| PERSONAS.file(name, &dir));
+    let files = style.chain(personas).chain(rules.sources.iter().map(|path| dir.join(path)));
+    Ok(Parts { speakers, files: files.collect(), digest: digest(&format), format, sources })
+}
+
+/// The back end for a debate's parts. Its speakers are opened on `exchange`.
+pub fn backend(
+    parts: Parts,
+    exchange: &Exchange,
+    connect: Connect,
+) -> Result<Box<dyn Backend>, Error> {
+    let Parts { speakers, digest: rules, format, sources, .. } = parts;
+    let voices = speakers.iter().map(|config| connect(exchange, config));
+    let voices = voices.collect::<Result<Vec<_>, _>>()?;
+    // Letters, so that renaming a config changes no prompt.
+    let names = Vec::from_iter(('A'..='Z').take(voices.len()).map(String::from));
+    let mut resolved = Resolved::from([
+        ("backend".to_owned(), "debate".into()),
+        ("style".to_owned(), format!("{} ({rules}, engine {ENGINE})", format.style.name).into()),
+        ("rounds".to_owned(), format.style.rounds.into()),
+        ("speakers".to_owned(), Value::from_iter(voices.iter().map(|line| json!(line.resolved())))),
+    ]);
+    resolved.extend((!sources.is_empty()).then(|| ("sources".to_owned(), digest(&sources).into())));
+    Ok(Box::new(Debater { voices, names, format, library: Library::new(&sources), resolved }))
+}
+
+struct Debater {
+    voices: Vec<Line>,
+    names: Vec<String>,
+    format: Format,
+    library: Library,
+    resolved: Resolved,
+}
+
+/// A sum is unknown once any part of it is.
+struct Bill {
+    cost_usd: Option<Decimal>,
+    usage: Option<Usage>,
+}
+
+impl Keeper for Bill {
+    fn bought(&mut self, reply: &Reply) {
+        self.cost_usd = self.cost_usd.zip(reply.cost_usd).and_then(|(a, b)| a.checked_add(b));
+        self.usage = self.usage.zip(reply.usage).map(|(a, b)| Usage {
+            input: a.input.saturating_add(b.input),
+            cache_read: a.cache_read.saturating_add(b.cache_read),
+            cache_write: a.cache_write.saturating_add(b.cache_write),
+            cache_write_long: a.cache_write_long.saturating_add(b.cache_write_long),
+            output: a.output.saturating_add(b.output),
+            reasoning: a.reasoning.zip(b.reasoning).map(|(a, b)| a.saturating_add(b)),
+        });
+    }
+}
+
+impl Debater {
+    async fn answer(&self, request: &Request) -> Result<Reply, Failure> {
+        let mut setup = self.format.for_topic(request.prompt(), &self.names);
+        setup.is_task = true;
+        let record = Record::new(setup.style.rounds, None);
+        let mut debate = Debate::new(&setup, &self.library, Vec::new(), record);
+        let cast = Cast { voices: &self.voices, task: Some(request), ..Cast::default() };
+        let usage = Some(Usage { reasoning: Some(0), ..Usage::default() });
+        let mut bill = Bill { cost_usd: Some(Decimal::ZERO), usage };
+        let reply = match drive(&mut debate, &cast, &mut bill, Goal::Finish).await {
+            Ok(()) => Reply::text(debate.record.conclusion().map_or("", |turn| &turn.text)),
+            // Never `truncated` or `filtered`, which a suite may grade.
+            Err(Halt::Turn(why)) => Reply::failed(Outcome::Error, why),
+            Err(Halt::Run(error)) => return Err(ending_the_run(&error)),
+        };
+        Ok(Reply { cost_usd: bill.cost_usd, usage: bill.usage, ..reply })
+    }
+
+    /// The most calls that each speaker can get.
+    fn most_calls(&self) -> Vec<usize> {
+        let (style, seats) = (&self.format.style, self.voices.len());
+        let reports = style.report_every.map_or(0, |every| style.rounds.div_ceil(every));
+        let mut calls = Vec::from_iter((0..seats).map(|seat| reports + usize::from(seat == 0)));
+        for (round, phase) in
+            (1..=style.rounds).flat_map(|n| style.phases.iter().map(move |p| (n, p)))
+        {
+            let each = if phase.private { 1 + MOST_LOOKUPS } else { 1 };
+            phase.seats(round, seats).for_each(|seat| calls[seat] += each);
+        }
+        calls
+    }
+}
+
+fn ending_the_run(error: &Error) -> Failure {
+    match error {
+        Error::Refused(_) => {
+            Failure::new(FailureKind::NoSuchModel, error.to_string().replace('\n', ";"))
+        }
+        Error::Usage(_) | Error::Input(_) => {
+            Failure::new(FailureKind::Misconfigured, first_line(error))
+        }
+        _ => Failure::new(FailureKind::QuotaSpent, first_line(error)),
+    }
+}
+
+impl Backend for Debater {
+    fn resolved(&self) -> Resolved {
+        self.resolved.clone()
+    }
+
+    fn call<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, Failure>> {
+        Box::pin(self.answer(request))
+    }
+
+    fn attest<'a>(&'a self, _: &'a Caller) -> BoxFuture<'a, Result<Attestation, Error>> {
+        Box::pin(async {
+            let mut checks = Vec::new();
+            for (name, attestation) in self.names.iter().zip(admit(&self.voices).await?) {
+                let named =
+                    |check: Check| Check { setting: format!("{name}: {}", check.setting), ..check };
+                checks.extend(attestation.checks.into_iter().map(named));
+            }
+            Ok(Attestation { checks, ..Attestation::default() })
+        })
+    }
+
+    fn deployment(&self) -> BoxFuture<'_, Option<String>> {
+        Box::pin(async {
+            let each = join_all(self.voices.iter().map(|line| line.backend().deployment())).await;
+            let known = Vec::from_iter(each.into_iter().flatten());
+            (!known.is_empty()).then(|| known.join("; "))
+        })
+    }
+
+    fn changes_unseen(&self) -> bool {
+        self.voices.iter().any(|line| line.backend().changes_unseen())
+    }
+
+    fn cannot_send(&self, task: &Task) -> Option<Check> {
+        let remedy = "use tasks with one prompt and no tools";
+        backend::needs_more_than_a_prompt(task, "a debate takes one prompt as its topic", remedy)
+    }
+
+    fn is_unbounded(&self) -> bool {
+        true
+    }
+
+    fn reports_cost(&self) -> bool {
+        true
+    }
+
+    fn lines(&self) -> &[Line] {
+        &self.voices
+    }
+
+    fn lines_mut(&mut self) -> &mut [Line] {
+        &mut self.voices
+    }
+
+    fn estimate(&self, request: &Request) -> Option<Estimate> {
+        let style = &self.format.style;
+        let sources = if self.library.is_empty() { 0 } else { style.source_chars };
+        let turns = style.context_chars * if style.report_every.is_some() { 2 } else { 1 };
+        let longest =
+            request.prompt().repeat(2) + &" ".repeat(4 * (turns + sources) + OTHER_PROMPT_BYTES);
+        let mut sum = Estimate { calls: 0, input_usd: None, worst_case_usd: Some(Decimal::ZERO) };
+        for (line, calls) in self.voices.iter().zip(self.most_calls()) {
+            let each = line.estimate(&line.request(&longest));
+            sum.calls += calls * each.calls;
+            let worst = each.worst_case_usd.and_then(|usd| usd.checked_mul(calls.into()));
+            sum.worst_case_usd = sum.worst_case_usd.zip(worst).and_then(|(a, b)| a.checked_add(b));
+        }
+        Some(sum)
+    }
+}

@@ -1,0 +1,240 @@
+//! One function for each command.
+
+mod sitting;
+
+use std::path::{Path, PathBuf};
+
+use pi_eval_report::Page;
+use pi_eval_runner::config::Config;
+use pi_eval_runner::preflight::{Check, Evidence};
+use pi_eval_runner::{Error, Exchange, Line};
+use rust_decimal::Decimal;
+
+use self::sitting::{Sitting, Speakers, block_on, explained};
+use crate::engine::{Goal, admit};
+use crate::folder::{Commands, Folder, Header, Place, VERSION, digest};
+use crate::record::{Event, Record, Spent};
+use crate::setup::{Connect, Rules, checked_rounds, distinct_names};
+use crate::view::{Summary, Synthesis, Transcript};
+
+const LONGEST_TOPIC: usize = 20_000;
+const LONGEST_REMARK: usize = 4_000;
+/// Enough for every speaker's research at once.
+const CONCURRENCY: usize = 64;
+
+/// What a debate needs from the program that runs it.
+#[derive(Clone, Copy)]
+pub struct Host<'a> {
+    /// Opens the speakers.
+    pub connect: Connect<'a>,
+    /// Sees each part of the transcript as it is saved.
+    pub watch: &'a dyn Fn(&Page),
+    /// Hears of what went wrong beside the debate, such as a notify command.
+    pub warn: &'a dyn Fn(&str),
+}
+
+/// A debate to start.
+#[derive(Debug, Clone)]
+pub struct NewDebate {
+    /// What to debate.
+    pub topic: String,
+    /// The speakers. To be resumed, each must come from a file or a shorthand.
+    pub speakers: Vec<Config>,
+    /// How to debate.
+    pub rules: Rules,
+    /// A folder that is new or empty.
+    pub out: PathBuf,
+    /// The most to spend, in USD, over all resumes.
+    pub budget: Option<Decimal>,
+    /// A program that reads a query and prints what it finds.
+    pub search: Option<Vec<String>>,
+    /// A program that reads each report, and the synthesis.
+    pub notify: Option<Vec<String>>,
+    /// The seconds that each of those two may take.
+    pub command_timeout: f64,
+    /// The folder of the personas' memories.
+    pub memory: Option<PathBuf>,
+}
+
+/// What changes when a debate goes on.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Resume {
+    /// A new round limit. One beyond the rounds so far reopens a debate that has ended.
+    pub rounds: Option<usize>,
+    /// A new budget for the whole debate.
+    pub budget: Option<Decimal>,
+    /// Take speakers whose configs have changed, and say so in the transcript.
+    pub allow_changed: bool,
+}
+
+/// Examines the speakers, then runs a debate until it ends or a turn fails.
+pub fn start(new: NewDebate, host: Host) -> Result<Summary, Error> {
+    let topic = checked_text("topic", &new.topic, LONGEST_TOPIC)?;
+    let (format, sources) = new.rules.load(new.speakers.len(), Path::new(""))?;
+    Folder::check_free(&new.out)?;
+    let dir = std::env::current_dir().map_err(|e| Error::usage(e, "start from another folder"))?;
+    let memory = new.memory.map(|memory| dir.join(memory));
+    let commands =
+        Commands { search: new.search, notify: new.notify, timeout: new.command_timeout, dir };
+    commands.open()?;
+    let mut setup = format.for_topic(&topic, &distinct_names(&new.speakers));
+    setup.sources = sources.iter().map(|source| source.name.clone()).collect();
+    block_on(async {
+        let exchange = Exchange::new(CONCURRENCY, new.budget);
+        let voices = new.speakers.iter().map(|config| (host.connect)(&exchange, config));
+        let voices: Vec<Line> = voices.collect::<Result<_, _>>()?;
+        let admitted = admit(&voices).await.map_err(|error| explained(error, new.budget, None))?;
+        for (speaker, attestation) in setup.speakers.iter().zip(admitted) {
+            let unverified =
+                attestation.checks.iter().filter(|it| it.evidence == Evidence::Unverified);
+            let claim =
+                |check: &Check| format!("{}: {} {}", speaker.name, check.setting, check.asked);
+            setup.on_trust.extend(unverified.map(claim));
+        }
+        let now = jiff::Timestamp::now();
+        let id = format!(
+            "{}-{}",
+            now.strftime("%Y%m%d-%H%M%S"),
+            &digest(&(now, std::process::id()))[..6]
+        );
+        let configs =
+            new.speakers.iter().zip(&voices).map(|(config, line)| Place::of(config, line));
+        let (spent, budget) = (Spent::default().plus(exchange.spend()), new.budget);
+        let configs = configs.collect();
+        let header = Header {
+            version: VERSION,
+            id,
+            setup,
+            configs,
+            commands,
+            memory,
+            budget,
+            spent,
+            sources,
+        };
+        let folder = Folder::create(&new.out, header)?;
+        let library = folder.library();
+        let mut sitting = Sitting::take(&folder, &library, host)?.ok_or_else(|| busy(&folder))?;
+        (host.watch)(&crate::view::opening(&folder.header.setup));
+        sitting.run(Some(Speakers { exchange, voices, before: Spent::default() })).await
+    })
+}
+
+/// Goes on with a debate that was killed, paused or stopped by hand, and sends what is unsent.
+pub fn resume(dir: &Path, resume: Resume, host: Host) -> Result<Summary, Error> {
+    let Resume { rounds, budget, allow_changed } = resume;
+    let rounds = rounds.map(checked_rounds).transpose()?;
+    let folder = Folder::open(dir)?;
+    let library = folder.library();
+    block_on(async {
+        let mut sitting = Sitting::take(&folder, &library, host)?.ok_or_else(|| busy(&folder))?;
+        let record = sitting.record();
+        let goes_on =
+            !record.ended || record.is_stopped_by_hand() || rounds > Some(record.rounds.len());
+        if !goes_on {
+            return sitting.run(None).await;
+        }
+        let speakers = sitting.recall(budget.or(record.budget), allow_changed).await?;
+        sitting.add(Event::Resume { rounds, budget }, Some(&speakers))?;
+        sitting.run(Some(speakers)).await
+    })
+}
+
+/// Writes the synthesis of what has been said, and asks for a conclusion if there is none. While
+/// the debate runs, it is made from the record alone and is not saved.
+pub fn synthesize(dir: &Path, host: Host) -> Result<Synthesis, Error> {
+    let folder = Folder::open(dir)?;
+    let library = folder.library();
+    block_on(async {
+        let Some(mut sitting) = Sitting::take(&folder, &library, host)? else {
+            let (record, spent) = folder.replay()?;
+            return Ok(Synthesis::of(&folder.header.setup, &record, spent));
+        };
+        let record = sitting.record();
+        let mut concluded = Ok(());
+        if record.conclusion().is_none() && record.speech().next().is_some() {
+            concluded = match sitting.recall(record.budget, false).await {
+                Ok(speakers) => sitting.drive(Some(&speakers), Goal::Conclude).await,
+                Err(error) => Err(error),
+            };
+        }
+        let synthesis = sitting.write_synthesis()?;
+        concluded.map(|()| synthesis)
+    })
+}
+
+/// Adds the moderator's words, which the next turns see.
+pub fn say(dir: &Path, text: &str, host: Host) -> Result<Summary, Error> {
+    let text = checked_text("remark", text, LONGEST_REMARK)?;
+    let summary = moderate(dir, &Event::Say { text }, host)?;
+    if summary.has_ended() {
+        (host.warn)("the debate has ended, so this is heard only if `resume` reopens it");
+    }
+    Ok(summary)
+}
+
+/// Ends a debate once the turns in flight are saved. It starts no further call.
+pub fn stop(dir: &Path, host: Host) -> Result<Summary, Error> {
+    let summary = moderate(dir, &Event::Stop, host)?;
+    if !summary.has_ended() {
+        (host.warn)("the debate will stop once the turns in flight have ended");
+    }
+    Ok(summary)
+}
+
+fn moderate(dir: &Path, message: &Event, host: Host) -> Result<Summary, Error> {
+    let folder = Folder::open(dir)?;
+    folder.post(message)?;
+    if let Some(mut sitting) = Sitting::take(&folder, &Default::default(), host)?
+        && sitting.record().is_stopped_by_hand()
+    {
+        sitting.end(None)?;
+    }
+    status(dir)
+}
+
+/// Where a debate stands.
+pub fn status(dir: &Path) -> Result<Summary, Error> {
+    let folder = Folder::open(dir)?;
+    let is_running = folder.is_running();
+    let (record, spent) = folder.replay()?;
+    Ok(Summary::of(&folder, &record, spent, is_running))
+}
+
+/// All that has been said in public.
+pub fn transcript(dir: &Path) -> Result<Transcript, Error> {
+    let folder = Folder::open(dir)?;
+    let events = folder.history()?.events;
+    Ok(Transcript::of(folder.header.setup, events))
+}
+
+impl Folder {
+    fn replay(&self) -> Result<(Record, Spent), Error> {
+        let (history, mut record) = (self.history()?, self.blank_record());
+        history.events.into_iter().for_each(|event| record.apply(event));
+        Ok((record, history.spent))
+    }
+
+    fn library(&self) -> crate::text::sources::Library {
+        crate::text::sources::Library::new(&self.header.sources)
+    }
+}
+
+fn busy(folder: &Folder) -> Error {
+    let message = format!("the debate in {} is already running", folder.dir.display());
+    Error::usage(
+        message,
+        "follow it with `pi-eval debate status`, or end it with `pi-eval debate stop`",
+    )
+}
+
+fn checked_text(what: &str, text: &str, longest: usize) -> Result<String, Error> {
+    match text.trim().chars().count() {
+        0 => Err(Error::usage(format!("the {what} is empty"), "write it in quotes")),
+        length if length > longest => {
+            let message = format!("the {what} is over {longest} characters");
+            Err(Error::usage(message, "shorten it; long texts belong in --source"))
+        }
+        _ => Ok(text.trim().to_owned()),
+    }
+}

@@ -1,0 +1,42 @@
+//! Preflight and the smoke question.
+
+use futures_util::future::join_all;
+use pi_eval_runner::preflight::{Attestation, Check};
+use pi_eval_runner::{Error, Line, Refusal};
+
+use super::drive::{first_line, is_over_budget, spoken};
+
+const SMOKE_QUESTION: &str = "Reply with the word OK.";
+
+/// Each speaker's evidence, once all have shown that they run as labelled and can answer.
+pub(crate) async fn admit(voices: &[Line]) -> Result<Vec<Attestation>, Error> {
+    let (mut admitted, mut failed, mut over_budget) = (Vec::new(), Vec::new(), None);
+    for (line, result) in voices.iter().zip(join_all(voices.iter().map(examine)).await) {
+        match result {
+            Ok(attestation) => admitted.push(attestation),
+            Err(Error::Refused(refusal)) => failed.extend(refusal.failed),
+            Err(error) if is_over_budget(&error) => over_budget = Some(error),
+            Err(error) => failed.push((line.name().to_owned(), no_answer(&first_line(&error)))),
+        }
+    }
+    if failed.is_empty() {
+        over_budget.map_or(Ok(admitted), Err)
+    } else {
+        Err(Refusal { failed }.into())
+    }
+}
+
+async fn examine(line: &Line) -> Result<Attestation, Error> {
+    let attestation = line.preflight().await?;
+    // A composite speaker's own parts have just been examined.
+    if line.backend().lines().is_empty() {
+        let reply = line.ask(&line.request(SMOKE_QUESTION)).await?;
+        spoken(&reply).map_err(|why| Refusal::of(line.name(), no_answer(&why)))?;
+    }
+    Ok(attestation)
+}
+
+fn no_answer(why: &str) -> Check {
+    let remedy = "check this speaker's config, and the server, key or program that it names";
+    Check::mismatch("smoke question", "a complete reply that is not empty", why, remedy)
+}

@@ -1,0 +1,108 @@
+//! A finished round's score, and the stop rules.
+
+use super::Debate;
+use super::check::content;
+use crate::record::{Round, Score, Stop, Turn};
+use crate::text::novelty::NEW;
+use crate::text::reading::Stance;
+use crate::text::terms::term_set;
+
+pub(crate) const WEIGHTS: [(&str, f64); 6] = [
+    ("evidence", 2.0),
+    ("concession", 2.0),
+    ("novelty", 1.5),
+    ("coherence", 1.0),
+    ("rebuttal", 1.0),
+    ("calibration", 0.5),
+];
+
+/// A confidence that moves less than this is stable. The margin keeps 0.3 - 0.2 from being less.
+const STABLE: f64 = 0.1 - 1e-9;
+/// A turn takes up another if they share so many stems beyond the topic's.
+const STEMS_THAT_ENGAGE: usize = 2;
+
+impl Debate<'_> {
+    pub(super) fn assess(&self) -> Round {
+        let round = self.record.round();
+        let speech =
+            Vec::from_iter(self.record.since(round).iter().filter(|turn| turn.is_speech()));
+        let latest = |seat| speech.iter().rev().filter(move |turn| turn.slot.seat == seat);
+        let confidence = |seat| latest(seat).find_map(|turn| turn.stated.confidence);
+        let confidences = Vec::from_iter(self.seats().map(confidence));
+        let nothing_new = speech.iter().all(|turn| turn.novelty < Some(NEW));
+        let agrees =
+            |seat| latest(seat).next().is_some_and(|it| it.stated.stance == Some(Stance::Agree));
+        let rules = [
+            (Stop::Agreement, self.seats().all(agrees)),
+            (Stop::Stable, self.is_stable(&confidences)),
+            (
+                Stop::Circling,
+                nothing_new && self.record.rounds.last().is_some_and(|it| it.nothing_new),
+            ),
+        ];
+        let early =
+            rules.iter().find(|(rule, holds)| *holds && self.setup.style.stop.contains(rule));
+        let stop =
+            early.map(|(rule, _)| *rule).or((round >= self.record.limit).then_some(Stop::Limit));
+        Round { round, score: self.score(&speech), confidences, nothing_new, stop }
+    }
+
+    /// Two moves take three readings, and a missing one is never stable.
+    fn is_stable(&self, now: &[Option<f64>]) -> bool {
+        let [.., first, second] = &self.record.rounds[..] else { return false };
+        let stayed = |before: &[Option<f64>], after: &[Option<f64>]| {
+            before
+                .iter()
+                .zip(after)
+                .all(|(a, b)| a.zip(*b).is_some_and(|(a, b)| (a - b).abs() < STABLE))
+        };
+        stayed(&first.confidences, &second.confidences) && stayed(&second.confidences, now)
+    }
+
+    fn score(&self, speech: &[&Turn]) -> Score {
+        let of_speakers = |holds: &dyn Fn(&Turn) -> bool| {
+            let has = |seat| speech.iter().any(|turn| turn.slot.seat == seat && holds(turn));
+            mean(self.seats().map(has))
+        };
+        let (coherence, rebuttal) = self.engagement(speech.len());
+        let parts = [
+            mean(speech.iter().map(|turn| turn.has_evidence())),
+            of_speakers(&|turn| turn.stated.concedes.is_some()),
+            mean(speech.iter().filter_map(|turn| turn.novelty)),
+            coherence,
+            rebuttal,
+            mean([
+                of_speakers(&|turn| turn.stated.confidence.is_some_and(|it| 0.0 < it && it < 1.0)),
+                of_speakers(&|turn| turn.stated.would_change.is_some()),
+            ]),
+        ];
+        let total = parts.iter().zip(WEIGHTS).map(|(part, (_, weight))| part * weight).sum();
+        let [evidence, concession, novelty, coherence, rebuttal, calibration] = parts;
+        Score { evidence, concession, novelty, coherence, rebuttal, calibration, total }
+    }
+
+    /// For the last `count` turns: the share that keeps to the thread, and the share of speakers
+    /// who take up what another said.
+    fn engagement(&self, count: usize) -> (f64, f64) {
+        let recent =
+            self.record.since(self.record.round() - 1).iter().filter(|turn| turn.is_speech());
+        let recent =
+            Vec::from_iter(recent.map(|turn| (turn.slot.seat, term_set(&content(&turn.text)))));
+        let (topic, this_round) = (term_set(&self.setup.topic), recent.len() - count..recent.len());
+        let takes_up = |at: usize, own_too: bool| {
+            let (seat, terms) = (recent[at].0, &recent[at].1 - &topic);
+            let mut earlier = recent[..at].iter().filter(|(other, _)| own_too || *other != seat);
+            earlier.any(|(_, other)| other.intersection(&terms).count() >= STEMS_THAT_ENGAGE)
+        };
+        let coheres = |at: usize| !recent[at].1.is_disjoint(&topic) || takes_up(at, true);
+        let rebuts =
+            |seat| this_round.clone().any(|at| recent[at].0 == seat && takes_up(at, false));
+        (mean(this_round.clone().map(coheres)), mean(self.seats().map(rebuts)))
+    }
+}
+
+fn mean(values: impl IntoIterator<Item = impl Into<f64>>) -> f64 {
+    let (sum, count) =
+        values.into_iter().fold((0.0, 0), |(sum, n), value| (sum + value.into(), n + 1));
+    sum / f64::from(count.max(1))
+}

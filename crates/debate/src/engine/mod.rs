@@ -1,0 +1,160 @@
+//! The engine. What comes next follows from the record alone, which is why a debate can resume.
+
+mod admit;
+mod assess;
+mod check;
+mod drive;
+mod prompt;
+
+pub(crate) use admit::admit;
+pub(crate) use assess::WEIGHTS;
+pub(crate) use check::MOST_LOOKUPS;
+pub(crate) use drive::{Cast, Goal, Halt, Keeper, drive, first_line, is_over_budget};
+
+use crate::record::{Event, Kind, Record, Slot, Stop, Turn};
+use crate::setup::Setup;
+use crate::style::Phase;
+use crate::text::novelty::Said;
+use crate::text::quotes::Wording;
+use crate::text::reading::Tool;
+use crate::text::sources::Library;
+
+pub(crate) struct Debate<'a> {
+    pub setup: &'a Setup,
+    pub record: Record,
+    library: &'a Library,
+    /// The research tools that the user has set up.
+    outside: Vec<Tool>,
+    /// The speech of finished rounds.
+    said: Said,
+    /// The topic, the moderator's words and the speech of finished rounds.
+    public: Wording,
+    /// The invented quotations, by seat.
+    invented: Vec<Wording>,
+}
+
+/// A call that is due.
+#[derive(Debug, Clone, PartialEq)]
+enum Step {
+    Turn(Slot),
+    Lookup { seat: usize, call: usize, tool: Tool, query: String },
+}
+
+impl<'a> Debate<'a> {
+    pub fn new(setup: &'a Setup, library: &'a Library, outside: Vec<Tool>, record: Record) -> Self {
+        let (said, public) = (Said::about(&setup.topic), Wording::of(&setup.topic));
+        let invented = setup.speakers.iter().map(|_| Wording::default()).collect();
+        Self { setup, record, library, outside, said, public, invented }
+    }
+
+    pub fn apply(&mut self, event: Event) {
+        match &event {
+            Event::Turn(turn) if turn.is_speech() => {
+                turn.invented().for_each(|quote| self.invented[turn.slot.seat].add(&quote.text));
+            }
+            Event::Say { text } => self.public.add(text),
+            Event::Round(round) => {
+                let speech = self.record.since(round.round).iter().filter(|turn| turn.is_speech());
+                for turn in speech {
+                    self.said.add(&check::content(&turn.text));
+                    self.public.add(&turn.text);
+                }
+            }
+            _ => {}
+        }
+        self.record.apply(event);
+    }
+
+    fn seats(&self) -> std::ops::Range<usize> {
+        0..self.setup.speakers.len()
+    }
+
+    fn phase(&self, slot: &Slot) -> Option<&'a Phase> {
+        let in_round = matches!(slot.kind, Kind::Speech | Kind::Research);
+        self.setup.style.phases.iter().find(|phase| in_round && phase.name == slot.phase)
+    }
+
+    /// Turns that are asked at once do not hear each other, even if a resume comes between them.
+    fn hears(&self, slot: &Slot, turn: &Turn) -> bool {
+        let is_beside = turn.slot.round == slot.round && turn.slot.phase == slot.phase;
+        turn.is_speech() && !(is_beside && self.phase(slot).is_some_and(|phase| phase.together))
+    }
+
+    /// The calls that can be made now, those in flight included.
+    fn due(&self, goal: Goal) -> Vec<Step> {
+        let round_ended = self.record.rounds.len();
+        let is_report_round = |every| round_ended > 0 && round_ended.is_multiple_of(every);
+        match (goal, self.record.stop()) {
+            (Goal::Finish, None) => {
+                let is_between = self.record.since(self.record.round()).is_empty();
+                let reports =
+                    is_between && self.setup.style.report_every.is_some_and(is_report_round);
+                let reports = if reports { self.reports_due(Kind::Report) } else { Vec::new() };
+                if reports.is_empty() { self.due_in_round() } else { reports }
+            }
+            (Goal::Finish, Some(Stop::ByHand)) | (Goal::Notify, _) => Vec::new(),
+            (_, stop) => {
+                let reports = stop.and(self.setup.style.report_every).is_some();
+                let reports = if reports { self.reports_due(Kind::LastReport) } else { Vec::new() };
+                if reports.is_empty() { self.conclusion_due() } else { reports }
+            }
+        }
+    }
+
+    fn due_in_round(&self) -> Vec<Step> {
+        let mut due = self.setup.style.phases.iter().map(|phase| self.due_in_phase(phase));
+        due.find(|steps| !steps.is_empty()).unwrap_or_default()
+    }
+
+    fn due_in_phase(&self, phase: &Phase) -> Vec<Step> {
+        let (round, mut due) = (self.record.round(), Vec::new());
+        let kind = if phase.private { Kind::Research } else { Kind::Speech };
+        for seat in phase.seats(round, self.seats().len()) {
+            let slot = Slot { round, phase: phase.name.clone(), kind, seat };
+            match self.record.since(round).iter().find(|turn| turn.slot == slot) {
+                None => due.push(Step::Turn(slot)),
+                Some(turn) => {
+                    let found = &self.record.findings;
+                    let is_open = |call| found.iter().all(|it| (it.seat, it.call) != (seat, call));
+                    let open = turn.lookups.iter().cloned().enumerate().filter(|it| is_open(it.0));
+                    due.extend(open.map(|(call, (tool, query))| Step::Lookup {
+                        seat,
+                        call,
+                        tool,
+                        query,
+                    }));
+                }
+            }
+            if !phase.together && !due.is_empty() {
+                break;
+            }
+        }
+        due
+    }
+
+    fn reports_due(&self, kind: Kind) -> Vec<Step> {
+        let serves = |made: Kind| made == kind || made == Kind::LastReport;
+        let made = self.record.after_speech();
+        let lacks =
+            |seat: &usize| !made.iter().any(|it| it.slot.seat == *seat && serves(it.slot.kind));
+        let phase = if kind == Kind::Report { "report" } else { "last report" };
+        self.seats().filter(lacks).filter_map(|seat| self.closing(phase, kind, seat)).collect()
+    }
+
+    fn conclusion_due(&self) -> Vec<Step> {
+        let step = self.closing("conclusion", Kind::Conclusion, 0);
+        Vec::from_iter(step.filter(|_| self.record.conclusion().is_none()))
+    }
+
+    /// A turn that looks back on what was said, if anything was.
+    fn closing(&self, phase: &str, kind: Kind, seat: usize) -> Option<Step> {
+        let round = self.record.speech().next_back().and(self.record.turns.last())?.slot.round;
+        Some(Step::Turn(Slot { round, phase: phase.to_owned(), kind, seat }))
+    }
+
+    /// The event that ends the round, once all its turns are in.
+    fn round_end(&self) -> Option<Event> {
+        let has_begun = !self.record.since(self.record.round()).is_empty();
+        (has_begun && self.due_in_round().is_empty()).then(|| Event::Round(self.assess()))
+    }
+}

@@ -1,0 +1,36 @@
+//! What can be read from text with no model: closing lines, quotations and repetition.
+
+pub mod novelty;
+pub mod quotes;
+pub mod reading;
+pub mod sources;
+pub mod spans;
+pub mod terms;
+
+use regex::Regex;
+
+/// Compiles a pattern that is written in this crate.
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the crate's own patterns are valid")
+}
+
+/// At most `most` characters: the start and the end, where a turn has its closing lines.
+pub fn shorten(text: &str, most: usize) -> String {
+    const CUT: &str = " […] ";
+    let length = text.chars().count();
+    if length <= most {
+        return text.to_owned();
+    }
+    let kept = most.saturating_sub(CUT.chars().count());
+    let start = text.chars().take(kept - kept / 3);
+    start.chain(CUT.chars()).chain(text.chars().skip(length - kept / 3)).collect()
+}
+
+/// Sentences and lines, each with what ends it.
+pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    let mut previous = ' ';
+    text.split_inclusive(move |letter: char| {
+        let after_stop = matches!(std::mem::replace(&mut previous, letter), '.' | '!' | '?');
+        matches!(letter, '\n' | '。' | '！' | '？' | '।') || (after_stop && letter.is_whitespace())
+    })
+}
