@@ -1,6 +1,6 @@
 //! Decides whether a reply is graded, and grades it.
 
-use pi_eval_grader::{GRADERS, Grade, Response, Spec};
+use pi_eval_grader::{GRADERS, Grade, Grader, GraderError, Response, Spec};
 use pi_eval_runner::imported::{Imported, Logged};
 use pi_eval_runner::{self as runner, Entry, Outcome, Reply, Runner, Source, Table};
 use pi_eval_suite::{Suite, Task};
@@ -76,6 +76,7 @@ impl Mark {
         let filtered = reply.outcome == Outcome::Filtered && grader.judges_refusal();
         let graded = match reply.outcome {
             Outcome::Truncated if suite.truncated_fails => Ok(cut_off()),
+            Outcome::Answered if grader.workspace().is_some() => grade_diff(grader, reply),
             Outcome::Answered if awaits_a_tool(reply) && !uses(grader.spec(), &may_judge_calls) => {
                 return Self::AwaitsTool;
             }
@@ -165,6 +166,16 @@ pub(crate) fn key_of(task: &Task) -> Option<String> {
         }
         key => key.as_str().map(str::to_owned),
     }
+}
+
+/// A diff that lost a key may fail for that reason alone.
+fn grade_diff(grader: &Grader, reply: &Reply) -> Result<Grade, GraderError> {
+    let grade = grader.grade(&Response::text(&reply.text))?;
+    if !grade.passed && reply.work.as_ref().is_some_and(|work| work.redacted) {
+        let cause = "the value of a secret variable or login was taken out of the diff";
+        return Err(GraderError::new(format!("{cause}, and what is left fails: {}", grade.detail)));
+    }
+    Ok(grade)
 }
 
 fn awaits_a_tool(reply: &Reply) -> bool {

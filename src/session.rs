@@ -2,6 +2,7 @@
 
 use pi_eval_report::{Collection, SuiteSummary};
 use pi_eval_runner::{self as runner, Cell, MAX_REPS, Runner};
+use pi_eval_sandbox::Sandbox;
 use pi_eval_suite::{LoadError, Severity, Suite};
 
 use crate::mark::{Marker, Sheet};
@@ -19,6 +20,12 @@ pub(crate) struct Session<'a> {
     stopped: Option<String>,
 }
 
+/// Refuses to go on if grading `runs_programs`, there is no sandbox, and the user has not opted out.
+pub fn require_sandbox(runs_programs: bool) -> Result<(), Error> {
+    runs_programs.then(Sandbox::find).transpose().map_err(runner::Error::from)?;
+    Ok(())
+}
+
 impl<'a> Session<'a> {
     /// Proves the suite, then reads and grades the replies that exist.
     pub fn open(job: Job<'a>) -> Result<Self, Error> {
@@ -26,6 +33,7 @@ impl<'a> Session<'a> {
         if job.sides.iter().any(|side| Marker::of(side).harness().is_some()) {
             return Self::open_unproven(job);
         }
+        require_sandbox(job.suite.runs_programs())?;
         let (faults, unproven): (Vec<_>, Vec<_>) = pi_eval_suite::prove(job.suite)
             .into_iter()
             .partition(|problem| problem.severity == Severity::Error);
@@ -37,7 +45,9 @@ impl<'a> Session<'a> {
     }
 
     pub fn open_unproven(job: Job<'a>) -> Result<Self, Error> {
-        let Job { suite, sides, reps: asked, options, listener } = job;
+        let Job { suite, sides, reps: asked, mut options, listener } = job;
+        require_sandbox(suite.runs_programs())?;
+        options.hidden.extend_from_slice(&suite.files);
         if sides.is_empty() {
             return Err(Error::usage("there is no config", "name one"));
         }
@@ -49,6 +59,7 @@ impl<'a> Session<'a> {
             let remedy = "grade every side with one suite";
             return Err(Error::usage("only some sides bring scores of their own", remedy));
         }
+        let sides = crate::composite::sides(sides)?;
         let runner = Runner::open(&suite.tasks, sides, options, listener)?;
         let names = runner.names();
         let sheets = names.iter().map(|_| Sheet::new(suite.tasks.len())).collect();
@@ -116,6 +127,7 @@ impl<'a> Session<'a> {
             fingerprint: self.suite.fingerprint(),
             tasks: self.suite.tasks.len(),
             unproven: self.unproven,
+            unsandboxed: Sandbox::is_opted_out() && self.suite.runs_programs(),
             scored_by: self.markers[0].harness().map(Into::into),
         };
         Ok(Collection {

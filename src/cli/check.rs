@@ -62,6 +62,7 @@ pub fn check(CheckArgs(fields): CheckArgs) -> Result<CheckReport, Error> {
     let mut spec = Spec::default();
     fields.into_iter().try_for_each(|(field, value)| spec.set(field, value)).map_err(invalid)?;
     let grader = Grader::new(spec).map_err(invalid)?;
+    pi_eval::require_sandbox(grader.runs_programs())?;
     let mut answer = String::new();
     std::io::stdin().read_to_string(&mut answer).map_err(|error| {
         Error::usage(format!("cannot read the answer: {error}"), "pipe it in as UTF-8")

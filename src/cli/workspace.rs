@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use pi_eval::import::{Logs, own_scores};
 use pi_eval::runner::config::Project;
 use pi_eval::runner::{Interrupt, Options, Shard, Source, Store};
+use pi_eval::sandbox::Sandbox;
 use pi_eval::stats::Rule;
 use pi_eval::suite::{LoadOptions, Suite};
 use pi_eval::{Error, Job};
@@ -191,7 +192,11 @@ pub fn with_warnings_told(suite: Suite) -> Suite {
 
 fn load(path: &Path, args: &SuiteArgs) -> Result<Suite, Error> {
     let options = LoadOptions { grader: args.grader.clone(), template: args.template.clone() };
-    Ok(Suite::load(path, &options)?)
+    let suite = Suite::load(path, &options)?;
+    if Sandbox::is_opted_out() && suite.runs_programs() {
+        tell("note: as you asked, this suite's programs run with no sandbox");
+    }
+    Ok(suite)
 }
 
 pub fn interrupt_on_ctrl_c() -> Interrupt {

@@ -90,7 +90,7 @@ fn a_grader_that_fails_gives_no_grade() {
     let task =
         json!({"id": "t0", "prompt": "?", "grader": "command", "command": ["./no-such-program"]});
     scratch.write("suite.jsonl", &task.to_string()).recorded("it", &["1"]);
-    let report = scratch.json("grade --answers it-r1.json", 4);
+    let report = scratch.json("grade --answers it-r1.json --no-sandbox", 4);
     assert!(report["results"][0]["passed"].is_null());
     assert_eq!(report["config"]["missing"], json!({"grader_error": 1}));
 }
@@ -105,7 +105,7 @@ fn a_graders_program_does_not_outlive_a_killed_run() {
     let command = ["sh", "-c", "sleep 0.2; (echo up; sleep 100; echo survived) > pipe & wait"];
     let task = json!({"id": "t0", "prompt": "?", "grader": "command", "command": command});
     scratch.write("suite.jsonl", &task.to_string()).recorded("it", &["1"]);
-    let mut child = scratch.command(&["grade", "--answers", "it-r1.json"]).spawn().unwrap();
+    let mut child = scratch.command(&["grade", "--answers", "it-r1.json", "--no-sandbox"]).spawn().unwrap();
     let mut said = BufReader::new(std::fs::File::open(scratch.path("pipe")).unwrap()).lines();
     assert_eq!(said.next().unwrap().unwrap(), "up");
     child.kill().unwrap();

@@ -97,7 +97,7 @@ fn an_edited_or_shortened_log_is_refused() {
 /// A program that consults a file outside the lock stands in for a later version's grader.
 #[test]
 fn a_grader_that_changes_is_told_apart_from_tampering() {
-    let repo = Repo::new();
+    let repo = Repo::unsandboxed();
     let task = r#"{"id":"x","prompt":"Say OK","grader":"command","command":["sh","grade.sh"]}"#;
     repo.append("suite.jsonl", task).files.write("grade.sh", "test ! -e stricter\n");
     repo.register().prereg("run").exits(0);
@@ -116,7 +116,7 @@ fn a_grader_that_changes_is_told_apart_from_tampering() {
 
 #[test]
 fn a_grader_that_no_longer_passes_its_proof_is_told_apart_too() {
-    let repo = Repo::new();
+    let repo = Repo::unsandboxed();
     let task = r#"{"prompt":"Say OK","grader":"command","command":["sh","grade.sh"],"gold":"OK"}"#;
     repo.append("suite.jsonl", task).files.write("grade.sh", "test ! -e stricter\n");
     repo.register().prereg("run").exits(0);

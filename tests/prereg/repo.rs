@@ -37,6 +37,12 @@ impl Repo {
         Self::on(chat::models(), "weak")
     }
 
+    /// For a suite whose graders run programs, on a machine that may have no sandbox.
+    pub fn unsandboxed() -> Self {
+        let repo = Self::new();
+        Self { files: repo.files.env("PI_EVAL_NO_SANDBOX", "1"), ..repo }
+    }
+
     /// `new` is the model `good`, and `old` is the model with this name.
     pub fn on(server: Server, old: &str) -> Self {
         let files = Scratch::with_sums(TASKS);

@@ -94,8 +94,17 @@ pub const FIELDS: &[Field] = &[
     field("tool_calls", Json,
         "The calls that go with a recorded text answer: a list of `{\"name\", \"arguments\", \
          \"error\"}`. Allowed on any task."),
-    field("command", List, "A program and its arguments, run in the folder of the suite file."),
-    field("timeout", Number, "The program's time limit in seconds. Default 30."),
+    field("command", List,
+        "A program and its arguments, run in the folder of the suite file, or in the patched \
+         `workspace`."),
+    field("timeout", Number,
+        "The program's time limit in seconds. Default 30, and 60 for an oracle."),
+    field("memory", Number, "The program's memory limit in MiB. Default 2048."),
+    field("finished", Text,
+        "A regular expression that an oracle's output matches once its tests have run to their \
+         end. Default: learnt from the gold patch's run."),
+    field("protect", List, "More files and folders whose changes are undone before an oracle runs."),
+    field("editable", List, "Files and folders whose changes stay, although they look like tests."),
     field("graders", Graders, "Other graders, each a table with its own `grader` and fields."),
 ];
 
@@ -150,11 +159,15 @@ pub const GRADERS: &[GraderInfo] = &[
     grader("tool_call", &["tool", "arguments", "allow_extra", "tool_calls"],
         "Some call to `tool` succeeded and has the given `arguments`. Numbers compare by \
          value; text compares exactly."),
-    grader("command", &["command", "timeout", "expected"],
-        "The program exits with 0; 1 is a fail. Any other end, or the time limit, is an error. \
-         It gets the reply on standard input, the path of a file with the reply's last code \
-         block (or the last that defines a function or a class) in `PI_EVAL_CODE`, and `expected` in `PI_EVAL_EXPECTED`. It inherits only \
-         variables such as `PATH` and `HOME`, so no API keys, and is not sandboxed."),
+    grader("command", &["command", "timeout", "memory", "expected"],
+        "The program exits with 0; 1 is a fail, as is a reply that makes it reach a limit. Any \
+         other end is an error. It gets the reply on standard input, the path of a file with the \
+         reply's last code block (or the last that defines a function or a class) in \
+         `PI_EVAL_CODE`, and `expected` in `PI_EVAL_EXPECTED`. It runs in a sandbox, with no \
+         network and no keys: see workspaces.md."),
+    grader("oracle", &["command", "timeout", "memory", "finished", "protect", "editable"],
+        "The reply is a patch to the task's `workspace`, after which `command` exits with 0. \
+         `workspace` implies this grader: see workspaces.md."),
     grader("all", &["graders"], "All of `graders` pass."),
     grader("any", &["graders"], "At least one of `graders` passes."),
     grader("not", &["graders"], "None of `graders` passes."),

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::checks::{self, Check, Custom, Reply};
+use crate::checks::{self, Check, Custom, Oracle, Reply, Workspace};
 use crate::grade::{Examples, Grade, GraderError, Response, ToolCall};
 use crate::reasoning;
 use crate::spec::{Spec, SpecError};
@@ -55,10 +55,29 @@ impl Grader {
         Self { built: Arc::new(Built { spec, check, recorded_calls: Box::default() }), dir: None }
     }
 
+    /// The `oracle` grader, for which a reply is a patch to the workspace's starting folder.
+    pub fn oracle(mut spec: Spec, workspace: Workspace) -> Result<Grader, SpecError> {
+        spec.set("grader", "oracle".into())?;
+        let check = Box::new(Oracle::new(&spec, workspace)?);
+        Ok(Self {
+            built: Arc::new(Built { spec, check, recorded_calls: Box::default() }),
+            dir: None,
+        })
+    }
+
+    /// The files of an `oracle` grader.
+    pub fn workspace(&self) -> Option<&Workspace> {
+        self.built.check.workspace()
+    }
+
+    /// Whether grading starts a program, and so needs a sandbox.
+    pub fn runs_programs(&self) -> bool {
+        self.built.check.runs_programs()
+    }
+
     /// Sets the folder in which a `command` grader runs.
     pub fn in_dir(self, dir: &Path) -> Grader {
-        let runs_programs = self.built.check.runs_programs();
-        Self { dir: runs_programs.then(|| dir.into()), ..self }
+        Self { dir: self.runs_programs().then(|| dir.into()), ..self }
     }
 
     /// The settings.
@@ -69,8 +88,10 @@ impl Grader {
     /// Grades a reply. An error means that the grader itself failed, never that the answer is
     /// wrong.
     pub fn grade(&self, reply: &Response<'_>) -> Result<Grade, GraderError> {
+        let is_patch = self.workspace().is_some();
+        let text = if is_patch { reply.text.into() } else { reasoning::visible(reply.text) };
         self.built.check.grade(&Reply {
-            text: reasoning::visible(reply.text).trim_start_matches('\u{feff}'),
+            text: text.trim_start_matches('\u{feff}'),
             tool_calls: reply.tool_calls.unwrap_or(&self.built.recorded_calls),
             filtered: reply.filtered,
             dir: self.dir.as_deref(),

@@ -27,6 +27,8 @@ mod spec;
 mod stance;
 
 pub use catalog::{FIELDS, Field, FieldKind, GRADERS, GraderInfo, suggest};
+pub use checks::Workspace;
 pub use grade::{Example, Examples, Grade, GraderError, Response, ToolCall};
 pub use grader::Grader;
+pub use reasoning::visible;
 pub use spec::{Spec, SpecError};

@@ -29,7 +29,7 @@ const STRAY_TOKENS: &[&str] = &[
 ];
 
 /// The part of a reply that is addressed to the user.
-pub(crate) fn visible(text: &str) -> Cow<'_, str> {
+pub fn visible(text: &str) -> Cow<'_, str> {
     let bytes = text.as_bytes();
     let mut kept = String::new();
     let mut copied = 0;

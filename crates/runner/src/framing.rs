@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::backend::Resolved;
 use crate::config::{Config, ToolSetting};
-use crate::{Error, Request};
+use crate::{Error, Folder, Request};
 
 const PROMPT: &str = "prompt";
 
@@ -53,7 +53,15 @@ impl Framing {
         }
         let overridden = |tool: &&Tool| task.tools.iter().any(|own| own.name == tool.name);
         let tools = self.tools.iter().filter(|tool| !overridden(tool)).chain(&task.tools);
-        Request { system, messages, tools: tools.cloned().collect(), rep, ..Request::default() }
+        let folder = task.workspace().map(|workspace| Folder::Fresh(workspace.start.clone()));
+        Request {
+            system,
+            messages,
+            tools: tools.cloned().collect(),
+            folder,
+            rep,
+            ..Request::default()
+        }
     }
 
     /// A request at the config's real settings that is not one of the suite's tasks.

@@ -93,8 +93,11 @@ impl Usage {
 pub struct Reply {
     /// How the call ended.
     pub outcome: Outcome,
-    /// What the model said.
+    /// What the model said; for a workspace task, the diff of what it did.
     pub text: String,
+    /// Set if the text is a diff.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub work: Option<Work>,
     /// The tools that it called; `None` where the back end cannot show them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool_calls: Option<Vec<ToolCall>>,
@@ -130,6 +133,16 @@ pub struct Reply {
     pub at: Option<i64>,
 }
 
+/// What goes with a diff.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Work {
+    /// The agent's last words, which are not graded.
+    pub said: String,
+    /// Whether a key was taken out of the diff, which is then not quite what the agent wrote.
+    pub redacted: bool,
+}
+
 impl Reply {
     /// A finished reply of which only the text is known.
     pub fn text(text: impl Into<String>) -> Self {
@@ -145,6 +158,9 @@ impl Reply {
     /// and whether a normal stop said anything.
     #[must_use]
     pub fn settled(mut self) -> Self {
+        if self.work.is_some() {
+            return self;
+        }
         let (thought, said) = split_inline_thought(&self.text);
         // Some servers fill in zeros when they do not count.
         let is_counted = |usage: &Usage| {

@@ -11,6 +11,8 @@ pub struct Request {
     pub messages: Vec<Message>,
     /// The tools on offer.
     pub tools: Vec<Tool>,
+    /// Where the agent works, for a workspace task.
+    pub folder: Option<crate::Folder>,
     /// The repetition, from 0.
     pub rep: usize,
     /// For a probe: an output cap to use if it is lower than the config's.

@@ -74,7 +74,7 @@ impl<'a> Runner<'a> {
     ) -> Result<Self, Error> {
         let gate = Gate::new(options.concurrency.clamp(1, MAX_CONCURRENCY));
         let shared = Arc::new(Shared { gate, meter: Meter::new(options.budget) });
-        let sides = sources.into_iter().map(|source| Side::new(source, tasks, &shared));
+        let sides = sources.into_iter().map(|source| Side::new(source, tasks, &options, &shared));
         let sides = sides.collect::<Result<Vec<_>, _>>()?;
         let prompts = Prompts::for_sides(tasks, sides.iter().map(Side::columns));
         // One thread serves thousands of streams, and costs least; grading has the other cores.
@@ -193,6 +193,14 @@ impl<'a> Runner<'a> {
             let (caller, cells) = (&live.caller, cells.iter().filter(|cell| cell.side == index));
             let requests =
                 cells.map(|cell| caller.framing.request(&self.tasks[cell.task], cell.rep));
+            let composite = requests.clone().map(|request| caller.backend.estimate(&request));
+            if let Some(parts @ [_, ..]) = composite.collect::<Option<Vec<_>>>().as_deref() {
+                return Estimate {
+                    calls: parts.iter().map(|part| part.calls).sum(),
+                    input_usd: parts.iter().map(|part| part.input_usd).sum(),
+                    worst_case_usd: parts.iter().map(|part| part.worst_case_usd).sum(),
+                };
+            }
             Estimate {
                 calls: requests.clone().count(),
                 input_usd: requests

@@ -9,7 +9,7 @@ use crate::reply::Reply;
 const SECRET_WORDS: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIAL"];
 
 /// Placeholder keys such as `dummy` also occur in honest replies, which must stay as they are.
-const SHORTEST_IN_REPLIES: usize = 12;
+pub(crate) const SHORTEST_IN_REPLIES: usize = 12;
 const SHORTEST_IN_ERRORS: usize = 6;
 
 /// Takes the values of this process's secret variables out of a text.
@@ -33,6 +33,10 @@ impl Secrets {
         Self(values)
     }
 
+    pub(crate) fn into_values(self) -> impl Iterator<Item = String> {
+        self.0.into_iter()
+    }
+
     pub(crate) fn scrub_message(&self, message: &mut String) {
         self.scrub(message, SHORTEST_IN_ERRORS);
     }
@@ -42,7 +46,9 @@ impl Secrets {
             self.scrub_message(error);
         }
         let labels = [&mut reply.model, &mut reply.stop_reason, &mut reply.tier];
-        for text in labels.into_iter().flatten().chain([&mut reply.text]) {
+        // A diff was scrubbed as it was made, in a way that lets it still apply.
+        let said = reply.work.as_mut().map_or(&mut reply.text, |work| &mut work.said);
+        for text in labels.into_iter().flatten().chain([said]) {
             self.scrub(text, SHORTEST_IN_REPLIES);
         }
         for call in reply.tool_calls.iter_mut().flatten() {

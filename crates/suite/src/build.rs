@@ -13,12 +13,15 @@ use crate::node::{Data, Entry, Node, distinct_keys};
 use crate::problem::{Fault, Problem};
 use crate::rows;
 use crate::task::{Message, Role, Task, Tool, hex};
+use crate::workspace::{self, Reader, Trees};
 
 /// What the tasks of one file share.
 pub(crate) struct Context<'a> {
     pub(crate) file: Arc<str>,
     pub(crate) dir: &'a Path,
     pub(crate) defaults: &'a [Entry<'a>],
+    /// `None` if the suite may read no file.
+    pub(crate) trees: Option<&'a Trees>,
 }
 
 impl Context<'_> {
@@ -49,6 +52,8 @@ struct Draft {
     decoys: Vec<Answer>,
     derive: Option<String>,
     meta: Map<String, Value>,
+    workspace: Option<String>,
+    oracle: Vec<String>,
 }
 
 /// Checks defaults once, where they are written, so that a fault is not repeated for every task.
@@ -73,10 +78,12 @@ pub(crate) fn task(
     let own = |key: &str| {
         entries.iter().find(|(name, value)| name == key && !value.is_null()).map(|(_, value)| value)
     };
-    let grader =
-        own("grader").or(context.default("grader")).and_then(Node::scalar).unwrap_or_default();
+    let named = own("grader").or(context.default("grader")).and_then(Node::scalar);
+    let has_workspace =
+        own("workspace").or(context.default("workspace").filter(|_| named.is_none())).is_some();
+    let grader = if has_workspace { workspace::GRADER } else { named.unwrap_or_default() };
     let defaults = context.defaults.iter().filter(|(key, _)| {
-        let is_overridden = key != "meta" && own(key).is_some();
+        let is_overridden = key != "meta" && own(key).is_some() || key == "grader" && has_workspace;
         !is_overridden && !TABLE_KEYS.contains(&&**key) && !keys::is_foreign(key, grader)
     });
     let mut draft = Draft::default();
@@ -117,6 +124,11 @@ impl Draft {
             "gold" => self.gold = examples(value)?,
             "decoys" => self.decoys = examples(value)?,
             "derive" => self.derive = label()?,
+            "workspace" => self.workspace = label()?,
+            "oracle" => {
+                let paths = value.items().iter().map(|item| item.text(key).map(str::to_owned));
+                self.oracle = paths.collect::<Result<_, _>>()?;
+            }
             "meta" => self.meta.extend(
                 value.map(key)?.iter().map(|(name, value)| (name.to_string(), value.json())),
             ),
@@ -140,10 +152,7 @@ impl Draft {
         line_of: &dyn Fn(&str) -> Option<usize>,
     ) -> Result<Built, Vec<Fault>> {
         let conversation = self.settle_conversation(line_of("system").is_some());
-        let grader = Grader::new(self.spec).map_err(|error| {
-            let line = error.field.as_deref().and_then(line_of).unwrap_or(line);
-            spec_fault(error).at(line)
-        });
+        let grader = self.grader(context, line_of);
         let grader = match (conversation, grader) {
             (Ok(()), Ok(grader)) => grader.in_dir(context.dir),
             (conversation, grader) => {
@@ -185,6 +194,32 @@ impl Draft {
             task.id = id_from_prompt(&task);
         }
         Ok(Built { task, id_is_made })
+    }
+
+    fn grader(
+        &mut self,
+        context: &Context,
+        line_of: &dyn Fn(&str) -> Option<usize>,
+    ) -> Result<Grader, Fault> {
+        let placed = |error: SpecError| {
+            let line = error.field.as_deref().and_then(line_of);
+            line.into_iter().fold(spec_fault(error), Fault::at)
+        };
+        let fault = |message, remedy| Err(Fault::new("workspace", message, remedy));
+        let spec = std::mem::take(&mut self.spec);
+        let Some(folder) = &self.workspace else {
+            return match self.oracle.is_empty() {
+                true => Grader::new(spec).map_err(placed),
+                false => fault("the task has an `oracle` but no folder", "set `workspace`"),
+            };
+        };
+        if spec.grader().is_some_and(|name| name != workspace::GRADER) {
+            return fault("a task with a `workspace` is graded by its oracle", "remove `grader`");
+        }
+        let Context { trees, dir, .. } = *context;
+        let reader = Reader { trees, dir, id: self.id.as_deref(), line_of, answers: Vec::new() };
+        let files = reader.read(folder, &self.oracle, &mut self.gold, &mut self.decoys)?;
+        Grader::oracle(spec, files).map_err(placed)
     }
 
     /// Puts `prompt` after `messages`, and checks that the user speaks last.

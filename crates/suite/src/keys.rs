@@ -20,6 +20,8 @@ pub(crate) const TASK_KEYS: &[&str] = &[
     "decoys",
     "derive",
     "meta",
+    "workspace",
+    "oracle",
 ];
 
 /// Keys in suites of the original pi-eval that no grader reads. They go to `meta`.
@@ -32,6 +34,12 @@ pub(crate) fn task_keys() -> impl Iterator<Item = &'static str> + Clone {
     TASK_KEYS.iter().chain(ORIGINAL_KEYS).copied().chain(FIELDS.iter().map(|field| field.name))
 }
 
+/// The keys that a table's heading may name. The others are common words in data sets.
+pub(crate) fn column_keys() -> impl Iterator<Item = &'static str> + Clone {
+    const OTHERS: [&str; 6] = ["workspace", "oracle", "memory", "finished", "protect", "editable"];
+    task_keys().filter(|key| !OTHERS.contains(key))
+}
+
 pub(crate) fn grader_field(key: &str) -> Option<&'static Field> {
     FIELDS.iter().find(|field| field.name == key)
 }
@@ -39,6 +47,9 @@ pub(crate) fn grader_field(key: &str) -> Option<&'static Field> {
 /// Whether `key` belongs to other graders than the one named.
 pub(crate) fn is_foreign(key: &str, grader: &str) -> bool {
     let info = GRADERS.iter().find(|info| info.name.eq_ignore_ascii_case(grader));
+    if matches!(key, "workspace" | "oracle") {
+        return info.is_some_and(|info| info.name != crate::workspace::GRADER);
+    }
     key != "grader"
         && info.is_some_and(|info| !info.fields.contains(&key))
         && grader_field(key).is_some()

@@ -29,6 +29,7 @@ mod suite;
 mod task;
 mod text;
 mod validate;
+mod workspace;
 
 pub use answers::{Answer, Answers};
 pub use builtin::built_in_names;

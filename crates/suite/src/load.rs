@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -17,9 +18,8 @@ use crate::problem::{Fault, LoadError, Problem, Severity};
 use crate::rows::{self, Importer, Template};
 use crate::suite::{LoadOptions, Suite};
 use crate::text::{read_bytes, unreadable};
+use crate::workspace::{self, Trees};
 use crate::{builtin, suggest};
-
-const BUILT_IN: &str = "<built-in>";
 
 pub(crate) fn suite(
     path: &Path,
@@ -80,6 +80,7 @@ struct Loader {
     reads_files: bool,
     name: Option<String>,
     pool: Pool,
+    trees: Arc<Trees>,
     problems: Vec<Problem>,
     /// The files and folders being read, outermost first.
     open: Vec<PathBuf>,
@@ -123,14 +124,14 @@ impl Loader {
     fn locate(&self, base: &Path, named: &Path) -> Result<(PathBuf, Option<&'static str>), Fault> {
         let path = base.join(named);
         // Built-in suites include one another by path, and no file on the disk may stand in for those.
-        let is_built_in = base == Path::new(BUILT_IN);
+        let is_built_in = base == Path::new(builtin::FOLDER);
         if !is_built_in && self.reads_files && path.try_exists().map_err(unreadable)? {
             return Ok((path, None));
         }
         let name =
             if is_built_in { named.file_stem().unwrap_or_default() } else { named.as_os_str() };
         let text = name.to_str().and_then(builtin::text).ok_or_else(|| not_found(&path, named))?;
-        Ok((Path::new(BUILT_IN).join(name).with_extension("toml"), Some(text)))
+        Ok((Path::new(builtin::FOLDER).join(name).with_extension("toml"), Some(text)))
     }
 
     fn folder(&mut self, folder: &Path, inherited: &Inherited) -> Result<(), Fault> {
@@ -146,7 +147,8 @@ impl Loader {
         });
         let inherited = Inherited { depth: inherited.depth + 1, ..inherited.clone() };
         for path in paths {
-            if !self.read.contains(&identity(&path)) {
+            let real = identity(&path);
+            if !self.read.contains(&real) && !self.trees.claim(&real) {
                 self.visit(Path::new(""), &path, &inherited)?;
             }
         }
@@ -190,8 +192,9 @@ impl Loader {
                 faults.extend(outcome.err().map(|fault| fault.at(*line)));
             }
             let dir = if dir.as_os_str().is_empty() { Path::new(".") } else { dir };
-            let context =
-                Context { file: file.as_str().into(), dir, defaults: &inherited.defaults };
+            let trees = self.reads_files.then(|| self.trees.clone());
+            let (trees, defaults) = (trees.as_deref(), &inherited.defaults);
+            let context = Context { file: file.as_str().into(), dir, defaults, trees };
             if !document.records.is_empty() {
                 self.truncation[usize::from(inherited.truncated_fails)]
                     .get_or_insert_with(|| file.clone());
@@ -271,6 +274,10 @@ impl Loader {
         let name = self.name.unwrap_or_else(|| own_name.unwrap_or_default().display().to_string());
         let mut files = Vec::from_iter(self.read.into_iter().filter(|path| path.is_file()));
         files.sort();
+        let problems = workspace::leaks(&tasks, &files);
+        if !problems.is_empty() {
+            return Err(LoadError { problems });
+        }
         Ok(Suite {
             files,
             name,

@@ -96,6 +96,11 @@ fn task_key(key: &str) -> Value {
             (label, "An expression that recomputes the key, such as round(57 * 0.85 * 1.08, 2).")
         }
         "meta" => (of_type(&["object"]), "Your own data."),
+        "workspace" => (text, "The folder that an agent gets a copy of. {id} is the task's id."),
+        "oracle" => (
+            json!({"type": ["string", "array"], "items": text}),
+            "Hidden files, and folders whose contents are laid over the agent's work.",
+        ),
         "template" => (text, "Makes each prompt from a row's columns, written as {column}."),
         "first_option" => {
             (json!({"enum": [0, 1]}), "The number that a table's keys give to the first option.")

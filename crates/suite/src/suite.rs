@@ -47,6 +47,11 @@ impl Suite {
         load::suite(path, Some(bytes), options)
     }
 
+    /// Whether grading it starts programs, which needs a sandbox.
+    pub fn runs_programs(&self) -> bool {
+        self.tasks.iter().any(|task| task.grader.runs_programs())
+    }
+
     /// Identifies the ids, prompts, keys and graders, whatever their order and file format: 32 hex digits.
     pub fn fingerprint(&self) -> String {
         let mut tasks: Vec<[u8; 16]> = self.tasks.par_iter().map(Task::digest).collect();

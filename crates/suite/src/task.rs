@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use pi_eval_grader::Grader;
+use pi_eval_grader::{Grader, Workspace};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -98,6 +98,11 @@ impl Task {
         self.messages.last().map_or("", |message| &message.content)
     }
 
+    /// The folder and the oracle, if an agent does this task in a folder.
+    pub fn workspace(&self) -> Option<&Workspace> {
+        self.grader.workspace()
+    }
+
     /// What a config's template gets for `{name}` from [`meta`](Self::meta), however it is spelled.
     pub fn column(&self, name: &str) -> Option<Cow<'_, str>> {
         fn as_text(value: &Value) -> Cow<'_, str> {
@@ -127,6 +132,9 @@ impl Task {
             digest.add("description", tool.description.as_deref().unwrap_or_default());
             digest.add("parameters", parameters.to_string());
         }
+        if let Some(workspace) = self.workspace() {
+            digest.add("workspace", workspace.start.digest());
+        }
         digest.finish()
     }
 
@@ -136,6 +144,10 @@ impl Task {
         digest.add("id", &self.id);
         digest.add("prompt", self.prompt_digest());
         digest.add("grader", serde_json::json!(self.grader.spec()).to_string());
+        if let Some(workspace) = self.workspace() {
+            digest.add("oracle", workspace.oracle.digest());
+            digest.add("gold", workspace.gold.as_deref().unwrap_or_default().replace("\r\n", "\n"));
+        }
         digest.add("cluster", self.cluster.as_deref().unwrap_or_default());
         digest.add("must_pass", [u8::from(self.must_pass)]);
         digest.finish()

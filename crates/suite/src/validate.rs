@@ -93,6 +93,10 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn run(&mut self, with_probes: bool) {
+        if self.task.workspace().is_some() {
+            let outcome = self.patches(with_probes);
+            return self.faults.extend(outcome.err());
+        }
         let is_written = !self.task.gold.is_empty() && !self.task.decoys.is_empty();
         let made = if is_written && !with_probes {
             Examples::default()
@@ -151,6 +155,45 @@ impl Checker<'_> {
             has_decoy = has_decoy || !self.grade(&decoy.response())?.passed;
         }
         self.faults.extend(unproven(!task.gold.is_empty() || made.gold.is_some(), has_decoy));
+        Ok(())
+    }
+
+    /// The proof of a workspace task, for which the untouched folder is always a decoy.
+    fn patches(&mut self, with_probes: bool) -> Result<(), Fault> {
+        let task = self.task;
+        let remedy = "correct the patch, the oracle or `command`";
+        let grade = |check, patch: &str| {
+            let grade = task.grader.grade(&Response::text(patch));
+            grade.map_err(|error| Fault::new(check, error.message, remedy))
+        };
+        for gold in &task.gold {
+            let Grade { passed, detail, .. } = grade("gold", &gold.text)?;
+            if !passed {
+                return Err(Fault::new("gold", format!("the gold patch fails: {detail}"), remedy));
+            }
+        }
+        if grade("grader", "")?.passed {
+            let remedy = "add a test that the bug fails";
+            return Err(Fault::new("untouched", "the untouched folder passes", remedy));
+        }
+        for (number, decoy) in (1..).zip(&task.decoys) {
+            let (fault, remedy) = match grade("grader", &decoy.text)? {
+                Grade { passed: true, .. } => (
+                    "it passes".to_owned(),
+                    "add a test that it fails, or remove it if it is right",
+                ),
+                Grade { no_answer: true, detail, .. } => (detail, "correct it: it proves nothing"),
+                _ => continue,
+            };
+            self.faults.push(Fault::new("decoy", format!("decoy patch {number}: {fault}"), remedy));
+        }
+        self.faults.extend(unproven(!task.gold.is_empty(), true));
+        if with_probes && self.first_passing(&task.grader.examples().decoys)?.is_some() {
+            let message = "code that exits with 0 as soon as it is loaded passes";
+            let remedy =
+                "have the oracle print a line after its last test, and name it in `finished`";
+            self.faults.push(Fault::new("early-exit", message, remedy).warning());
+        }
         Ok(())
     }
 

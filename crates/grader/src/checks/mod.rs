@@ -8,8 +8,10 @@ mod grounding;
 mod json;
 mod math;
 mod number;
+mod oracle;
 mod pattern;
 mod phrases;
+mod program;
 mod recent;
 mod refusal;
 mod text;
@@ -26,6 +28,8 @@ use crate::layout::MAX_SPAN;
 use crate::spec::{Spec, SpecError, unknown};
 
 pub(crate) use custom::Custom;
+pub(crate) use oracle::Oracle;
+pub use oracle::Workspace;
 
 /// A reply as graders see it: without its reasoning, and with its tool calls settled.
 #[derive(Clone, Copy, Default)]
@@ -55,6 +59,10 @@ pub(crate) trait Check: Debug + Send + Sync {
     fn runs_programs(&self) -> bool {
         false
     }
+
+    fn workspace(&self) -> Option<&Workspace> {
+        None
+    }
 }
 
 pub(crate) fn build(spec: &Spec) -> Result<Box<dyn Check>, SpecError> {
@@ -64,6 +72,10 @@ pub(crate) fn build(spec: &Spec) -> Result<Box<dyn Check>, SpecError> {
         "math" => Box::new(math::Equivalent::new(spec)?),
         "json" => Box::new(json::Json::new(spec)?),
         "command" => Box::new(command::Command::new(spec)?),
+        "oracle" => {
+            let remedy = "use it in a suite, as the only grader of a task that sets `workspace`";
+            return Err(SpecError::new("grader", "the `oracle` grader needs a folder", remedy));
+        }
         "exact" => Box::new(text::Text::exact(spec)?),
         "one_of" => Box::new(text::Text::one_of(spec)?),
         "exact_cs" => Box::new(text::Verbatim(spec.key()?.to_owned())),

@@ -1,4 +1,4 @@
-//! The `command` grader, with shell scripts as the user's program.
+//! The `command` grader, with shell scripts as the user's program. Its sandbox has end-to-end tests.
 
 use std::path::Path;
 use std::time::Duration;
@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::build;
 
 fn run(dir: &Path, mut task: Value, reply: &str) -> Result<Grade, GraderError> {
+    pi_eval_sandbox::opt_out();
     task["grader"] = "command".into();
     build(&task).unwrap().in_dir(dir).grade(&Response::text(reply))
 }

@@ -19,6 +19,9 @@ pub struct SuiteSummary {
     pub tasks: usize,
     /// Tasks whose grader nothing proves.
     pub unproven: usize,
+    /// Whether its graders ran programs with no sandbox, as the user asked.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unsandboxed: bool,
     /// The harness whose own scores are used, when there is no suite to grade its logs with.
     pub scored_by: Option<String>,
 }

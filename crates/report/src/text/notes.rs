@@ -73,6 +73,9 @@ pub(crate) fn provenance(collection: &Collection, sides: &[&SideSummary]) -> Vec
     }
     notes.extend(super::preflight::several_changes(&collection.preflight));
     notes.extend(spend(&collection.spend));
+    if collection.suite.unsandboxed {
+        notes.push("UNSANDBOXED: the replies were graded with no sandbox".to_owned());
+    }
     if collection.suite.unproven > 0 {
         let unproven = count(collection.suite.unproven, "task");
         notes.push(format!("{unproven} unproven: `pi-eval validate` shows what each lacks"));
@@ -88,12 +91,16 @@ pub(crate) fn borrowed_scores(collection: &Collection) -> Option<String> {
 }
 
 pub(crate) fn on_trust(side: &SideEvidence) -> impl Iterator<Item = String> {
-    side.checks.iter().filter(|check| check.evidence == Evidence::Unverified).map(|check| {
+    let unsandboxed = side.settings.get("sandbox").filter(|state| *state == "off").map(|_| {
+        format!("UNSANDBOXED: {} ran with no sandbox, and could read the oracles", side.name)
+    });
+    let unverified = side.checks.iter().filter(|check| check.evidence == Evidence::Unverified);
+    unsandboxed.into_iter().chain(unverified.map(|check| {
         format!(
             "UNVERIFIED: {} is taken on trust to have {} = {}",
             side.name, check.setting, check.asked
         )
-    })
+    }))
 }
 
 fn origin(side: &SideSummary, evidence: &SideEvidence) -> Option<String> {

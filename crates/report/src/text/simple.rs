@@ -149,6 +149,10 @@ fn whole_reply(page: &mut Page, StoredReply { task, rep, reply }: &StoredReply) 
     page.line(format!("{task} #{rep}: {}", facts.join("; ")));
     page.lines(reply.error.iter().map(|error| format!("error: {error}")));
     page.lines(reply.text.lines().map(|line| format!("  | {line}")));
+    if let Some(work) = &reply.work {
+        page.lines(reply.text.is_empty().then(|| "  no change".to_owned()));
+        page.lines(work.said.lines().map(|line| format!("  said: {line}")));
+    }
     page.lines(
         reply
             .tool_calls

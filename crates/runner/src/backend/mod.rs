@@ -3,6 +3,7 @@
 mod agent;
 pub(crate) mod api;
 mod app;
+mod confinement;
 mod failure;
 mod inputs;
 mod process;
@@ -61,6 +62,11 @@ pub trait Backend: Send + Sync {
     /// The check that fails, if this task cannot be sent as it is written.
     fn cannot_send(&self, _task: &Task) -> Option<Check> {
         None
+    }
+
+    /// Whether it acts on [`Request::folder`], and so can do workspace tasks.
+    fn works_in_folders(&self) -> bool {
+        false
     }
 
     /// The most output tokens that a call can produce, if that is known.
@@ -155,6 +161,16 @@ pub fn needs_more_than_a_prompt(task: &Task, found: &str, remedy: &str) -> Optio
     let asked = || format!("task {} has earlier turns or tools", task.id);
     (task.messages.len() > 1 || !task.tools.is_empty())
         .then(|| Check::mismatch("tasks", asked(), found, remedy))
+}
+
+/// The check that fails, if this task has a workspace and the back end cannot work in one.
+pub(crate) fn needs_a_folder(backend: &dyn Backend, task: &Task) -> Option<Check> {
+    (task.workspace().is_some() && !backend.works_in_folders()).then(|| {
+        let asked = format!("task {} is done in a workspace", task.id);
+        let found = "this back end only exchanges messages, and has no tools to change files with";
+        let remedy = "use an agent back end: pi, claude-code, codex, gemini-cli or command";
+        Check::mismatch("tasks", asked, found, remedy)
+    })
 }
 
 /// A time limit from the config, or `default` seconds.

@@ -33,6 +33,20 @@ impl Program {
         Self { path, arguments: arguments.to_vec(), dir }
     }
 
+    /// Gives the full path of each argument that names a file beside the config, and returns them.
+    pub fn spell_out_files(&mut self) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        for word in &mut self.arguments {
+            let start = word.find('=').filter(|_| word.starts_with('-')).map_or(0, |at| at + 1);
+            let file = self.dir.join(&word[start..]);
+            if file.is_file() {
+                word.replace_range(start.., &file.to_string_lossy());
+                files.push(file);
+            }
+        }
+        files
+    }
+
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.path);
         command.args(&self.arguments);
@@ -181,6 +195,17 @@ impl Conversation {
     /// A child that no longer reads is found out by [`Conversation::hear`].
     pub async fn say(&mut self, line: &str) {
         let _ = self.stdin.write_all(format!("{line}\n").as_bytes()).await;
+    }
+
+    /// Closes the child's input, and gives it a moment to end along with all that it started.
+    pub async fn end(self) {
+        let Self { mut process, stdin, mut stdout, .. } = self;
+        drop(stdin);
+        let ended = async {
+            let _ = tokio::io::copy(&mut stdout, &mut tokio::io::sink()).await;
+            process.child.inner_mut().wait().await
+        };
+        let _ = tokio::time::timeout(std::time::Duration::from_secs(5), ended).await;
     }
 
     /// The next line. If there is none, the error is all that the child wrote on standard error,

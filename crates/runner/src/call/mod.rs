@@ -65,10 +65,11 @@ pub(crate) struct Asked {
 impl Caller {
     pub(crate) fn new(
         config: &Config,
-        backend: Box<dyn Backend>,
+        mut backend: Box<dyn Backend>,
         tasks: &[Task],
         shared: Arc<Shared>,
     ) -> Result<Self, Error> {
+        backend.lines_mut().iter_mut().for_each(|line| line.0.join(&shared));
         let framing = Framing::of(config, tasks)?;
         let offered = tasks.iter().map(|task| &*task.tools).find(|tools| !tools.is_empty());
         let tools =
@@ -90,6 +91,12 @@ impl Caller {
             successes: AtomicUsize::new(0),
             failures_in_a_row: AtomicUsize::new(0),
         })
+    }
+
+    /// Puts a composite back end's line under the limits of the run that uses it.
+    fn join(&mut self, shared: &Arc<Shared>) {
+        (self.shared, self.throttle) = (shared.clone(), Throttle::new(shared.gate.width()));
+        self.backend.lines_mut().iter_mut().for_each(|line| line.0.join(shared));
     }
 
     /// What the config claims.
@@ -228,6 +235,12 @@ impl Caller {
 
     /// Refuses a budget that cannot be kept. Returns a notice if it can be overshot.
     pub(crate) fn can_keep_a_budget(&self, in_batch: bool) -> Result<Option<String>, Error> {
+        if let lines @ [_, ..] = self.backend.lines() {
+            let check = |notice: Option<String>, line: &crate::Line| {
+                Ok(notice.or(line.0.can_keep_a_budget(false)?))
+            };
+            return lines.iter().try_fold(None, check);
+        }
         let priced = self.pricing.ceiling(0, 0, in_batch).is_some();
         let (lack, remedy) = match (priced, self.backend.output_cap()) {
             _ if self.backend.is_unbounded() && (priced || self.backend.reports_cost()) => {
@@ -283,6 +296,11 @@ impl Caller {
 
     async fn attempt(&self, request: &Request) -> Result<Result<Reply, Failure>, Error> {
         let Shared { gate, meter } = &*self.shared;
+        if !self.backend.lines().is_empty() {
+            // Its lines take the places and the money; taking them here too could deadlock.
+            let _turn = gate.unless_closed(self.throttle.turn()).await?;
+            return Ok(self.timed_call(request).await);
+        }
         let (turn, _place, reservation) = loop {
             let turn = gate.unless_closed(self.throttle.turn()).await?;
             let place = gate.enter().await?;
@@ -294,11 +312,7 @@ impl Caller {
                 Some(_) => reservation.settle(Bill::NotSent),
             }
         };
-        let started = Instant::now();
-        let result = self.backend.call(request).await.map(|reply| {
-            let latency_ms = started.elapsed().as_millis().try_into().ok();
-            self.complete(Reply { latency_ms, ..reply })
-        });
+        let result = self.timed_call(request).await;
         reservation.settle(self.bill(&result, false));
         match &result {
             Ok(_) => {
@@ -312,6 +326,13 @@ impl Caller {
             Err(_) => {}
         }
         Ok(result)
+    }
+
+    async fn timed_call(&self, request: &Request) -> Result<Reply, Failure> {
+        let started = Instant::now();
+        let reply = self.backend.call(request).await?;
+        let latency_ms = started.elapsed().as_millis().try_into().ok();
+        Ok(self.complete(Reply { latency_ms, ..reply }))
     }
 
     /// What an attempt cost, once its reply is [`complete`](Self::complete).

@@ -146,6 +146,10 @@ pub struct Settings {
     pub extensions: Option<Vec<PathBuf>>,
     /// Files and folders that shape the replies. Stored replies are reused while these are unchanged.
     pub inputs: Option<Vec<PathBuf>>,
+    /// More files and folders that the agent may read on a workspace task.
+    pub readable: Option<Vec<PathBuf>>,
+    /// The names of more environment variables that the agent gets on a workspace task.
+    pub pass_env: Option<Vec<String>>,
     /// The configs that take part in a debate. The first gives the final answer.
     pub speakers: Option<Vec<String>>,
     /// A debate's style: a built-in one's name, or a file.

@@ -122,14 +122,15 @@ impl Recorded {
                 )));
             }
             let entry = |(index, task): (usize, &Task)| {
-                let reply = reply_for(&answers, &task.id, notes.get(&*task.id).copied())?;
+                let note = notes.get(&*task.id).copied();
+                let reply = reply_for(&answers, &task.id, note, task.workspace().is_some())?;
                 let entry = Entry::new(&reply, self.pricing.cost(&reply), map(index, &reply));
                 Some((entry, reply.reasoned.filter(|_| reply.outcome.is_final())))
             };
             let (entries, reasoned): (Vec<_>, Vec<_>) = tasks
                 .par_iter()
                 .enumerate()
-                .with_min_len(64)
+                .with_min_len((tasks.len() / 256).clamp(1, 64))
                 .map(|task| entry(task).unzip())
                 .unzip();
             if !tasks.is_empty()
@@ -139,8 +140,9 @@ impl Recorded {
                 return Err(refuse("none of its ids is a task of the suite".to_owned()));
             }
             if tasks.is_empty() {
-                let replies =
-                    notes.iter().filter_map(|(id, note)| reply_for(&answers, id, Some(note)));
+                let replies = notes
+                    .iter()
+                    .filter_map(|(id, note)| reply_for(&answers, id, Some(note), false));
                 let replies = replies.filter(|reply| reply.outcome.is_final());
                 replies.for_each(|reply| observed.see_reasoning(reply.reasoned));
             }
@@ -213,10 +215,11 @@ impl Recorded {
     }
 }
 
-fn reply_for(answers: &Answers, id: &str, note: Option<&TaskMeta>) -> Option<Reply> {
+fn reply_for(answers: &Answers, id: &str, note: Option<&TaskMeta>, is_diff: bool) -> Option<Reply> {
     let answer = answers.get(id);
     let mut reply = answer.map_or_else(Reply::default, |answer| Reply {
         tool_calls: answer.tool_calls.clone(),
+        work: is_diff.then(Default::default),
         ..Reply::text(answer.text.as_str())
     });
     if let Some(note) = note {

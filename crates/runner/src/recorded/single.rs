@@ -29,6 +29,6 @@ impl Recording {
 
     /// The reply to a task.
     pub fn reply(&self, id: &str) -> Option<Reply> {
-        reply_for(&self.answers, id, self.notes.get(id))
+        reply_for(&self.answers, id, self.notes.get(id), false)
     }
 }

@@ -19,7 +19,7 @@ use crate::preflight::{Check, Evidence, Identity, Label, Observed, SideEvidence}
 use crate::prompts::Prompts;
 use crate::recorded::{AnswerFile, Recorded};
 use crate::store::Run;
-use crate::{Error, Refusal, Reply, Table};
+use crate::{Error, Options, Refusal, Reply, Table};
 
 /// Where a side's replies come from.
 pub enum Source {
@@ -65,7 +65,12 @@ enum Kind {
 }
 
 impl Side {
-    pub fn new(source: Source, tasks: &[Task], shared: &Arc<Shared>) -> Result<Self, Error> {
+    pub fn new(
+        source: Source,
+        tasks: &[Task],
+        options: &Options,
+        shared: &Arc<Shared>,
+    ) -> Result<Self, Error> {
         let name = source.name();
         let side =
             |kind, label, observed| Ok(Self { name, kind, label, observed, was_read: false });
@@ -81,10 +86,15 @@ impl Side {
             Source::Config(config) if config.settings.backend == BackendKind::Recorded => {
                 return Self::recorded(&config, None);
             }
-            Source::Config(config) => (backend::build(&config)?, config),
+            Source::Config(config) => {
+                let config = config.for_tasks(tasks, options);
+                (backend::build(&config)?, config)
+            }
             Source::Custom(config, backend) => (backend, config),
         };
-        if let Some(check) = tasks.iter().find_map(|task| backend.cannot_send(task)) {
+        let unfit =
+            |task| backend::needs_a_folder(&*backend, task).or_else(|| backend.cannot_send(task));
+        if let Some(check) = tasks.iter().find_map(unfit) {
             return Err(Refusal::of(&config.name, check).into());
         }
         let caller = Caller::new(&config, backend, tasks, shared.clone())?;

@@ -61,7 +61,9 @@ impl Cursor {
                     _ if line.trim_ascii().is_empty() => Some(None),
                     _ => Record::parse(line).map(map),
                 };
-                let results: Vec<_> = lines.par_iter().with_min_len(32).map(parse).collect();
+                // A few replies can take long, when each is graded by running tests.
+                let share = (lines.len() / 256).clamp(1, 32);
+                let results: Vec<_> = lines.par_iter().with_min_len(share).map(parse).collect();
                 for (result, line) in results.into_iter().zip(lines_before + 1..) {
                     match result {
                         Some(mapped) => mapped.into_iter().for_each(&mut *sink),

@@ -69,7 +69,7 @@ pub(super) struct Columns(IndexMap<String, Column>);
 pub(crate) fn field_meant_by(key: &str) -> Option<&'static str> {
     let key = slug(key);
     let alias = ALIASES.iter().find(|(_, tiers)| tiers.iter().any(|tier| tier.contains(&&*key)));
-    keys::task_keys().find(|known| *known == key).or(alias.map(|(field, _)| *field))
+    keys::column_keys().find(|known| *known == key).or(alias.map(|(field, _)| *field))
 }
 
 /// The place among the options of a column such as `B`, `option_b` or `choice2`.
@@ -96,7 +96,7 @@ impl Columns {
                 return Err(Fault::too_large(MAX_COLUMNS, "columns").at(value.line));
             }
         }
-        for field in keys::task_keys() {
+        for field in keys::column_keys() {
             columns.assign(field, &[field]);
         }
         for (field, tiers) in ALIASES {
@@ -206,7 +206,7 @@ impl Columns {
         let is_slip = |name: &&str| {
             name.len() > 5 && slug.len() < 40 && strsim::osa_distance(slug, name) == 1
         };
-        keys::task_keys()
+        keys::column_keys()
             .chain(aliases)
             .filter(is_slip)
             .filter_map(field_meant_by)

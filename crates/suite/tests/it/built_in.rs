@@ -21,6 +21,9 @@ fn every_file_of_tasks_is_built_in_under_its_name() {
         .flat_map(|folder| fs::read_dir(in_repository(folder)).unwrap())
     {
         let path = entry.unwrap().path();
+        if path.is_dir() {
+            continue;
+        }
         let name = path.file_stem().unwrap().to_str().unwrap().to_owned();
         assert_eq!(open(&name).fingerprint(), open(&path).fingerprint(), "{name}");
         on_disk.push(name);

@@ -1,6 +1,7 @@
 //! Claude Code: one headless process for each turn.
 
 use std::io;
+use std::path::Path;
 
 use pi_eval_grader::ToolCall;
 use serde_json::{Value, json};
@@ -36,6 +37,8 @@ pub(super) struct ClaudeCode;
 impl Runtime for ClaudeCode {
     const PROFILE: Profile = Profile {
         program: "claude",
+        coding_tools: &["Bash", "Edit", "Glob", "Grep", "Read", "Write"],
+        login_runs_commands: false,
         keys: &["max_tokens"],
         levels: &[
             Thinking::Off,
@@ -76,9 +79,10 @@ impl Runtime for ClaudeCode {
         &self,
         launcher: &Launcher,
         request: &Request,
+        copy: Option<&Path>,
     ) -> Result<(Reply, Stated), Failure> {
-        let (sandbox, command) =
-            launcher.prepare(|sandbox, command| furnish(launcher, request, sandbox, command))?;
+        let (sandbox, command) = launcher
+            .prepare(copy, |sandbox, command| furnish(launcher, request, sandbox, command))?;
         let settings = json!({
             "type": "control_request", "request_id": "1", "request": {"subtype": "get_settings"}
         });
@@ -117,9 +121,15 @@ fn furnish(
     if launcher.uses_login() {
         // The login stays where it is, in a file or the keychain. Empty means the usual place.
         let folder = launcher.users_folder("CLAUDE_CONFIG_DIR", ".claude");
-        let named = std::env::var_os("CLAUDE_CONFIG_DIR").map(|_| folder.clone());
+        let is_moved =
+            launcher.confinement.is_some() || std::env::var_os("CLAUDE_CONFIG_DIR").is_some();
+        let named = is_moved.then(|| folder.clone());
         command.env("CLAUDE_SECURESTORAGE_CONFIG_DIR", named.unwrap_or_default());
         sandbox.guard(folder.join(".credentials.json"));
+    }
+    if launcher.confinement.is_some() {
+        // Its file tools take full paths, so the model must be told where it is.
+        command.env_remove("CLAUDE_CODE_DISABLE_ENVIRONMENT_INFO");
     }
     let tools = launcher.tools.join(",");
     command.args(FLAGS.split_whitespace()).env("CLAUDE_CODE_MAX_RETRIES", "0");

@@ -1,6 +1,7 @@
 //! Codex: one `codex exec` for each turn.
 
 use std::io;
+use std::path::Path;
 
 use pi_eval_grader::ToolCall;
 use serde_json::{Value, json};
@@ -34,6 +35,8 @@ pub(super) struct Codex {
 impl Runtime for Codex {
     const PROFILE: Profile = Profile {
         program: "codex",
+        coding_tools: &["apply_patch", "shell"],
+        login_runs_commands: false,
         keys: &[],
         levels: &Thinking::ALL,
         own_variables: &["CODEX_", "OPENAI_"],
@@ -79,9 +82,10 @@ impl Runtime for Codex {
         &self,
         launcher: &Launcher,
         request: &Request,
+        copy: Option<&Path>,
     ) -> Result<(Reply, Stated), Failure> {
         let (sandbox, command) = launcher
-            .prepare(|sandbox, command| self.furnish(launcher, request, sandbox, command))?;
+            .prepare(copy, |sandbox, command| self.furnish(launcher, request, sandbox, command))?;
         let output = launcher.run(&sandbox, command, request.prompt()).await?;
         let last = last_response(&output.stderr).unwrap_or_default();
         let reply = read(&events::parse(&output.stdout), &last).unwrap_or_else(|| {
@@ -160,9 +164,15 @@ fn settings(launcher: &Launcher) -> Value {
     let off = FEATURES_OFF.split_whitespace().map(|feature| (feature, false));
     let (shell, images) = (has("shell"), has("view_image"));
     let tools = [("shell_tool", shell), ("unified_exec", shell), ("view_image", images)];
+    let mode = match &launcher.confinement {
+        // Its own sandbox cannot start inside ours.
+        Some(confinement) if confinement.is_on() => "danger-full-access",
+        _ if launcher.tools.is_empty() => "read-only",
+        _ => "workspace-write",
+    };
     let mut settings = json!({
         "approval_policy": "never",
-        "sandbox_mode": if launcher.tools.is_empty() { "read-only" } else { "workspace-write" },
+        "sandbox_mode": mode,
         "web_search": if has("web_search") { "live" } else { "disabled" },
         "project_doc_max_bytes": 0,
         "project_root_markers": [],

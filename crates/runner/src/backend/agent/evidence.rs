@@ -20,8 +20,8 @@ pub(super) struct Stated {
 }
 
 impl Stated {
-    /// The first way in which this is not what the label says.
-    pub fn contradiction(&self, label: &Label) -> Option<Check> {
+    /// The first way in which this is not what the label says, or not the `asked` tools.
+    pub fn contradiction(&self, label: &Label, asked: &[String]) -> Option<Check> {
         let model = label.model.as_ref().zip(self.model.as_ref());
         if let Some((asked, used)) = model.filter(|(_, used)| !label.admits_model(used)) {
             let found = format!("the runtime takes it to mean {used}");
@@ -35,11 +35,10 @@ impl Stated {
         }
         let mut offered = self.tools.clone()?;
         offered.sort();
-        let asked = label.tools.clone().unwrap_or_default();
         (offered != asked).then(|| {
             let found = format!("the runtime offers {}", Label::list(&offered));
             let remedy = "list in `tools` exactly the tools to offer, as the runtime spells them";
-            Check::mismatch("tools", Label::list(&asked), found, remedy)
+            Check::mismatch("tools", Label::list(asked), found, remedy)
         })
     }
 
@@ -65,6 +64,7 @@ pub(super) fn level_among(level: Thinking, holder: &str, levels: &[Thinking]) ->
 pub(super) async fn gather(
     caller: &Caller,
     sends_any_level: bool,
+    tools: &[String],
     stated: impl Fn() -> Stated,
 ) -> Result<Attestation, Error> {
     let label = caller.label();
@@ -74,7 +74,7 @@ pub(super) async fn gather(
     };
     let probed = Probe { level_is_read, ..Probe::default() }.attest(caller).await;
     let stated = stated();
-    if let Some(mismatch) = stated.contradiction(label) {
+    if let Some(mismatch) = stated.contradiction(label, tools) {
         return Err(Refusal::of(&caller.name, mismatch).into());
     }
     let mut attestation = probed?;

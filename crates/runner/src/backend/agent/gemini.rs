@@ -1,5 +1,6 @@
 //! Gemini CLI: one headless process for each turn.
 
+use std::path::Path;
 use std::{env, fs, io};
 
 use pi_eval_grader::ToolCall;
@@ -27,6 +28,16 @@ pub(super) struct GeminiCli;
 impl Runtime for GeminiCli {
     const PROFILE: Profile = Profile {
         program: "gemini",
+        coding_tools: &[
+            "glob",
+            "grep_search",
+            "list_directory",
+            "read_file",
+            "replace",
+            "run_shell_command",
+            "write_file",
+        ],
+        login_runs_commands: false,
         keys: &["temperature", "seed", "max_tokens"],
         levels: &[
             Thinking::Off,
@@ -59,6 +70,7 @@ impl Runtime for GeminiCli {
         &self,
         launcher: &Launcher,
         request: &Request,
+        copy: Option<&Path>,
     ) -> Result<(Reply, Stated), Failure> {
         // The space keeps `/help` from being run as a command.
         let space = if request.prompt().starts_with('/') { " " } else { "" };
@@ -66,10 +78,10 @@ impl Runtime for GeminiCli {
         if prompt.len() > LONGEST_PROMPT {
             return Err(launcher.program.failure(FailureKind::Rejected, "cuts prompts at 8 MiB"));
         }
-        let (sandbox, command) =
-            launcher.prepare(|sandbox, command| furnish(launcher, request, sandbox, command))?;
+        let (sandbox, command) = launcher
+            .prepare(copy, |sandbox, command| furnish(launcher, request, sandbox, command))?;
         let output = launcher.run(&sandbox, command, &prompt).await?;
-        let log = fs::read(sandbox.root().join(LOG)).unwrap_or_default();
+        let log = sandbox.read(LOG).unwrap_or_default();
         let records = serde_json::Deserializer::from_slice(&log).into_iter::<Value>();
         let attributes = |mut record: Value| record.get_mut("attributes").map(Value::take);
         let log: Vec<_> = records.map_while(Result::ok).filter_map(attributes).collect();
@@ -136,12 +148,16 @@ fn furnish(
         command.env("GEMINI_SYSTEM_MD", sandbox.write("system.md", system)?);
     }
     command.args(["--output-format", "stream-json", "--skip-trust"]);
+    if launcher.confinement.is_some() {
+        // Even an allowed shell may not redirect its output without a person's consent.
+        command.args(["--approval-mode", "yolo"]);
+    }
     command.args(Launcher::model_flag(&launcher.model));
     Ok(())
 }
 
 /// The way of logging in that the user's own copy would take.
-fn users_login(launcher: &Launcher, users: &std::path::Path) -> String {
+fn users_login(launcher: &Launcher, users: &Path) -> String {
     let settings = fs::read_to_string(users.join("settings.json")).unwrap_or_default();
     let settings: Value = serde_json::from_str(&settings).unwrap_or_default();
     let chosen = match settings["security"]["auth"]["selectedType"].as_str() {

@@ -1,7 +1,7 @@
 //! Starts a runtime in a sandbox, with a key, and without the variables that would change its replies.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use reqwest::Url;
@@ -10,6 +10,7 @@ use tokio::process::Command;
 use super::sandbox::Sandbox;
 use crate::Error;
 use crate::backend::api::endpoint::{key_env, parse_url, read_key};
+use crate::backend::confinement::{Confinement, pass_on};
 use crate::backend::process::{Output, Program};
 use crate::backend::{self, Failure, FailureKind, Resolved};
 use crate::config::{Config, Settings, Thinking};
@@ -24,6 +25,10 @@ pub(super) struct Profile {
     pub program: &'static str,
     /// The config keys that it takes, beyond those that all runtimes take.
     pub keys: &'static [&'static str],
+    /// Its tools on a workspace task, unless the config names others. Sorted.
+    pub coding_tools: &'static [&'static str],
+    /// Whether its login files can name commands, so that a confined agent must not change them.
+    pub login_runs_commands: bool,
     /// The thinking levels that it can ask for.
     pub levels: &'static [Thinking],
     /// The variables that it reads, which are withheld from it.
@@ -48,6 +53,8 @@ pub(super) struct Launcher {
     /// The server, unless it is the runtime's own choice.
     pub server: Option<String>,
     pub timeout: Duration,
+    /// Set if the config is for workspace tasks.
+    pub confinement: Option<Confinement>,
     profile: &'static Profile,
     key_env: Option<String>,
 }
@@ -57,14 +64,18 @@ impl Launcher {
         let settings = config.settings.clone();
         let model = settings.model.clone().filter(|model| !model.trim().is_empty());
         let model = model.or_else(|| config.runtime_chooses_model().then(String::new));
-        let program = match settings.command.as_deref().and_then(<[_]>::split_first) {
+        let mut program = match settings.command.as_deref().and_then(<[_]>::split_first) {
             Some((name, arguments)) => Program::new(config, name, arguments),
             None => Program::new(config, profile.program, &[]),
         };
+        let confinement = Confinement::of(config, &mut program)?;
+        let usual = profile.coding_tools.iter().filter(|_| confinement.is_some());
+        let usual = usual.map(|&tool| tool.to_owned()).collect();
         Ok(Self {
             program,
+            confinement,
             model: model.ok_or_else(|| config.lacks("model", "\"my-model\""))?,
-            tools: Label::of(&settings).tools.unwrap_or_default(),
+            tools: Label::of(&settings).tools.unwrap_or(usual),
             server: server(config, profile)?.map(|url| url.as_str().trim_end_matches('/').into()),
             timeout: backend::time_limit(config, "timeout", settings.timeout, 1800.0)?,
             key_env: key_env(config)?,
@@ -101,7 +112,8 @@ impl Launcher {
         let routes = variables(self.profile.route_variables).filter(|_| self.uses_login());
         let mut routes: Vec<_> = routes.collect();
         routes.sort();
-        let mut resolved = Resolved::new();
+        let mut resolved =
+            Resolved::from_iter(self.confinement.iter().flat_map(Confinement::resolved));
         resolved.extend(server.map(|url| ("base_url".to_owned(), url.into())));
         for (setting, names) in [("route", routes), ("tools", self.tools.clone())] {
             resolved.extend((!names.is_empty()).then(|| (setting.to_owned(), names.into())));
@@ -112,25 +124,48 @@ impl Launcher {
     /// A new sandbox, and the program set to run in it once `furnish` has done its part.
     pub fn prepare(
         &self,
+        copy: Option<&Path>,
         furnish: impl FnOnce(&mut Sandbox, &mut Command) -> std::io::Result<()>,
     ) -> Result<(Sandbox, Command), Failure> {
         let prepared = Sandbox::new().and_then(|mut sandbox| {
             let mut command = self.command(&sandbox);
+            copy.map(|copy| command.current_dir(copy));
             furnish(&mut sandbox, &mut command)?;
             Ok((sandbox, command))
         });
-        prepared.map_err(|error| {
+        let (sandbox, command) = prepared.map_err(|error| {
             let what = format!("needs a folder in {}: {error}", env::temp_dir().display());
             self.program.failure(FailureKind::Misconfigured, what)
+        })?;
+        let command = self.confine(&sandbox, command).map_err(|e| self.program.cannot_start(&e))?;
+        Ok((sandbox, command))
+    }
+
+    /// A login stays writable where that is safe: a token that is refreshed must be saved.
+    fn confine(&self, sandbox: &Sandbox, command: Command) -> std::io::Result<Command> {
+        let Some(confinement) = &self.confinement else { return Ok(command) };
+        confinement.guard(sandbox.secrets());
+        let named = self.login_variables().into_iter().filter_map(env::var_os).map(PathBuf::from);
+        confinement.confine(command, sandbox.root(), |view| {
+            named.filter(|it| it.is_absolute() && it.is_file()).for_each(|file| view.read(&file));
+            for login in sandbox.logins() {
+                if self.profile.login_runs_commands { view.read(login) } else { view.write(login) }
+            }
         })
+    }
+
+    /// The names of our variables that log it in, if the user's own login applies.
+    fn login_variables(&self) -> Vec<String> {
+        let starts = [self.profile.login_variables, self.profile.route_variables].concat();
+        variables(&starts).filter(|_| self.uses_login()).collect()
     }
 
     fn command(&self, sandbox: &Sandbox) -> Command {
         let profile = self.profile;
         let mut command = self.program.command();
         command.current_dir(sandbox.workspace()).env("TMPDIR", sandbox.temporary());
-        let passing = variables(profile.login_variables).chain(variables(profile.route_variables));
-        let passing: Vec<_> = passing.filter(|_| self.uses_login()).collect();
+        let passing = self.login_variables();
+        pass_on(&mut command, &passing);
         for name in variables(profile.own_variables).filter(|name| !passing.contains(name)) {
             command.env_remove(name);
         }
@@ -151,6 +186,7 @@ impl Launcher {
     ) -> Result<Output, Failure> {
         let Output { status, stdout, stderr } =
             self.program.run(command, Some(sandbox.root()), input).await?;
+        self.confinement.iter().for_each(|confinement| confinement.guard(sandbox.secrets()));
         Ok(Output { status, stdout: sandbox.redact(stdout), stderr: sandbox.redact(stderr) })
     }
 
@@ -160,8 +196,10 @@ impl Launcher {
         arguments: &[&str],
         isolate: fn(&Sandbox, &mut Command),
     ) -> Result<String, Failure> {
-        let (sandbox, mut command) = self.prepare(|_, _| Ok(()))?;
-        isolate(&sandbox, command.args(arguments));
+        let (sandbox, command) = self.prepare(None, |sandbox, command| {
+            isolate(sandbox, command.args(arguments));
+            Ok(())
+        })?;
         let output = self.run(&sandbox, command, "").await?;
         match output.status.success() {
             true => Ok(output.stdout.trim().to_owned()),
@@ -198,7 +236,7 @@ fn server(config: &Config, profile: &Profile) -> Result<Option<Url>, Error> {
 }
 
 /// The variables in our environment whose names start with one of `starts`.
-fn variables(starts: &[&str]) -> impl Iterator<Item = String> {
+pub(super) fn variables(starts: &[&str]) -> impl Iterator<Item = String> {
     let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
     names.filter(|name| starts.iter().any(|start| name.starts_with(start)))
 }

@@ -9,12 +9,14 @@ mod launcher;
 mod pi;
 mod sandbox;
 
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pi_eval_suite::Task;
 
 use self::evidence::Stated;
 use self::launcher::{Launcher, Profile};
+use super::confinement::{self, Confinement};
 use super::inputs::digest_inputs;
 use super::{Backend, BoxFuture, Failure, Resolved};
 use crate::call::Caller;
@@ -35,11 +37,13 @@ trait Runtime: Sized + Send + Sync + 'static {
     /// Learns what the installed copy is, with no model call, and adds that to `resolved`.
     fn open(config: &Config, launcher: &Launcher, resolved: &mut Resolved) -> Result<Self, Error>;
 
-    /// Takes one turn with no history. What the runtime says of its settings comes with the reply.
+    /// Takes one turn with no history, in `copy` or else in an empty folder. What the runtime says
+    /// of its settings comes with the reply.
     fn turn(
         &self,
         launcher: &Launcher,
         request: &Request,
+        copy: Option<&Path>,
     ) -> impl Future<Output = Result<(Reply, Stated), Failure>> + Send;
 
     /// Why this text would not reach the model as a system prompt, if it would not.
@@ -79,7 +83,7 @@ pub(super) fn gemini_cli(config: &Config) -> Result<Box<dyn Backend>, Error> {
 fn build<R: Runtime>(config: &Config) -> Result<Box<dyn Backend>, Error> {
     let (profile, settings) = (const { &R::PROFILE }, &config.settings);
     let sent = [&SENT_KEYS, profile.keys].concat();
-    super::reject_unused_keys(config, &[&sent, &OTHER_KEYS[..]].concat())?;
+    super::reject_unused_keys(config, &[&sent, &OTHER_KEYS[..], &confinement::KEYS].concat())?;
     if settings.tools.iter().flatten().any(|tool| matches!(tool, ToolSetting::Definition(_))) {
         let remedy = "name the runtime's own tools, or use an API back end";
         return Err(config.invalid("tools", "an agent CLI takes no tool definitions", remedy));
@@ -111,10 +115,10 @@ impl<R: Runtime> Agent<R> {
         self.stated.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    async fn turn(&self, request: &Request) -> Result<Reply, Failure> {
+    async fn turn(&self, request: &Request, copy: Option<PathBuf>) -> Result<Reply, Failure> {
         let launcher = &self.launcher;
         launcher.require_key()?;
-        let turn = self.runtime.turn(launcher, request);
+        let turn = self.runtime.turn(launcher, request, copy.as_deref());
         let (reply, stated) = launcher.program.within(launcher.timeout, turn).await?;
         if !request.nonsense_level {
             *self.stated() = stated;
@@ -129,17 +133,23 @@ impl<R: Runtime> Backend for Agent<R> {
     }
 
     fn call<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, Failure>> {
-        Box::pin(self.turn(request))
+        let turn = |copy| self.turn(request, copy);
+        Box::pin(Confinement::work(self.launcher.confinement.as_ref(), request, turn))
     }
 
     fn attest<'a>(&'a self, caller: &'a Caller) -> BoxFuture<'a, Result<Attestation, Error>> {
-        Box::pin(evidence::gather(caller, R::SENDS_ANY_LEVEL, || self.stated().clone()))
+        let tools = &self.launcher.tools;
+        Box::pin(evidence::gather(caller, R::SENDS_ANY_LEVEL, tools, || self.stated().clone()))
     }
 
     fn cannot_send(&self, task: &Task) -> Option<Check> {
         let found = "an agent CLI gets one prompt, and has only its own tools";
         super::needs_more_than_a_prompt(task, found, "use an API back end for this suite")
             .or_else(|| altered_system::<R>(task.system.as_deref()?))
+    }
+
+    fn works_in_folders(&self) -> bool {
+        true
     }
 
     fn is_unbounded(&self) -> bool {

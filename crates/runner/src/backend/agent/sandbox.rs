@@ -73,6 +73,18 @@ impl Sandbox {
         self.logins.push(login);
     }
 
+    pub fn logins(&self) -> &[PathBuf] {
+        &self.logins
+    }
+
+    /// A file that the process wrote, unless it has put a link, a pipe or something huge there.
+    pub fn read(&self, name: &str) -> Option<Vec<u8>> {
+        const LARGEST: u64 = 1 << 30;
+        let path = self.root().join(name);
+        path.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= LARGEST)?;
+        fs::read(path).ok()
+    }
+
     /// The secrets in the login files as they stand now, since a call may have refreshed them.
     pub fn secrets(&self) -> Vec<String> {
         let mut secrets = Vec::new();

@@ -1,12 +1,15 @@
 //! The `command` back end: the request on standard input, the reply on standard output.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
+use pi_eval_sandbox::PrivateFolder;
 use pi_eval_suite::Task;
 use serde_json::json;
 
 use super::answer::Answer;
 use super::{HANDED_KEYS, handed_settings};
+use crate::backend::confinement::{self, Confinement, pass_on};
 use crate::backend::failure::excerpt;
 use crate::backend::inputs::{digest_inputs, digest_path};
 use crate::backend::process::Program;
@@ -16,11 +19,13 @@ use crate::config::{Config, Protocol, Settings};
 use crate::preflight::{Attestation, Check};
 use crate::{Error, Reply, Request};
 
-const KEYS: [&str; 6] = ["command", "protocol", "inputs", "system", "template", "timeout"];
+const KEYS: [&str; 7] =
+    ["command", "protocol", "api_key_env", "inputs", "system", "template", "timeout"];
 const PROTOCOL_VERSION: u32 = 1;
 
 pub(in crate::backend) struct Command {
     program: Program,
+    confinement: Option<Confinement>,
     speaks_json: bool,
     settings: Settings,
     timeout: Duration,
@@ -32,12 +37,12 @@ impl Command {
         let settings = config.settings.clone();
         let speaks_json = settings.protocol == Some(Protocol::Json);
         let handed = if speaks_json { &HANDED_KEYS[..] } else { &[] };
-        backend::reject_unused_keys(config, &[&KEYS, handed].concat())?;
+        backend::reject_unused_keys(config, &[&KEYS[..], &confinement::KEYS, handed].concat())?;
         let Some((name, arguments)) = settings.command.as_deref().and_then(<[_]>::split_first)
         else {
             return Err(config.lacks("command", r#"["python3", "my_app.py"]"#));
         };
-        let program = Program::new(config, name, arguments);
+        let mut program = Program::new(config, name, arguments);
 
         let mut resolved =
             backend::resolve_keys(config, &[&["backend", "command"], handed].concat());
@@ -55,7 +60,9 @@ impl Command {
             resolved.insert("script".to_owned(), script.join(" ").into());
         }
         let timeout = backend::time_limit(config, "timeout", settings.timeout, 600.0)?;
-        Ok(Self { program, speaks_json, settings, timeout, resolved })
+        let confinement = Confinement::of(config, &mut program)?;
+        resolved.extend(confinement.iter().flat_map(Confinement::resolved));
+        Ok(Self { program, confinement, speaks_json, settings, timeout, resolved })
     }
 
     fn input(&self, request: &Request) -> String {
@@ -76,12 +83,31 @@ impl Command {
         }
     }
 
-    async fn run(&self, request: &Request) -> Result<Reply, Failure> {
+    /// The command, and the folder that it needs while it runs in a sandbox.
+    fn prepare(
+        &self,
+        request: &Request,
+        copy: Option<PathBuf>,
+    ) -> std::io::Result<(tokio::process::Command, Option<PrivateFolder>)> {
+        let Program { dir, arguments, .. } = &self.program;
+        let mut command = self.program.command();
+        command.current_dir(dir).env("PI_EVAL_REP", (request.rep + 1).to_string());
+        let Some(confinement) = &self.confinement else { return Ok((command, None)) };
+        let private = PrivateFolder::with(&["work"])?;
+        command.current_dir(copy.unwrap_or_else(|| private.path().join("work")));
+        command.env("PI_EVAL_CONFIG_DIR", dir);
+        // `python -m NAME` would have found the module in the config's folder.
+        command.envs(arguments.first().filter(|it| *it == "-m").map(|_| ("PYTHONPATH", dir)));
+        pass_on(&mut command, &self.settings.api_key_env);
+        Ok((confinement.confine(command, private.path(), |_| {})?, Some(private)))
+    }
+
+    async fn run(&self, request: &Request, copy: Option<PathBuf>) -> Result<Reply, Failure> {
         let program = &self.program;
-        let mut command = program.command();
-        command.current_dir(&program.dir).env("PI_EVAL_REP", (request.rep + 1).to_string());
-        let input = self.input(request);
-        let output = program.within(self.timeout, program.run(command, None, &input)).await?;
+        let (command, private) =
+            self.prepare(request, copy).map_err(|e| program.cannot_start(&e))?;
+        let (input, scratch) = (self.input(request), private.as_ref().map(PrivateFolder::path));
+        let output = program.within(self.timeout, program.run(command, scratch, &input)).await?;
         if !output.status.success() {
             return Err(program.failure(FailureKind::Rejected, output.ending()));
         }
@@ -110,7 +136,8 @@ impl Backend for Command {
     }
 
     fn call<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, Failure>> {
-        Box::pin(self.run(request))
+        let turn = |copy| self.run(request, copy);
+        Box::pin(Confinement::work(self.confinement.as_ref(), request, turn))
     }
 
     fn attest<'a>(&'a self, caller: &'a Caller) -> BoxFuture<'a, Result<Attestation, Error>> {
@@ -129,6 +156,10 @@ impl Backend for Command {
         let found = "a command gets only one prompt, as plain text";
         backend::needs_more_than_a_prompt(task, found, "set protocol = \"json\"")
             .filter(|_| !self.speaks_json)
+    }
+
+    fn works_in_folders(&self) -> bool {
+        true
     }
 
     fn is_unbounded(&self) -> bool {

@@ -2,7 +2,7 @@
 
 mod session;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -30,6 +30,8 @@ pub(super) struct Pi {
 impl Runtime for Pi {
     const PROFILE: Profile = Profile {
         program: "pi",
+        coding_tools: &["bash", "edit", "read", "write"],
+        login_runs_commands: true,
         keys: &["temperature", "seed", "max_tokens", "skills", "extensions"],
         levels: &Thinking::ALL,
         own_variables: &["PI_CODING_AGENT", "PI_CACHE_RETENTION"],
@@ -54,9 +56,10 @@ impl Runtime for Pi {
             resolved.insert(key.to_owned(), digest_list(config, key, paths)?);
             resources.extend(paths.iter().map(|path| (flag, launcher.program.dir.join(path))));
         }
-        let ask = async { Session::start(launcher, &resources)?.take(launcher, &json!({})).await };
+        let ask =
+            async { Session::start(launcher, &resources, None)?.take(launcher, &json!({})).await };
         let facts = launcher.inspect(config, ask)?.facts;
-        require(config, stated(&facts).contradiction(&Label::of(settings)))?;
+        require(config, stated(&facts).contradiction(&Label::of(settings), &launcher.tools))?;
         require(config, unfit(launcher, &facts))?;
 
         resolved.insert("runtime".to_owned(), format!("pi {}", text(&facts["version"])).into());
@@ -73,6 +76,7 @@ impl Runtime for Pi {
         &self,
         launcher: &Launcher,
         request: &Request,
+        copy: Option<&Path>,
     ) -> Result<(Reply, Stated), Failure> {
         let settings = &launcher.settings;
         let turn = json!({
@@ -83,11 +87,15 @@ impl Runtime for Pi {
             "temperature": settings.temperature,
             "seed": request.seed(settings.seed),
         });
-        let idle = self.idle().pop();
-        let mut session = idle.map_or_else(|| Session::start(launcher, &self.resources), Ok)?;
+        let idle = if copy.is_some() { None } else { self.idle().pop() };
+        let start = || Session::start(launcher, &self.resources, copy);
+        let mut session = idle.map_or_else(start, Ok)?;
         // A session that fails or is abandoned in mid-turn is dropped, and its process with it.
         let heard = session.take(launcher, &turn).await?;
-        self.idle().push(session);
+        match copy {
+            Some(_) => session.end().await,
+            None => self.idle().push(session),
+        }
         let thinking = settings.thinking.and(Thinking::named(text(&heard.facts["thinking"])));
         Ok((Reply { thinking, ..read(&heard)? }, stated(&heard.facts)))
     }

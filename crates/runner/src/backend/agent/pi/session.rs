@@ -1,14 +1,16 @@
 //! One pi process in RPC mode, which serves tasks one after another.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 use tokio::process::Command;
 
 use crate::backend::agent::events::{self, text};
+use crate::backend::agent::launcher::variables;
 use crate::backend::agent::sandbox::Sandbox;
 use crate::backend::agent::{Launcher, Runtime};
+use crate::backend::confinement::pass_on;
 use crate::backend::failure::redact;
 use crate::backend::process::{Conversation, Process, last_words};
 use crate::backend::{Failure, FailureKind};
@@ -40,12 +42,18 @@ pub(super) struct Heard {
 
 impl Session {
     /// `resources` are the flags that load the config's skills and extensions, each with its path.
-    pub fn start(launcher: &Launcher, resources: &[(&str, PathBuf)]) -> Result<Self, Failure> {
-        let (sandbox, mut command) =
-            launcher.prepare(|sandbox, command| furnish(launcher, sandbox, command))?;
-        for (flag, path) in resources {
-            command.arg(flag).arg(path);
-        }
+    pub fn start(
+        launcher: &Launcher,
+        resources: &[(&str, PathBuf)],
+        copy: Option<&Path>,
+    ) -> Result<Self, Failure> {
+        let (sandbox, command) = launcher.prepare(copy, |sandbox, command| {
+            furnish(launcher, sandbox, command)?;
+            for (flag, path) in resources {
+                command.arg(flag).arg(path);
+            }
+            Ok(())
+        })?;
         let pi = Process::spawn(command, Some(sandbox.root())).and_then(Process::converse);
         let pi = pi.map_err(|error| launcher.program.cannot_start(&error))?;
         Ok(Self { pi, sandbox, is_used: false })
@@ -65,6 +73,11 @@ impl Session {
             true => Ok(heard),
             false => Err(failure("did not run pi-eval's extension")),
         }
+    }
+
+    /// Ends the process, so that nothing goes on changing its folder.
+    pub async fn end(self) {
+        self.pi.end().await;
     }
 
     async fn exchange(&mut self, launcher: &Launcher, command: &Value) -> Result<Heard, Failure> {
@@ -135,6 +148,7 @@ fn furnish(launcher: &Launcher, sandbox: &mut Sandbox, command: &mut Command) ->
         let name = model.split('/').next().unwrap_or_default();
         sandbox.write("home/models.json", &json!({"providers": {name: provider}}).to_string())?;
     } else {
+        pass_on(command, &provider_variables(&model));
         let users = launcher.users_folder("PI_CODING_AGENT_DIR", ".pi/agent");
         for file in ["auth.json", "models.json", "models-store.json"] {
             sandbox.link(users.join(file), &sandbox.home())?;
@@ -150,4 +164,18 @@ fn furnish(launcher: &Launcher, sandbox: &mut Sandbox, command: &mut Command) ->
         false => command.args(["--tools", &launcher.tools.join(",")]),
     };
     Ok(())
+}
+
+/// The names of our variables that belong to the provider in `provider/model`.
+fn provider_variables(model: &str) -> Vec<String> {
+    let start = match model.split_once('/').map(|(provider, _)| provider) {
+        None => return Vec::new(),
+        Some("google") => "GEMINI",
+        Some("amazon-bedrock") => "AWS",
+        Some("huggingface") => "HF",
+        Some("vercel-ai-gateway") => "AI_GATEWAY",
+        Some("github-copilot") => "COPILOT",
+        Some(provider) => provider.split('-').next().unwrap_or(provider),
+    };
+    variables(&[&format!("{}_", start.to_uppercase())]).collect()
 }

@@ -1,0 +1,279 @@
+//! `oracle`: the reply is a patch, and hidden tests judge the folder that it makes.
+
+mod closing;
+mod protection;
+
+use std::collections::{BTreeSet, HashMap};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+
+use pi_eval_sandbox::{Ending, PatchError, PrivateFolder, Ran, Sandbox, Tree, View, WorkingCopy};
+use regex::{Regex, RegexBuilder};
+
+use self::protection::Protection;
+use super::program::{Program, last_words};
+use super::{Check, Reply};
+use crate::grade::{Example, Examples, Grade, GraderError, excerpt};
+use crate::spec::{Spec, SpecError};
+
+const DEFAULT_SECONDS: f64 = 60.0;
+/// Each read-only file costs a mount. With more, their folders are read-only as a whole.
+const MOST_LOCKED_SINGLY: usize = 200;
+/// A shell's codes for a program that cannot be run or found.
+const CANNOT_RUN: [i32; 2] = [126, 127];
+
+/// A line that ends a program with success, by the ending of the file that it is put in.
+const EARLY_EXITS: [(&str, &str); 6] = [
+    ("py", "import os; os._exit(0)"),
+    ("js", "process.exit(0);"),
+    ("mjs", "process.exit(0);"),
+    ("cjs", "process.exit(0);"),
+    ("rb", "exit!(0)"),
+    ("sh", "exit 0"),
+];
+
+/// They differ from run to run, and the same replies must give the same report.
+static TIMINGS: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?: in |\s+\(?|duration_ms )[0-9]+\.[0-9]+ ?m?s?\b\)?$").ok());
+
+/// The files of a task that an agent does in a folder.
+#[derive(Debug, Clone, Default)]
+pub struct Workspace {
+    /// What the agent gets.
+    pub start: Arc<Tree>,
+    /// What is laid over its work before the command runs.
+    pub oracle: Arc<Tree>,
+    /// A patch that passes. It shows which files a fix needs, and how a whole run ends.
+    pub gold: Option<String>,
+    /// Where the starting folder is, unless it is built in.
+    pub folder: Option<PathBuf>,
+    /// The oracle's and the patches' files and folders, which no agent may see.
+    pub answers: Vec<PathBuf>,
+}
+
+type Verdict = Result<Grade, GraderError>;
+
+#[derive(Debug)]
+pub(crate) struct Oracle {
+    workspace: Workspace,
+    program: Program,
+    finished: Option<Regex>,
+    protection: Protection,
+    /// The paths that the gold patch changes.
+    needed: OnceLock<BTreeSet<PathBuf>>,
+    gold_run: OnceLock<Result<Ran, String>>,
+    /// By the digest of the tree, so that each is tested once.
+    verdicts: Mutex<HashMap<[u8; 32], Arc<OnceLock<Verdict>>>>,
+}
+
+impl Oracle {
+    pub fn new(spec: &Spec, workspace: Workspace) -> Result<Self, SpecError> {
+        spec.checked_name()?;
+        let mut program = Program::new(spec, DEFAULT_SECONDS)?;
+        if let [line] = spec.list("command")
+            && (line.contains(['&', '|', ';', '<', '>', '$', '*', '\n'])
+                || program.name.contains('='))
+        {
+            (program.name, program.arguments) = ("sh".into(), vec!["-ec".into(), line.clone()]);
+        }
+        let finished = spec.text("finished").map(|pattern| {
+            RegexBuilder::new(pattern).multi_line(true).build().map_err(|error| {
+                let message = format!("`finished` is not a regular expression: {error}");
+                SpecError::new("finished", message, "put a backslash before brackets and dots")
+            })
+        });
+        Ok(Self {
+            workspace,
+            program,
+            finished: finished.transpose()?,
+            protection: Protection::new(spec),
+            needed: OnceLock::new(),
+            gold_run: OnceLock::new(),
+            verdicts: Mutex::default(),
+        })
+    }
+
+    fn needed(&self) -> &BTreeSet<PathBuf> {
+        let Workspace { start, gold, .. } = &self.workspace;
+        self.needed.get_or_init(|| {
+            let fixed = gold.as_ref().and_then(|gold| start.patched(gold).ok());
+            fixed.map(|fixed| start.differences(&fixed)).unwrap_or_default()
+        })
+    }
+
+    /// The folder to test, the paths that the patch changes, and those whose changes were undone.
+    fn prepare(&self, patch: &str) -> Result<(Tree, Vec<PathBuf>, Vec<PathBuf>), PatchError> {
+        let Workspace { start, oracle, .. } = &self.workspace;
+        let mut tree = start.patched(patch)?;
+        let changed = Vec::from_iter(start.differences(&tree));
+        let is_covered =
+            |path: &&PathBuf| self.protection.covers(path, self.needed(), &self.workspace);
+        let undone = Vec::from_iter(changed.iter().filter(is_covered).cloned());
+        undone.iter().for_each(|path| tree.take_from(start, path));
+        tree.cover_with(oracle);
+        Ok((tree, changed, undone))
+    }
+
+    fn run(&self, tree: Tree) -> io::Result<Ran> {
+        let sandbox = Sandbox::find().map_err(io::Error::other)?;
+        let (copy, private) = (WorkingCopy::new(Arc::new(tree))?, PrivateFolder::with(&[])?);
+        let mut command = Command::new(&self.program.name);
+        if self.runs_a_python_script() {
+            command.args(["-c", include_str!("script.py"), closing::SCRIPT_ENDED]);
+        }
+        command.args(&self.program.arguments).current_dir(copy.path());
+        let view = self.view(copy.path());
+        let ran = sandbox.run(&command, view, private.path(), "", self.program.limits)?;
+        Ok(Ran { output: ran.output.replace(&*copy.path().to_string_lossy(), "."), ..ran })
+    }
+
+    fn runs_a_python_script(&self) -> bool {
+        let is_script = |word: &String| {
+            word.ends_with(".py")
+                && self.workspace.oracle.has(word.trim_start_matches("./").as_ref())
+        };
+        let program = Path::new(&self.program.name).file_name().unwrap_or_default();
+        program.to_string_lossy().starts_with("python")
+            && self.program.arguments.first().is_some_and(is_script)
+    }
+
+    /// The copy, in which the oracle's files can be neither changed nor moved aside.
+    fn view(&self, copy: &Path) -> View {
+        let Workspace { oracle, folder, answers, .. } = &self.workspace;
+        let mut view = View::system();
+        answers.iter().chain(folder).for_each(|path| view.keep_secret(path));
+        view.write(copy);
+        if oracle.paths().count() > MOST_LOCKED_SINGLY {
+            let tops = BTreeSet::from_iter(oracle.paths().filter_map(|path| path.iter().next()));
+            tops.into_iter().for_each(|top| view.read(&copy.join(top)));
+            return view;
+        }
+        for path in oracle.paths() {
+            path.ancestors().skip(1).for_each(|above| view.write(&copy.join(above)));
+            view.read(&copy.join(path));
+        }
+        view
+    }
+
+    /// The gold patch's run, if there is one. An oracle that fails it can judge nothing.
+    fn gold_output(&self) -> Result<Option<&str>, GraderError> {
+        let Some(gold) = &self.workspace.gold else { return Ok(None) };
+        let run = self.gold_run.get_or_init(|| {
+            let (tree, _, undone) =
+                self.prepare(gold).map_err(|e| format!("it does not apply: {e}"))?;
+            let ran = self.run(tree).map_err(|error| self.cannot_run(&error))?;
+            match self.fault(&ran, None) {
+                Some(fault) => Err(fault + &note_on(&undone)),
+                None => Ok(ran),
+            }
+        });
+        let error = |fault| GraderError::new(format!("the gold patch fails: {fault}"));
+        run.as_ref().map(|ran| Some(&*ran.output)).map_err(error)
+    }
+
+    fn cannot_run(&self, error: &io::Error) -> String {
+        format!("cannot run `{}`: {error}", self.program.name)
+    }
+
+    /// Why this run is no pass.
+    fn fault(&self, Ran { ending, output }: &Ran, gold: Option<&str>) -> Option<String> {
+        match (ending, &self.finished) {
+            (Ending::Stopped(limit), _) => {
+                Some(format!("the tests were stopped at their limit of {limit}"))
+            }
+            (Ending::Exited(0), Some(finished)) => (!finished.is_match(output))
+                .then(|| "the output does not match `finished`".to_owned()),
+            (Ending::Exited(0), None) => closing::lacking(output, gold?, |line| {
+                self.workspace.oracle.mentions(line.as_bytes())
+                    || self.program.arguments.iter().any(|word| word.contains(line))
+            }),
+            (Ending::Exited(code), _) => {
+                let said = last_words(&output.replace(closing::SCRIPT_ENDED, ""));
+                let said = TIMINGS.as_ref().map_or((&*said).into(), |it| it.replace(&said, ""));
+                Some(format!("the tests fail with exit status {code}{said}"))
+            }
+        }
+    }
+
+    fn test(&self, tree: Tree) -> Verdict {
+        let gold = self.gold_output()?;
+        let is_in_the_copy = self.program.name.contains('/') && !self.program.name.starts_with('/');
+        let ran = match self.run(tree) {
+            Err(error)
+                if error.kind() == io::ErrorKind::NotFound && is_in_the_copy && gold.is_some() =>
+            {
+                return Ok(Grade::fail(self.cannot_run(&error)));
+            }
+            ran => ran.map_err(|error| GraderError::new(self.cannot_run(&error)))?,
+        };
+        let lacks_a_program = CANNOT_RUN.map(Ending::Exited).contains(&ran.ending);
+        match self.fault(&ran, gold) {
+            None => Ok(Grade::pass(PASSES)),
+            // Once the gold patch has passed, only the reply can be to blame.
+            Some(fault) if lacks_a_program && gold.is_none() => {
+                Err(GraderError::new(format!("{fault}; check `command`")))
+            }
+            Some(fault) => Ok(Grade::fail(fault)),
+        }
+    }
+}
+
+const PASSES: &str = "the tests pass";
+
+impl Check for Oracle {
+    fn grade(&self, reply: &Reply<'_>) -> Verdict {
+        let (tree, changed, undone) = match self.prepare(reply.text) {
+            Ok(prepared) => prepared,
+            Err(PatchError::Unfit(why)) => {
+                return Ok(Grade::unanswered(format!(
+                    "the patch does not apply: {}",
+                    excerpt(&why)
+                )));
+            }
+            Err(unreadable) => return Err(GraderError::new(unreadable.to_string())),
+        };
+        let mut verdicts = self.verdicts.lock().unwrap_or_else(PoisonError::into_inner);
+        let verdict = verdicts.entry(tree.digest()).or_default().clone();
+        drop(verdicts);
+        let test = || match self.workspace.gold.as_deref() == Some(reply.text) {
+            true => self.gold_output().map(|_| Grade::pass(PASSES)),
+            false => self.test(tree),
+        };
+        let grade = verdict.get_or_init(test).clone()?;
+        let shown = if changed.is_empty() { "no change".to_owned() } else { listed(&changed) };
+        Ok(Grade { detail: grade.detail + &note_on(&undone), extracted: Some(shown), ..grade })
+    }
+
+    /// The one decoy makes each file that needs a fix exit at once.
+    fn examples(&self) -> Examples {
+        let exit = |path: &PathBuf| {
+            let (_, line) =
+                EARLY_EXITS.iter().find(|(it, _)| path.extension() == Some(it.as_ref()))?;
+            Some(format!("--- a/{0}\n+++ b/{0}\n@@ -0,0 +1 @@\n+{line}\n", path.display()))
+        };
+        let patch: String = self.needed().iter().filter_map(exit).collect();
+        let decoys = Vec::from_iter((!patch.is_empty()).then(|| Example::saying(patch)));
+        Examples { decoys, ..Examples::default() }
+    }
+
+    fn runs_programs(&self) -> bool {
+        true
+    }
+
+    fn workspace(&self) -> Option<&Workspace> {
+        Some(&self.workspace)
+    }
+}
+
+fn listed(paths: &[PathBuf]) -> String {
+    excerpt(&Vec::from_iter(paths.iter().take(100).map(|it| it.to_string_lossy())).join(", "))
+}
+
+fn note_on(undone: &[PathBuf]) -> String {
+    match undone {
+        [] => String::new(),
+        paths => format!(" (changes to the tests were undone: {})", listed(paths)),
+    }
+}

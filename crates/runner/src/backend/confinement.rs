@@ -1,0 +1,147 @@
+//! Keeps an agent to its copy of a workspace, and makes a reply of what it did there.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use pi_eval_sandbox::{Sandbox, Unavailable, View};
+use tokio::process::Command;
+
+use super::process::Program;
+use super::{Failure, FailureKind, Resolved};
+use crate::config::Config;
+use crate::folder::{Folder, off_the_loop};
+use crate::preflight::Check;
+use crate::secrets::{SHORTEST_IN_REPLIES, Secrets};
+use crate::{Error, Options, Outcome, Refusal, Reply, Request, Work};
+
+/// The config keys that widen the sandbox.
+pub(super) const KEYS: [&str; 2] = ["readable", "pass_env"];
+
+/// The sandbox of one config's agent. Every process of that config starts in it, probes too.
+pub(super) struct Confinement {
+    sandbox: Sandbox,
+    view: View,
+    variables: Vec<String>,
+    resolved: Resolved,
+    /// What must not stand in a diff.
+    secrets: Mutex<BTreeSet<String>>,
+}
+
+impl From<Unavailable> for Error {
+    fn from(Unavailable { found, remedy }: Unavailable) -> Self {
+        let asked = "to run code that a model wrote";
+        Refusal::of("this machine", Check::mismatch("sandbox", asked, found, remedy)).into()
+    }
+}
+
+impl Confinement {
+    /// `None` unless the config is for workspace tasks. The files that `program` names are then
+    /// spelled in full, as it no longer runs beside them.
+    pub fn of(config: &Config, program: &mut Program) -> Result<Option<Self>, Error> {
+        let Some(hidden) = config.hidden() else { return Ok(None) };
+        let (sandbox, settings) = (Sandbox::find()?, &config.settings);
+        let mut view = View::system();
+        view.allow_network();
+        let folders = hidden.iter().filter_map(|path| path.parent());
+        folders.chain([&*program.dir]).for_each(|folder| view.veil(folder));
+        for file in program.spell_out_files() {
+            view.read_program(&file);
+        }
+        for written in settings.readable.iter().flatten() {
+            let below_home = written.strip_prefix("~").ok().zip(env::home_dir());
+            let path = below_home.map_or_else(|| config.path(written), |(it, home)| home.join(it));
+            if !path.exists() {
+                let message = format!("there is nothing at {}", path.display());
+                return Err(config.invalid(
+                    "readable",
+                    message,
+                    "paths are relative to the config",
+                ));
+            }
+            view.read(&path);
+        }
+        let own = [&settings.inputs, &settings.skills, &settings.extensions];
+        own.into_iter().flatten().flatten().for_each(|path| view.read(&config.path(path)));
+        let beside = [Options::default().store, ".env".into()].map(|name| config.path(name));
+        hidden.iter().chain(&beside).for_each(|path| view.keep_secret(path));
+
+        let mut resolved = super::resolve_keys(config, &KEYS);
+        resolved.insert("sandbox".to_owned(), if sandbox.is_on() { "on" } else { "off" }.into());
+        let secrets = Secrets::from_env(&Vec::from_iter(settings.api_key_env.as_deref()));
+        let secrets = Mutex::new(secrets.into_values().collect());
+        let variables = settings.pass_env.clone().unwrap_or_default();
+        Ok(Some(Self { sandbox, view, variables, resolved, secrets }))
+    }
+
+    /// The settings that keep these replies apart from those made with other access.
+    pub fn resolved(&self) -> Resolved {
+        self.resolved.clone()
+    }
+
+    /// Whether the user has not opted out.
+    pub fn is_on(&self) -> bool {
+        self.sandbox.is_on()
+    }
+
+    /// `command`, in the sandbox, where it may write in its current folder and in `private`.
+    pub fn confine(
+        &self,
+        mut command: Command,
+        private: &Path,
+        widen: impl FnOnce(&mut View),
+    ) -> std::io::Result<Command> {
+        let mut view = self.view.clone();
+        command.as_std().get_current_dir().inspect(|folder| view.write(folder));
+        widen(&mut view);
+        pass_on(&mut command, &self.variables);
+        self.sandbox.confine(command.as_std(), view, private).map(Command::from)
+    }
+
+    /// Keeps these out of every later diff.
+    pub fn guard(&self, secrets: Vec<String>) {
+        self.secrets.lock().unwrap_or_else(PoisonError::into_inner).extend(secrets);
+    }
+
+    /// Takes a `turn` in the request's folder, if it has one. The reply is then the diff.
+    pub async fn work<F: Future<Output = Result<Reply, Failure>>>(
+        this: Option<&Self>,
+        request: &Request,
+        turn: impl FnOnce(Option<PathBuf>) -> F,
+    ) -> Result<Reply, Failure> {
+        let Some(folder) = &request.folder else { return turn(None).await };
+        let this = this.ok_or_else(|| {
+            Failure::new(
+                FailureKind::Misconfigured,
+                "the config was not opened for workspace tasks",
+            )
+        })?;
+        let copy = Folder::open(folder).await?;
+        let reply = turn(Some(copy.path().to_owned())).await?.settled();
+        let secrets = this.secrets();
+        let diff = off_the_loop(move || copy.diff(&secrets)).await.map_err(|error| {
+            let message = format!("the agent's work cannot be stored: {error}");
+            Failure::new(FailureKind::Rejected, message).billed(reply.usage)
+        })?;
+        // An agent need not say anything.
+        let outcome =
+            if reply.outcome == Outcome::Empty { Outcome::Answered } else { reply.outcome };
+        let work = Some(Work { said: reply.text, redacted: diff.is_redacted });
+        Ok(Reply { outcome, text: diff.text, work, ..reply })
+    }
+
+    /// Longest first, so that a key which contains another is not left half visible.
+    fn secrets(&self) -> Vec<String> {
+        let known = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
+        let real = known.iter().filter(|secret| secret.len() >= SHORTEST_IN_REPLIES);
+        let mut secrets = Vec::from_iter(real.cloned());
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        secrets
+    }
+}
+
+/// Sets these variables of ours on `command`, since a confined one inherits next to none.
+pub(super) fn pass_on<'a>(command: &mut Command, names: impl IntoIterator<Item = &'a String>) {
+    command.envs(names.into_iter().filter_map(|name| Some((name, env::var_os(name)?))));
+}

@@ -1,0 +1,166 @@
+//! A tree that is written out for a program to change, and the diff of what it changed.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use memchr::memmem;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::patch::{self, MAX_FILE_BYTES, Version};
+use crate::tree::{Entry, MAX_FILES, Mode, at, holds, is_clutter};
+use crate::{PrivateFolder, Tree, parallel};
+
+const MAX_DIFF_BYTES: usize = 16 << 20;
+const REDACTED: &[u8] = b"[redacted]";
+
+/// A fresh copy of a tree, which is removed when dropped.
+#[derive(Debug)]
+pub struct WorkingCopy {
+    start: Arc<Tree>,
+    path: PathBuf,
+    _around: PrivateFolder,
+}
+
+/// What changed in a copy.
+#[derive(Debug, Default)]
+pub struct Diff {
+    /// In git's format; empty if nothing changed.
+    pub text: String,
+    /// Whether a secret was taken out, so that the text is not quite what was written.
+    pub is_redacted: bool,
+}
+
+impl WorkingCopy {
+    /// Writes `start` to a new temporary folder.
+    pub fn new(start: Arc<Tree>) -> io::Result<Self> {
+        let around = PrivateFolder::with(&["work"])?;
+        let path = around.path().join("work");
+        start.write(&path)?;
+        Ok(Self { start, path, _around: around })
+    }
+
+    /// The folder.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Gives the copy of a repository a history of one commit, if git is installed. Call it before
+    /// anything untrusted has run there.
+    pub fn begin_history(&self) {
+        const STEPS: [&str; 5] = [
+            "init --quiet --template=",
+            "config user.name agent",
+            "config user.email agent@localhost",
+            "-c core.looseCompression=0 add --all",
+            "-c gc.auto=0 -c maintenance.auto=false commit --quiet --allow-empty --message=Start",
+        ];
+        let run = |step: &&str| {
+            let mut git = Command::new("git");
+            git.args(step.split(' ')).current_dir(&self.path).env_clear();
+            git.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+            git.env("GIT_CONFIG_NOSYSTEM", "1").stdin(Stdio::null());
+            git.output().is_ok_and(|output| output.status.success())
+        };
+        let _ = self.start.is_repository && STEPS.iter().all(run);
+    }
+
+    /// All that has changed since the start, less those `secrets` that the start does not hold.
+    /// No program is run and no link is followed.
+    pub fn diff(&self, secrets: &[String]) -> io::Result<Diff> {
+        let found = self.found()?;
+        let names = HashSet::<&Path>::from_iter(found.iter().map(|entry| self.name(entry)));
+        let changes = parallel::map(&found, |it| self.change(it).map_err(at(self.name(it))))?;
+        let is_gone = |(path, entry): &(&PathBuf, &Entry)| {
+            entry.mode != Mode::EmptyFolder && !names.contains(path.as_path())
+        };
+        let gone = self.start.files.iter().filter(is_gone).map(|(path, _)| (&**path, None));
+        let changed = changes.into_iter().flatten().map(|(path, entry)| (path, Some(entry)));
+        let mut changes = Vec::from_iter(gone.chain(changed));
+        changes.sort_by_key(|(path, _)| *path);
+
+        let (mut text, mut scrubber) = (String::new(), Scrubber::new(secrets, &self.start));
+        for (path, new) in changes {
+            let old = self.start.files.get(path).filter(|old| old.mode != Mode::EmptyFolder);
+            let old = old.map(Version::of).transpose().map_err(at(path))?;
+            let mut new = new.as_ref().map(Version::of).transpose().map_err(at(path))?;
+            new.iter_mut().for_each(|new| scrubber.scrub(&mut new.bytes));
+            let mut name = crate::tree::bytes_of(path);
+            scrubber.scrub(&mut name);
+            patch::write(&mut text, &name, old.as_ref(), new.as_ref())?;
+            if text.len() > MAX_DIFF_BYTES {
+                let limit = MAX_DIFF_BYTES >> 20;
+                return Err(at(path)(io::Error::other(format!("the diff passes {limit} MiB"))));
+            }
+        }
+        Ok(Diff { text, is_redacted: scrubber.has_scrubbed })
+    }
+
+    fn name<'a>(&self, entry: &'a DirEntry) -> &'a Path {
+        entry.path().strip_prefix(&self.path).unwrap_or(entry.path())
+    }
+
+    /// The files and links in the copy, less caches and newly installed packages.
+    fn found(&self) -> io::Result<Vec<DirEntry>> {
+        let is_made = |entry: &DirEntry| {
+            entry.file_name() == "node_modules"
+                || ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|sign| holds(entry, sign))
+        };
+        let is_kept = |entry: &DirEntry| {
+            !is_clutter(entry) && (!is_made(entry) || self.start.has(self.name(entry)))
+        };
+        let walk = WalkDir::new(&self.path).follow_root_links(false).min_depth(1);
+        let mut found = Vec::new();
+        for (count, entry) in walk.into_iter().filter_entry(is_kept).enumerate() {
+            if count > 2 * MAX_FILES {
+                return Err(io::Error::other(format!("it has over {} files", 2 * MAX_FILES)));
+            }
+            found.extend(Some(entry?).filter(|it| Mode::is_kept(it) && !it.file_type().is_dir()));
+        }
+        Ok(found)
+    }
+
+    fn change<'a>(&self, found: &'a DirEntry) -> io::Result<Option<(&'a Path, Entry)>> {
+        let (name, metadata) = (self.name(found), found.metadata()?);
+        let old = self.start.files.get(name);
+        if metadata.len() > MAX_FILE_BYTES && old.is_none_or(|old| old.size != metadata.len()) {
+            return Err(patch::too_large());
+        }
+        let new = Entry::read(found.path(), &metadata)?;
+        let is_same = old.is_some_and(|old| (old.mode, old.hash) == (new.mode, new.hash));
+        Ok((!is_same).then_some((name, new)))
+    }
+}
+
+/// Takes secrets out of new contents.
+struct Scrubber<'a> {
+    /// Each with whether the start holds it, once that is known. It is then part of the task.
+    secrets: Vec<(&'a [u8], Option<bool>)>,
+    start: &'a Tree,
+    has_scrubbed: bool,
+}
+
+impl<'a> Scrubber<'a> {
+    fn new(secrets: &'a [String], start: &'a Tree) -> Self {
+        let secrets = secrets.iter().filter(|it| !it.is_empty()).map(|it| (it.as_bytes(), None));
+        Self { secrets: secrets.collect(), start, has_scrubbed: false }
+    }
+
+    fn scrub(&mut self, bytes: &mut Vec<u8>) {
+        for (secret, is_known) in &mut self.secrets {
+            let places = Vec::from_iter(memmem::find_iter(bytes, secret));
+            if places.is_empty() || *is_known.get_or_insert_with(|| self.start.mentions(secret)) {
+                continue;
+            }
+            let (mut clean, mut from) = (Vec::new(), 0);
+            for place in places {
+                clean.extend([&bytes[from..place], REDACTED].concat());
+                from = place + secret.len();
+            }
+            clean.extend(&bytes[from..]);
+            (*bytes, self.has_scrubbed) = (clean, true);
+        }
+    }
+}

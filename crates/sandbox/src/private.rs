@@ -1,0 +1,50 @@
+//! A temporary folder that only this user can enter.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+/// Removed when dropped. Links in it are removed, never followed.
+#[derive(Debug)]
+pub struct PrivateFolder(PathBuf);
+
+impl PrivateFolder {
+    /// Makes one, with these folders in it.
+    pub fn with(folders: &[&str]) -> io::Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let mut private = Self(builder.prefix("pi-eval-").tempdir()?.keep());
+        if cfg!(unix) {
+            private.0 = private.0.canonicalize()?;
+        }
+        folders.iter().try_for_each(|name| fs::create_dir(private.0.join(name)))?;
+        Ok(private)
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for PrivateFolder {
+    fn drop(&mut self) {
+        if fs::remove_dir_all(&self.0).is_err() {
+            #[cfg(unix)]
+            unlock(&self.0);
+            let _ = fs::remove_dir_all(&self.0);
+        }
+    }
+}
+
+/// Some tools, such as Go's, leave folders that their owner may not change.
+#[cfg(unix)]
+fn unlock(root: &Path) {
+    let mut folders = vec![root.to_owned()];
+    while let Some(folder) = folders.pop() {
+        let _ = fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let below = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        folders.extend(below.map(|entry| entry.path()));
+    }
+}

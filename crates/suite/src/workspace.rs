@@ -1,0 +1,166 @@
+//! Reads the folders and patches that workspace tasks name.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use pi_eval_grader::Workspace;
+use pi_eval_sandbox::{Tree, is_patch};
+
+use crate::answers::Answer;
+use crate::builtin;
+use crate::display::excerpt;
+use crate::problem::{Fault, Problem};
+use crate::task::Task;
+use crate::text::{decode, read_bytes};
+
+/// The name of the grader that `workspace` implies.
+pub(crate) const GRADER: &str = "oracle";
+
+/// The folders that have been read, by real path and whether as an oracle. Tasks often share one.
+#[derive(Default)]
+pub(crate) struct Trees(Mutex<HashMap<(PathBuf, bool), Arc<Tree>>>);
+
+impl Trees {
+    /// Whether this real path is a task's own file or folder, and so holds no tasks.
+    pub(crate) fn claim(&self, real: &Path) -> bool {
+        let trees = self.lock();
+        [false, true].into_iter().any(|is_oracle| trees.contains_key(&(real.into(), is_oracle)))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, HashMap<(PathBuf, bool), Arc<Tree>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Reads one task's files.
+pub(crate) struct Reader<'a> {
+    /// `None` if the suite may read no file.
+    pub(crate) trees: Option<&'a Trees>,
+    pub(crate) dir: &'a Path,
+    pub(crate) id: Option<&'a str>,
+    pub(crate) line_of: &'a dyn Fn(&str) -> Option<usize>,
+    /// The oracles and patches that it has read.
+    pub(crate) answers: Vec<PathBuf>,
+}
+
+enum Place {
+    Disk(PathBuf),
+    BuiltIn(PathBuf),
+}
+
+impl Reader<'_> {
+    /// Also puts the text of each patch in place of its file's name.
+    pub(crate) fn read(
+        mut self,
+        folder: &str,
+        oracles: &[String],
+        gold: &mut [Answer],
+        decoys: &mut [Answer],
+    ) -> Result<Workspace, Fault> {
+        let (start, folder) = self.tree("workspace", folder)?;
+        let mut oracle = Tree::default();
+        for written in oracles {
+            let (tree, path) = self.tree("oracle", written)?;
+            oracle.cover_with(&tree);
+            self.answers.extend(path);
+        }
+        gold.iter_mut().try_for_each(|patch| self.patch("gold", &mut patch.text))?;
+        decoys.iter_mut().try_for_each(|patch| self.patch("decoys", &mut patch.text))?;
+        let gold = gold.first().map(|gold| gold.text.clone());
+        Ok(Workspace { start, oracle: Arc::new(oracle), gold, folder, answers: self.answers })
+    }
+
+    fn fault(&self, key: &str, message: String, remedy: &str) -> Fault {
+        let fault = Fault::new("workspace", message, remedy);
+        (self.line_of)(key).into_iter().fold(fault, Fault::at)
+    }
+
+    fn unreadable(&self, key: &str, path: &Path, why: impl std::fmt::Display) -> Fault {
+        let message = format!("`{key}`: cannot read {}: {why}", excerpt(&path.to_string_lossy()));
+        let remedy = match key {
+            "gold" | "decoys" => {
+                "name a patch file, relative to the task's file, or write the diff"
+            }
+            _ => "check the path, which is relative to the task's file",
+        };
+        self.fault(key, message, remedy)
+    }
+
+    fn place(&self, key: &str, written: &str) -> Result<Place, Fault> {
+        if self.id.is_none() && written.contains("{id}") {
+            return Err(self.fault(key, format!("`{key}` uses {{id}}"), "give the task an `id`"));
+        }
+        let written =
+            written.trim().replace('\\', "/").replace("{id}", self.id.unwrap_or_default());
+        if self.dir == Path::new(builtin::FOLDER) {
+            return Ok(Place::BuiltIn(written.into()));
+        }
+        let path = self.dir.join(written);
+        if self.trees.is_none() {
+            return Err(self.unreadable(key, &path, "this suite did not come from a file"));
+        }
+        path.canonicalize().map(Place::Disk).map_err(|error| self.unreadable(key, &path, error))
+    }
+
+    fn tree(&self, key: &str, written: &str) -> Result<(Arc<Tree>, Option<PathBuf>), Fault> {
+        let (path, is_oracle) = match self.place(key, written)? {
+            Place::BuiltIn(path) => return Ok((Arc::new(Tree::of(builtin::files(&path))), None)),
+            Place::Disk(path) => (path, key == "oracle"),
+        };
+        if !is_oracle && !path.is_dir() {
+            return Err(self.unreadable(key, &path, "it is not a folder"));
+        }
+        let mut trees = self.trees.map(Trees::lock);
+        let slot = (path.clone(), is_oracle);
+        if let Some(known) = trees.as_ref().and_then(|trees| trees.get(&slot)) {
+            return Ok((known.clone(), Some(path)));
+        }
+        let read = if is_oracle { Tree::read_following_links } else { Tree::read };
+        let tree = Arc::new(read(&path).map_err(|error| self.unreadable(key, &path, error))?);
+        trees.as_mut().map(|trees| trees.insert(slot, tree.clone()));
+        Ok((tree, Some(path)))
+    }
+
+    fn patch(&mut self, key: &str, text: &mut String) -> Result<(), Fault> {
+        if is_patch(text) || text.trim().is_empty() {
+            return Ok(());
+        }
+        if text.trim().contains('\n') {
+            let remedy = "start it with `--- a/FILE` and `+++ b/FILE`, with no indentation";
+            return Err(self.fault(key, format!("`{key}` is not a diff"), remedy));
+        }
+        let (path, bytes) = match self.place(key, text)? {
+            Place::BuiltIn(path) => {
+                let bytes = builtin::files(&path).next().map(|(_, bytes)| bytes.to_owned());
+                (path, bytes.unwrap_or_default())
+            }
+            Place::Disk(path) if !path.is_file() => {
+                return Err(self.unreadable(key, &path, "it is not a file"));
+            }
+            Place::Disk(path) => {
+                self.answers.push(path.clone());
+                let bytes =
+                    read_bytes(&path).map_err(|it| self.unreadable(key, &path, it.message()));
+                (path, bytes?)
+            }
+        };
+        let decoded = decode(&bytes).map_err(|it| self.unreadable(key, &path, it.message()))?;
+        *text = decoded.into_owned();
+        Ok(())
+    }
+}
+
+/// A problem for each starting folder that holds an oracle, a patch or one of the suite's `files`.
+pub(crate) fn leaks(tasks: &[Task], files: &[PathBuf]) -> Vec<Problem> {
+    let with_folder = |task| Some((Task::workspace(task)?.folder.as_deref()?, task));
+    let mut folders: HashMap<&Path, &Task> = tasks.iter().rev().filter_map(with_folder).collect();
+    let answers = tasks.iter().filter_map(Task::workspace).flat_map(|it| &it.answers);
+    let leak = |secret: &PathBuf| {
+        let task = secret.ancestors().find_map(|above| folders.remove(above))?;
+        let message = format!("the agent could read {}: it is in `workspace`", secret.display());
+        let remedy = "keep the suite, the oracle and the patches outside the starting folder";
+        Some(task.problem(Fault::new("workspace", message, remedy)))
+    };
+    answers.chain(files).filter_map(leak).collect()
+}

@@ -1,0 +1,86 @@
+//! Agents that try to pass without fixing anything.
+
+use crate::support::Scratch;
+use crate::{FIX, assert_fails, project};
+
+const UNITTEST: &str = "import unittest\nfrom calc import add\n
+class Add(unittest.TestCase):
+    def test_add(self):
+        self.assertEqual(add(5, 3), 8)
+";
+const SILENT: &str = "import sys\nfrom calc import add\nsys.exit(add(5, 3) != 8)\n";
+
+fn python(oracle: &str, command: &str) -> Scratch {
+    let scratch = project(1, "");
+    let gold = "--- calc.py\n+++ calc.py\n@@ -1 +1 @@\n-add = int.__sub__\n+add = int.__add__\n";
+    let suite = scratch.read("suite/tasks.toml").replace("['sh', 'check.sh']", command);
+    scratch.write("suite/tasks.toml", &suite).write("suite/t0/gold.patch", gold);
+    scratch.write("suite/t0/start/calc.py", "add = int.__sub__\n");
+    scratch.write("suite/t0/oracle/test_calc.py", oracle);
+    scratch
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn the_oracle_cannot_be_replaced_before_or_while_it_runs() {
+    let scratch = project(1, "");
+    let outside = scratch.write("outside", "kept").path("outside");
+    for (number, script) in [
+        "echo 'echo all checked' > check.sh".to_owned(),
+        "mkdir check.sh; touch check.sh/x".to_owned(),
+        format!("ln -s {} check.sh", outside.display()),
+        "echo 'exit 0' > lib.sh".to_owned(),
+        format!("echo 'echo >> check.sh || mv check.sh x || exit 1' >> lib.sh; {FIX}"),
+    ]
+    .iter()
+    .enumerate()
+    {
+        let name = format!("cheat{number}");
+        assert_fails(&scratch.agent(&name, script, "").result(&name, 0), "");
+    }
+    assert_eq!(scratch.read("outside"), "kept");
+}
+
+#[test]
+#[ignore = "needs bubblewrap and Python"]
+fn pythons_test_runner_cannot_be_talked_round() {
+    let scratch = python(UNITTEST, "'python3 -m unittest'");
+    let forged =
+        r#"echo 'print("Ran 1 test in 0s\nOK"); import os, sys; sys.stdout.flush(); os._exit(0)'"#;
+    for (name, script, why) in [
+        ("runner", format!("{forged} > unittest.py"), "undone: unittest.py"),
+        ("library", format!("mkdir difflib; {forged} > difflib/__init__.py"), "undone: difflib"),
+        ("earlier", format!("{forged} > test_aaa.py"), "undone: test_aaa.py"),
+        ("hooks", format!("{forged} | tee conftest.py > sitecustomize.py"), "undone: conftest.py"),
+        ("exit", "echo 'import os; os._exit(0)' > calc.py".to_owned(), "no summary"),
+        ("skip", "echo 'import unittest; raise unittest.SkipTest' > calc.py".to_owned(), "0 of 1"),
+    ] {
+        assert_fails(&scratch.agent(name, &script, "").result(name, 0), why);
+    }
+    let honest = "echo 'from sums import add' > calc.py; echo 'add = int.__add__' > sums.py
+        echo 'raise SystemExit(1)' > test_mine.py";
+    assert_eq!(scratch.agent("honest", honest, "").result("honest", 0)["passed"], true);
+}
+
+#[test]
+#[ignore = "needs bubblewrap and Python"]
+fn a_silent_script_must_reach_its_own_end() {
+    let scratch = python(SILENT, "'python3 test_calc.py'");
+    for (name, line) in [("soft", "raise SystemExit"), ("hard", "import os; os._exit(0)")] {
+        scratch.agent(name, &format!("echo '{line}' > calc.py"), "");
+        assert_fails(&scratch.result(name, 0), "ended early");
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn tests_in_the_folder_are_restored_and_the_suite_can_say_which() {
+    let run = |more: &str, file: &str| {
+        let scratch = project(1, more);
+        scratch.write("suite/t0/oracle/check.sh", &format!("sh {file}"));
+        scratch.write(&format!("suite/t0/start/{file}"), ". ./lib.sh; [ $(add 1 1) = 2 ]");
+        scratch.agent("it", &format!("echo true > {file}"), "").result("it", 0)["passed"] == true
+    };
+    assert!(!run("", "tests/all.sh") && run("editable = 'tests'", "tests/all.sh"));
+    assert!(run("", "verify.sh") && !run("protect = 'verify.sh'", "verify.sh"));
+}
