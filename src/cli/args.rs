@@ -132,6 +132,9 @@ Examples:
     /// Keep coding agents from committing or pushing without a person
     #[command(subcommand)]
     Gate(crate::gate::Gate),
+    /// Have a second model review an agent's change before the agent may stop
+    #[command(subcommand)]
+    Review(crate::review::Review),
     /// Answer one event of an agent's host, from standard input
     Hook(crate::hook::HookArgs),
     /// List the stored runs, or look at replies

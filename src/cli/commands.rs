@@ -37,6 +37,7 @@ pub fn dispatch(command: Command, output: &Output) -> Result<Status, Error> {
         Command::Debate(args) => crate::debate::dispatch(*args, output)?,
         Command::Prereg(step) => crate::prereg::dispatch(step, output)?,
         Command::Gate(step) => crate::gate::dispatch(step, output)?,
+        Command::Review(step) => crate::review::dispatch(step, output)?,
         Command::Hook(hook) => hook.answer(),
         Command::Show { run, task, rep, store } => {
             let store = Workspace::find(&store)?.open_store()?;

@@ -11,6 +11,7 @@ mod manual;
 mod output;
 mod prereg;
 mod progress;
+mod review;
 mod target;
 mod workspace;
 

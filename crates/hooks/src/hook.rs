@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::{Answer, Decision, Event, EventKind, Host, adapter, gate, stop};
+use crate::{Answer, Decision, Event, EventKind, Host, adapter, gate, review};
 
 /// The argument that marks the stop hook, which must let the user go whatever breaks.
 pub const STOP: &str = "stop";
@@ -62,7 +62,7 @@ fn dispatch(event: &Event) -> Answer {
     }
     let answer = or_allow(|| gate::on_event(event));
     let answer = match answer.decision {
-        Decision::Allow => or_allow(|| stop::on_stop(event)),
+        Decision::Allow => or_allow(|| review::on_stop(event)),
         _ => answer,
     };
     or_allow(|| gate::after_stop(event, &answer.decision));

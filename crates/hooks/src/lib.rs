@@ -11,7 +11,6 @@ pub mod install;
 pub mod repo;
 pub mod review;
 pub mod shell;
-pub mod stop;
 
 pub use self::event::{Answer, Decision, Event, EventKind, Tool};
 pub use self::host::Host;

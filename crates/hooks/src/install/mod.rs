@@ -6,6 +6,7 @@ mod files;
 mod git;
 mod probe;
 mod settings;
+mod slash;
 mod switches;
 mod wiring;
 
@@ -75,7 +76,7 @@ pub fn install(host: Host, scope: Scope, folder: &Path) -> Result<Installed, Err
         Host::Git => git::install(&place, &program)?,
         Host::Pi => extension::install(&place, &program)?,
         _ => settings::install(&place, &program)?,
-    };
+    } | slash::install(&place, &program)?;
     let mut notes = Vec::from_iter(switches::advice(&place));
     if host == Host::Codex && scopes_with_hooks(host, folder).count() > 1 {
         notes.push(doctor::TWICE.to_owned());
@@ -90,7 +91,7 @@ pub fn uninstall(host: Host, scope: Scope, folder: &Path) -> Result<Installed, E
         Host::Git => git::uninstall(&place)?,
         Host::Pi => extension::uninstall(&place)?,
         _ => settings::uninstall(&place)?,
-    };
+    } | slash::uninstall(&place)?;
     let notes = scopes_with_hooks(host, folder).map(|scope| match scope {
         Scope::User => {
             "Your own settings still have the hooks: add --user to remove those.".to_owned()

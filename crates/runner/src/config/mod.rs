@@ -3,6 +3,7 @@
 mod file;
 mod gate;
 mod project;
+mod review;
 mod settings;
 mod shorthand;
 mod thinking;
@@ -16,6 +17,7 @@ use pi_eval_suite::{LoadError, Problem, Severity, Task};
 pub use file::Source as TomlSource;
 pub use gate::GateSettings;
 pub use project::Project;
+pub use review::{CheckCommand, ReviewSettings};
 pub use settings::{BackendKind, Protocol, ReplyPaths, Settings, ToolSetting};
 pub use thinking::Thinking;
 

@@ -44,6 +44,8 @@ impl Project {
             config: Option<std::collections::BTreeMap<String, super::Settings>>,
             /// Gates on what a coding agent may do without a person.
             gate: Option<super::GateSettings>,
+            /// The review loop.
+            review: Option<super::ReviewSettings>,
         }
         schemars::schema_for!(ProjectFile).to_value()
     }

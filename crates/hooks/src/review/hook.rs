@@ -1,0 +1,277 @@
+//! The stop hook: the only place where a repository's loop can converge.
+
+use std::fs::File;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
+
+use pi_eval_runner::Error;
+
+use super::change::Change;
+use super::driver::Review;
+use super::machine::{Decision, Input, Step};
+use super::message::{notice, to_author, to_user};
+use super::panel::{Call, Panel};
+use super::plan;
+use super::reviewer::on_path;
+use super::state::{Author, State};
+use super::store::{Loaded, Store};
+use crate::{Answer, Event, Host};
+
+const POLL: Duration = Duration::from_millis(100);
+pub(super) const KILLED: &str =
+    "the hook was killed in the middle of a round, or ran over its host's time limit";
+pub(super) const CANCELLED_BY_AGENT: &str = "it was cancelled from an agent's shell";
+
+/// Answers an agent that wants to stop. With no loop armed, it only looks for two files.
+pub fn on_stop(event: &Event) -> Answer {
+    let Some(store) = Store::around(&event.folder).find(Store::is_marked) else {
+        return Answer::allow();
+    };
+    let model = event.model.as_deref();
+    Stop { store: &store, session: &event.session, host: Some(event.host), model }.answer()
+}
+
+/// One attempt to stop.
+pub(super) struct Stop<'a> {
+    pub store: &'a Store,
+    pub session: &'a str,
+    pub host: Option<Host>,
+    pub model: Option<&'a str>,
+}
+
+impl Stop<'_> {
+    /// Whatever breaks, the user is let go and told that there was no review.
+    pub fn answer(&self) -> Answer {
+        let reason = match catch_unwind(AssertUnwindSafe(|| self.try_answer())) {
+            Ok(Ok(answer)) => return answer,
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => "the hook panicked".to_owned(),
+        };
+        // If this fails too, the state still says that no stop has converged.
+        let _ = self.store.lock().and_then(|files| {
+            let mut state = files.state()?;
+            state.review.machine.hear(Input::Broke(reason.clone()));
+            let_go(&mut state);
+            files.save(&mut state)
+        });
+        tell(&format!("not reviewed: {reason}"))
+    }
+
+    fn try_answer(&self) -> Result<Answer, Error> {
+        let (turn, mut state) = match self.take_turn()? {
+            Ok(taken) => taken,
+            Err(answer) => return Ok(answer),
+        };
+        let is_edited = self.decide(&mut state)?;
+        let files = self.store.lock()?;
+        let mut saved = files.state()?;
+        if saved.id != state.id || !saved.is_armed() {
+            return Ok(tell("not reviewed: the loop was cancelled during the round"));
+        }
+        if is_edited {
+            saved.note("the reviewer's program was edited after the loop began");
+        }
+        let blocks = state.review.machine.decision().is_some_and(Decision::blocks);
+        (saved.review, saved.is_in_a_stop) = (state.review, false);
+        if !blocks {
+            let_go(&mut saved);
+        }
+        files.save(&mut saved)?;
+        drop(files);
+        let answer = self.report(&saved);
+        drop(turn);
+        answer
+    }
+
+    /// Waits for any other hook to finish, and marks the stop as begun. The error is the answer to
+    /// a stop that needs no decision.
+    fn take_turn(&self) -> Result<Result<(File, State), Answer>, Error> {
+        let (began, mut has_waited) = (Instant::now(), false);
+        loop {
+            let files = self.store.lock()?;
+            if let Some(answer) = self.without_a_decision(files.load()?)? {
+                return Ok(Err(answer));
+            }
+            let mut state = files.state()?;
+            let machine = &mut state.review.machine;
+            let Some(turn) = self.store.try_take_turn()? else {
+                if began.elapsed().as_secs() > machine.rules().timeout + 60 {
+                    return Ok(Err(tell("not reviewed yet: another hook is still at work")));
+                }
+                has_waited |= state.is_in_a_stop;
+                drop(files);
+                std::thread::sleep(POLL);
+                continue;
+            };
+            if state.is_in_a_stop {
+                machine.hear(Input::Broke(KILLED.into()));
+            } else if has_waited {
+                // The other hook has just decided this same stop.
+                let reason = to_author(machine, &program());
+                return Ok(Err(reason.map_or_else(Answer::allow, Answer::block)));
+            }
+            state.is_in_a_stop = !machine.has_ended();
+            state.author.get_or_insert(Author { session: self.session.into(), armed_it: false });
+            if let Some(host) = self.host {
+                state.reviewers.choose_for(host, self.model);
+            }
+            files.save(&mut state)?;
+            return Ok(match state.is_armed() {
+                true => Ok((turn, state)),
+                false => Err(tell(&format!("not reviewed: {KILLED}"))),
+            });
+        }
+    }
+
+    fn without_a_decision(&self, loaded: Loaded) -> Result<Option<Answer>, Error> {
+        let answer = match loaded {
+            Loaded::State(state, _) if state.is_armed() => {
+                let is_anothers = state.author.is_some_and(|author| {
+                    let around = Author::of_this_shell().filter(|_| author.armed_it);
+                    author.session != self.session
+                        && around.is_none_or(|around| around.session != author.session)
+                });
+                let line = "not reviewed: the loop belongs to another session; `pi-eval review resume` hands it over";
+                return Ok(is_anothers.then(|| tell(line)));
+            }
+            Loaded::State(state, _) if state.notes.iter().any(|it| it == CANCELLED_BY_AGENT) => {
+                tell(&format!("not reviewed: {CANCELLED_BY_AGENT}"))
+            }
+            Loaded::Tampered(fault) => tell(&format!("not reviewed: {fault}")),
+            Loaded::State(..) | Loaded::Nothing => Answer::allow(),
+        };
+        self.store.mark(false)?;
+        Ok(Some(answer))
+    }
+
+    /// Takes the machine to a decision. Returns whether the reviewer's program had been edited.
+    fn decide(&self, state: &mut State) -> Result<bool, Error> {
+        let rules = state.review.machine.rules().clone();
+        let deadline = Instant::now() + Duration::from_secs(rules.timeout);
+        let mut change = state.change(&self.store.repo)?;
+        let mut step = state.review.machine.hear(Input::Stop(change.shape(&rules)));
+        if step == Step::Check && !state.checks.is_empty() {
+            let checked =
+                runtime()?.block_on(self.unless_cancelled(&state.id, check(state, deadline)));
+            let input = match checked.flatten() {
+                Some(failure) => failure,
+                // A check may write files, as a formatter does.
+                None => {
+                    change = state.change(&self.store.repo)?;
+                    Input::ChecksPassed(change.shape(&rules))
+                }
+            };
+            step = state.review.machine.hear(input);
+        }
+        match step {
+            Step::Decided(_) => Ok(false),
+            step => self.consult(state, step, &change, deadline),
+        }
+    }
+
+    fn consult(
+        &self,
+        state: &mut State,
+        step: Step,
+        change: &Change,
+        deadline: Instant,
+    ) -> Result<bool, Error> {
+        let runtime = runtime()?;
+        let (line, is_edited) = state.reviewers.open()?;
+        let (store, id, mut recorded) = (self.store, &state.id, Ok(()));
+        let mut record = |call: Call| {
+            let kept = keep(store, id, &call);
+            recorded = std::mem::replace(&mut recorded, Ok(())).and(kept);
+        };
+        let time = deadline.saturating_duration_since(Instant::now());
+        let mut panel = Panel::new(&line, time, &mut record);
+        let review: &mut Review = &mut state.review;
+        runtime.block_on(self.unless_cancelled(id, review.carry(step, change, &mut panel)));
+        recorded.map(|()| is_edited)
+    }
+
+    /// The output of `work`, or `None` as soon as the loop is no longer armed.
+    async fn unless_cancelled<T>(&self, id: &str, work: impl Future<Output = T>) -> Option<T> {
+        let is_armed = || matches!(self.store.load(), Ok(Loaded::State(state, _)) if state.id == id && state.is_armed());
+        let cancelled = async {
+            while is_armed() {
+                tokio::time::sleep(3 * POLL).await;
+            }
+        };
+        tokio::select! {
+            biased;
+            () = cancelled => None,
+            output = work => Some(output),
+        }
+    }
+
+    fn report(&self, state: &State) -> Result<Answer, Error> {
+        let machine = &state.review.machine;
+        let mut reason = to_author(machine, &program());
+        let mut lines = Vec::from_iter(to_user(machine));
+        if machine.decision() == Some(&Decision::Converged) {
+            lines.extend(state.notes.iter().cloned());
+            if !state.is_current(&state.change(&self.store.repo)?) {
+                lines.push("the files changed during the review, which does not cover that".into());
+            } else if state.plan.is_some() {
+                match plan::advance(self.store, self.host.map(|host| (host, self.session))) {
+                    Ok(Some(next)) => reason = Some(next),
+                    Ok(None) => lines.push("every item of the plan is committed".into()),
+                    Err(error) => lines.push(format!(
+                        "the item is not committed: {error}\nThen `pi-eval review run` goes on."
+                    )),
+                }
+            }
+        }
+        let answer = reason.map_or_else(Answer::allow, Answer::block);
+        Ok(if lines.is_empty() { answer } else { answer.with_notice(notice(&lines.join("\n"))) })
+    }
+}
+
+/// Records a call at once, so that a kill later in the round does not hide what it cost.
+fn keep(store: &Store, id: &str, call: &Call) -> Result<(), Error> {
+    let files = store.lock()?;
+    store.record(id, call)?;
+    let mut state = files.state()?;
+    if state.id == id {
+        state.spend.add(call);
+        files.save(&mut state)?;
+    }
+    Ok(())
+}
+
+/// What the machine must hear if the checks do not all pass.
+async fn check(state: &State, deadline: Instant) -> Option<Input> {
+    for check in &state.checks {
+        let broke =
+            |what: &str| Some(Input::Broke(format!("the check `{}` {what}", check.command)));
+        match tokio::time::timeout_at(deadline.into(), check.failure()).await {
+            Ok(Ok(None)) => {}
+            Ok(Ok(Some(output))) => return Some(Input::ChecksFailed(output)),
+            Ok(Err(error)) => return broke(&format!("cannot be run: {error}")),
+            Err(_) => return broke("ran over the stop's `timeout`"),
+        }
+    }
+    None
+}
+
+fn let_go(state: &mut State) {
+    state.is_in_a_stop = false;
+    state.author.take_if(|author| !author.armed_it);
+}
+
+pub(super) fn runtime() -> Result<tokio::runtime::Runtime, Error> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|error| Error::stopped(error, "raise the limit on open files"))
+}
+
+fn tell(line: &str) -> Answer {
+    Answer::allow().with_notice(notice(line))
+}
+
+/// How an agent's shell can run this program.
+fn program() -> String {
+    let own = std::env::current_exe().ok().filter(|_| on_path("pi-eval").is_none());
+    let quoted = own.and_then(|path| Some(shlex::try_quote(path.to_str()?).ok()?.into_owned()));
+    quoted.unwrap_or_else(|| "pi-eval".into())
+}

@@ -1,0 +1,83 @@
+//! Plans: a checklist on its own branch, reviewed once, whose items go through the loop in turn.
+
+mod checklist;
+mod make;
+mod run;
+
+use pi_eval_report::Page;
+use pi_eval_runner::Error;
+use serde::{Deserialize, Serialize};
+
+use self::checklist::Item;
+pub use self::make::plan;
+pub(super) use self::run::advance;
+pub use self::run::run;
+use super::change::FileChange;
+use super::finding::{Finding, Response, Standing};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Plan {
+    title: String,
+    branch: String,
+    /// The checklist, from the top of the working tree.
+    file: String,
+    spec: String,
+    items: Vec<Item>,
+    pub findings: Vec<Finding>,
+    /// The item that the loop is about.
+    current: Option<usize>,
+    /// Digests of uncommitted changes that were there before the item, and are no part of it.
+    left_out: Vec<String>,
+}
+
+impl Plan {
+    pub fn has_begun(&self) -> bool {
+        self.current.is_some()
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.items.iter().all(|item| item.done)
+    }
+
+    /// Whether a file's change is part of the current item.
+    pub fn covers(&self, file: &FileChange) -> bool {
+        file.paths != [self.file.as_str()] && !self.left_out.contains(&file.digest)
+    }
+
+    /// Accepts or rejects a finding about the checklist, and says what comes next.
+    pub fn respond(&mut self, id: &str, response: Response) -> Result<String, Error> {
+        let ids = Vec::from_iter(self.findings.iter().map(|it| it.entry.id.clone())).join(", ");
+        let finding = self.findings.iter_mut().find(|it| it.entry.id.eq_ignore_ascii_case(id));
+        let finding = finding.ok_or_else(|| {
+            let remedy =
+                if ids.is_empty() { "it has none".into() } else { format!("use one of: {ids}") };
+            Error::usage(format!("the plan has no finding {id}"), remedy)
+        })?;
+        let (standing, verb) = match response {
+            Response::Fixed(_) => (Standing::Fixed, "accepted"),
+            Response::Rejected(_) => (Standing::Rejected, "rejected"),
+        };
+        (finding.standing, finding.response) = (standing, Some(response));
+        Ok(match self.open_ids() {
+            open if open.is_empty() => {
+                format!("{id} is {verb}. `pi-eval review run` starts the work.")
+            }
+            open => format!("{id} is {verb}. Still to answer: {open}"),
+        })
+    }
+
+    fn open_ids(&self) -> String {
+        let open = self.findings.iter().filter(|finding| finding.standing == Standing::Open);
+        Vec::from_iter(open.map(|finding| finding.entry.id.as_str())).join(", ")
+    }
+
+    pub fn show(&self, page: &mut Page) {
+        page.title(format!("{} on the branch {}", self.file, self.branch));
+        let mark = |item: &Item| if item.done { 'x' } else { ' ' };
+        page.lines(self.items.iter().map(|item| format!("  [{}] {}", mark(item), item.title())));
+    }
+
+    fn written(&self) -> String {
+        format!("# {}\n\n{}", self.title, checklist::written(&self.items))
+    }
+}

@@ -1,0 +1,193 @@
+//! `review run`: arms the loop for each item in turn, and commits those that converge.
+
+use std::io::{Seek, Write};
+use std::path::Path;
+
+use pi_eval_runner::Error;
+use pi_eval_runner::config::CheckCommand;
+use pi_eval_suite::read_text;
+
+use super::{Plan, checklist};
+use crate::review::checks::process;
+use crate::review::commands::{between_stops, in_use, missing_hook};
+use crate::review::driver::Review;
+use crate::review::finding::{Entry, Standing};
+use crate::review::git::Git;
+use crate::review::hook::Stop;
+use crate::review::machine::{Decision, Machine};
+use crate::review::rules::Rules;
+use crate::review::state::{Author, State};
+use crate::review::status::ReviewReport;
+use crate::review::store::Store;
+use crate::{Host, gate};
+
+/// Stands for the session of an agent that `review run` starts, whose own stops then pass.
+const OWN_SESSION: &str = "pi-eval review run";
+
+/// Starts the plan's work, or goes on with it.
+///
+/// With no `agent`, it says what to do, and the stop hook takes the items from there. An `agent` is
+/// a line for the shell: it gets each item and each block on standard input, and its exit is a stop.
+pub fn run(folder: &Path, agent: Option<&str>) -> Result<ReviewReport, Error> {
+    let store = in_use(folder)?;
+    let hand_to = |author| between_stops(&store, |state| Ok(state.author = author));
+    let Some(work) = advance(&store, None)? else {
+        return ReviewReport::done(&store, vec!["Every item of the plan is committed.".into()]);
+    };
+    let Some(agent) = agent else {
+        hand_to(Author::of_this_shell())?;
+        let mut said = vec![work];
+        if Host::of_this_shell().is_none() {
+            said.push(
+                "Give that to an agent in this folder, or let `--agent COMMAND` run one.".into(),
+            );
+        }
+        said.extend(missing_hook(&store));
+        return ReviewReport::done(&store, said);
+    };
+    hand_to(Some(Author { session: OWN_SESSION.into(), armed_it: true }))?;
+    let notice = drive(&store, agent, work);
+    hand_to(None)?;
+    let said = Vec::from_iter(notice?);
+    let mut report = ReviewReport::of(&store)?;
+    report.said = said;
+    Ok(report)
+}
+
+/// Runs the agent until a stop is let through. Returns what the user is told of that stop.
+fn drive(store: &Store, agent: &str, mut prompt: String) -> Result<Option<String>, Error> {
+    loop {
+        let attempt = || {
+            let mut input = tempfile::tempfile()?;
+            input.write_all(prompt.as_bytes()).and_then(|()| input.rewind())?;
+            let mut command = process(&CheckCommand::Line(agent.into()));
+            command.current_dir(&store.repo.root).stdin(input).stdout(std::io::stderr()).status()
+        };
+        let remedy = "check its command, then run the same command again";
+        match attempt().map_err(|error| Error::usage(format!("the agent: {error}"), remedy))? {
+            status if status.success() => {}
+            status => return Err(Error::stopped(format!("the agent ended with {status}"), remedy)),
+        }
+        let answer = Stop { store, session: OWN_SESSION, host: None, model: None }.answer();
+        let crate::Decision::Block(reason) = answer.decision else { return Ok(answer.notice) };
+        let review = store.lock()?.state()?.review;
+        prompt = match review.machine.decision() {
+            Some(Decision::Ask) => return Ok(answer.notice),
+            // Each run of the agent starts with no memory.
+            Some(_) => {
+                format!("{}\n\nThe work so far is in the working tree. {reason}", review.task)
+            }
+            None => reason,
+        };
+    }
+}
+
+/// Commits the current item if it has converged, and arms the loop for the item that is due.
+/// Returns what the author must do, or `None` if the plan is done. `hook` is the host and
+/// session of the stop hook that calls this, if one does.
+pub(in crate::review) fn advance(
+    store: &Store,
+    hook: Option<(Host, &str)>,
+) -> Result<Option<String>, Error> {
+    between_stops(store, |state| {
+        let no_plan =
+            || Error::usage("there is no plan here", "make one with `pi-eval review plan SPEC`");
+        let mut plan = state.plan.clone().ok_or_else(no_plan)?;
+        if plan.is_done() {
+            return Ok(None);
+        }
+        let git = Git(&store.repo);
+        if git.branch().as_ref() != Some(&plan.branch) {
+            let remedy = format!("run `git switch {}`", plan.branch);
+            return Err(Error::usage("the plan's branch is not checked out", remedy));
+        }
+        let has_converged = state.review.machine.decision() == Some(&Decision::Converged)
+            && state.is_current(&state.change(&store.repo)?);
+        match plan.current {
+            None => begin(store, &mut plan)?,
+            Some(item) if has_converged => {
+                let root = &store.repo.root;
+                let _permit = match hook {
+                    Some((host, session)) => gate::commit_permit_in(root, host, session)?,
+                    None => gate::commit_permit(root)?,
+                };
+                commit(store, &mut plan, item)?;
+            }
+            Some(_) => {}
+        }
+        let due = plan.items.iter().position(|item| !item.done);
+        if let Some(item) = due.filter(|_| !state.is_armed()) {
+            // An item that is tried again keeps its baseline, and so all its earlier work.
+            if plan.current.is_some_and(|current| current != item) {
+                state.baseline = git.head();
+                let left = git.change(state.baseline.as_deref())?.files;
+                plan.left_out = left.into_iter().map(|file| file.digest).collect();
+            }
+            arm(state, &mut plan, item);
+        }
+        state.plan = Some(plan);
+        let how = "Do this item and no other, then stop. Do not commit or edit the checklist: both are done for you once the review converges.";
+        Ok(due.map(|_| format!("{}\n\n{how}", state.review.task)))
+    })
+}
+
+/// Takes the checklist as it stands once its findings are answered. Later edits do not count.
+fn begin(store: &Store, plan: &mut Plan) -> Result<(), Error> {
+    let open = plan.open_ids();
+    if !open.is_empty() {
+        let remedy =
+            "answer each with `pi-eval review respond ID --accepted` or `--rejected REASON`";
+        return Err(Error::usage(format!("the plan's review has open findings: {open}"), remedy));
+    }
+    plan.items = checklist::boxed(&read_text(&store.repo.root.join(&plan.file))?);
+    match plan.is_done() {
+        true => Err(Error::usage(
+            format!("{} has no item to do", plan.file),
+            "add a line such as - [ ] Parse the input",
+        )),
+        false => Ok(()),
+    }
+}
+
+fn arm(state: &mut State, plan: &mut Plan, item: usize) {
+    plan.current = Some(item);
+    let Plan { items, spec, findings, .. } = &*plan;
+    let mut task = format!(
+        "Item {} of {}: {}\n\nIt is one step of the plan below. The other steps are no part of this change.\n\n{spec}",
+        item + 1,
+        items.len(),
+        items[item].text,
+    );
+    for Entry { title, suggestion, .. } in
+        findings.iter().filter(|it| it.standing == Standing::Fixed).map(|it| &it.entry)
+    {
+        task += &format!("\n\nAlso agreed for the plan: {title}. {suggestion}");
+    }
+    // Only what converges is committed, so no item is too small to review.
+    let rules = Rules { skip_lines: 0, skip_paths: 0, ..state.review.machine.rules().clone() };
+    state.review = Review { task, machine: Machine::new(rules, state.users_answers()) };
+}
+
+fn commit(store: &Store, plan: &mut Plan, item: usize) -> Result<(), Error> {
+    let git = Git(&store.repo);
+    let unticked = plan.clone();
+    plan.items[item].done = true;
+    write_checklist(store, plan)?;
+    let committed = git.change(git.head().as_deref()).and_then(|change| {
+        let files = change.files.iter().filter(|file| plan.covers(file) && !file.adds_keys());
+        let paths = files.flat_map(|file| &file.paths).chain([&plan.file]).map(String::as_str);
+        git.commit(&Vec::from_iter(paths), plan.items[item].title())
+    });
+    committed.or_else(|error| write_checklist(store, &unticked).and(Err(error)))
+}
+
+pub(super) fn write_checklist(store: &Store, plan: &Plan) -> Result<(), Error> {
+    let path = store.repo.root.join(&plan.file);
+    let made = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+    made.and_then(|()| std::fs::write(&path, plan.written())).map_err(|error| {
+        Error::usage(
+            format!("{} cannot be written: {error}", plan.file),
+            "check the permissions there",
+        )
+    })
+}

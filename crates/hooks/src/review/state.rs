@@ -1,0 +1,167 @@
+//! All that a repository's loop remembers between processes.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+use pi_eval_runner::Error;
+use pi_eval_runner::config::{CheckCommand, Project};
+use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
+
+use super::change::{Change, digest};
+use super::checks::Check;
+use super::driver::Review;
+use super::finding::Settled;
+use super::git::Git;
+use super::machine::Machine;
+use super::panel::Call;
+use super::plan::Plan;
+use super::reviewer::Reviewers;
+use super::secrets::redact;
+use super::settings::{load_settings, rules_of};
+use crate::Host;
+use crate::repo::Repo;
+
+/// What the command line adds to the `[review]` table.
+#[derive(Debug, Clone, Default)]
+pub struct Setup {
+    /// The config that reviews.
+    pub reviewer: Option<String>,
+    /// Lines for the shell that must pass, beside the project's checks.
+    pub checks: Vec<String>,
+    /// Leave out the answers that the user gave in earlier loops.
+    pub fresh: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct State {
+    pub id: String,
+    pub started: Timestamp,
+    /// Counts the saves, so that an older copy can be told.
+    pub serial: u64,
+    /// `None` in a repository with no commit.
+    pub baseline: Option<String>,
+    pub review: Review,
+    pub reviewers: Reviewers,
+    pub checks: Vec<Check>,
+    pub plan: Option<Plan>,
+    pub author: Option<Author>,
+    /// Set while a hook works on a stop. If no hook does, one was killed.
+    pub is_in_a_stop: bool,
+    pub spend: Spend,
+    /// What the user should know about how far the result can be trusted.
+    pub notes: Vec<String>,
+}
+
+/// The session whose stops count.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Author {
+    pub session: String,
+    /// Whether it armed the loop. One that merely stopped first is the author until it is let go.
+    pub armed_it: bool,
+}
+
+impl Author {
+    /// The session that runs this process, if its host says.
+    pub fn of_this_shell() -> Option<Self> {
+        let session = Host::of_this_shell()?.session_of_this_shell()?;
+        Some(Self { session, armed_it: true })
+    }
+}
+
+/// What the reviewer has cost.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct Spend {
+    pub calls: usize,
+    pub unpriced: usize,
+    pub usd: Decimal,
+}
+
+impl Spend {
+    pub fn add(&mut self, call: &Call) {
+        self.calls += 1;
+        self.unpriced += usize::from(call.reply.cost_usd.is_none());
+        self.usd = self.usd.saturating_add(call.reply.cost_usd.unwrap_or_default());
+    }
+}
+
+impl State {
+    /// Freezes the baseline, the settings and the reviewer, as seen from `folder`.
+    pub fn new(
+        repo: &Repo,
+        folder: &Path,
+        task: &str,
+        setup: &Setup,
+        earlier: Option<&Self>,
+    ) -> Result<Self, Error> {
+        let project = Project::find_from(folder)?;
+        let project_folder = project.as_ref().map_or(folder, |project| &project.dir);
+        let settings = project.as_ref().map(|it| load_settings(&it.dir.join(Project::FILE)));
+        let settings = settings.transpose()?.unwrap_or_default();
+        let mut reviewers = match (&setup.reviewer, &settings.reviewer) {
+            (Some(name), _) => Reviewers::named(name, project.as_ref(), folder)?,
+            (None, Some(name)) => Reviewers::named(name, project.as_ref(), project_folder)?,
+            (None, None) => Reviewers::installed(&repo.root)?,
+        };
+        if let Some(host) = Host::of_this_shell() {
+            reviewers.choose_for(host, std::env::var("PI_MODEL").ok().as_deref());
+        }
+        let declared = settings.checks.iter().flatten().map(|it| (it.clone(), project_folder));
+        let typed = setup.checks.iter().map(|line| (CheckCommand::Line(line.clone()), folder));
+        let check = |(command, folder): (CheckCommand, &Path)| match command.to_string() {
+            written if redact(&written) == written => Ok(Check { command, folder: folder.into() }),
+            _ => Err(Error::usage("a check holds a key", "let it read the key from a variable")),
+        };
+        // Fails here, and not at the first stop, if git cannot use the repository.
+        Git(repo).line(&["rev-parse", "--git-dir"])?;
+        let ledger = earlier.filter(|_| !setup.fresh).map(Self::users_answers).unwrap_or_default();
+        let started = Timestamp::now();
+        Ok(Self {
+            id: digest(&format!("{started} {}", std::process::id()))[..12].to_owned(),
+            started,
+            serial: 0,
+            baseline: Git(repo).head(),
+            review: Review {
+                task: redact(task),
+                machine: Machine::new(rules_of(&settings), ledger),
+            },
+            reviewers,
+            checks: declared.chain(typed).map(check).collect::<Result<_, _>>()?,
+            plan: None,
+            author: Author::of_this_shell(),
+            is_in_a_stop: false,
+            spend: Spend::default(),
+            notes: Vec::new(),
+        })
+    }
+
+    /// A judge's rulings are about one change, but these outlast it.
+    pub fn users_answers(&self) -> Vec<Settled> {
+        self.review.machine.ledger().iter().filter(|it| it.answer.is_some()).cloned().collect()
+    }
+
+    /// Whether stops are reviewed.
+    pub fn is_armed(&self) -> bool {
+        !self.review.machine.has_ended() && self.plan.as_ref().is_none_or(Plan::has_begun)
+    }
+
+    /// The change that is under review, as it is now.
+    pub fn change(&self, repo: &Repo) -> Result<Change, Error> {
+        let mut change = Git(repo).change(self.baseline.as_deref())?;
+        change.files.retain(|file| self.plan.as_ref().is_none_or(|plan| plan.covers(file)));
+        Ok(change)
+    }
+
+    /// Whether the latest decision is about the change as it is now.
+    pub fn is_current(&self, change: &Change) -> bool {
+        let machine = &self.review.machine;
+        change.shape(machine.rules()).digest == machine.change().digest
+    }
+
+    pub fn note(&mut self, note: impl Into<String>) {
+        let note = note.into();
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! `review plan` and `review run`.
+
+use serde_json::json;
+
+use crate::site::{Site, Stopped, findings};
+use crate::support::Ran;
+
+const SPEC: &str =
+    "# Sums\n\nAdd numbers.\n\n1. Read them\n   from a file\n2. Add them\n3. Print the total\n";
+
+fn plan(site: &Site, spec: &str) -> Ran {
+    site.run(&["plan", spec, "--reviewer", "../reviewer.toml"])
+}
+
+fn planned(site: Site) -> Site {
+    site.write("sums.md", SPEC);
+    plan(&site, "sums.md").exits(0).says("3 items");
+    site
+}
+
+fn subjects(site: &Site) -> String {
+    site.sh("git log --reverse --format=%s main..")
+}
+
+#[test]
+fn a_plans_findings_must_be_answered_before_work_starts() {
+    let site = Site::new();
+    site.replies(
+        "plan",
+        &[&findings("PLAN-REVIEW", &["F1-1 [DESIGN] No tests", "F1-2 [MECHANICAL] Order"])],
+    );
+    let site = planned(site);
+    assert_eq!(site.sh("git branch --show-current"), "plan/sums\n");
+    assert!(
+        site.0.read("repo/plans/sums.md").contains("- [ ] Read them\n  from a file\n- [ ] Add")
+    );
+    site.status("planned", 4);
+    site.run(&["respond", "F1-1", "--accepted"]).exits(0);
+    site.run(&["respond", "F1-2", "--rejected", ""]).exits(2);
+    site.run(&["run"]).exits(2).says("F1-2");
+    site.respond("F1-2", "--rejected").sh("echo '- [ ] Test it' >>plans/sums.md");
+    site.run(&["run"]).exits(0).says("Item 1 of 4: Read them").says("No tests");
+    site.write("read.py", "1\n").stop().blocks("Item 2 of 4");
+    assert!(!site.prompt("review-1").contains("ARGUMENT"));
+    assert_eq!(site.calls(), ["plan-1", "review-1"]);
+}
+
+#[test]
+fn the_hook_commits_each_item_that_converges_and_nothing_else() {
+    let site = Site::new();
+    site.write("README", "The user's own edit.\n").sh("git add README");
+    let site = planned(site);
+    site.run_as_agent(&["run"]).exits(0);
+    site.write("read.py", "1\n").write(".env", "KEY=1\n").stop().blocks("Item 2 of 3: Add them");
+    site.stop().lets_go("skipped");
+    site.status("skipped", 4);
+    site.write("add.py", "2\n").write("plans/sums.md", "- [x] All done\n").sh("git rm -q read.py");
+    site.stop().blocks("Item 3 of 3");
+    site.write("print.py", "3\n").stop().lets_go("every item of the plan is committed");
+    site.status("converged", 0);
+    assert_eq!(subjects(&site), "Read them\nAdd them\nPrint the total\n");
+    assert_eq!(site.sh("git show HEAD~:plans/sums.md").matches("[x]").count(), 2);
+    assert_eq!(site.sh("git status --short"), "M  README\n?? .env\n?? sums.md\n");
+    assert!(!site.prompt("review-3").contains("add.py"));
+}
+
+#[test]
+fn a_run_from_the_terminal_stops_at_the_first_item_that_does_not_converge() {
+    let site = Site::new();
+    site.project("[review]\nreminders = 1\n");
+    let site = planned(site);
+    site.replies(
+        "review",
+        &["STATUS: CONVERGED", &findings("STATUS", &["F1-1 [MECHANICAL] Leak"])],
+    );
+    let run = ["run", "--agent", "cat >>work.txt"];
+    site.run(&run).exits(1).says("not converged");
+    assert_eq!(subjects(&site), "Read them\n");
+    let heard = site.0.read("repo/work.txt");
+    assert!(heard.contains("### F1-1") && !heard.contains("Item 3"));
+    assert_eq!(site.0.read("repo/plans/sums.md").matches("[x]").count(), 1);
+
+    site.run(&["run", "--agent", "exit 7"]).exits(4).says("the agent ended");
+    site.run(&run).exits(0);
+    assert_eq!(subjects(&site), "Read them\nAdd them\nPrint the total\n");
+    assert!(site.prompt("review-3").contains("+### F1-1"));
+}
+
+#[test]
+fn commits_wait_for_the_git_gate() {
+    let site = Site::new();
+    site.project("[gate]\ngit = true\n");
+    let site = planned(site);
+    Ran::from(site.command(&["gate", "install", "git"]).output().unwrap()).exits(0);
+    site.run_as_agent(&["run"]).exits(0);
+    site.write("read.py", "1\n").stop().lets_go("the item is not committed");
+    site.run_as_agent(&["run"]).exits(2).says("APPROVE COMMIT");
+    assert_eq!(subjects(&site), "");
+    assert!(!site.0.read("repo/plans/sums.md").contains("[x]"));
+
+    let typed =
+        |text| json!({"hook_event_name": "UserPromptSubmit", "prompt": text, "typed": true});
+    let in_pi = |event| Stopped::from(site.fire_as("pi", event));
+    in_pi(typed("APPROVE COMMIT"));
+    let mut run = site.command(&["review", "run"]);
+    Ran::from(run.env("PI_SESSION_ID", "author").output().unwrap()).exits(0).says("Item 2 of 3");
+    site.write("add.py", "2\n");
+    in_pi(json!({})).lets_go("not committed");
+    assert_eq!(subjects(&site), "Read them\n");
+
+    in_pi(typed("APPROVE CHECKPOINT"));
+    Ran::from(run.output().unwrap()).exits(0).says("Item 3 of 3");
+    site.write("print.py", "3\n");
+    in_pi(json!({})).lets_go("every item of the plan is committed");
+}
+
+#[test]
+fn an_item_that_changed_after_its_review_is_not_committed() {
+    let site = planned(Site::new());
+    site.script("review-1", "echo late >>repo/read.py; echo 'STATUS: CONVERGED'");
+    site.run(&["run"]).exits(0);
+    site.write("read.py", "1\n").stop().lets_go("does not cover");
+    site.run(&["run"]).exits(0).says("Item 1 of 3");
+    assert_eq!(subjects(&site), "");
+    site.sh("git switch -q main");
+    site.stop().lets_go("branch is not checked out");
+}
+
+#[test]
+fn a_spec_in_prose_is_drafted_and_a_failed_review_makes_no_plan() {
+    let site = Site::new();
+    plan(&site, "absent.md").exits(2).says("absent.md");
+    let draft = "Sure:\n```\n- [ ] Read\n- [ ] Add\n```";
+    site.replies("draft", &[draft, draft]).script("plan-1", "exit 1");
+    plan(&site, "Add up the numbers").exits(4).says("no plan was made");
+    assert_eq!(site.sh("git branch --show-current; git status --short"), "main\n");
+    plan(&site, "Add up the numbers").exits(0).says("plans/add-up-the-numbers.md has 2 items");
+    site.run(&["start", "Other"]).exits(2).says("a plan is already under way");
+    site.run(&["cancel"]).exits(0);
+    plan(&site, "plans/add-up-the-numbers.md").exits(0).says("2 items");
+}
