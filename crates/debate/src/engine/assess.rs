@@ -3,7 +3,6 @@
 use super::Debate;
 use super::check::content;
 use crate::record::{Round, Score, Stop, Turn};
-use crate::text::novelty::NEW;
 use crate::text::reading::Stance;
 use crate::text::terms::term_set;
 
@@ -29,7 +28,9 @@ impl Debate<'_> {
         let latest = |seat| speech.iter().rev().filter(move |turn| turn.slot.seat == seat);
         let confidence = |seat| latest(seat).find_map(|turn| turn.stated.confidence);
         let confidences = Vec::from_iter(self.seats().map(confidence));
-        let nothing_new = speech.iter().all(|turn| turn.novelty < Some(NEW));
+        let nothing_new = self.said.covers(&Vec::from_iter(
+            speech.iter().map(|turn| (turn.slot.seat, content(&turn.text))),
+        ));
         let agrees =
             |seat| latest(seat).next().is_some_and(|it| it.stated.stance == Some(Stance::Agree));
         let rules = [

@@ -42,7 +42,9 @@ enum Step {
 
 impl<'a> Debate<'a> {
     pub fn new(setup: &'a Setup, library: &'a Library, outside: Vec<Tool>, record: Record) -> Self {
-        let (said, public) = (Said::about(&setup.topic), Wording::of(&setup.topic));
+        let names = setup.speakers.iter().map(|speaker| &*speaker.name);
+        let said = Said::about(&Vec::from_iter(names.chain([&*setup.topic])).join(" "));
+        let public = Wording::of(&setup.topic);
         let invented = setup.speakers.iter().map(|_| Wording::default()).collect();
         Self { setup, record, library, outside, said, public, invented }
     }
@@ -56,7 +58,7 @@ impl<'a> Debate<'a> {
             Event::Round(round) => {
                 let speech = self.record.since(round.round).iter().filter(|turn| turn.is_speech());
                 for turn in speech {
-                    self.said.add(&check::content(&turn.text));
+                    self.said.add(turn.slot.seat, &check::content(&turn.text));
                     self.public.add(&turn.text);
                 }
             }

@@ -6,6 +6,8 @@ pub mod reading;
 pub mod sources;
 pub mod spans;
 pub mod terms;
+#[cfg(test)]
+mod tests;
 
 use regex::Regex;
 

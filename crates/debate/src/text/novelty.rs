@@ -3,7 +3,7 @@
 //! Each sentence is matched with the single earlier passage that holds most of its stems. Matching
 //! it with everything said so far would find any long debate on one topic to be stale.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
 use super::sentences;
 use super::terms::{Term, term_set};
@@ -15,10 +15,20 @@ const MOST_CHARS: usize = 400;
 /// Bounds on the work for one turn.
 const MOST_SENTENCES: usize = 400;
 const MOST_PLACES: usize = 48;
-/// A sentence is old if one earlier passage has this share of its stems, and at least two.
+/// A sentence is old if one earlier passage has this share of its stems, and this many.
 const OLD: f64 = 0.3;
+const FEWEST_SHARED: f64 = 3.0;
+/// The share for a sentence that is too short to have so many.
+const OLD_IF_SHORT: f64 = 0.6;
 /// A turn brings something new if this share of it is in sentences that are not old.
-pub const NEW: f64 = 0.4;
+const NEW: f64 = 0.4;
+/// What is not old may still be a free rewording of one of the speaker's own last turns: it shares
+/// two stems with it and this share, which grows with that turn's stems, as chance overlap does.
+const ECHO: f64 = 0.15;
+const ECHO_FOR_EACH_STEM: f64 = 0.003;
+const OWN_TURNS: usize = 6;
+/// So many words in the same order are a habit of speech, and no sign of rewording.
+const HABIT_WORDS: usize = 3;
 
 /// All that has been said, by stem.
 #[derive(Default)]
@@ -27,6 +37,8 @@ pub struct Said {
     /// The passages that have each stem: the first few, and the latest.
     places: HashMap<Term, Vec<usize>>,
     passages: usize,
+    /// Each speaker's last turns.
+    own: HashMap<usize, VecDeque<String>>,
 }
 
 impl Said {
@@ -39,7 +51,10 @@ impl Said {
         &term_set(text) - &self.topic
     }
 
-    pub fn add(&mut self, text: &str) {
+    pub fn add(&mut self, seat: usize, text: &str) {
+        let own = self.own.entry(seat).or_default();
+        own.push_front(text.to_owned());
+        own.truncate(OWN_TURNS);
         let sentences = self.sentences(text);
         // Passages are pairs, because rewording joins and splits sentences.
         for pair in sentences.windows(sentences.len().clamp(1, 2)) {
@@ -62,13 +77,42 @@ impl Said {
         new as f64 / all.max(1) as f64
     }
 
+    /// Whether a round of turns, each with its seat, brings nothing new. An echo is weak evidence,
+    /// so at least one turn must be plainly old.
+    pub fn covers(&self, round: &[(usize, String)]) -> bool {
+        let (old, rest): (Vec<_>, Vec<_>) =
+            round.iter().partition(|(seat, text)| self.novelty(&self.unframed(*seat, text)) < NEW);
+        !old.is_empty() && rest.iter().all(|(seat, text)| self.echoes(*seat, text))
+    }
+
+    /// The text without the frame that this speaker keeps putting its points in, unless little else is left.
+    fn unframed(&self, seat: usize, text: &str) -> String {
+        let own = Vec::from_iter(self.own.get(&seat).into_iter().flatten().map(String::as_str));
+        let rest = without_habits(text, &own, 2);
+        let is_enough = self.terms(&rest).len() as f64 >= NEW * self.terms(text).len() as f64;
+        if is_enough { rest } else { text.to_owned() }
+    }
+
+    fn echoes(&self, seat: usize, text: &str) -> bool {
+        self.own.get(&seat).into_iter().flatten().any(|earlier| {
+            let sentences = self.sentences(&without_habits(text, &[earlier], 1)).into_iter();
+            let new = BTreeSet::from_iter(sentences.filter(|it| !self.is_old(it)).flatten());
+            let earlier = self.terms(earlier);
+            let (shared, needed) = (
+                new.intersection(&earlier).count(),
+                ECHO + ECHO_FOR_EACH_STEM * earlier.len() as f64,
+            );
+            shared >= 2 && shared as f64 >= needed * new.len() as f64
+        })
+    }
+
     fn is_old(&self, sentence: &BTreeSet<Term>) -> bool {
         let mut shared: HashMap<usize, usize> = HashMap::new();
         for place in sentence.iter().filter_map(|term| self.places.get(term)).flatten() {
             *shared.entry(*place).or_default() += 1;
         }
-        let most = shared.into_values().max().unwrap_or(0);
-        most >= sentence.len().min(2) && most as f64 >= OLD * sentence.len() as f64
+        let (most, all) = (shared.into_values().max().unwrap_or(0) as f64, sentence.len() as f64);
+        most >= FEWEST_SHARED.clamp(OLD * all, OLD_IF_SHORT * all)
     }
 
     fn sentences(&self, text: &str) -> Vec<BTreeSet<Term>> {
@@ -83,6 +127,26 @@ impl Said {
         joined.retain(|terms| !terms.is_empty());
         joined
     }
+}
+
+/// The text without the runs of words that are in at least `times` of the `earlier` ones.
+fn without_habits(text: &str, earlier: &[&str], times: usize) -> String {
+    let (earlier, mut kept) = (
+        Vec::from_iter(earlier.iter().map(|it| bare_words(it))),
+        Vec::from_iter(text.split_whitespace()),
+    );
+    let runs =
+        Vec::from_iter(earlier.iter().map(|it| HashSet::<_>::from_iter(it.windows(HABIT_WORDS))));
+    for (at, run) in bare_words(text).windows(HABIT_WORDS).enumerate() {
+        if runs.iter().filter(|runs| runs.contains(run)).count() >= times {
+            kept[at..at + HABIT_WORDS].fill("");
+        }
+    }
+    kept.join(" ")
+}
+
+fn bare_words(text: &str) -> Vec<String> {
+    text.split_whitespace().map(|word| word.replace(|c: char| !c.is_alphabetic(), "")).collect()
 }
 
 /// The text in pieces of at most `most` characters, cut at spaces where it has any.

@@ -23,6 +23,7 @@ static GAP: LazyLock<Regex> =
 static CHANGED_CASE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[(\p{L})\]"));
 static BROKEN_WORD: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(\p{L})[-\u{ad}][ \t]*\r?\n\s*(\p{L})"));
+static HYPHEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\p{L})-(\p{L})"));
 static CREDIT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s(\([^()]*\)|— [^—]{1,60})\s*$"));
 
 /// A quotation in a turn, and where it was found.
@@ -129,7 +130,7 @@ impl Sought {
         let quotation = CHANGED_CASE.replace_all(quotation, "$1");
         let mut forms = vec![
             quotation.to_string(),
-            quotation.replace('-', ""),
+            HYPHEN.replace_all(&quotation, "$1$2").into(),
             CREDIT.replace(&quotation, "").into(),
         ];
         forms.dedup();

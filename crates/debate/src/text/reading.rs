@@ -88,7 +88,7 @@ static NOTHING: LazyLock<Regex> = LazyLock::new(|| {
 });
 static HEDGED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i)^\W*(no|not|never|false|none|n/?a|0|maybe|partly|partially|somewhat|mostly|only|in part)\b",
+        r"(?i)^\W*(no|not|never|false|none|n/?a|0|maybe|partly|partially|somewhat|mostly|only|in part|i (do not|don['’]t|can['’]?n?o?t))\b",
         r"|^(아니|부분|일부)|\b(but|however|except|if|unless|disagree)\b|지만|그러나",
     ))
 });

@@ -1,0 +1,215 @@
+use super::novelty::Said;
+use super::quotes::{Sought, Wording, quotations};
+use super::reading::{Reading, Stance, Stated};
+
+/// Of the debates that circle, and of those that do not: how many are stopped, and how many there are.
+fn stopped(cases: &str) -> [(usize, usize); 2] {
+    let mut counts = [(0, 0); 2];
+    for debate in cases.split("\n\n").skip(1) {
+        let lines = Vec::from_iter(debate.lines());
+        let (mut said, mut stale) = (Said::about(lines[0]), Vec::new());
+        for round in lines[1..].chunks(2) {
+            let turns = Vec::from_iter(round.iter().map(|turn| turn[2..].to_owned()).enumerate());
+            stale.push(said.covers(&turns));
+            turns.iter().for_each(|(seat, text)| said.add(*seat, text));
+        }
+        println!("{stale:?} {}", lines[0]);
+        let (stops, all) = &mut counts[usize::from(!debate.contains("\n~"))];
+        *stops += usize::from(stale.windows(2).any(|pair| pair[0] && pair[1]));
+        *all += 1;
+    }
+    counts
+}
+
+#[test]
+fn circling_is_told_from_progress_in_the_debates_that_it_was_tuned_on() {
+    assert_eq!(stopped(include_str!("../../tests/cases/tuning.txt")), [(14, 17), (0, 11)]);
+}
+
+#[test]
+fn the_manual_has_the_figures_for_fresh_debates() {
+    assert_eq!(stopped(include_str!("../../tests/cases/fresh.txt")), [(6, 9), (0, 6)]);
+}
+
+#[test]
+fn a_habit_of_speech_is_no_echo_and_one_stuck_speaker_is_no_circle() {
+    let (mut said, stuck) = (Said::about("tolls"), (1, "Poor commuters pay most.".to_owned()));
+    for subject in [
+        "camera privacy and number plates",
+        "shop rents inside the cordon",
+        "faster buses for nurses",
+    ] {
+        let round = [(0, format!("My next objection concerns {subject}, frankly.")), stuck.clone()];
+        // A frame is known for one only once it has come twice.
+        assert!(subject.starts_with("shop") || !said.covers(&round), "{subject}");
+        round.iter().for_each(|(seat, text)| said.add(*seat, text));
+    }
+}
+
+#[test]
+fn a_repeat_is_found_hundreds_of_rounds_back() {
+    let mut said = Said::about("tolls");
+    said.add(0, "Congestion fees hit poor commuters hardest, since they have no train.");
+    for round in 0..600 {
+        said.add(0, &format!("Poor commuters pay fees of w{round} x{round} y{round} z{round}."));
+    }
+    assert_eq!(
+        said.novelty("Lacking a train, the poorer commuter is hit by congestion pricing."),
+        0.0
+    );
+    assert_eq!(said.novelty("Cameras record each number plate, and so threaten privacy."), 1.0);
+}
+
+fn stated(reply: &str) -> Stated {
+    Reading::of(reply).stated()
+}
+
+#[test]
+fn a_confidence_is_read_as_models_write_it() {
+    for line in [
+        "CONFIDENCE: 0.7",
+        "**Confidence:** 70%",
+        "**Confidence**: **0.70**.",
+        "- confidence = 0,7",
+        "### Confidence\n\n.7",
+        "Confidence: 7/10 (it was 4/10)",
+        "Confidence (0 to 1): about 0.7",
+        "CONFIDENCE: High (0.7)",
+        "Confidence: 0.5 → 0.7",
+        "So it stands. CONFIDENCE: 70",
+        "확신도: 70%",
+        "CONFIDENCE： 0.7입니다",
+        "```\nCONFIDENCE: 0.7\n```",
+        "CONFIDENCE: 0.2\r\nOn reflection, more.\r\nCONFIDENCE: 0.7\r\n",
+    ] {
+        assert_eq!(stated(&format!("Tolls work.\n{line}")).confidence, Some(0.7), "{line}");
+    }
+    for line in [
+        "CONFIDENCE: <0 to 1>",
+        "CONFIDENCE: 0 to 1",
+        "CONFIDENCE: high",
+        "CONFIDENCE: 7",
+        "CONFIDENCE: 170%",
+        "CONFIDENCE: -0.7",
+        "CONFIDENCE: 1/0",
+        "> CONFIDENCE: 0.7",
+        "Your \"CONFIDENCE: 0.7\" is too high.",
+        "Bob wrote:\nCONFIDENCE: 0.7",
+        "Confidence in banks fell by 70%.",
+    ] {
+        assert_eq!(stated(&format!("Tolls work.\n{line}")).confidence, None, "{line}");
+    }
+}
+
+#[test]
+fn only_plain_agreement_is_agreement() {
+    for reply in [
+        "Fine.\nAGREE",
+        "Fine.\n**Agree.**",
+        "That settles it. AGREE",
+        "AGREE: the toll should not rise",
+        "Verdict: agree",
+        "Fine.\nAgreed.",
+        "AGREE\nCONFIDENCE: 0.9",
+        "CONFIDENCE: 0.9 AGREE",
+        "You said \"I don't agree\", and then came round.\nAGREE",
+        "좋은 지적입니다.\n동의합니다.",
+    ] {
+        assert_eq!(stated(reply).stance, Some(Stance::Agree), "{reply}");
+    }
+    for reply in [
+        "I don't agree",
+        "I do not agree.\nAGREE",
+        "I cannot agree with that.",
+        "I agree that tolls work, but they are unfair.",
+        "AGREE: no",
+        "AGREE: I don't",
+        "AGREE: partly",
+        "AGREE, but only on buses",
+        "Agree?",
+        "Agree: buses gain.\nThe rest is wrong.",
+        "NOT AGREE",
+        "> AGREE\nThat was hasty.",
+        "You ended with \"Fine. AGREE\" too early.",
+        "Bob wrote:\n\n```\nCONFIDENCE: 0.9\nAGREE\n```\nThat was hasty.",
+        "\"Tolls work.\nAGREE\" is what you said.",
+        "AGREE\nDISAGREE: the cost",
+        "AGREE or DISAGREE: <your reason>",
+        "동의하지 않습니다.",
+        "동의할 수 없습니다.\nAGREE",
+    ] {
+        assert_ne!(stated(reply).stance, Some(Stance::Agree), "{reply}");
+    }
+    assert_eq!(stated("**DISAGREE** - too dear").reason.as_deref(), Some("too dear"));
+}
+
+#[test]
+fn an_empty_concession_is_none() {
+    for value in [
+        "",
+        "none",
+        "Nothing.",
+        "N/A",
+        "<the strongest opposing point>",
+        "없음",
+        "I concede nothing",
+    ] {
+        assert_eq!(stated(&format!("CONCEDE: {value}")).concedes, None, "{value}");
+    }
+    for value in ["no train runs at night", "Nothing in my plan helps nurses", "비용이 큽니다"]
+    {
+        assert_eq!(stated(&format!("**Concession:** {value}")).concedes.as_deref(), Some(value));
+    }
+}
+
+const SOURCE: &str = "It is illegal to park here. The city’s traffic fell by 3.5% in the\r\nfirst year, and produc-\ntivity rose. \
+    The toll is not fair to nurses. A well-\nknown caf\u{e9} closed [1] soon after.\n\
+    혼잡 통행료는 첫해에 교통량을 크게 줄였다. 拥堵费在第一年\n大幅减少了交通量。";
+
+fn verdicts(turn: &str) -> Vec<bool> {
+    let source = Wording::of(SOURCE);
+    quotations(turn).iter().map(|quote| source.holds(&Sought::new(quote))).collect()
+}
+
+#[test]
+fn a_true_quotation_is_found_however_it_is_set() {
+    for turn in [
+        "It says \"the city's traffic fell by 3.5% in the first year.\"",
+        "It says “Traffic  fell by **3.5%**”, and I don't doubt it's so.",
+        "It says 'the city's traffic fell' and that's that.",
+        "> traffic fell by 3.5%\n> in the first year\n> — the report\n\nSo there.",
+        "> \"and productivity rose\" (page 2)",
+        "> and productivity rose (page 2)",
+        "\"[T]he city's traffic ... in the first year […] productivity rose\"",
+        "«A well-known cafe\u{301} closed [1] soon»",
+        "보고서는 「혼잡통행료는 첫해에 교통량을 크게」 줄였다고 합니다.",
+        "보고서는 \"첫해에 교통량을 크게 줄였다\"고 합니다.",
+        "\"\u{110e}\u{1165}\u{11ba}해에 교통량을 크게\"",
+        "报告说『在第一年大幅减少了……交通量』。",
+    ] {
+        assert_eq!(verdicts(turn), [true], "{turn}");
+    }
+}
+
+#[test]
+fn an_invented_or_altered_quotation_is_not() {
+    for turn in [
+        "\"traffic rose by 3.5%\"",
+        "\"traffic fell by 35%\"",
+        "\"traffic fell by 3\"",
+        "\"traffic fell by -3.5%\"",
+        "\"legal to park here\"",
+        "\"The toll is fair to nurses\"",
+        "\"The toll is ... fair to nurses\"",
+        "\"productivity [never] rose. The toll\"",
+        "\"productivity rose ... traffic fell\"",
+        "> traffic fell by 3.5% (and then it doubled again)\n> in the first year",
+        "「첫해에 교통량을 크게 늘렸다」",
+        "“拥堵费大幅增加了交通量”",
+    ] {
+        assert_eq!(verdicts(turn), [false], "{turn}");
+    }
+    assert!(
+        verdicts("The so-called \"fair toll\" isn't the drivers' idea, on a 12\" sign.").is_empty()
+    );
+}

@@ -1,0 +1,142 @@
+//! `backend = "debate"`.
+
+use std::process::Command;
+
+use crate::stage::Stage;
+use crate::support::chat::Chat;
+
+const TEAM: &str = "backend = 'debate'\nspeakers = ['ann', 'bob']\nstyle = 'style.toml'\nrounds = 1\nsources = ['s.txt']";
+
+/// A project whose config `team` gets each sum right in three calls, unless `adjust` says otherwise.
+fn stage(adjust: impl Fn(&crate::stage::Cue, &mut Chat) + Send + Sync + 'static) -> Stage {
+    let stage = Stage::with(move |cue, chat| {
+        if cue.turn == "conclusion" {
+            let sum = cue.prompt.rsplit("What is ").next().unwrap().trim_end_matches('?');
+            chat.text = sum
+                .split(" + ")
+                .map(|term| term.parse::<usize>().unwrap())
+                .sum::<usize>()
+                .to_string();
+        }
+        adjust(cue, chat);
+    });
+    let style = stage.files.run("debate show pingpong").stdout;
+    stage.files.write("style.toml", &style).write("s.txt", "Add the columns.").config("team", TEAM);
+    stage
+}
+
+#[test]
+fn compare_weighs_a_debate_against_one_model_at_the_cost_of_all_its_turns() {
+    let stage = stage(|_, _| {});
+    for _ in 0..2 {
+        let result = stage.files.json("compare team cyd --reps 1 --concurrency 1", 0);
+        assert_eq!((&result["verdict"], &result["cost_ratio"]), (&"a_better".into(), &3.0.into()));
+        assert_eq!(result["a"]["cost_usd"], "0.00216");
+        assert_eq!(stage.cues().len(), 18);
+    }
+}
+
+#[test]
+fn all_that_shapes_a_debate_is_in_its_key() {
+    let stage = stage(|_, _| {});
+    let persona = stage.files.run("debate show skeptic").stdout;
+    stage.files.write("p.toml", &persona);
+    stage.edit("pi-eval.toml", "rounds = 1", "rounds = 1\npersonas = ['p.toml']");
+    stage.files.run("run team --reps 1").exits(0);
+    for (file, from, to) in [
+        ("style.toml", "100 words", "50 words"),
+        ("p.toml", "weakest", "oddest"),
+        ("s.txt", "columns", "rows"),
+        ("pi-eval.toml", "model = 'bob'", "model = 'bob'\ntemperature = 1"),
+        ("pi-eval.toml", "rounds = 1", "rounds = 2"),
+    ] {
+        let calls =
+            || stage.files.json("run team --reps 1 --dry-run", 0)["calls"].as_u64().unwrap();
+        assert_eq!(calls(), 0);
+        stage.edit(file, from, to);
+        assert!(calls() >= 18, "{to}");
+        stage.edit(file, to, from);
+    }
+    assert_eq!(stage.cues().len(), 18);
+}
+
+#[test]
+fn a_failed_turn_is_a_missing_reply_and_an_unknown_cost_is_not_zero() {
+    let stage = stage(|cue, chat| {
+        if cue.name == "B" && cue.prompt.contains("1002 +") {
+            chat.finish = "length";
+        }
+    });
+    stage.files.config(
+        "free",
+        &format!("backend = 'openai'\nmodel = 'm'\nbase_url = '{}/v1'", stage.server.url),
+    );
+    stage.edit("pi-eval.toml", "'ann', 'bob'", "'ann', 'free'");
+    let result = stage.files.json("run team --reps 1", 4);
+    assert_eq!((&result["passed"], &result["missing"]), (&5.into(), &1.into()));
+    assert_eq!(result["results"][2]["outcome"], "error");
+    assert!(!stage.files.store_text().contains("cost_usd"));
+    stage.files.run("run team --budget 1").exits(2).says("free has no known price");
+}
+
+#[test]
+fn one_budget_holds_for_all_turns_and_the_other_side() {
+    let stage = stage(|_, _| {});
+    stage.files.run("compare team cyd --reps 3 --budget 0.004").says("budget");
+    let spent = stage.calls().len() as f64 * 0.00012;
+    assert!(stage.cues().len() > 3 && spent <= 0.004, "{spent}");
+}
+
+#[test]
+fn preflight_checks_each_speaker() {
+    stage(|_, _| {}).files.run("preflight team").exits(0).says("B: model");
+    let swapped = stage(|_, chat| chat.model = chat.model.replace("bob", "eve"));
+    swapped.files.run("preflight team").exits(3).says("eve answered");
+    let swapped_later = stage(|cue, chat| chat.model += if cue.round > 0 { "-mini" } else { "" });
+    swapped_later.files.run("run team").exits(3).says("ann-mini answered");
+}
+
+#[test]
+fn a_debate_can_speak_in_another_but_not_in_itself() {
+    let stage = stage(|_, _| {});
+    stage.files.config("outer", "backend = 'debate'\nspeakers = ['cyd', 'team']");
+    stage.files.run("preflight outer").exits(0).says("B: A: model");
+    stage.edit("pi-eval.toml", "'ann', 'bob'", "'ann', 'outer'");
+    stage.files.run("run team").exits(2).says("names itself: team > outer > team");
+    stage.files.run("debate T --with team --with ann").exits(2).says("names itself");
+    stage.edit("pi-eval.toml", "rounds = 1", "model = 'm'");
+    stage.files.run("run team").exits(2).says("no `model` of its own");
+}
+
+#[test]
+fn a_lock_covers_the_speakers_the_style_and_the_sources() {
+    let stage = stage(|_, _| {});
+    let plan = "question = 'Q'\nsuite = '../suite.jsonl'\na = 'team'\nb = 'cyd'\nreps = 1\nrule = 'strict'\n\
+                [[predictions]]\nclaim = 'C'\nholds_if = \"verdict == 'a_better'\"";
+    let git = |line: &str| {
+        let mut git = Command::new("git");
+        git.args(["-c", "user.name=t", "-c", "user.email=t@example.com"]).args(line.split(' '));
+        assert!(
+            git.env("HOME", stage.files.path("home"))
+                .current_dir(stage.files.path(""))
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
+    };
+    git("init -q");
+    stage.files.write("prereg/plan.toml", plan).run("prereg lock prereg/plan.toml").exits(0);
+    git("add .");
+    git("commit -qm lock");
+    for (file, from, to) in [
+        ("style.toml", "100", "55"),
+        ("s.txt", "columns", "rows"),
+        ("pi-eval.toml", "model = 'bob'", "model = 'eve'"),
+    ] {
+        stage.edit(file, from, to);
+        stage.files.run("prereg run prereg/plan.toml").exits(3);
+        stage.edit(file, to, from);
+    }
+    stage.files.run("prereg run prereg/plan.toml").exits(0);
+}

@@ -1,0 +1,14 @@
+//! Debates, through the real binary.
+#![cfg(unix)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod backend;
+mod commands;
+mod durability;
+mod real;
+mod rules;
+mod stage;
+mod styles;
+mod text;
