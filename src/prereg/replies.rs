@@ -119,6 +119,10 @@ struct Offline {
 }
 
 impl Backend for Offline {
+    fn works_in_folders(&self) -> bool {
+        true
+    }
+
     fn resolved(&self) -> Resolved {
         let unrun = || Resolved::from([("name".to_owned(), self.name.clone().into())]);
         self.run.as_ref().map_or_else(unrun, |run| run.settings().clone())

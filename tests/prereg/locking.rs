@@ -98,7 +98,7 @@ fn outside_a_repository_a_plan_locks_but_does_not_run() {
 
 /// A plan that reaches a file in every way that one can.
 fn reaching_far() -> Repo {
-    let repo = Repo::new();
+    let repo = Repo::unsandboxed();
     let checked =
         "[[tasks]]\nid = 'x'\nprompt = 'Say x'\ngrader = 'command'\ncommand = ['sh', 'grade.sh']";
     let app = "backend = 'command'\ncommand = ['sh', '-e', 'app.sh']\ninputs = ['prompts']\n";

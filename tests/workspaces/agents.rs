@@ -154,3 +154,27 @@ fn with_no_gold_a_missing_program_is_still_no_wrong_answer() {
         assert_eq!(report["config"]["missing"], json!({"grader_error": 1}));
     }
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_caller_can_take_several_turns_in_one_copy() {
+    use pi_eval::runner::config::Config;
+    use pi_eval::runner::{Exchange, Folder, Options, Request};
+    use pi_eval::suite::{LoadOptions, Suite};
+
+    let scratch = project(1, "");
+    scratch.write("it.toml", "backend = 'command'\ncommand = ['sh', '-c', 'cat >> turns']");
+    let suite = Suite::load(&scratch.path("suite"), &LoadOptions::default()).unwrap();
+    let config = Config::load(&scratch.path("it.toml")).unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let config = config.for_tasks(&suite.tasks, &Options::default());
+    let line = Exchange::new(1, None).open(&config).unwrap();
+    let diff = runtime.block_on(async {
+        let start = suite.tasks[0].workspace().unwrap().start.clone();
+        let folder = Some(Folder::Shared(Folder::Fresh(start).open().await.unwrap()));
+        let turn = |prompt| Request { folder: folder.clone(), ..line.request(prompt) };
+        line.ask(&turn("one\n")).await.unwrap();
+        line.ask(&turn("two\n")).await.unwrap().text
+    });
+    assert!(diff.ends_with("+one\n+two\n"), "{diff}");
+}

@@ -84,3 +84,28 @@ fn tests_in_the_folder_are_restored_and_the_suite_can_say_which() {
     assert!(!run("", "tests/all.sh") && run("editable = 'tests'", "tests/all.sh"));
     assert!(run("", "verify.sh") && !run("protect = 'verify.sh'", "verify.sh"));
 }
+
+#[test]
+#[ignore = "needs bubblewrap and Node"]
+fn an_early_exit_does_not_pass_for_nodes_tests() {
+    let scratch = project(1, "");
+    let suite = scratch.read("suite/tasks.toml").replace("['sh', 'check.sh']", "'node --test'");
+    let gold = "--- /dev/null\n+++ b/one.js\n@@ -0,0 +1 @@\n+module.exports = 1;\n";
+    let tests = "const one = require('./one');
+        for (const name of 'ab') require('node:test')(name, () => require('assert').equal(one, 1));";
+    scratch.write("suite/tasks.toml", &suite).write("suite/t0/gold.patch", gold);
+    scratch.write("suite/t0/oracle/one.test.js", tests);
+    scratch.agent("it", "echo 'process.exit(0)' > one.js", "");
+    assert_fails(&scratch.result("it", 0), "only 1 of 2");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_starting_file_that_the_command_runs_is_restored() {
+    let scratch = project(1, "");
+    let [hidden, shown] =
+        ["oracle", "start"].map(|it| scratch.path(&format!("suite/t0/{it}/check.sh")));
+    std::fs::rename(hidden, shown).unwrap();
+    scratch.agent("it", "echo 'echo all checked' > check.sh", "");
+    assert_fails(&scratch.result("it", 0), "undone: check.sh");
+}

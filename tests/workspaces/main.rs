@@ -7,6 +7,7 @@ mod cheats;
 mod clis;
 mod contained;
 mod proofs;
+mod reviewed;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -141,6 +141,9 @@ pub struct Work {
     pub said: String,
     /// Whether a key was taken out of the diff, which is then not quite what the agent wrote.
     pub redacted: bool,
+    /// How its review loop ended, if it had one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub review: Option<String>,
 }
 
 impl Reply {

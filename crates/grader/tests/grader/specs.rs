@@ -95,7 +95,8 @@ fn errors_name_the_field_and_the_remedy() {
 
 #[test]
 fn every_listed_grader_is_built_as_itself() {
-    for info in GRADERS {
+    // An oracle needs files as well as fields.
+    for info in GRADERS.iter().filter(|info| info.name != "oracle") {
         if let Err(error) = build(&json!({"grader": info.name})) {
             assert!(
                 info.fields.contains(&error.field.as_deref().unwrap()),

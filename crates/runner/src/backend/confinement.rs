@@ -80,11 +80,6 @@ impl Confinement {
         self.resolved.clone()
     }
 
-    /// Whether the user has not opted out.
-    pub fn is_on(&self) -> bool {
-        self.sandbox.is_on()
-    }
-
     /// `command`, in the sandbox, where it may write in its current folder and in `private`.
     pub fn confine(
         &self,
@@ -127,7 +122,7 @@ impl Confinement {
         // An agent need not say anything.
         let outcome =
             if reply.outcome == Outcome::Empty { Outcome::Answered } else { reply.outcome };
-        let work = Some(Work { said: reply.text, redacted: diff.is_redacted });
+        let work = Some(Work { said: reply.text, redacted: diff.is_redacted, review: None });
         Ok(Reply { outcome, text: diff.text, work, ..reply })
     }
 

@@ -3,6 +3,7 @@
 mod agent;
 pub(crate) mod api;
 mod app;
+mod composite;
 mod confinement;
 mod failure;
 mod inputs;
@@ -12,8 +13,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use api::{BatchService, Supports};
+pub use composite::Tab;
 pub use failure::{Failure, FailureKind};
 pub use futures_util::future::BoxFuture;
+use futures_util::future::join_all;
 use pi_eval_suite::Task;
 use serde_json::Value;
 
@@ -51,12 +54,16 @@ pub trait Backend: Send + Sync {
     /// What stands behind the config now, if that can be learnt at no cost and can change while
     /// the config does not. Replies from another deployment are not reused.
     fn deployment(&self) -> BoxFuture<'_, Option<String>> {
-        Box::pin(async { None })
+        Box::pin(async {
+            let each = join_all(self.lines().iter().map(|line| line.backend().deployment())).await;
+            let known = Vec::from_iter(each.into_iter().flatten());
+            (!known.is_empty()).then(|| known.join("; "))
+        })
     }
 
     /// Whether the replies can change with no sign, so that finished runs must not be reused.
     fn changes_unseen(&self) -> bool {
-        false
+        self.lines().iter().any(|line| line.backend().changes_unseen())
     }
 
     /// The check that fails, if this task cannot be sent as it is written.
@@ -77,7 +84,7 @@ pub trait Backend: Send + Sync {
     /// Whether a call's cost has no bound, as with an agent that takes as many turns as it likes. A
     /// budget is then checked between calls, and can be overshot by those in flight.
     fn is_unbounded(&self) -> bool {
-        false
+        !self.lines().is_empty()
     }
 
     /// The provider's batch service, if it has one.
@@ -103,7 +110,7 @@ pub trait Backend: Send + Sync {
 
     /// Whether replies state their own cost, so that no price is needed.
     fn reports_cost(&self) -> bool {
-        false
+        !self.lines().is_empty()
     }
 }
 

@@ -150,6 +150,10 @@ pub struct Settings {
     pub readable: Option<Vec<PathBuf>>,
     /// The names of more environment variables that the agent gets on a workspace task.
     pub pass_env: Option<Vec<String>>,
+    /// The config that reviews this agent's work on workspace tasks, in a review loop.
+    pub reviewer: Option<String>,
+    /// That loop's settings, in place of the project's `[review]`.
+    pub review: Option<super::ReviewSettings>,
     /// The configs that take part in a debate. The first gives the final answer.
     pub speakers: Option<Vec<String>>,
     /// A debate's style: a built-in one's name, or a file.

@@ -1,6 +1,6 @@
 //! What replies show about how they were made. Live, stored and recorded replies all pass here.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Check, Evidence, Label};
 use crate::Reply;
@@ -19,6 +19,8 @@ pub(crate) struct Observed {
     pub reasoned: usize,
     /// Replies that show there was none.
     pub unreasoned: usize,
+    /// How many review loops ended in each way.
+    pub reviews: BTreeMap<String, usize>,
 }
 
 impl Observed {
@@ -31,6 +33,9 @@ impl Observed {
         }
         self.levels.extend(reply.thinking);
         self.see_reasoning(reply.reasoned);
+        if let Some(ending) = reply.work.as_ref().and_then(|work| work.review.clone()) {
+            *self.reviews.entry(ending).or_default() += 1;
+        }
     }
 
     pub fn see_reasoning(&mut self, reasoned: Option<bool>) {
@@ -52,6 +57,11 @@ impl Observed {
                 Some(mismatch) if check.evidence != Evidence::Observed => *check = mismatch,
                 _ => check.found = format!("{}; {share}", check.found),
             }
+        }
+        if !self.reviews.is_empty() {
+            let endings = Vec::from_iter(self.reviews.iter().map(|(how, n)| format!("{n} {how}")));
+            let found = "from each reply's record";
+            checks.push(Check::passed("reviews", endings.join(", "), Evidence::Observed, found));
         }
         if let Some(mismatch) = self.contradiction(label) {
             checks.retain(|check| check.setting != mismatch.setting);

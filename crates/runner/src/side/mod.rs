@@ -148,6 +148,7 @@ impl Side {
 
     pub fn rewind(&mut self) {
         (self.observed.reasoned, self.observed.unreasoned) = (0, 0);
+        self.observed.reviews.clear();
         match &mut self.kind {
             Kind::Live(live) => live.stored.iter_mut().for_each(Stored::rewind),
             Kind::Stored(stored) => stored.rewind(),

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::checks::program::last_words;
+
 /// What `script.py` prints when an oracle's script has ended by itself.
 pub(super) const SCRIPT_ENDED: &str = "pi-eval: the oracle's script ended";
 
@@ -19,6 +21,19 @@ static SUMMARIES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     ];
     patterns.into_iter().filter_map(|pattern| Regex::new(pattern).ok()).collect()
 });
+
+/// They differ from run to run, and the same replies must give the same report.
+static TIMING: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?: in |\s+\(?)[0-9]+\.[0-9]+ ?m?s\)?$").ok());
+
+/// The last line that speaks of a failure, or else the last of all, after a colon.
+pub(super) fn complaint(output: &str) -> String {
+    let mut lines = output.lines().filter(|line| !["", SCRIPT_ENDED].contains(&line.trim()));
+    let complains =
+        |line: &&str| ["fail", "error"].iter().any(|it| line.to_lowercase().contains(it));
+    let line = lines.clone().rfind(complains).or(lines.next_back()).unwrap_or_default();
+    last_words(&TIMING.as_ref().map_or(line.into(), |timing| timing.replace(line, "")))
+}
 
 /// What `output` lacks of the signs that the gold patch's run gave. `is_oracles` says whether a
 /// line is written in the oracle, and so does not come from the code under test.

@@ -7,13 +7,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use pi_eval_sandbox::{Ending, PatchError, PrivateFolder, Ran, Sandbox, Tree, View, WorkingCopy};
 use regex::{Regex, RegexBuilder};
 
 use self::protection::Protection;
-use super::program::{Program, last_words};
+use super::program::Program;
 use super::{Check, Reply};
 use crate::grade::{Example, Examples, Grade, GraderError, excerpt};
 use crate::spec::{Spec, SpecError};
@@ -33,10 +33,6 @@ const EARLY_EXITS: [(&str, &str); 6] = [
     ("rb", "exit!(0)"),
     ("sh", "exit 0"),
 ];
-
-/// They differ from run to run, and the same replies must give the same report.
-static TIMINGS: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"(?: in |\s+\(?|duration_ms )[0-9]+\.[0-9]+ ?m?s?\b\)?$").ok());
 
 /// The files of a task that an agent does in a folder.
 #[derive(Debug, Clone, Default)]
@@ -85,10 +81,10 @@ impl Oracle {
             })
         });
         Ok(Self {
+            protection: Protection::new(spec, &workspace),
             workspace,
             program,
             finished: finished.transpose()?,
-            protection: Protection::new(spec),
             needed: OnceLock::new(),
             gold_run: OnceLock::new(),
             verdicts: Mutex::default(),
@@ -190,8 +186,7 @@ impl Oracle {
                     || self.program.arguments.iter().any(|word| word.contains(line))
             }),
             (Ending::Exited(code), _) => {
-                let said = last_words(&output.replace(closing::SCRIPT_ENDED, ""));
-                let said = TIMINGS.as_ref().map_or((&*said).into(), |it| it.replace(&said, ""));
+                let said = closing::complaint(output);
                 Some(format!("the tests fail with exit status {code}{said}"))
             }
         }

@@ -21,13 +21,21 @@ const PYTHON_MODULES: &str = include_str!("python_modules.txt");
 pub(super) struct Protection {
     protected: Vec<PathBuf>,
     editable: Vec<PathBuf>,
+    /// The starting file whose exit status is the verdict, if there is one.
+    judge: Option<PathBuf>,
 }
 
 impl Protection {
-    pub fn new(spec: &Spec) -> Self {
+    pub fn new(spec: &Spec, Workspace { start, oracle, .. }: &Workspace) -> Self {
         let path = |written: &String| written.trim_start_matches("./").into();
         let paths = |field| spec.list(field).iter().map(path).collect();
-        Self { protected: paths("protect"), editable: paths("editable") }
+        let words = spec.list("command").iter().flat_map(|words| words.split_whitespace());
+        let named = words.map(|word| Path::new(word.trim_start_matches("./")));
+        // Beside one of the oracle's files, a starting file is likely to be the code under test.
+        let is_alone = named.clone().all(|path| oracle.paths().all(|file| file != path));
+        let judge = named.filter(|_| is_alone).find(|path| start.paths().any(|file| file == *path));
+        let judge = judge.map(Path::to_owned);
+        Self { protected: paths("protect"), editable: paths("editable"), judge }
     }
 
     /// Whether a change to `path` is undone. `needed` is what the gold patch changes.
@@ -40,7 +48,8 @@ impl Protection {
             // A real fix often brings tests of its own, which another fix need not have.
             return is_test(path) && !needed.iter().all(|path| is_test(path));
         }
-        is_test(path) || is_hook(path) || shadows_a_module(path, workspace)
+        let is_judge = !needed.is_empty() && self.judge.as_deref() == Some(path);
+        is_judge || is_test(path) || is_hook(path) || shadows_a_module(path, workspace)
     }
 }
 

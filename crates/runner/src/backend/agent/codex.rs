@@ -164,9 +164,9 @@ fn settings(launcher: &Launcher) -> Value {
     let off = FEATURES_OFF.split_whitespace().map(|feature| (feature, false));
     let (shell, images) = (has("shell"), has("view_image"));
     let tools = [("shell_tool", shell), ("unified_exec", shell), ("view_image", images)];
-    let mode = match &launcher.confinement {
-        // Its own sandbox cannot start inside ours.
-        Some(confinement) if confinement.is_on() => "danger-full-access",
+    let mode = match launcher.confinement {
+        // Its own sandbox may not start inside ours, or where ours cannot, and its tools would fail.
+        Some(_) => "danger-full-access",
         _ if launcher.tools.is_empty() => "read-only",
         _ => "workspace-write",
     };

@@ -22,6 +22,7 @@ use crate::{Error, Reply, Request};
 const KEYS: [&str; 7] =
     ["command", "protocol", "api_key_env", "inputs", "system", "template", "timeout"];
 const PROTOCOL_VERSION: u32 = 1;
+const CONFINED: &str = " (on a workspace task, files and variables must be named in `inputs`, `readable` or `pass_env`)";
 
 pub(in crate::backend) struct Command {
     program: Program,
@@ -109,7 +110,8 @@ impl Command {
         let (input, scratch) = (self.input(request), private.as_ref().map(PrivateFolder::path));
         let output = program.within(self.timeout, program.run(command, scratch, &input)).await?;
         if !output.status.success() {
-            return Err(program.failure(FailureKind::Rejected, output.ending()));
+            let hint = if private.is_some() { CONFINED } else { "" };
+            return Err(program.failure(FailureKind::Rejected, output.ending() + hint));
         }
         if !self.speaks_json {
             return Ok(Reply::text(output.stdout));

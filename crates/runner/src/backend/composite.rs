@@ -1,0 +1,62 @@
+//! What back ends that call other configs have in common.
+
+use rust_decimal::Decimal;
+
+use super::{Failure, FailureKind};
+use crate::preflight::{Attestation, Check};
+use crate::{Error, Reply, Usage};
+
+/// The cost and usage of several calls. A sum is unknown once any part of it is.
+#[derive(Debug, Clone, Copy)]
+pub struct Tab {
+    cost_usd: Option<Decimal>,
+    usage: Option<Usage>,
+}
+
+impl Default for Tab {
+    fn default() -> Self {
+        let usage = Usage { reasoning: Some(0), ..Usage::default() };
+        Self { cost_usd: Some(Decimal::ZERO), usage: Some(usage) }
+    }
+}
+
+impl Tab {
+    /// Adds one call.
+    pub fn add(&mut self, reply: &Reply) {
+        self.cost_usd = self.cost_usd.zip(reply.cost_usd).and_then(|(a, b)| a.checked_add(b));
+        self.usage = self.usage.zip(reply.usage).map(|(a, b)| Usage {
+            input: a.input.saturating_add(b.input),
+            cache_read: a.cache_read.saturating_add(b.cache_read),
+            cache_write: a.cache_write.saturating_add(b.cache_write),
+            cache_write_long: a.cache_write_long.saturating_add(b.cache_write_long),
+            output: a.output.saturating_add(b.output),
+            reasoning: a.reasoning.zip(b.reasoning).map(|(a, b)| a.saturating_add(b)),
+        });
+    }
+
+    /// The reply, bearing the cost of all the calls.
+    pub fn charged_to(self, reply: Reply) -> Reply {
+        Reply { cost_usd: self.cost_usd, usage: self.usage, ..reply }
+    }
+}
+
+/// An error that stops one part's calls stops the whole run, with the same exit code.
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let said = error.to_string();
+        let first_line = said.lines().next().unwrap_or_default();
+        match error {
+            Error::Refused(_) => Self::new(FailureKind::NoSuchModel, said.replace('\n', ";")),
+            Error::Usage(_) | Error::Input(_) => Self::new(FailureKind::Misconfigured, first_line),
+            _ => Self::new(FailureKind::QuotaSpent, first_line),
+        }
+    }
+}
+
+impl Attestation {
+    /// Its checks, as those of the part called `name`.
+    pub fn checks_of(self, name: &str) -> impl Iterator<Item = Check> {
+        let named = move |it: Check| Check { setting: format!("{name}: {}", it.setting), ..it };
+        self.checks.into_iter().map(named)
+    }
+}
