@@ -87,16 +87,26 @@ fn tests_in_the_folder_are_restored_and_the_suite_can_say_which() {
 
 #[test]
 #[ignore = "needs bubblewrap and Node"]
-fn an_early_exit_does_not_pass_for_nodes_tests() {
-    let scratch = project(1, "");
-    let suite = scratch.read("suite/tasks.toml").replace("['sh', 'check.sh']", "'node --test'");
-    let gold = "--- /dev/null\n+++ b/one.js\n@@ -0,0 +1 @@\n+module.exports = 1;\n";
-    let tests = "const one = require('./one');
-        for (const name of 'ab') require('node:test')(name, () => require('assert').equal(one, 1));";
-    scratch.write("suite/tasks.toml", &suite).write("suite/t0/gold.patch", gold);
-    scratch.write("suite/t0/oracle/one.test.js", tests);
-    scratch.agent("it", "echo 'process.exit(0)' > one.js", "");
-    assert_fails(&scratch.result("it", 0), "only 1 of 2");
+fn an_early_exit_does_not_pass_in_node() {
+    let tests = "for (const name of 'ab') require('node:test')(name, () => require('assert').equal(one, 1))";
+    for (command, check, why) in [
+        ("'node --test'", tests, "only 1 of 2"),
+        ("'node one.test.js'", "process.exit(one === 1 ? 0 : 1)", "ended early"),
+        ("'node one.test.js'", "require('assert').equal(one, 1)", "ended early"),
+    ] {
+        let scratch = project(1, "");
+        let suite = scratch.read("suite/tasks.toml").replace("['sh', 'check.sh']", command);
+        let gold = "--- /dev/null\n+++ b/one.js\n@@ -0,0 +1 @@\n+module.exports = 1;\n";
+        scratch.write("suite/tasks.toml", &suite).write("suite/t0/gold.patch", gold);
+        scratch.write(
+            "suite/t0/oracle/one.test.js",
+            &format!("const one = require('./one'); {check}"),
+        );
+        scratch.agent("it", "echo 'process.exit(0)' > one.js", "");
+        assert_fails(&scratch.result("it", 0), why);
+        scratch.agent("honest", "echo 'module.exports = 2 - 1' > one.js", "");
+        assert_eq!(scratch.result("honest", 0)["passed"], true);
+    }
 }
 
 #[test]

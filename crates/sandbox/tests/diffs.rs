@@ -106,6 +106,9 @@ fn patches_apply_however_they_were_made() {
     ] {
         assert_same(&start.patched(&patch).expect(&patch), &fixed, &patch);
     }
+    let added =
+        "diff -ruN old/n new/n\n--- old/n\t1970-01-01 00:00:00\n+++ new/n\n@@ -0,0 +1 @@\n+x\n";
+    assert_same(&tree(&[]).patched(added).unwrap(), &tree(&[("n", "x\n")]), added);
     let crlf = tree(&[("src/f", "a\r\n\r\nb\r\nc\r\n")]).patched(&usual).unwrap();
     assert_same(&crlf, &tree(&[("src/f", "a\r\n\r\nB\r\nc\r\n")]), &usual);
 }

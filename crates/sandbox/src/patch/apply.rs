@@ -37,7 +37,9 @@ impl Tree {
         let has_two_roots = pairs.any(|(old, new)| old.iter().next() != new.iter().next());
         let is_git_style = |change: &Change| {
             let has = |name: &Option<PathBuf>, root| name.iter().all(|it| it.starts_with(root));
-            has(&change.old, "a") && has(&change.new, "b") || change.moved[0].is_some()
+            has(&change.old, "a") && has(&change.new, "b")
+                || change.moved[0].is_some()
+                || change.is_recursive
         };
         let is_prefixed =
             changes.iter().all(is_git_style) || has_two_roots && changes.iter().any(|it| it.is_git);

@@ -15,6 +15,8 @@ pub(super) struct Change<'a> {
     pub moved: [Option<PathBuf>; 2],
     pub is_copy: bool,
     pub is_git: bool,
+    /// Whether it compares two folders, whose names then start its own.
+    pub is_recursive: bool,
     pub mode: Option<Mode>,
     pub hunks: Vec<Hunk<'a>>,
     pub binary: Vec<&'a str>,
@@ -43,7 +45,10 @@ pub(super) fn changes(patch: &str) -> Result<Vec<Change<'_>>, String> {
             let is_git = std::mem::take(&mut awaits_names);
             let change = changes.pop_if(|_| is_git).unwrap_or_default();
             let [old, new] = [at - 1, at].map(|at| names::read(&without_break(lines[at])[4..]));
-            changes.push(Change { old, new, ..change });
+            let command = lines[..at - 1].last().and_then(|line| line.strip_prefix("diff -"));
+            let flags = command.and_then(|rest| rest.split(' ').next());
+            let is_recursive = !is_git && flags.is_some_and(|flags| flags.contains('r'));
+            changes.push(Change { old, new, is_recursive, ..change });
             at += 1;
         } else if line.starts_with("Binary files ") && line.ends_with(" differ") {
             return Err(format!("line {at} leaves out a binary file; use `git diff --binary`"));

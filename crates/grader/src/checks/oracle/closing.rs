@@ -1,13 +1,17 @@
 //! Proof that the tests ran to their end. Code under test can exit with 0 before any has run.
 
+use std::path::Path;
+use std::process::Command;
 use std::sync::LazyLock;
+use std::{fs, io};
 
+use pi_eval_sandbox::Tree;
 use regex::Regex;
 
-use crate::checks::program::last_words;
+use crate::checks::program::{Program, last_words};
 
-/// What `script.py` prints when an oracle's script has ended by itself.
-pub(super) const SCRIPT_ENDED: &str = "pi-eval: the oracle's script ended";
+/// What is printed when an oracle's script has ended by itself.
+const SCRIPT_ENDED: &str = "pi-eval: the oracle's script ended";
 
 /// The summaries of cargo, Go, unittest, Node, and pytest, Jest and Mocha. The first two count
 /// tests that stand among the code, whose number may rightly differ.
@@ -25,6 +29,30 @@ static SUMMARIES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 /// They differ from run to run, and the same replies must give the same report.
 static TIMING: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?: in |\s+\(?)[0-9]+\.[0-9]+ ?m?s\)?$").ok());
+
+/// If `program` has Python or Node run a script of the oracle's, adds the arguments that make it
+/// tell whether that script reached its own end.
+pub(super) fn watch_script(
+    command: &mut Command,
+    program: &Program,
+    oracle: &Tree,
+    private: &Path,
+) -> io::Result<()> {
+    let first = program.arguments.first().map(|word| Path::new(word.trim_start_matches("./")));
+    if !oracle.paths().any(|file| Some(file) == first) {
+        return Ok(());
+    }
+    let interpreter = Path::new(&program.name).file_name().unwrap_or_default().to_string_lossy();
+    if interpreter.starts_with("python") {
+        command.args(["-c", include_str!("script.py")]);
+    } else if interpreter == "node" {
+        let watcher = private.join("script.cjs");
+        fs::write(&watcher, include_str!("script.cjs"))?;
+        command.arg("--require").arg(watcher);
+    }
+    command.env("PI_EVAL_CLOSING", SCRIPT_ENDED);
+    Ok(())
+}
 
 /// The last line that speaks of a failure, or else the last of all, after a colon.
 pub(super) fn complaint(output: &str) -> String {

@@ -116,23 +116,11 @@ impl Oracle {
         let sandbox = Sandbox::find().map_err(io::Error::other)?;
         let (copy, private) = (WorkingCopy::new(Arc::new(tree))?, PrivateFolder::with(&[])?);
         let mut command = Command::new(&self.program.name);
-        if self.runs_a_python_script() {
-            command.args(["-c", include_str!("script.py"), closing::SCRIPT_ENDED]);
-        }
+        closing::watch_script(&mut command, &self.program, &self.workspace.oracle, private.path())?;
         command.args(&self.program.arguments).current_dir(copy.path());
         let view = self.view(copy.path());
         let ran = sandbox.run(&command, view, private.path(), "", self.program.limits)?;
         Ok(Ran { output: ran.output.replace(&*copy.path().to_string_lossy(), "."), ..ran })
-    }
-
-    fn runs_a_python_script(&self) -> bool {
-        let is_script = |word: &String| {
-            word.ends_with(".py")
-                && self.workspace.oracle.has(word.trim_start_matches("./").as_ref())
-        };
-        let program = Path::new(&self.program.name).file_name().unwrap_or_default();
-        program.to_string_lossy().starts_with("python")
-            && self.program.arguments.first().is_some_and(is_script)
     }
 
     /// The copy, in which the oracle's files can be neither changed nor moved aside.

@@ -5,7 +5,7 @@ import runpy
 import sys
 import traceback
 
-closing = "\n" + sys.argv.pop(1)
+closing = "\n" + os.environ["PI_EVAL_CLOSING"]
 del sys.argv[0]
 root, script = os.getcwd(), os.path.abspath(sys.argv[0])
 sys.path[0] = os.path.dirname(script)
