@@ -15,6 +15,7 @@ fn the_reviewer_gets_all_since_the_baseline_and_the_index_is_untouched() {
     site.write("README", "UNSTAGED\n").write("quiet.txt", "QUIET\n").write("logo.bin", "\0\u{1}");
     site.write("deep/-ü \"odd\"\nname", "ODD\n").write(".gitattributes", "*.txt -diff\n");
     site.write(".gitignore", "*.log\n").write("build.log", "IGNORED\n");
+    site.write("evals/.pi-eval/replies.jsonl", "IGNORED\n");
     let before = site.sh("cksum .git/index; find .git/objects -type f | sort");
 
     Stopped::from(site.fire(json!({"cwd": site.0.path("repo/deep")}))).lets_go("converged");
@@ -38,6 +39,18 @@ fn the_reviewer_gets_all_since_the_baseline_and_the_index_is_untouched() {
     site.sh("git add -A && git commit -qm all");
     site.status("converged", 0);
     site.write("README", "LATER\n").status("stale", 1);
+}
+
+#[test]
+fn line_ending_rules_apply_so_that_a_commit_leaves_the_review_current() {
+    let site = Site::new();
+    site.write(".gitattributes", "* text eol=crlf\n")
+        .write("sum.py", &lines(40).replace('\n', "\r\n"));
+    site.sh("git add . && git commit -qm crlf");
+    site.start().sh("printf 'more\\r\\n' >>sum.py");
+    site.stop().lets_go("skipped: 1 line");
+    site.sh("git commit -qam more");
+    site.status("skipped", 0);
 }
 
 #[test]
@@ -121,7 +134,7 @@ fn keys_reach_no_prompt_and_no_file() {
     site.run(&["start", &format!("Use {own}"), "--reviewer", "../reviewer.toml"]).exits(0);
     site.write("app/.env", &format!("DB={in_file}\n")).write(".env.example", "DB=TEMPLATE\n");
     site.write("a.py", &format!("f('{own}')\ng('{shaped}')\napi_key = \"{assigned}\"\n"));
-    site.stop().lets_go("converged");
+    site.write("run.sh", &format!("export DEPLOY_TOKEN={assigned}\n")).stop().lets_go("converged");
     let written = site.prompt("review-1") + &site.sh("cat .pi-eval/review/*");
     assert!(written.contains("app/.env") && written.contains("TEMPLATE"));
     for key in [own, in_file, shaped, assigned] {

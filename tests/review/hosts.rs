@@ -40,11 +40,38 @@ fn converges_in(cli: Cli) {
     let site = Site::new();
     install(&site, cli, &server);
     site.replies("review", &[&findings("STATUS", &["F1-1 [DESIGN] The last is lost"])]);
-    let sign = if cli == CODEX { '$' } else { '/' };
-    let ran = cli.ask(&site.0, &server, &format!("{sign}review-start Add up the numbers")).exits(0);
+
+    let ran = cli.ask(&site.0, &server, &slash(cli, "start Add up the numbers")).exits(0);
     assert_eq!(site.calls(), ["review-1", "review-2", "sweep-1"], "{ran:?}");
     assert!(site.prompt("review-2").contains("+last"));
     assert_eq!(site.status("converged", 0)["rounds"], 2);
+}
+
+/// A plan is made in one session and run in another, each through its slash command.
+fn runs_a_plan_in(cli: Cli) {
+    let server = vendors::serve(|request, turn| match request.heard() {
+        Heard::Prompt(prompt) if prompt.contains("Item 2 of 2") => {
+            turn.shell(request, "echo 2 >two")
+        }
+        Heard::Prompt(prompt) if prompt.contains("review plan FILE") => {
+            turn.shell(request, "pi-eval review plan ../spec.md --reviewer ../reviewer.toml");
+        }
+        Heard::Prompt(prompt) if prompt.contains("review run` in the shell") => {
+            turn.shell(request, "pi-eval review run && echo 1 >one");
+        }
+        _ => turn.text = "Done.".into(),
+    });
+    let site = Site::new();
+    install(&site, cli, &server);
+    site.0.write("spec.md", "- One\n- Two\n");
+    for command in ["plan ../spec.md", "run"] {
+        cli.ask(&site.0, &server, &slash(cli, command)).exits(0);
+    }
+    assert_eq!(site.sh("git log --format=%s main.."), "Two\nOne\n");
+}
+
+fn slash(cli: Cli, command: &str) -> String {
+    format!("{}review-{command}", if cli == CODEX { '$' } else { '/' })
 }
 
 /// With nothing but this CLI installed and no config written, it reviews with no tools.
@@ -90,6 +117,10 @@ real! {
     it_converges_in_codex: converges_in(CODEX);
     it_converges_in_gemini_cli: converges_in(GEMINI);
     it_converges_in_pi: converges_in(PI);
+    a_plan_runs_in_claude_code: runs_a_plan_in(CLAUDE);
+    a_plan_runs_in_codex: runs_a_plan_in(CODEX);
+    a_plan_runs_in_gemini_cli: runs_a_plan_in(GEMINI);
+    a_plan_runs_in_pi: runs_a_plan_in(PI);
     claude_code_reviews_by_default: reviews_by_default(CLAUDE, "claude-code", |url| {
         vec![("ANTHROPIC_BASE_URL", url.into()), ("ANTHROPIC_API_KEY", KEY.into())]
     });

@@ -50,10 +50,12 @@ fn the_hook_commits_each_item_that_converges_and_nothing_else() {
     let site = Site::new();
     site.write("README", "The user's own edit.\n").sh("git add README");
     let site = planned(site);
+    let check = format!("#!/bin/sh\nexec '{}' review status\n", env!("CARGO_BIN_EXE_pi-eval"));
+    site.write(".git/hooks/pre-commit", &check).sh("chmod +x .git/hooks/pre-commit");
     site.run_as_agent(&["run"]).exits(0);
     site.write("read.py", "1\n").write(".env", "KEY=1\n").stop().blocks("Item 2 of 3: Add them");
     site.stop().lets_go("skipped");
-    site.status("skipped", 4);
+    site.status("armed", 4);
     site.write("add.py", "2\n").write("plans/sums.md", "- [x] All done\n").sh("git rm -q read.py");
     site.stop().blocks("Item 3 of 3");
     site.write("print.py", "3\n").stop().lets_go("every item of the plan is committed");
@@ -61,7 +63,10 @@ fn the_hook_commits_each_item_that_converges_and_nothing_else() {
     assert_eq!(subjects(&site), "Read them\nAdd them\nPrint the total\n");
     assert_eq!(site.sh("git show HEAD~:plans/sums.md").matches("[x]").count(), 2);
     assert_eq!(site.sh("git status --short"), "M  README\n?? .env\n?? sums.md\n");
-    assert!(!site.prompt("review-3").contains("add.py"));
+    let last = site.prompt("review-3");
+    assert!(
+        last.contains("Add numbers.") && !last.contains("add.py") && !last.contains("Add them")
+    );
 }
 
 #[test]
@@ -84,6 +89,18 @@ fn a_run_from_the_terminal_stops_at_the_first_item_that_does_not_converge() {
     site.run(&run).exits(0);
     assert_eq!(subjects(&site), "Read them\nAdd them\nPrint the total\n");
     assert!(site.prompt("review-3").contains("+### F1-1"));
+}
+
+#[test]
+fn an_item_whose_commit_fails_is_not_ticked_and_is_not_reviewed_again() {
+    let site = planned(Site::new());
+    site.write(".git/hooks/pre-commit", "#!/bin/sh\necho lint fails >&2; exit 1\n");
+    site.sh("chmod +x .git/hooks/pre-commit");
+    site.run(&["run", "--agent", "echo 1 >read.py"]).exits(4).says("lint fails");
+    assert!(!site.0.read("repo/plans/sums.md").contains("[x]"));
+    site.sh("rm .git/hooks/pre-commit");
+    site.run(&["run"]).exits(0).says("Item 2 of 3");
+    assert_eq!(site.calls(), ["plan-1", "review-1"]);
 }
 
 #[test]

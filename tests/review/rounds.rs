@@ -84,11 +84,12 @@ fn a_matcher_that_fails_costs_only_the_join() {
 #[test]
 fn a_design_stalemate_reaches_the_user_once_and_the_answer_reaches_later_reviewers() {
     let site = Site::at_work();
-    let reply = findings("STATUS", &["F1-1 [DESIGN] Use a fold"]);
+    let reply = findings("STATUS", &["F1-1 [DESIGN] Use a fold\u{1b}[2J"]);
     site.replies("review", &[&reply, &reply]).stop();
     site.respond("F1-1", "--rejected").stop();
     let asked = site.respond("F2-1", "--rejected").stop().blocks("Put these questions to the user");
     assert!(asked.notice.contains("Use a fold"), "{asked:?}");
+    assert!(!(asked.reason.unwrap() + &asked.notice).contains('\u{1b}'));
     site.run_as_agent(&["answer", "F2-1", "I am right"]).exits(2).says("has not had a turn");
     assert!(!site.stop().lets_go("waiting for your answer to F2-1").notice.contains("Use a fold"));
     site.run(&["status"]).exits(4).says("Use a fold").says("ARGUMENT");

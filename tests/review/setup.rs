@@ -8,7 +8,7 @@ use crate::support::{Ran, Scratch};
 #[test]
 fn with_no_loop_a_stop_passes_in_silence_and_writes_nothing() {
     let site = Site::new();
-    site.write("pi-eval.toml", "[review\n");
+    site.write("sum.py", &lines(20));
     let before = site.0.files("");
     assert_eq!(site.stop().lets_go("").notice, "");
     site.status("none", 1);
@@ -27,6 +27,32 @@ fn start_says_if_no_stop_hook_is_installed() {
     assert!(!site.run(&start).exits(0).stdout.contains("warning"));
     site.run(&["cancel"]).exits(0);
     site.run_as_agent(&start).says("gate install claude-code");
+}
+
+#[test]
+fn start_says_if_the_reviewers_key_is_not_set() {
+    let site = Site::new();
+    site.write(
+        "it.toml",
+        "backend = 'openai'\nmodel = 'm'\nbase_url = 'http://127.0.0.1:1'\napi_key_env = 'ABSENT'",
+    );
+    site.run(&["start", "Sum", "--reviewer", "it.toml"])
+        .exits(0)
+        .says("ABSENT, for the API key, is not set");
+}
+
+#[test]
+fn slash_commands_come_and_go_with_the_hooks_unless_the_user_edited_them() {
+    let site = Site::new();
+    let gate =
+        |step| Ran::from(site.command(&["gate", step, "claude-code"]).output().unwrap()).exits(0);
+    site.write(".claude/commands/review-run.md", "Mine.\n");
+    gate("install");
+    assert!(site.0.read("repo/.claude/commands/review-start.md").contains("review start TASK"));
+    site.sh("echo Mine too. >>.claude/commands/review-plan.md");
+    gate("uninstall");
+    assert_eq!(site.sh("ls .claude/commands"), "review-plan.md\nreview-run.md\n");
+    assert_eq!(site.0.read("repo/.claude/commands/review-run.md"), "Mine.\n");
 }
 
 #[test]

@@ -59,6 +59,15 @@ impl Change {
         unseen.filter_map(|file| file.paths.last().cloned()).collect()
     }
 
+    /// Puts the files of `other` in place of its own with the same paths.
+    pub(super) fn reveal(&mut self, other: Self) {
+        for file in other.files {
+            if let Some(own) = self.files.iter_mut().find(|own| own.paths == file.paths) {
+                *own = FileChange { digest: std::mem::take(&mut own.digest), ..file };
+            }
+        }
+    }
+
     /// The whole change, in parts of about `bytes` at most. Files stay whole where they can.
     pub(super) fn parts(&self, bytes: usize) -> Result<Vec<String>, String> {
         let size: usize = self.files.iter().map(FileChange::size).sum();

@@ -7,13 +7,15 @@ use pi_eval_report::words::count;
 use pi_eval_runner::Error;
 
 use super::finding::{Response, Standing};
-use super::hook::CANCELLED_BY_AGENT;
-use super::machine::Decision;
+use super::hook::{CANCELLED_BY_AGENT, KILLED};
+use super::machine::{Decision, Input};
 use super::secrets::redact;
 use super::state::{Author, Setup, State};
 use super::status::{ReviewReport, Stage};
 use super::store::{Loaded, Store};
 use crate::Host;
+
+const NOT_ARMED: &str = "No loop is armed here.";
 
 /// Freezes the baseline, the settings and the reviewer, and arms the loop.
 pub fn start(folder: &Path, task: &str, setup: &Setup) -> Result<ReviewReport, Error> {
@@ -28,7 +30,7 @@ pub fn start(folder: &Path, task: &str, setup: &Setup) -> Result<ReviewReport, E
             "The review loop is armed: baseline {baseline}, reviewer {}.",
             state.reviewers.name()
         ),
-        "Do the task. The change is reviewed each time the agent stops.".into(),
+        "The change is reviewed each time the agent stops.".into(),
     ];
     if let Ok(change) = state.change(&store.repo)
         && !change.files.is_empty()
@@ -36,7 +38,7 @@ pub fn start(folder: &Path, task: &str, setup: &Setup) -> Result<ReviewReport, E
         let files = count(change.files.len(), "file");
         said.push(format!("Uncommitted changes to {files} are already part of it."));
     }
-    said.extend(missing_hook(&store));
+    said.extend(state.reviewers.missing_key().into_iter().chain(missing_hook(&store)));
     ReviewReport::done(&store, said)
 }
 
@@ -105,29 +107,30 @@ pub fn status(folder: &Path) -> Result<ReviewReport, Error> {
 /// Ends the loop or the plan, whatever state it is in. A round in progress is abandoned.
 pub fn cancel(folder: &Path) -> Result<ReviewReport, Error> {
     let store = in_use(folder)?;
-    let said = if store.was_ever_used() || store.is_marked() { call_off(&store)? } else { "" };
-    let said = if said.is_empty() { "No loop is armed here." } else { said };
+    let said =
+        if store.was_ever_used() || store.is_marked() { call_off(&store)? } else { NOT_ARMED };
     ReviewReport::done(&store, vec![said.into()])
 }
 
 fn call_off(store: &Store) -> Result<&'static str, Error> {
     let files = store.lock()?;
+    // The mark brings the next stop here once more, to tell the user.
+    let by_agent = Host::of_this_shell().is_some();
     let Ok(mut state) = files.state() else {
         files.clear()?;
+        store.mark(by_agent)?;
         return Ok("The loop's files could not be trusted, and are removed. Nothing was reviewed.");
     };
     let had_a_plan = state.plan.take_if(|plan| !plan.is_done()).is_some();
     if state.review.machine.has_ended() && !had_a_plan {
-        return Ok("");
+        return Ok(NOT_ARMED);
     }
     state.review.machine.cancel();
     state.is_in_a_stop = false;
-    let by_agent = Host::of_this_shell().is_some();
     if by_agent {
         state.note(CANCELLED_BY_AGENT);
     }
     files.save(&mut state)?;
-    // The mark brings the next stop here once more, to tell the user.
     store.mark(by_agent)?;
     Ok("The review is cancelled.")
 }
@@ -137,7 +140,13 @@ fn update(
     change: impl FnOnce(&mut State) -> Result<String, Error>,
 ) -> Result<ReviewReport, Error> {
     let store = in_use(folder)?;
-    let said = between_stops(&store, change)?;
+    let said = between_stops(&store, |state| {
+        // A session that answers for the loop has taken it over.
+        if let Some(author) = state.author.as_mut().filter(|author| author.armed_it) {
+            *author = Author::of_this_shell().unwrap_or_else(|| author.clone());
+        }
+        change(state)
+    })?;
     ReviewReport::done(&store, vec![said])
 }
 
@@ -152,12 +161,19 @@ pub(super) fn between_stops<T>(
     }
     let files = store.lock()?;
     let mut state = files.state()?;
-    if state.is_in_a_stop && store.is_busy() {
-        return Err(Error::stopped("a round is in progress", "try again when it has ended"));
+    if std::mem::take(&mut state.is_in_a_stop) {
+        if store.is_busy() {
+            return Err(round_in_progress());
+        }
+        state.review.machine.hear(Input::Broke(KILLED.into()));
     }
     let output = change(&mut state)?;
     files.save(&mut state)?;
     Ok(output)
+}
+
+pub(super) fn round_in_progress() -> Error {
+    Error::stopped("a round is in progress", "try again when it has ended")
 }
 
 /// The earlier loop, if a new one may take its place. One that is under way must be cancelled

@@ -1,5 +1,6 @@
 //! What the loop asks of git.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
@@ -13,7 +14,9 @@ use crate::repo::Repo;
 const LARGEST_OUTPUT: u64 = 64 << 20;
 const DIFF: &str = "diff-index --patch --unified=8 --find-renames --full-index --no-ext-diff \
     --no-textconv --submodule=diff --ignore-submodules=none";
-const NOT_OUR_STATE: &str = ":(exclude).pi-eval/review";
+/// Keeps a command line short.
+const MOST_NAMES: usize = 500;
+const NOT_OUR_STATE: &str = ":(exclude,glob)**/.pi-eval/**";
 
 /// Git, in one working tree.
 #[derive(Clone, Copy)]
@@ -58,11 +61,26 @@ impl Git<'_> {
         }
         run(&mut git("add --all --intent-to-add"), b"")?;
         let empty = self.line(&["hash-object", "-t", "tree", "--stdin"])?;
-        let mut diff = git(DIFF);
-        // Attributes could pass a text file off as binary.
-        diff.args([baseline.unwrap_or(&empty), "--", ".", NOT_OUR_STATE]);
-        diff.env("GIT_ATTR_SOURCE", &empty);
-        Ok(Change::parse(&String::from_utf8_lossy(&run(&mut diff, b"")?)))
+        let text = |git: &mut Command| {
+            Ok::<_, Error>(String::from_utf8_lossy(&run(git, b"")?).into_owned())
+        };
+        let since = [baseline.unwrap_or(&empty), "--"];
+        let mut change = Change::parse(&text(git(DIFF).args(since).args([".", NOT_OUR_STATE]))?);
+
+        // The attribute `-diff` passes a text file off as binary.
+        let unseen = change.unseen();
+        if !unseen.is_empty() {
+            let marked = text(git("ls-files -z --with-tree").args(since).arg(":(attr:-diff)"))?;
+            let marked = BTreeSet::from_iter(marked.split('\0'));
+            let marked =
+                Vec::from_iter(unseen.iter().filter(|path| marked.contains(path.as_str())));
+            for paths in marked.chunks(MOST_NAMES) {
+                let mut diff = git(DIFF);
+                diff.env("GIT_ATTR_SOURCE", &empty).env("GIT_LITERAL_PATHSPECS", "1");
+                change.reveal(Change::parse(&text(diff.args(since).args(paths))?));
+            }
+        }
+        Ok(change)
     }
 
     /// The files that git was told not to look at. Those that a sparse checkout lacks stay hidden.

@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 use pi_eval_runner::Error;
 
 use super::change::Change;
-use super::driver::Review;
+
 use super::machine::{Decision, Input, Step};
 use super::message::{notice, to_author, to_user};
 use super::panel::{Call, Panel};
 use super::plan;
 use super::reviewer::on_path;
 use super::state::{Author, State};
-use super::store::{Loaded, Store};
+use super::store::{Loaded, Locked, Store};
 use crate::{Answer, Event, Host};
 
 const POLL: Duration = Duration::from_millis(100);
@@ -42,32 +42,34 @@ pub(super) struct Stop<'a> {
 impl Stop<'_> {
     /// Whatever breaks, the user is let go and told that there was no review.
     pub fn answer(&self) -> Answer {
-        let reason = match catch_unwind(AssertUnwindSafe(|| self.try_answer())) {
-            Ok(Ok(answer)) => return answer,
-            Ok(Err(error)) => error.to_string(),
-            Err(_) => "the hook panicked".to_owned(),
+        let (_turn, state) = match guarded(|| self.take_turn()) {
+            Ok(Ok(taken)) => taken,
+            Ok(Err(answer)) => return answer,
+            Err(reason) => return self.give_up(None, &reason),
         };
+        let id = state.id.clone();
+        guarded(|| self.settle(state)).unwrap_or_else(|reason| self.give_up(Some(&id), &reason))
+    }
+
+    /// Records that there was no review, unless another loop has taken the place of `id`.
+    fn give_up(&self, id: Option<&str>, reason: &str) -> Answer {
         // If this fails too, the state still says that no stop has converged.
         let _ = self.store.lock().and_then(|files| {
             let mut state = files.state()?;
-            state.review.machine.hear(Input::Broke(reason.clone()));
+            if id.is_some_and(|id| id != state.id) || !state.is_armed() {
+                return Ok(());
+            }
+            state.review.machine.hear(Input::Broke(reason.into()));
             let_go(&mut state);
             files.save(&mut state)
         });
         tell(&format!("not reviewed: {reason}"))
     }
 
-    fn try_answer(&self) -> Result<Answer, Error> {
-        let (turn, mut state) = match self.take_turn()? {
-            Ok(taken) => taken,
-            Err(answer) => return Ok(answer),
-        };
+    fn settle(&self, mut state: State) -> Result<Answer, Error> {
         let is_edited = self.decide(&mut state)?;
         let files = self.store.lock()?;
-        let mut saved = files.state()?;
-        if saved.id != state.id || !saved.is_armed() {
-            return Ok(tell("not reviewed: the loop was cancelled during the round"));
-        }
+        let mut saved = still_armed(&files, &state.id)?;
         if is_edited {
             saved.note("the reviewer's program was edited after the loop began");
         }
@@ -78,9 +80,7 @@ impl Stop<'_> {
         }
         files.save(&mut saved)?;
         drop(files);
-        let answer = self.report(&saved);
-        drop(turn);
-        answer
+        self.report(&saved)
     }
 
     /// Waits for any other hook to finish, and marks the stop as begun. The error is the answer to
@@ -151,9 +151,8 @@ impl Stop<'_> {
         let mut change = state.change(&self.store.repo)?;
         let mut step = state.review.machine.hear(Input::Stop(change.shape(&rules)));
         if step == Step::Check && !state.checks.is_empty() {
-            let checked =
-                runtime()?.block_on(self.unless_cancelled(&state.id, check(state, deadline)));
-            let input = match checked.flatten() {
+            let checks = self.unless_cancelled(&state.id, check(state, deadline));
+            let input = match runtime()?.block_on(checks)? {
                 Some(failure) => failure,
                 // A check may write files, as a formatter does.
                 None => {
@@ -185,23 +184,23 @@ impl Stop<'_> {
         };
         let time = deadline.saturating_duration_since(Instant::now());
         let mut panel = Panel::new(&line, time, &mut record);
-        let review: &mut Review = &mut state.review;
-        runtime.block_on(self.unless_cancelled(id, review.carry(step, change, &mut panel)));
+        runtime
+            .block_on(self.unless_cancelled(id, state.review.carry(step, change, &mut panel)))?;
         recorded.map(|()| is_edited)
     }
 
-    /// The output of `work`, or `None` as soon as the loop is no longer armed.
-    async fn unless_cancelled<T>(&self, id: &str, work: impl Future<Output = T>) -> Option<T> {
-        let is_armed = || matches!(self.store.load(), Ok(Loaded::State(state, _)) if state.id == id && state.is_armed());
-        let cancelled = async {
-            while is_armed() {
-                tokio::time::sleep(3 * POLL).await;
+    /// The output of `work`, or an error as soon as the loop is no longer armed.
+    async fn unless_cancelled<T>(
+        &self,
+        id: &str,
+        work: impl Future<Output = T>,
+    ) -> Result<T, Error> {
+        let mut work = std::pin::pin!(work);
+        loop {
+            if let Ok(output) = tokio::time::timeout(3 * POLL, &mut work).await {
+                return Ok(output);
             }
-        };
-        tokio::select! {
-            biased;
-            () = cancelled => None,
-            output = work => Some(output),
+            still_armed(&self.store.lock()?, id)?;
         }
     }
 
@@ -226,6 +225,16 @@ impl Stop<'_> {
         let answer = reason.map_or_else(Answer::allow, Answer::block);
         Ok(if lines.is_empty() { answer } else { answer.with_notice(notice(&lines.join("\n"))) })
     }
+}
+
+fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, String> {
+    let done = catch_unwind(AssertUnwindSafe(work)).map_err(|_| "the hook panicked")?;
+    done.map_err(|error| error.to_string())
+}
+
+fn still_armed(files: &Locked, id: &str) -> Result<State, Error> {
+    let state = Some(files.state()?).filter(|state| state.id == id && state.is_armed());
+    state.ok_or_else(|| Error::Usage("the loop was cancelled during the round".into()))
 }
 
 /// Records a call at once, so that a kill later in the round does not hide what it cost.

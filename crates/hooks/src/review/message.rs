@@ -3,7 +3,7 @@
 use pi_eval_report::words::count;
 use pi_eval_suite::inert;
 
-use super::finding::{Finding, Standing};
+use super::finding::{Finding, Response, Standing};
 use super::machine::{Decision, Machine};
 
 /// Codex passes on only about 10 kB of a reason.
@@ -11,7 +11,7 @@ const LONGEST_LIST: usize = 7000;
 
 /// Why the author is sent back; `None` if it may stop. `program` is how its shell runs pi-eval.
 pub fn to_author(machine: &Machine, program: &str) -> Option<String> {
-    Some(match machine.decision()? {
+    let reason = match machine.decision()? {
         Decision::Findings => format!(
             "An independent review has {} for you to answer before you stop. Check each against the code: a reviewer can be wrong.\n\n{}\n\
             Answer each with one of these commands, then stop again:\n  \
@@ -30,7 +30,8 @@ pub fn to_author(machine: &Machine, program: &str) -> Option<String> {
             list(machine.questions(), program),
         ),
         _ => return None,
-    })
+    };
+    Some(inert_lines(&reason))
 }
 
 /// What the user is told of the latest stop, if anything.
@@ -67,7 +68,12 @@ pub(super) fn to_user(machine: &Machine) -> Option<String> {
 
 /// A line for the user's terminal.
 pub(super) fn notice(text: &str) -> String {
-    format!("pi-eval review: {}", Vec::from_iter(text.lines().map(inert)).join("\n"))
+    format!("pi-eval review: {}", inert_lines(text))
+}
+
+/// Hosts show both kinds of message in a terminal.
+fn inert_lines(text: &str) -> String {
+    Vec::from_iter(text.replace('\t', "    ").lines().map(inert)).join("\n")
 }
 
 pub(super) fn size(machine: &Machine) -> String {
@@ -79,11 +85,7 @@ pub(super) fn size(machine: &Machine) -> String {
 fn list<'a>(findings: impl Iterator<Item = &'a Finding>, program: &str) -> String {
     let (mut text, mut rest) = (String::new(), Vec::new());
     for finding in findings {
-        let mut entry = finding.entry.written();
-        if finding.upheld {
-            entry += "A judge upheld this finding. It must be fixed.\n";
-        }
-        entry.extend(finding.answer.iter().map(|answer| format!("The user decided: {answer}\n")));
+        let entry = entry(finding);
         match text.len() + entry.len() <= LONGEST_LIST {
             true => text += &format!("{}{entry}", if text.is_empty() { "" } else { "\n" }),
             false => rest.push(finding.entry.id.as_str()),
@@ -93,4 +95,19 @@ fn list<'a>(findings: impl Iterator<Item = &'a Finding>, program: &str) -> Strin
         text += &format!("\n`{program} review status` shows these too: {}\n", rest.join(", "));
     }
     text
+}
+
+/// A finding, with what has been decided about it.
+pub(super) fn entry(finding: &Finding) -> String {
+    let mut entry = finding.entry.written();
+    if finding.upheld {
+        entry += "A judge upheld this finding. It must be fixed.\n";
+    }
+    if let Some(Response::Rejected(reason)) =
+        finding.response.as_ref().filter(|_| finding.is_pending())
+    {
+        entry += &format!("The author's side: {reason}\n");
+    }
+    entry.extend(finding.answer.iter().map(|answer| format!("The user decided: {answer}\n")));
+    entry
 }

@@ -3,6 +3,7 @@
 //! [`Machine`] holds the rules and does no I/O. [`Review`] asks a reviewer what the machine needs
 //! to know. The rest ties those to a repository, a stop hook and the `review` commands.
 
+mod as_backend;
 mod change;
 mod checks;
 mod commands;
@@ -25,6 +26,7 @@ mod state;
 mod status;
 mod store;
 
+pub use self::as_backend::Parts;
 pub use self::change::Change;
 pub use self::commands::{answer, cancel, respond, resume, start, status};
 pub use self::driver::Review;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use pi_eval_runner::{Line, Outcome, Reply};
+use pi_eval_runner::{Error, Line, Outcome, Reply};
 use serde::{Deserialize, Serialize};
 
 use super::prompt::{self, Role};
@@ -28,12 +28,18 @@ pub struct Panel<'a> {
     line: &'a Line,
     deadline: Instant,
     record: &'a mut (dyn FnMut(Call) + Send),
+    stop: Option<Error>,
 }
 
 impl<'a> Panel<'a> {
     /// Calls are given up after `time` in all. `record` hears of each as it ends.
     pub fn new(line: &'a Line, time: Duration, record: &'a mut (dyn FnMut(Call) + Send)) -> Self {
-        Self { line, deadline: Instant::now() + time, record }
+        Self { line, deadline: Instant::now() + time, record, stop: None }
+    }
+
+    /// Fails if a call met what would stop any other too, such as a spent budget or a wrong model.
+    pub fn finish(self) -> Result<(), Error> {
+        self.stop.map_or(Ok(()), Err)
     }
 
     /// Asks until `read` accepts a reply. The error says why there is none.
@@ -73,7 +79,7 @@ impl<'a> Panel<'a> {
         let asked = tokio::time::timeout_at(self.deadline.into(), self.line.ask(&request)).await;
         let mut reply = match asked {
             Ok(Ok(reply)) => reply,
-            Ok(Err(error)) => Reply::failed(Outcome::Error, error.to_string()),
+            Ok(Err(error)) => Reply::failed(Outcome::Error, self.stop.insert(error).to_string()),
             Err(_) => Reply::failed(Outcome::Timeout, "the stop ran over its `timeout`"),
         };
         reply.text = redact(&reply.text);

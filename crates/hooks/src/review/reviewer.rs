@@ -31,13 +31,15 @@ struct Frozen {
     settings: Settings,
     /// Of a command's script and inputs, which cannot be frozen.
     digest: Option<String>,
+    #[serde(skip)]
+    missing_key: Option<String>,
 }
 
 impl Reviewers {
     /// The config that `name` stands for, as seen from `folder`. Nothing is sent to a model.
     pub fn named(name: &str, project: Option<&Project>, folder: &Path) -> Result<Self, Error> {
         let cli = CLIS.iter().find(|(host, ..)| host.name() == name);
-        let mut config = match (Config::named(name, project, folder)?, cli) {
+        let config = match (Config::named(name, project, folder)?, cli) {
             (Some(config), _) => config,
             (None, Some(&(_, backend, ..))) => {
                 Config::new(name, Settings { backend, ..Settings::default() })
@@ -51,10 +53,7 @@ impl Reviewers {
                 return Err(Error::usage(format!("the reviewer `{name}` names no config"), remedy));
             }
         };
-        // With no tools and no extensions, a reviewer cannot change anything.
-        if config.settings.backend != BackendKind::Command {
-            (config.settings.tools, config.settings.extensions) = (None, None);
-        }
+        let config = disarmed(config);
         let written = serde_json::to_string(&config.settings).unwrap_or_default();
         if redact(&written) != written {
             let remedy = "keep the key in an environment variable, and name that in the config";
@@ -71,7 +70,14 @@ impl Reviewers {
         }
         let file = folder.join(config.file().unwrap_or(Project::FILE.as_ref()));
         let digest = program_digest(&line);
-        Ok(Self(vec![Frozen { name: config.name, file, settings: config.settings, digest }]))
+        let missing_key = line.backend().require_key().err().map(|failure| failure.message);
+        Ok(Self(vec![Frozen {
+            name: config.name,
+            file,
+            settings: config.settings,
+            digest,
+            missing_key,
+        }]))
     }
 
     /// Every agent CLI that is installed, each with its own default model.
@@ -84,6 +90,7 @@ impl Reviewers {
                 file: folder.join(Project::FILE),
                 settings,
                 digest: None,
+                missing_key: None,
             })
         };
         let installed = Vec::from_iter(CLIS.iter().filter_map(frozen));
@@ -107,6 +114,16 @@ impl Reviewers {
         self.0.truncate(1);
     }
 
+    /// A warning, if its key was not set as it was frozen. A host may keep keys from its agent's
+    /// shell and still give them to hooks.
+    pub fn missing_key(&self) -> Option<String> {
+        let fault =
+            self.0.first()?.missing_key.as_ref().filter(|_| Host::of_this_shell().is_none())?;
+        Some(format!(
+            "warning: {fault}. Set it where the agent starts, or nothing will be reviewed."
+        ))
+    }
+
     /// Its name, or the names to choose from.
     pub fn name(&self) -> String {
         Vec::from_iter(self.0.iter().map(|frozen| frozen.name.as_str())).join(" or ")
@@ -116,12 +133,20 @@ impl Reviewers {
     /// not be called from async code.
     pub fn open(&self) -> Result<(Line, bool), Error> {
         let lost = || Error::usage("the loop has no reviewer", "start it again");
-        let Frozen { name, file, settings, digest } = self.0.first().ok_or_else(lost)?.clone();
+        let Frozen { name, file, settings, digest, .. } = self.0.first().ok_or_else(lost)?.clone();
         let config = Config::new(name, settings).placed_at(file).with_runtime_model();
         let line = Exchange::new(1, None).open(&config)?;
         let has_changed = digest != program_digest(&line);
         Ok((line, has_changed))
     }
+}
+
+/// With no tools and no extensions, a reviewer cannot change anything.
+pub(super) fn disarmed(mut config: Config) -> Config {
+    if config.settings.backend != BackendKind::Command {
+        (config.settings.tools, config.settings.extensions) = (None, None);
+    }
+    config
 }
 
 fn program_digest(line: &Line) -> Option<String> {

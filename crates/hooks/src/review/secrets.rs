@@ -19,6 +19,8 @@ pattern!(
     r#"(?i-u)((?:api[_-]?key|secret(?:_\w*key)?|token|password)["']? *[:=] *["']|bearer |://[\w.-]+:)[\w+/=.-]{16,}(["'@])"#
 );
 
+pattern!(VARIABLE, r"(?m-u)((?:KEY|TOKEN|SECRET|PASSWORD)(?:=|: ))[\w+/=.-]{16,}(\s|$)");
+
 /// Whether a file with this path usually holds keys. A template for one does not.
 pub(super) fn holds_keys(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
@@ -29,7 +31,8 @@ pub(super) fn holds_keys(path: &str) -> bool {
 /// The text without the environment's keys, and without anything that is shaped like a key.
 pub(super) fn redact(text: &str) -> String {
     let text = KEY.replace_all(text, "[redacted]");
-    let mut text = ASSIGNED.replace_all(&text, "${1}[redacted]${2}").into_owned();
+    let text = ASSIGNED.replace_all(&text, "${1}[redacted]${2}");
+    let mut text = VARIABLE.replace_all(&text, "${1}[redacted]${2}").into_owned();
     pi_eval_runner::redact_keys(&mut text);
     text
 }

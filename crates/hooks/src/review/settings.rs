@@ -59,7 +59,7 @@ pub fn rules_of(settings: &ReviewSettings) -> Rules {
 }
 
 /// The first key whose value is out of range, and the remedy.
-fn fault(settings: &ReviewSettings) -> Option<(&'static str, String)> {
+pub(super) fn fault(settings: &ReviewSettings) -> Option<(&'static str, String)> {
     let rules = rules_of(settings);
     let ranges = [
         ("max_rounds", rules.max_rounds, rules.rounds.clamp(1, 100)..=100.max(rules.rounds)),

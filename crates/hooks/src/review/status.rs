@@ -131,10 +131,13 @@ pub struct ReviewReport {
     notes: Vec<String>,
     /// What the command did, and what comes next.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(super) said: Vec<String>,
-    /// Whether the command's own success decides the exit code, and `said` is all its text.
+    said: Vec<String>,
+    /// Whether `said` is all that the text shows.
     #[serde(skip)]
     is_brief: bool,
+    /// The exit status, where the stage does not decide it.
+    #[serde(skip)]
+    exit: Option<Status>,
 }
 
 impl ReviewReport {
@@ -158,6 +161,8 @@ impl ReviewReport {
             Stage::Reviewing if !was_busy && !store.is_busy() => {
                 (status, reason) = (Stage::NotReviewed, Some(KILLED.into()));
             }
+            // An item of a plan is skipped only while nothing has been done for it.
+            Stage::Skipped if state.plan.is_some() => (status, reason) = (Stage::Armed, None),
             Stage::Converged | Stage::Skipped => {
                 let change = state.change(&store.repo)?;
                 let since =
@@ -198,7 +203,15 @@ impl ReviewReport {
 
     /// The report of a command that did what it was asked, and says so in these lines.
     pub(super) fn done(store: &Store, said: Vec<String>) -> Result<Self, Error> {
-        Ok(Self { said, is_brief: true, ..Self::of(store)? })
+        Ok(Self { said, is_brief: true, exit: Some(Status::Done), ..Self::of(store)? })
+    }
+
+    /// The report of a run, which succeeds only with its whole plan.
+    pub(super) fn of_run(store: &Store, said: Vec<String>) -> Result<Self, Error> {
+        let report = Self::of(store)?;
+        let is_short =
+            report.status() == Status::Done && !report.plan.as_ref().is_some_and(Plan::is_done);
+        Ok(Self { said, exit: is_short.then_some(Status::Incomplete), ..report })
     }
 
     fn facts(&self) -> Vec<Vec<String>> {
@@ -227,12 +240,13 @@ impl Shown {
         Self { entry, standing, rounds, response, upheld, answer }
     }
 
-    fn show(&self, page: &mut Page) {
+    fn show(&self, page: &mut Page, is_about_a_plan: bool) {
         let Entry { id, kind, title, file, problem, suggestion } = &self.entry;
         let standing = match self.standing {
             Standing::Open if self.upheld => "upheld by the judge",
             Standing::Open => "open",
-            Standing::Fixed => "accepted",
+            Standing::Fixed if is_about_a_plan => "accepted",
+            Standing::Fixed => "fixed",
             Standing::Rejected => "rejected",
             Standing::Dismissed => "dismissed by the judge",
             Standing::Gathered | Standing::Asked => "for the user",
@@ -268,7 +282,9 @@ impl Report for ReviewReport {
             page.gap();
             page.table(self.facts());
             self.plan.iter().for_each(|plan| plan.show(&mut page));
-            self.findings.iter().for_each(|finding| finding.show(&mut page));
+            self.findings
+                .iter()
+                .for_each(|finding| finding.show(&mut page, self.status == Stage::Planned));
             page.gap();
         }
         page.lines(self.said.iter().flat_map(|said| said.lines()));
@@ -276,12 +292,6 @@ impl Report for ReviewReport {
     }
 
     fn status(&self) -> Status {
-        match self.status.words().1 {
-            _ if self.is_brief => Status::Done,
-            Status::Done if self.plan.as_ref().is_some_and(|it| !it.is_done()) => {
-                Status::Incomplete
-            }
-            status => status,
-        }
+        self.exit.unwrap_or(self.status.words().1)
     }
 }

@@ -61,6 +61,11 @@ pub trait Backend: Send + Sync {
         })
     }
 
+    /// Fails if a call would need a key that this process's environment lacks.
+    fn require_key(&self) -> Result<(), Failure> {
+        Ok(())
+    }
+
     /// Whether the replies can change with no sign, so that finished runs must not be reused.
     fn changes_unseen(&self) -> bool {
         self.lines().iter().any(|line| line.backend().changes_unseen())

@@ -26,16 +26,26 @@ impl Item {
 
 /// The items that have a box to tick.
 pub(super) fn boxed(text: &str) -> Vec<Item> {
-    items(text, &CHECKBOX)
+    split(text, &CHECKBOX).0
 }
 
-/// The items of the bulleted and numbered lists.
-pub(super) fn listed(text: &str) -> Vec<Item> {
-    items(text, &LISTED)
+/// A spec's own steps: those with a box, or else those of its bulleted and numbered lists.
+pub(super) fn steps(spec: &str) -> Vec<Item> {
+    split(spec, marker_of(spec)).0
 }
 
-fn items(text: &str, marker: &Regex) -> Vec<Item> {
-    let mut items: Vec<Item> = Vec::new();
+/// A spec without its steps.
+pub(super) fn background(spec: &str) -> String {
+    split(spec, marker_of(spec)).1
+}
+
+fn marker_of(spec: &str) -> &'static Regex {
+    if boxed(spec).is_empty() { &LISTED } else { &CHECKBOX }
+}
+
+/// The items, and the lines that belong to none.
+fn split(text: &str, marker: &Regex) -> (Vec<Item>, String) {
+    let (mut items, mut rest) = (Vec::<Item>::new(), Vec::new());
     // The indent of the item that is being read.
     let (mut open, mut is_fenced) = (None, false);
     for line in text.lines().map(str::trim_end).filter(|line| !line.is_empty()) {
@@ -49,9 +59,10 @@ fn items(text: &str, marker: &Regex) -> Vec<Item> {
             open = Some(indent);
         } else {
             open = None;
+            rest.push(line);
         }
     }
-    items
+    (items, rest.join("\n"))
 }
 
 pub(super) fn written(items: &[Item]) -> String {

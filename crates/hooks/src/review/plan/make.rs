@@ -63,7 +63,8 @@ fn read(folder: &Path, spec: &str) -> Result<(String, String, String), Error> {
     let path = folder.join(spec);
     // One word is a file's name, even if it is mistyped.
     let is_file = path.is_file() || spec.split_whitespace().count() == 1;
-    let text = redact(if is_file { read_text(&path)? } else { spec.to_owned() }.trim());
+    let text = if is_file { read_text(&path)? } else { spec.to_owned() };
+    let text = redact(text.replace("\r\n", "\n").replace('\r', "\n").trim());
     let first = text
         .lines()
         .next()
@@ -83,10 +84,8 @@ fn consult(store: &Store, state: &mut State, spec: &str) -> Result<(Vec<Item>, V
             format!("the spec has {} bytes, and the most is {}", spec.len(), rules.part_bytes);
         return Err(Error::usage(message, "split it, or raise `part_bytes` under [review]"));
     }
-    let mut items = checklist::boxed(spec);
-    if items.is_empty() {
-        items = checklist::listed(spec);
-    } else if items.iter().all(|item| item.done) {
+    let mut items = checklist::steps(spec);
+    if !items.is_empty() && items.iter().all(|item| item.done) {
         return Err(Error::usage("every item of the spec is ticked", "untick those to be done"));
     }
     let runtime = runtime()?;

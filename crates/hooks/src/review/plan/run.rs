@@ -8,8 +8,9 @@ use pi_eval_runner::config::CheckCommand;
 use pi_eval_suite::read_text;
 
 use super::{Plan, checklist};
+use crate::review::change::FileChange;
 use crate::review::checks::process;
-use crate::review::commands::{between_stops, in_use, missing_hook};
+use crate::review::commands::{between_stops, in_use, missing_hook, round_in_progress};
 use crate::review::driver::Review;
 use crate::review::finding::{Entry, Standing};
 use crate::review::git::Git;
@@ -23,6 +24,8 @@ use crate::{Host, gate};
 
 /// Stands for the session of an agent that `review run` starts, whose own stops then pass.
 const OWN_SESSION: &str = "pi-eval review run";
+const INSTRUCTION: &str = "Do this item and no other, then stop. Do not commit or edit the \
+    checklist: both are done for you once the review converges.";
 
 /// Starts the plan's work, or goes on with it.
 ///
@@ -30,12 +33,20 @@ const OWN_SESSION: &str = "pi-eval review run";
 /// a line for the shell: it gets each item and each block on standard input, and its exit is a stop.
 pub fn run(folder: &Path, agent: Option<&str>) -> Result<ReviewReport, Error> {
     let store = in_use(folder)?;
-    let hand_to = |author| between_stops(&store, |state| Ok(state.author = author));
-    let Some(work) = advance(&store, None)? else {
+    let hand_to = |author| {
+        between_stops(&store, |state| {
+            state.author = author;
+            Ok(())
+        })
+    };
+    hand_to(Author::of_this_shell())?;
+    let turn = store.try_take_turn()?.ok_or_else(round_in_progress)?;
+    let work = advance(&store, None)?;
+    drop(turn);
+    let Some(work) = work else {
         return ReviewReport::done(&store, vec!["Every item of the plan is committed.".into()]);
     };
     let Some(agent) = agent else {
-        hand_to(Author::of_this_shell())?;
         let mut said = vec![work];
         if Host::of_this_shell().is_none() {
             said.push(
@@ -48,10 +59,7 @@ pub fn run(folder: &Path, agent: Option<&str>) -> Result<ReviewReport, Error> {
     hand_to(Some(Author { session: OWN_SESSION.into(), armed_it: true }))?;
     let notice = drive(&store, agent, work);
     hand_to(None)?;
-    let said = Vec::from_iter(notice?);
-    let mut report = ReviewReport::of(&store)?;
-    report.said = said;
-    Ok(report)
+    ReviewReport::of_run(&store, Vec::from_iter(notice?))
 }
 
 /// Runs the agent until a stop is let through. Returns what the user is told of that stop.
@@ -89,45 +97,41 @@ pub(in crate::review) fn advance(
     store: &Store,
     hook: Option<(Host, &str)>,
 ) -> Result<Option<String>, Error> {
+    // A commit runs the user's git hooks, which may ask for the status, so it holds no lock on it.
+    let before = between_stops(store, |state| Ok(state.clone()))?;
+    let no_plan =
+        || Error::usage("there is no plan here", "make one with `pi-eval review plan SPEC`");
+    let mut plan = before.plan.clone().ok_or_else(no_plan)?;
+    if plan.is_done() {
+        return Ok(None);
+    }
+    if Git(&store.repo).branch().as_ref() != Some(&plan.branch) {
+        let remedy = format!("run `git switch {}`", plan.branch);
+        return Err(Error::usage("the plan's branch is not checked out", remedy));
+    }
+    let has_converged = before.review.machine.decision() == Some(&Decision::Converged)
+        && before.is_current(&before.change(&store.repo)?);
+    match plan.current {
+        None => begin(store, &mut plan)?,
+        Some(item) if has_converged => {
+            let _permit = match hook {
+                Some((host, session)) => gate::commit_permit_in(&store.repo.root, host, session)?,
+                None => gate::commit_permit(&store.repo.root)?,
+            };
+            commit(store, &mut plan, item)?;
+        }
+        Some(_) => {}
+    }
     between_stops(store, |state| {
-        let no_plan =
-            || Error::usage("there is no plan here", "make one with `pi-eval review plan SPEC`");
-        let mut plan = state.plan.clone().ok_or_else(no_plan)?;
-        if plan.is_done() {
-            return Ok(None);
-        }
-        let git = Git(&store.repo);
-        if git.branch().as_ref() != Some(&plan.branch) {
-            let remedy = format!("run `git switch {}`", plan.branch);
-            return Err(Error::usage("the plan's branch is not checked out", remedy));
-        }
-        let has_converged = state.review.machine.decision() == Some(&Decision::Converged)
-            && state.is_current(&state.change(&store.repo)?);
-        match plan.current {
-            None => begin(store, &mut plan)?,
-            Some(item) if has_converged => {
-                let root = &store.repo.root;
-                let _permit = match hook {
-                    Some((host, session)) => gate::commit_permit_in(root, host, session)?,
-                    None => gate::commit_permit(root)?,
-                };
-                commit(store, &mut plan, item)?;
-            }
-            Some(_) => {}
+        if state.id != before.id || state.plan.is_none() {
+            return Err(no_plan());
         }
         let due = plan.items.iter().position(|item| !item.done);
         if let Some(item) = due.filter(|_| !state.is_armed()) {
-            // An item that is tried again keeps its baseline, and so all its earlier work.
-            if plan.current.is_some_and(|current| current != item) {
-                state.baseline = git.head();
-                let left = git.change(state.baseline.as_deref())?.files;
-                plan.left_out = left.into_iter().map(|file| file.digest).collect();
-            }
-            arm(state, &mut plan, item);
+            arm(store, state, &mut plan, item)?;
         }
         state.plan = Some(plan);
-        let how = "Do this item and no other, then stop. Do not commit or edit the checklist: both are done for you once the review converges.";
-        Ok(due.map(|_| format!("{}\n\n{how}", state.review.task)))
+        Ok(due.map(|_| format!("{}\n\n{INSTRUCTION}", state.review.task)))
     })
 }
 
@@ -149,14 +153,20 @@ fn begin(store: &Store, plan: &mut Plan) -> Result<(), Error> {
     }
 }
 
-fn arm(state: &mut State, plan: &mut Plan, item: usize) {
-    plan.current = Some(item);
+fn arm(store: &Store, state: &mut State, plan: &mut Plan, item: usize) -> Result<(), Error> {
+    // An item that is tried again keeps its baseline, and so all its earlier work.
+    if plan.current.replace(item).is_some_and(|before| before != item) {
+        state.baseline = Git(&store.repo).head();
+        let left = Git(&store.repo).change(state.baseline.as_deref())?.files;
+        plan.left_out = left.into_iter().map(|file| file.digest).collect();
+    }
     let Plan { items, spec, findings, .. } = &*plan;
     let mut task = format!(
-        "Item {} of {}: {}\n\nIt is one step of the plan below. The other steps are no part of this change.\n\n{spec}",
+        "Item {} of {}: {}\n\nIt is one step of a plan, whose other steps are no part of this change. The plan's background:\n\n{}",
         item + 1,
         items.len(),
         items[item].text,
+        checklist::background(spec),
     );
     for Entry { title, suggestion, .. } in
         findings.iter().filter(|it| it.standing == Standing::Fixed).map(|it| &it.entry)
@@ -166,6 +176,7 @@ fn arm(state: &mut State, plan: &mut Plan, item: usize) {
     // Only what converges is committed, so no item is too small to review.
     let rules = Rules { skip_lines: 0, skip_paths: 0, ..state.review.machine.rules().clone() };
     state.review = Review { task, machine: Machine::new(rules, state.users_answers()) };
+    Ok(())
 }
 
 fn commit(store: &Store, plan: &mut Plan, item: usize) -> Result<(), Error> {
@@ -174,9 +185,15 @@ fn commit(store: &Store, plan: &mut Plan, item: usize) -> Result<(), Error> {
     plan.items[item].done = true;
     write_checklist(store, plan)?;
     let committed = git.change(git.head().as_deref()).and_then(|change| {
-        let files = change.files.iter().filter(|file| plan.covers(file) && !file.adds_keys());
-        let paths = files.flat_map(|file| &file.paths).chain([&plan.file]).map(String::as_str);
-        git.commit(&Vec::from_iter(paths), plan.items[item].title())
+        let is_due = |file: &&FileChange| {
+            file.paths.contains(&plan.file) || plan.covers(file) && !file.adds_keys()
+        };
+        let paths = change.files.iter().filter(is_due).flat_map(|file| &file.paths);
+        match Vec::from_iter(paths.map(String::as_str)) {
+            // A kill came between the commit and its record.
+            paths if paths.is_empty() => Ok(()),
+            paths => git.commit(&paths, plan.items[item].title()),
+        }
     });
     committed.or_else(|error| write_checklist(store, &unticked).and(Err(error)))
 }

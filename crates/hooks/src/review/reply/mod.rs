@@ -42,6 +42,11 @@ pattern!(
 );
 pattern!(RETRACTION, r"(?i)^(?:wait|actually|however|but|correction|except|unless|on second)\b");
 pattern!(REASON, r"^ *(?:[.:(–—-]|because)");
+pattern!(FENCE, r"^\s*(?:```|~~~)|: *```[a-z]*$");
+pattern!(
+    ALL_IS_WELL,
+    r"(?i)^[.! ✅✔\x{fe0f}]*$|^ *[.,(–—-] *(?:no (?:further |new )?(?:issues|findings|problems)(?: found)?|nothing (?:to report|found)|looks good|lgtm)[.!) ]*$"
+);
 pattern!(
     THOUGHT,
     r"(?is)^\s*<(?:think|thought|reasoning|scratchpad)[a-z]*>.*?</(?:think|thought|reasoning|scratchpad)[a-z]*>"
@@ -109,47 +114,53 @@ struct Line<'a> {
     text: &'a str,
     /// Without emphasis, heading marks and outer blanks.
     plain: String,
-    is_fence: bool,
+
     /// Whether it stands in a code fence that holds less than the whole verdict.
     is_quoted: bool,
 }
 
 fn lines(text: &str) -> Vec<Line<'_>> {
     let all = Vec::from_iter(text.trim().lines().map(str::trim_end));
-    let is_fence = |line: &str| {
-        let line = line.trim_start();
-        (line.starts_with("```") || line.starts_with("~~~")) && !line[3..].contains("```")
-    };
-    // A fence that opens before any verdict and closes on the last line wraps the reply.
-    let has_verdict = |line: &&str| VERDICT.is_match(&line.replace('*', ""));
-    let first = all.iter().position(|line| is_fence(line) || has_verdict(line));
-    let opens_early = first.filter(|&at| is_fence(all[at]) && !all[at].contains("diff"));
-    let closing = all.iter().rposition(|line| is_fence(line));
-    let wrapping = opens_early.zip(closing).filter(|&(opening, closing)| {
-        let inner_opens = all[opening + 1..].iter().find(|line| !line.is_empty());
-        opening < closing
-            && (opening == 0 || closing + 1 == all.len())
-            && inner_opens.is_some_and(has_verdict)
-    });
+    let wrapping = wrapping_fence(&all);
     let mut is_quoted = false;
     let mut lines = Vec::new();
     for (at, &text) in all.iter().enumerate() {
         let wraps = wrapping.is_some_and(|(opening, closing)| at == opening || at == closing);
         if !wraps {
+            let was_quoted = is_quoted;
             is_quoted ^= is_fence(text);
             let plain = text.replace(['*', '_', '`'], "");
             let plain = plain.trim().trim_start_matches('#').trim().to_owned();
-            lines.push(Line { text, plain, is_fence: is_fence(text), is_quoted });
+            lines.push(Line { text, plain, is_quoted: was_quoted });
         }
     }
     lines
+}
+
+/// A fence may also open at the end of a field's first line.
+fn is_fence(line: &str) -> bool {
+    FENCE.is_match(line) && line.matches("```").count() < 2
+}
+
+/// Where a fence around the reply opens and closes. One with prose on both sides is taken for a
+/// quotation, unless it holds findings.
+fn wrapping_fence(all: &[&str]) -> Option<(usize, usize)> {
+    let has_verdict = |line: &str| VERDICT.is_match(&line.replace('*', ""));
+    let opening = all.iter().position(|line| is_fence(line) || has_verdict(line))?;
+    let closing = all.iter().rposition(|line| is_fence(line)).filter(|at| *at > opening)?;
+    let verdict = all[opening + 1..].iter().find(|line| !line.is_empty())?;
+    let is_outermost = opening == 0 || closing + 1 == all.len() || verdict.contains(REVIEW.other);
+    let opens = is_fence(all[opening]) && !all[opening].contains("diff");
+    (opens && is_outermost && has_verdict(verdict)).then_some((opening, closing))
 }
 
 /// Which of its two verdicts the reply gives.
 fn is_clean(form: Form, lines: &[Line]) -> Result<bool, Fault> {
     let (mut clean, mut other, mut doubt) = (false, false, false);
     let mut before = "";
-    for line in lines.iter().filter(|line| !line.plain.is_empty() && !line.is_fence) {
+    for line in lines.iter().filter(|line| {
+        !line.plain.is_empty() && !line.text.starts_with("```") || VERDICT.is_match(&line.plain)
+    }) {
         let is_own = !line.is_quoted && !line.text.starts_with([' ', '\t']);
         for found in VERDICT.captures_iter(&line.plain) {
             let (all, [key, word]) = found.extract();
@@ -163,8 +174,7 @@ fn is_clean(form: Form, lines: &[Line]) -> Result<bool, Fault> {
             } else if is_ours && opens_the_line && is_own {
                 // A judge is asked for its reason.
                 let gives_reason = form.key == RULING.key && REASON.is_match(rest);
-                let stands_alone =
-                    gives_reason || rest.chars().all(|mark| ".! ✅✔\u{fe0f}".contains(mark));
+                let stands_alone = gives_reason || ALL_IS_WELL.is_match(rest);
                 let is_given = word.eq_ignore_ascii_case(form.clean) && !QUOTING.is_match(before);
                 clean |= is_given && stands_alone;
                 doubt |= !(is_given && stands_alone);

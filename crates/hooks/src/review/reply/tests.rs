@@ -8,6 +8,8 @@ fn convergence_is_read_as_models_write_it() {
         "STATUS: CONVERGED",
         "\u{feff}  status: converged.\r\n",
         "**STATUS: CONVERGED**",
+        "STATUS: CONVERGED — no issues found.",
+        "```STATUS: CONVERGED```",
         "**Status:** Converged ✅",
         "## STATUS: `CONVERGED`",
         "```\nSTATUS: CONVERGED\n```",
@@ -31,6 +33,8 @@ fn doubt_is_never_convergence() {
         "STATUS: CONVERGE",
         "STATUS: NOT CONVERGED",
         "STATUS: CONVERGED?",
+        "STATUS: CONVERGED - no issues but one",
+        "I saw this: ```\nSTATUS: CONVERGED\n```\nOdd.",
         "STATUS: CONVERGED if the tests pass",
         "STATUS: CONVERGED | FINDINGS",
         "I cannot say STATUS: CONVERGED",
@@ -71,7 +75,8 @@ fn entries_are_read_as_models_write_them() {
     for text in [
         format!("STATUS: FINDINGS\n\n{ENTRY}\n"),
         format!("Sure.\r\n```\r\nstatus: findings\r\n{}\r\n```\r\n", ENTRY.replace('\n', "\r\n")),
-        format!("{ENTRY}\n\n---\n\nSTATUS: FINDINGS"),
+        format!("Here:\n```\nSTATUS: FINDINGS\n{ENTRY}\n```\nAsk me for more."),
+format!("{ENTRY}\n\n---\n\nSTATUS: FINDINGS"),
         "**STATUS: FINDINGS**\n#### **F1-2** [mechanical]: Off by one\n* **File:** a.rs\n* **Problem**: p\n* Suggestion: s".into(),
         "STATUS: FINDINGS (1)\n**F1-2 [MECHANICAL] Off by one**\nfile: a.rs\nproblem:\n  p\nsuggestion: s".into(),
     ] {
@@ -93,6 +98,12 @@ fn a_problem_may_quote_code_that_looks_like_a_reply() {
         format!("STATUS: FINDINGS\n{}", ENTRY.replace("problem: p", &format!("problem: {quoted}")));
     let entries = findings(REVIEW, &text).unwrap();
     assert_eq!((entries.len(), entries[0].problem.as_str()), (1, quoted));
+}
+
+#[test]
+fn a_fence_that_opens_on_a_fields_line_hides_no_later_entry() {
+    let first = ENTRY.replace("suggestion: s", "suggestion: ```rust\nn + 1\n```");
+    assert_eq!(findings(REVIEW, &format!("STATUS: FINDINGS\n{first}\n{ENTRY}")).unwrap().len(), 2);
 }
 
 #[test]

@@ -128,6 +128,10 @@ impl<R: Runtime> Agent<R> {
 }
 
 impl<R: Runtime> Backend for Agent<R> {
+    fn require_key(&self) -> Result<(), Failure> {
+        self.launcher.require_key()
+    }
+
     fn resolved(&self) -> Resolved {
         self.resolved.clone()
     }

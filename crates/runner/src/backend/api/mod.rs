@@ -250,6 +250,10 @@ impl ApiBackend {
 }
 
 impl Backend for ApiBackend {
+    fn require_key(&self) -> Result<(), Failure> {
+        self.endpoint.key().map(drop)
+    }
+
     fn resolved(&self) -> Resolved {
         self.resolved.clone()
     }
