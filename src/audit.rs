@@ -51,7 +51,7 @@ fn read_sheet(
     reps: usize,
 ) -> Result<(Sheet, Result<(), runner::Error>), Error> {
     let marker = Marker::of(&source);
-    let sides = crate::composite::sides(vec![source])?;
+    let sides = crate::composite::sides(vec![source], &suite.tasks, options)?;
     let mut runner = Runner::open(&suite.tasks, sides, options.clone(), &|_| {})?;
     let mut sheet = Sheet::new(suite.tasks.len());
     match marker.read((&mut runner, 0), suite, reps, &mut sheet) {

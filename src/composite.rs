@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use pi_eval_hooks::review;
 use pi_eval_runner::backend::Backend;
 use pi_eval_runner::config::{BackendKind, Config};
-use pi_eval_runner::{Error, Exchange, Line, MAX_CONCURRENCY, Source};
+use pi_eval_runner::{Error, Exchange, Line, MAX_CONCURRENCY, Options, Source};
+use pi_eval_suite::Task;
 
 /// Each level multiplies the calls, so this is far beyond use.
 const DEEPEST: usize = 4;
@@ -24,7 +26,14 @@ pub(crate) fn parts(config: &Config) -> Result<Parts, Error> {
             let parts = pi_eval_debate::parts(config)?;
             Parts { configs: parts.speakers, files: parts.files, built_in: Some(parts.digest) }
         }
-        _ => Parts::default(),
+        _ => match review::Parts::of(config)? {
+            Some(parts) => Parts {
+                built_in: Some(parts.digest()),
+                configs: vec![parts.reviewer],
+                files: vec![],
+            },
+            None => Parts::default(),
+        },
     })
 }
 
@@ -34,19 +43,26 @@ fn backend(config: &Config, exchange: &Exchange) -> Result<Option<Box<dyn Backen
         BackendKind::Debate => {
             Some(pi_eval_debate::backend(pi_eval_debate::parts(config)?, exchange, &connect)?)
         }
-        _ => None,
+        _ => review::Parts::of(config)?.map(|parts| parts.backend(exchange)).transpose()?,
     })
 }
 
 /// The sides of a run, with a back end for each that is composite.
-pub(crate) fn sides(sides: Vec<Source>) -> Result<Vec<Source>, Error> {
+pub(crate) fn sides(
+    sides: Vec<Source>,
+    tasks: &[Task],
+    options: &Options,
+) -> Result<Vec<Source>, Error> {
     // The runner puts these lines under its own budget and concurrency.
     let exchange = Exchange::new(MAX_CONCURRENCY, None);
     let side = |source| match source {
-        Source::Config(config) => Ok(match build(&config, &exchange)? {
-            Some((config, backend)) => Source::Custom(config, backend),
-            None => Source::Config(config),
-        }),
+        Source::Config(config) => {
+            let config = config.for_tasks(tasks, options);
+            Ok(match build(&config, &exchange)? {
+                Some((config, backend)) => Source::Custom(config, backend),
+                None => Source::Config(config),
+            })
+        }
         other => Ok(other),
     };
     sides.into_iter().map(side).collect()
@@ -69,6 +85,8 @@ fn build(config: &Config, exchange: &Exchange) -> Result<Option<Built>, Error> {
     // Each part is held to its own label; what it may take on trust, the whole may too.
     let is_trusting = members.iter().any(|member| member.settings.allow_unverified == Some(true));
     config.settings.allow_unverified = Some(is_trusting);
+    // Each part's calls are priced by its own config.
+    (config.settings.price, config.settings.model) = (None, None);
     Ok(backend.map(|backend| (config, backend)))
 }
 

@@ -74,7 +74,8 @@ pub fn preflight(
     }
     let (tasks, count) = (suite.map_or(&[][..], |suite| &suite.tasks), sides.len());
     let options = Options { read_only: true, fresh: true, ..options };
-    let mut runner = Runner::open(tasks, crate::composite::sides(sides)?, options, listener)?;
+    let sides = crate::composite::sides(sides, tasks, &options)?;
+    let mut runner = Runner::open(tasks, sides, options, listener)?;
     for side in 0..count {
         runner.read(side, MAX_REPS, &mut Table::new(tasks.len()), &|_, _| ())?;
     }

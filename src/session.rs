@@ -59,7 +59,7 @@ impl<'a> Session<'a> {
             let remedy = "grade every side with one suite";
             return Err(Error::usage("only some sides bring scores of their own", remedy));
         }
-        let sides = crate::composite::sides(sides)?;
+        let sides = crate::composite::sides(sides, &suite.tasks, &options)?;
         let runner = Runner::open(&suite.tasks, sides, options, listener)?;
         let names = runner.names();
         let sheets = names.iter().map(|_| Sheet::new(suite.tasks.len())).collect();

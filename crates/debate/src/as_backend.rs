@@ -2,17 +2,16 @@
 
 use std::path::PathBuf;
 
-use futures_util::future::join_all;
-use pi_eval_runner::backend::{self, Backend, BoxFuture, Failure, FailureKind, Resolved};
+use pi_eval_runner::backend::{self, Backend, BoxFuture, Failure, Resolved, Tab};
 use pi_eval_runner::config::Config;
 use pi_eval_runner::preflight::{Attestation, Check};
-use pi_eval_runner::{Caller, Error, Estimate, Exchange, Line, Outcome, Reply, Request, Usage};
+use pi_eval_runner::{Caller, Error, Estimate, Exchange, Line, Outcome, Reply, Request};
 use pi_eval_suite::Task;
 use rust_decimal::Decimal;
 use serde_json::{Value, json};
 
 use crate::data::{PERSONAS, STYLES};
-use crate::engine::{Cast, Debate, Goal, Halt, Keeper, MOST_LOOKUPS, admit, drive, first_line};
+use crate::engine::{Cast, Debate, Goal, Halt, Keeper, MOST_LOOKUPS, admit, drive};
 use crate::folder::digest;
 use crate::record::Record;
 use crate::setup::{Connect, Format, Rules};
@@ -99,23 +98,9 @@ struct Debater {
     resolved: Resolved,
 }
 
-/// A sum is unknown once any part of it is.
-struct Bill {
-    cost_usd: Option<Decimal>,
-    usage: Option<Usage>,
-}
-
-impl Keeper for Bill {
+impl Keeper for Tab {
     fn bought(&mut self, reply: &Reply) {
-        self.cost_usd = self.cost_usd.zip(reply.cost_usd).and_then(|(a, b)| a.checked_add(b));
-        self.usage = self.usage.zip(reply.usage).map(|(a, b)| Usage {
-            input: a.input.saturating_add(b.input),
-            cache_read: a.cache_read.saturating_add(b.cache_read),
-            cache_write: a.cache_write.saturating_add(b.cache_write),
-            cache_write_long: a.cache_write_long.saturating_add(b.cache_write_long),
-            output: a.output.saturating_add(b.output),
-            reasoning: a.reasoning.zip(b.reasoning).map(|(a, b)| a.saturating_add(b)),
-        });
+        self.add(reply);
     }
 }
 
@@ -126,15 +111,14 @@ impl Debater {
         let record = Record::new(setup.style.rounds, None);
         let mut debate = Debate::new(&setup, &self.library, Vec::new(), record);
         let cast = Cast { voices: &self.voices, task: Some(request), ..Cast::default() };
-        let usage = Some(Usage { reasoning: Some(0), ..Usage::default() });
-        let mut bill = Bill { cost_usd: Some(Decimal::ZERO), usage };
-        let reply = match drive(&mut debate, &cast, &mut bill, Goal::Finish).await {
+        let mut tab = Tab::default();
+        let reply = match drive(&mut debate, &cast, &mut tab, Goal::Finish).await {
             Ok(()) => Reply::text(debate.record.conclusion().map_or("", |turn| &turn.text)),
             // Never `truncated` or `filtered`, which a suite may grade.
             Err(Halt::Turn(why)) => Reply::failed(Outcome::Error, why),
-            Err(Halt::Run(error)) => return Err(ending_the_run(&error)),
+            Err(Halt::Run(error)) => return Err(error.into()),
         };
-        Ok(Reply { cost_usd: bill.cost_usd, usage: bill.usage, ..reply })
+        Ok(tab.charged_to(reply))
     }
 
     /// The most calls that each speaker can get.
@@ -152,18 +136,6 @@ impl Debater {
     }
 }
 
-fn ending_the_run(error: &Error) -> Failure {
-    match error {
-        Error::Refused(_) => {
-            Failure::new(FailureKind::NoSuchModel, error.to_string().replace('\n', ";"))
-        }
-        Error::Usage(_) | Error::Input(_) => {
-            Failure::new(FailureKind::Misconfigured, first_line(error))
-        }
-        _ => Failure::new(FailureKind::QuotaSpent, first_line(error)),
-    }
-}
-
 impl Backend for Debater {
     fn resolved(&self) -> Resolved {
         self.resolved.clone()
@@ -177,37 +149,15 @@ impl Backend for Debater {
         Box::pin(async {
             let mut checks = Vec::new();
             for (name, attestation) in self.names.iter().zip(admit(&self.voices).await?) {
-                let named =
-                    |check: Check| Check { setting: format!("{name}: {}", check.setting), ..check };
-                checks.extend(attestation.checks.into_iter().map(named));
+                checks.extend(attestation.checks_of(name));
             }
             Ok(Attestation { checks, ..Attestation::default() })
         })
     }
 
-    fn deployment(&self) -> BoxFuture<'_, Option<String>> {
-        Box::pin(async {
-            let each = join_all(self.voices.iter().map(|line| line.backend().deployment())).await;
-            let known = Vec::from_iter(each.into_iter().flatten());
-            (!known.is_empty()).then(|| known.join("; "))
-        })
-    }
-
-    fn changes_unseen(&self) -> bool {
-        self.voices.iter().any(|line| line.backend().changes_unseen())
-    }
-
     fn cannot_send(&self, task: &Task) -> Option<Check> {
         let remedy = "use tasks with one prompt and no tools";
         backend::needs_more_than_a_prompt(task, "a debate takes one prompt as its topic", remedy)
-    }
-
-    fn is_unbounded(&self) -> bool {
-        true
-    }
-
-    fn reports_cost(&self) -> bool {
-        true
     }
 
     fn lines(&self) -> &[Line] {

@@ -152,6 +152,7 @@ fn whole_reply(page: &mut Page, StoredReply { task, rep, reply }: &StoredReply) 
     if let Some(work) = &reply.work {
         page.lines(reply.text.is_empty().then(|| "  no change".to_owned()));
         page.lines(work.said.lines().map(|line| format!("  said: {line}")));
+        page.lines(work.review.iter().map(|ending| format!("  review: {ending}")));
     }
     page.lines(
         reply
