@@ -34,8 +34,8 @@ fn two_agent_clis_debate() {
 #[ignore = "needs llama-server"]
 fn small_models_that_ignore_the_format_are_credited_only_with_what_they_said() {
     let scratch = Scratch::with_sums(1);
-    // The stop sequence keeps a rambling model from running into the cap, which would pause the debate.
-    let settings = "temperature = 0\nmax_tokens = 200\nextra_body = { stop = ['. ', \".\\n\"] }";
+    // The grammar only ends a rambling reply before the cap would cut it, and so pause the debate.
+    let settings = "temperature = 0\nmax_tokens = 200\nextra_body = { grammar = 'root ::= [A-Za-z] [ -~]{0,120}' }";
     scratch.chat_config("small", "http://127.0.0.1:8135", "smollm2-135m", settings);
     scratch.chat_config("large", "http://127.0.0.1:8360", "smollm2-360m", settings);
     let words = [

@@ -10,7 +10,7 @@ use pi_eval_runner::preflight::{Check, Evidence};
 use pi_eval_runner::{Error, Exchange, Line};
 use rust_decimal::Decimal;
 
-use self::sitting::{Sitting, Speakers, block_on, explained};
+use self::sitting::{Sitting, Speakers, explained, runtime};
 use crate::engine::{Goal, admit};
 use crate::folder::{Commands, Folder, Header, Place, VERSION, digest};
 use crate::record::{Event, Record, Spent};
@@ -68,40 +68,53 @@ pub struct Resume {
 }
 
 /// Examines the speakers, then runs a debate until it ends or a turn fails.
+///
+/// This and the other commands block: from async code, use them on a thread of their own.
 pub fn start(new: NewDebate, host: Host) -> Result<Summary, Error> {
-    let topic = checked_text("topic", &new.topic, LONGEST_TOPIC)?;
-    let (format, sources) = new.rules.load(new.speakers.len(), Path::new(""))?;
-    Folder::check_free(&new.out)?;
-    let dir = std::env::current_dir().map_err(|e| Error::usage(e, "start from another folder"))?;
-    let memory = new.memory.map(|memory| dir.join(memory));
-    let commands =
-        Commands { search: new.search, notify: new.notify, timeout: new.command_timeout, dir };
-    commands.open()?;
-    let mut setup = format.for_topic(&topic, &distinct_names(&new.speakers));
-    setup.sources = sources.iter().map(|source| source.name.clone()).collect();
-    block_on(async {
-        let exchange = Exchange::new(CONCURRENCY, new.budget);
-        let voices = new.speakers.iter().map(|config| (host.connect)(&exchange, config));
-        let voices: Vec<Line> = voices.collect::<Result<_, _>>()?;
-        let admitted = admit(&voices).await.map_err(|error| explained(error, new.budget, None))?;
-        for (speaker, attestation) in setup.speakers.iter().zip(admitted) {
-            let unverified =
-                attestation.checks.iter().filter(|it| it.evidence == Evidence::Unverified);
-            let claim =
-                |check: &Check| format!("{}: {} {}", speaker.name, check.setting, check.asked);
-            setup.on_trust.extend(unverified.map(claim));
-        }
+    let (mut header, runtime) = (new.header()?, runtime()?);
+    let exchange = Exchange::new(CONCURRENCY, new.budget);
+    let voices = new.speakers.iter().map(|config| (host.connect)(&exchange, config));
+    let voices: Vec<Line> = voices.collect::<Result<_, _>>()?;
+    let admitted =
+        runtime.block_on(admit(&voices)).map_err(|error| explained(error, new.budget, None))?;
+    for (speaker, attestation) in header.setup.speakers.iter().zip(admitted) {
+        let unverified = attestation.checks.iter().filter(|it| it.evidence == Evidence::Unverified);
+        let claim = |check: &Check| format!("{}: {} {}", speaker.name, check.setting, check.asked);
+        header.setup.on_trust.extend(unverified.map(claim));
+    }
+    header.configs =
+        new.speakers.iter().zip(&voices).map(|(config, line)| Place::of(config, line)).collect();
+    header.spent = header.spent.plus(exchange.spend());
+    let folder = Folder::create(&new.out, header)?;
+    let library = folder.library();
+    let mut sitting =
+        Sitting::take(&folder, &library, &runtime, host)?.ok_or_else(|| busy(&folder))?;
+    (host.watch)(&crate::view::opening(&folder.header.setup));
+    sitting.run(Some(Speakers { exchange, voices, before: Spent::default() }))
+}
+
+impl NewDebate {
+    /// All of the header that needs no call, checked.
+    fn header(&self) -> Result<Header, Error> {
+        let topic = checked_text("topic", &self.topic, LONGEST_TOPIC)?;
+        let (format, sources) = self.rules.load(self.speakers.len(), Path::new(""))?;
+        Folder::check_free(&self.out)?;
+        let dir =
+            std::env::current_dir().map_err(|e| Error::usage(e, "start from another folder"))?;
+        let memory = self.memory.as_ref().map(|memory| dir.join(memory));
+        let (search, notify) = (self.search.clone(), self.notify.clone());
+        let commands = Commands { search, notify, timeout: self.command_timeout, dir };
+        commands.open()?;
+        let mut setup = format.for_topic(&topic, &distinct_names(&self.speakers));
+        setup.sources = sources.iter().map(|source| source.name.clone()).collect();
         let now = jiff::Timestamp::now();
         let id = format!(
             "{}-{}",
             now.strftime("%Y%m%d-%H%M%S"),
             &digest(&(now, std::process::id()))[..6]
         );
-        let configs =
-            new.speakers.iter().zip(&voices).map(|(config, line)| Place::of(config, line));
-        let (spent, budget) = (Spent::default().plus(exchange.spend()), new.budget);
-        let configs = configs.collect();
-        let header = Header {
+        let (configs, budget, spent) = (Vec::new(), self.budget, Spent::default());
+        Ok(Header {
             version: VERSION,
             id,
             setup,
@@ -111,56 +124,44 @@ pub fn start(new: NewDebate, host: Host) -> Result<Summary, Error> {
             budget,
             spent,
             sources,
-        };
-        let folder = Folder::create(&new.out, header)?;
-        let library = folder.library();
-        let mut sitting = Sitting::take(&folder, &library, host)?.ok_or_else(|| busy(&folder))?;
-        (host.watch)(&crate::view::opening(&folder.header.setup));
-        sitting.run(Some(Speakers { exchange, voices, before: Spent::default() })).await
-    })
+        })
+    }
 }
 
 /// Goes on with a debate that was killed, paused or stopped by hand, and sends what is unsent.
 pub fn resume(dir: &Path, resume: Resume, host: Host) -> Result<Summary, Error> {
     let Resume { rounds, budget, allow_changed } = resume;
     let rounds = rounds.map(checked_rounds).transpose()?;
-    let folder = Folder::open(dir)?;
+    let (folder, runtime) = (Folder::open(dir)?, runtime()?);
     let library = folder.library();
-    block_on(async {
-        let mut sitting = Sitting::take(&folder, &library, host)?.ok_or_else(|| busy(&folder))?;
-        let record = sitting.record();
-        let goes_on =
-            !record.ended || record.is_stopped_by_hand() || rounds > Some(record.rounds.len());
-        if !goes_on {
-            return sitting.run(None).await;
-        }
-        let speakers = sitting.recall(budget.or(record.budget), allow_changed).await?;
-        sitting.add(Event::Resume { rounds, budget }, Some(&speakers))?;
-        sitting.run(Some(speakers)).await
-    })
+    let mut sitting =
+        Sitting::take(&folder, &library, &runtime, host)?.ok_or_else(|| busy(&folder))?;
+    let record = sitting.record();
+    if record.ended && !record.is_stopped_by_hand() && rounds <= Some(record.rounds.len()) {
+        return sitting.run(None);
+    }
+    let speakers = sitting.recall(budget.or(record.budget), allow_changed)?;
+    sitting.add(Event::Resume { rounds, budget }, Some(&speakers))?;
+    sitting.run(Some(speakers))
 }
 
 /// Writes the synthesis of what has been said, and asks for a conclusion if there is none. While
 /// the debate runs, it is made from the record alone and is not saved.
 pub fn synthesize(dir: &Path, host: Host) -> Result<Synthesis, Error> {
-    let folder = Folder::open(dir)?;
+    let (folder, runtime) = (Folder::open(dir)?, runtime()?);
     let library = folder.library();
-    block_on(async {
-        let Some(mut sitting) = Sitting::take(&folder, &library, host)? else {
-            let (record, spent) = folder.replay()?;
-            return Ok(Synthesis::of(&folder.header.setup, &record, spent));
-        };
-        let record = sitting.record();
-        let mut concluded = Ok(());
-        if record.conclusion().is_none() && record.speech().next().is_some() {
-            concluded = match sitting.recall(record.budget, false).await {
-                Ok(speakers) => sitting.drive(Some(&speakers), Goal::Conclude).await,
-                Err(error) => Err(error),
-            };
-        }
-        let synthesis = sitting.write_synthesis()?;
-        concluded.map(|()| synthesis)
-    })
+    let Some(mut sitting) = Sitting::take(&folder, &library, &runtime, host)? else {
+        let (record, spent) = folder.replay()?;
+        return Ok(Synthesis::of(&folder.header.setup, &record, spent));
+    };
+    let record = sitting.record();
+    let mut concluded = Ok(());
+    if record.conclusion().is_none() && record.speech().next().is_some() {
+        let speakers = sitting.recall(record.budget, false);
+        concluded = speakers.and_then(|speakers| sitting.drive(Some(&speakers), Goal::Conclude));
+    }
+    let synthesis = sitting.write_synthesis()?;
+    concluded.map(|()| synthesis)
 }
 
 /// Adds the moderator's words, which the next turns see.
@@ -185,7 +186,7 @@ pub fn stop(dir: &Path, host: Host) -> Result<Summary, Error> {
 fn moderate(dir: &Path, message: &Event, host: Host) -> Result<Summary, Error> {
     let folder = Folder::open(dir)?;
     folder.post(message)?;
-    if let Some(mut sitting) = Sitting::take(&folder, &Default::default(), host)?
+    if let Some(mut sitting) = Sitting::take(&folder, &Default::default(), &runtime()?, host)?
         && sitting.record().is_stopped_by_hand()
     {
         sitting.end(None)?;

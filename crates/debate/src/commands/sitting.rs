@@ -8,6 +8,7 @@ use pi_eval_report::{Format, Report};
 use pi_eval_runner::preflight::Check;
 use pi_eval_runner::{Error, Exchange, Line, Refusal};
 use rust_decimal::Decimal;
+use tokio::runtime::Runtime;
 
 use super::{CONCURRENCY, Host};
 use crate::engine::{Cast, Debate, Goal, Halt, Keeper, drive, first_line, is_over_budget};
@@ -28,6 +29,7 @@ pub(super) struct Sitting<'a> {
     folder: &'a Folder,
     debate: Debate<'a>,
     desk: Desk<'a>,
+    runtime: &'a Runtime,
     /// What each speaker's config was when it last spoke.
     digests: Vec<Digests>,
 }
@@ -69,6 +71,7 @@ impl<'a> Sitting<'a> {
     pub fn take(
         folder: &'a Folder,
         library: &'a Library,
+        runtime: &'a Runtime,
         host: Host<'a>,
     ) -> Result<Option<Self>, Error> {
         let Some((journal, history)) = folder.take()? else { return Ok(None) };
@@ -85,7 +88,7 @@ impl<'a> Sitting<'a> {
             debate.apply(event);
         }
         let desk = Desk { journal, host, spent: history.spent };
-        let mut sitting = Self { folder, debate, desk, digests };
+        let mut sitting = Self { folder, debate, desk, runtime, digests };
         for message in sitting.desk.journal.inbox(sitting.record().heard)? {
             sitting.add(message, None)?;
         }
@@ -101,7 +104,7 @@ impl<'a> Sitting<'a> {
     }
 
     /// Opens the speakers again, with what is left of the budget, and checks that they are the same.
-    pub async fn recall(
+    pub fn recall(
         &mut self,
         budget: Option<Decimal>,
         allow_changed: bool,
@@ -124,7 +127,9 @@ impl<'a> Sitting<'a> {
             }
             speakers.voices.push(line);
         }
-        if let Err(error) = try_join_all(speakers.voices.iter().map(Line::preflight)).await {
+        if let Err(error) =
+            self.runtime.block_on(try_join_all(speakers.voices.iter().map(Line::preflight)))
+        {
             let error = explained(error, budget, Some(&self.folder.dir));
             return Err(self.pause(error, Some(&speakers)));
         }
@@ -133,16 +138,16 @@ impl<'a> Sitting<'a> {
     }
 
     /// Takes the debate to its end, and then sends the synthesis.
-    pub async fn run(&mut self, speakers: Option<Speakers>) -> Result<Summary, Error> {
+    pub fn run(&mut self, speakers: Option<Speakers>) -> Result<Summary, Error> {
         if speakers.is_some() {
-            self.drive(speakers.as_ref(), Goal::Finish).await?;
+            self.drive(speakers.as_ref(), Goal::Finish)?;
         }
         self.end(speakers.as_ref())?;
-        self.drive(None, Goal::Notify).await?;
+        self.drive(None, Goal::Notify)?;
         Ok(Summary::of(self.folder, self.record(), self.desk.spent, false))
     }
 
-    pub async fn drive(&mut self, speakers: Option<&Speakers>, goal: Goal) -> Result<(), Error> {
+    pub fn drive(&mut self, speakers: Option<&Speakers>, goal: Goal) -> Result<(), Error> {
         let (header, dir) = (&self.folder.header, &self.folder.dir);
         let ([search, notify], memory) = (header.commands.open()?, Memory::of(header));
         let cast = Cast {
@@ -152,9 +157,8 @@ impl<'a> Sitting<'a> {
             memory: memory.as_ref(),
             task: None,
         };
-        let error = match drive(&mut self.debate, &cast, &mut Clerk(&mut self.desk, speakers), goal)
-            .await
-        {
+        let mut clerk = Clerk(&mut self.desk, speakers);
+        let error = match self.runtime.block_on(drive(&mut self.debate, &cast, &mut clerk, goal)) {
             Ok(()) => return Ok(()),
             Err(Halt::Turn(why)) => Error::stopped(why, format!("mend that, then {}", go_on(dir))),
             Err(Halt::Run(error)) => explained(error, self.record().budget, Some(dir)),
@@ -199,9 +203,10 @@ impl<'a> Sitting<'a> {
     }
 }
 
-pub(super) fn block_on<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+/// Lines are opened outside it, because an agent back end runs a runtime of its own to open.
+pub(super) fn runtime() -> Result<Runtime, Error> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.map_err(|error| Error::stopped(error, "raise the limit on open files"))?.block_on(work)
+    runtime.map_err(|error| Error::stopped(error, "raise the limit on open files"))
 }
 
 fn go_on(dir: &Path) -> String {

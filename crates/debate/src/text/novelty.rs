@@ -14,7 +14,7 @@ const FEWEST_TERMS: usize = 5;
 const MOST_CHARS: usize = 400;
 /// Bounds on the work for one turn.
 const MOST_SENTENCES: usize = 400;
-const MOST_PLACES: usize = 48;
+const MOST_PLACES: usize = 24;
 /// A sentence is old if one earlier passage has this share of its stems, and this many.
 const OLD: f64 = 0.3;
 const FEWEST_SHARED: f64 = 3.0;
@@ -107,11 +107,11 @@ impl Said {
     }
 
     fn is_old(&self, sentence: &BTreeSet<Term>) -> bool {
-        let mut shared: HashMap<usize, usize> = HashMap::new();
-        for place in sentence.iter().filter_map(|term| self.places.get(term)).flatten() {
-            *shared.entry(*place).or_default() += 1;
-        }
-        let (most, all) = (shared.into_values().max().unwrap_or(0) as f64, sentence.len() as f64);
+        let places = sentence.iter().filter_map(|term| self.places.get(term));
+        let mut places = Vec::from_iter(places.flatten().copied());
+        places.sort_unstable();
+        let most = places.chunk_by(usize::eq).map(<[_]>::len).max().unwrap_or(0);
+        let (most, all) = (most as f64, sentence.len() as f64);
         most >= FEWEST_SHARED.clamp(OLD * all, OLD_IF_SHORT * all)
     }
 

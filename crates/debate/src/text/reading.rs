@@ -70,7 +70,7 @@ static INLINE: LazyLock<Regex> = LazyLock::new(|| {
 /// A line that gives what follows to someone else.
 static REPORTED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)(\b(said|says|wrote|writes|replied|ended|ends|closed)\b|했습니다|했다)[^.!?]*[:：]\s*$",
+        r"(?i)(\b(said|says|wrote|writes|replied|ended|ends|closed|your|opponent|partner)\b|했습니다|했다|상대)[^.!?]*[:：]\s*$",
     )
 });
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
@@ -163,12 +163,13 @@ impl Reading {
             (None, After::Item, Some((_, value))) if line.starts_with([' ', '-', '•']) => {
                 value.extend(["\n", item]);
             }
-            (None, _, last) => {
-                // One point is granted, and the argument goes on.
-                if let Some((label @ Label::Agree, value)) = last
-                    && !value.is_empty()
-                {
-                    *label = Label::Stance;
+            (None, ..) => {
+                // Agreement closes a turn, or plainly opens it. Elsewhere it grants a point, or cites someone.
+                let opens = self.prose.is_empty() && !HEDGED.is_match(line);
+                for (label, value) in self.fields.iter_mut().rev().take(LABELS.len()) {
+                    if *label == Label::Agree && !(opens && value.is_empty()) {
+                        *label = Label::Stance;
+                    }
                 }
                 self.prose.extend([line, "\n"]);
                 return if REPORTED.is_match(line) { After::Attribution } else { After::Prose };

@@ -129,6 +129,8 @@ fn only_plain_agreement_is_agreement() {
         "Agree?",
         "Agree: buses gain.\nThe rest is wrong.",
         "NOT AGREE",
+        "Your last line was:\nAGREE",
+        "I saw this\nAGREE\nand it is hasty.",
         "> AGREE\nThat was hasty.",
         "You ended with \"Fine. AGREE\" too early.",
         "Bob wrote:\n\n```\nCONFIDENCE: 0.9\nAGREE\n```\nThat was hasty.",

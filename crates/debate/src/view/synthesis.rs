@@ -53,6 +53,12 @@ impl Point {
     }
 }
 
+/// A turn without its closing lines, if it has anything else.
+fn argument(turn: &Turn) -> String {
+    let prose = Reading::of(&turn.text).prose;
+    shorten(if prose.is_empty() { &turn.text } else { prose.trim_end() }, ARGUMENT_CHARS)
+}
+
 struct Gatherer<'a>(&'a Setup, &'a Record);
 
 impl Gatherer<'_> {
@@ -73,16 +79,21 @@ impl Gatherer<'_> {
         (0..self.0.speakers.len()).filter_map(latest).collect()
     }
 
-    /// The speakers whose last stated stance is this one.
-    fn standing(&self, wanted: Stance) -> impl Iterator<Item = Point> {
+    /// The last word of each speaker that ended in agreement, or of each that did not.
+    fn standing(&self, agrees: bool) -> impl Iterator<Item = Point> {
         (0..self.0.speakers.len()).filter_map(move |seat| {
-            let has_stance = |turn: &&Turn| turn.slot.seat == seat && turn.stated.stance.is_some();
-            let turn =
-                self.1.speech().rfind(has_stance).filter(|it| it.stated.stance == Some(wanted))?;
-            let note = if wanted == Stance::Agree { ", agreeing" } else { ", disagreeing" };
-            let text =
-                turn.stated.reason.clone().unwrap_or_else(|| shorten(&turn.text, ARGUMENT_CHARS));
-            Some(Point::new(turn, note, &text))
+            let turn = self.1.speech().rfind(|turn| turn.slot.seat == seat)?;
+            let stance = match turn.stated.stance {
+                Some(Stance::Agree) => "agreeing",
+                Some(Stance::Disagree) => "disagreeing",
+                None => "last word, with no agreement stated",
+            };
+            let confidence =
+                turn.stated.confidence.map(|it| format!(", confidence {it} (self-rated)"));
+            let note = format!(", {stance}{}", confidence.unwrap_or_default());
+            let text = turn.stated.reason.clone().unwrap_or_else(|| argument(turn));
+            ((turn.stated.stance == Some(Stance::Agree)) == agrees)
+                .then(|| Point::new(turn, &note, &text))
         })
     }
 
@@ -107,7 +118,11 @@ impl Gatherer<'_> {
         let best = |seat| {
             let own = (0..speech.len()).rev().filter(|at| speech[*at].slot.seat == seat);
             let turn = speech[own.max_by_key(|at| rank(*at))?];
-            Some(Point::new(turn, "", &shorten(&turn.text, ARGUMENT_CHARS)))
+            Some(Point::new(
+                turn,
+                ", its best by checked evidence, concessions won and novelty",
+                &argument(turn),
+            ))
         };
         (0..self.0.speakers.len()).filter_map(best).collect()
     }
@@ -164,21 +179,15 @@ impl Gatherer<'_> {
 impl Synthesis {
     pub(crate) fn of(setup: &Setup, record: &Record, spent: impl Into<Option<Spent>>) -> Self {
         let gather = Gatherer(setup, record);
-        let confidences = gather.latest(|turn| {
-            let note = format!(": confidence {} (self-rated)", turn.stated.confidence?);
-            Some(Point::new(turn, &note, ""))
-        });
-        let disagreements =
-            gather.standing(Stance::Disagree).chain(gather.closing(Label::Unresolved));
         let cost = spent.into().map(|spent| format!(". {}", spent.told())).unwrap_or_default();
         Self {
             topic: setup.topic.clone(),
             stop: record.stop(),
-            agreements: gather
-                .standing(Stance::Agree)
-                .chain(gather.closing(Label::Agreed))
+            agreements: gather.standing(true).chain(gather.closing(Label::Agreed)).collect(),
+            disagreements: gather
+                .standing(false)
+                .chain(gather.closing(Label::Unresolved))
                 .collect(),
-            disagreements: disagreements.chain(confidences).collect(),
             concessions: gather.concessions(),
             strongest_arguments: gather.strongest(),
             open_questions: gather.open_questions(),
