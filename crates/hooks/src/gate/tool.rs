@@ -1,6 +1,6 @@
 //! The git gate's first line: an agent's tool calls.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::approval::Lack;
 use super::policy::Site;
@@ -19,8 +19,16 @@ pub fn acts(tool: &Tool) -> Vec<Act> {
 }
 
 fn tampering(path: &Path) -> Option<Act> {
-    let is_guarded =
-        shell::is_guarded(path) || path.canonicalize().is_ok_and(|it| shell::is_guarded(&it));
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part != Component::ParentDir || !plain.pop() {
+            plain.push(part);
+        }
+    }
+    // A file that is to be made has no real path yet, but a folder above it has.
+    let real = |part: &Path| Some(part.canonicalize().ok()?.join(path.strip_prefix(part).ok()?));
+    let real = path.ancestors().find_map(real);
+    let is_guarded = real.iter().chain([&plain]).any(|path| shell::is_guarded(path));
     is_guarded.then(|| Act {
         kind: Kind::Tamper,
         times: Times::Once,

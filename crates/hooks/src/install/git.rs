@@ -16,6 +16,8 @@ const KEPT: &str = "before-pi-eval";
 /// The folder that git takes hooks from, which `core.hooksPath` may have moved.
 pub fn hooks_folder(folder: &Path) -> Result<PathBuf, Error> {
     let mut git = Command::new("git");
+    // An agent's shell may have moved the hooks for its own commands.
+    git.env_remove("GIT_CONFIG_COUNT").env_remove("GIT_CONFIG_PARAMETERS");
     let asked = git.args(["rev-parse", "--git-path", "hooks"]).current_dir(folder).output();
     let asked =
         asked.map_err(|error| Error::usage(format!("cannot run git: {error}"), "install git"))?;

@@ -77,7 +77,7 @@ pub fn install(host: Host, scope: Scope, folder: &Path) -> Result<Installed, Err
         Host::Pi => extension::install(&place, &program)?,
         _ => settings::install(&place, &program)?,
     } | slash::install(&place, &program)?;
-    let mut notes = Vec::from_iter(switches::advice(&place));
+    let mut notes = switches::advice(&place);
     if host == Host::Codex && scopes_with_hooks(host, folder).count() > 1 {
         notes.push(doctor::TWICE.to_owned());
     }

@@ -14,25 +14,31 @@ use super::{Place, Scope, git, wiring};
 use crate::Host;
 use crate::host::variable;
 
+const NO_SECOND_LINE: &str =
+    "Gemini CLI's shell turns git's own hooks off, so a commit inside a program is not stopped.";
 const CODEX_PATIENCE: Duration = Duration::from_secs(30);
 const TRUST_IN_CODEX: &str =
     "start codex here, trust the folder, and trust each pi-eval hook in /hooks";
 
-/// What is left for the user to do after an install.
-pub fn advice(place: &Place) -> Option<String> {
-    let cap = || settings(place.host, place.path())["env"][BLOCK_CAP].clone();
-    Some(match (place.host, place.scope) {
-        (Host::Codex, _) => {
-            format!("Codex skips hooks that you have not trusted: {TRUST_IN_CODEX}.")
+/// What the user has to do or know after an install.
+pub fn advice(place: &Place) -> Vec<String> {
+    let host = place.host;
+    let mut notes = Vec::new();
+    if matches!(host, Host::GeminiCli | Host::Pi) && place.scope == Scope::Project {
+        notes.push(format!("{host} loads a project's hooks only once you trust its folder."));
+    }
+    let is_lifted = |cap: &Value| cap == "0" || cap == 0;
+    notes.extend(match host {
+        Host::Codex => {
+            Some(format!("Codex skips hooks that you have not trusted: {TRUST_IN_CODEX}."))
         }
-        (Host::GeminiCli | Host::Pi, Scope::Project) => {
-            format!("{} loads a project's hooks only once you trust its folder.", place.host)
+        Host::GeminiCli => Some(NO_SECOND_LINE.to_owned()),
+        Host::ClaudeCode if !is_lifted(&settings(host, place.path())["env"][BLOCK_CAP]) => {
+            Some(format!("Your own {BLOCK_CAP} stays, and can cut a review short; 0 lifts it."))
         }
-        (Host::ClaudeCode, _) if cap() != "0" && cap() != 0 => {
-            format!("Your own {BLOCK_CAP} stays, and can cut a review short; 0 lifts it.")
-        }
-        _ => return None,
-    })
+        _ => None,
+    });
+    notes
 }
 
 /// Why the host would not run the hooks in `place`.
