@@ -134,6 +134,7 @@ impl Checked for Style {
         let room = format!("must be {} to {}", ROOM.start, ROOM.end - 1);
         first_broken([
             (self.version == VERSION, "version", format!("must be {VERSION}")),
+            (!self.name.trim().is_empty(), "name", "must not be empty".into()),
             (
                 (1..=MAX_ROUNDS).contains(&self.rounds),
                 "rounds",

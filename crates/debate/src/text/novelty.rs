@@ -15,11 +15,16 @@ const MOST_CHARS: usize = 400;
 /// Bounds on the work for one turn.
 const MOST_SENTENCES: usize = 400;
 const MOST_PLACES: usize = 24;
-/// A sentence is old if one earlier passage has this share of its stems, and this many.
-const OLD: f64 = 0.3;
+/// A sentence is old if one earlier passage has this share of its stems.
+const REPEATED: f64 = 0.6;
+/// It is old too if that passage has this share, and this many, counting each stem by its weight.
+const REWORDED: f64 = 0.3;
 const FEWEST_SHARED: f64 = 3.0;
-/// The share for a sentence that is too short to have so many.
-const OLD_IF_SHORT: f64 = 0.6;
+/// Chance matches grow with the log of the passages, and so does what is needed, past the first few.
+const GROWTH: f64 = 0.1;
+const FEW_PASSAGES: f64 = 12.0;
+/// A stem that is in more sentences than this is the debate's vocabulary, and weighs less and less.
+const TELLING_SENTENCES: f64 = 3.0;
 /// A turn brings something new if this share of it is in sentences that are not old.
 const NEW: f64 = 0.4;
 /// What is not old may still be a free rewording of one of the speaker's own last turns: it shares
@@ -34,11 +39,23 @@ const HABIT_WORDS: usize = 3;
 #[derive(Default)]
 pub struct Said {
     topic: BTreeSet<Term>,
-    /// The passages that have each stem: the first few, and the latest.
-    places: HashMap<Term, Vec<usize>>,
+    stems: HashMap<Term, Uses>,
     passages: usize,
     /// Each speaker's last turns.
     own: HashMap<usize, VecDeque<String>>,
+}
+
+#[derive(Default)]
+struct Uses {
+    sentences: usize,
+    /// The passages that have it: the first few, and the latest.
+    places: Vec<usize>,
+}
+
+impl Uses {
+    fn weight(&self) -> f64 {
+        (TELLING_SENTENCES / self.sentences as f64).min(1.0)
+    }
 }
 
 impl Said {
@@ -56,10 +73,13 @@ impl Said {
         own.push_front(text.to_owned());
         own.truncate(OWN_TURNS);
         let sentences = self.sentences(text);
+        for term in sentences.iter().flatten() {
+            self.stems.entry(*term).or_default().sentences += 1;
+        }
         // Passages are pairs, because rewording joins and splits sentences.
         for pair in sentences.windows(sentences.len().clamp(1, 2)) {
             for term in BTreeSet::from_iter(pair.iter().flatten()) {
-                let places = self.places.entry(*term).or_default();
+                let places = &mut self.stems.entry(*term).or_default().places;
                 if places.len() == MOST_PLACES {
                     places.remove(MOST_PLACES / 3);
                 }
@@ -98,21 +118,24 @@ impl Said {
             let sentences = self.sentences(&without_habits(text, &[earlier], 1)).into_iter();
             let new = BTreeSet::from_iter(sentences.filter(|it| !self.is_old(it)).flatten());
             let earlier = self.terms(earlier);
-            let (shared, needed) = (
-                new.intersection(&earlier).count(),
-                ECHO + ECHO_FOR_EACH_STEM * earlier.len() as f64,
-            );
-            shared >= 2 && shared as f64 >= needed * new.len() as f64
+            let shared = new.intersection(&earlier).filter_map(|term| self.stems.get(term));
+            let needed = (ECHO + ECHO_FOR_EACH_STEM * earlier.len() as f64) * new.len() as f64;
+            shared.map(Uses::weight).sum::<f64>() >= needed.max(2.0)
         })
     }
 
     fn is_old(&self, sentence: &BTreeSet<Term>) -> bool {
-        let places = sentence.iter().filter_map(|term| self.places.get(term));
-        let mut places = Vec::from_iter(places.flatten().copied());
-        places.sort_unstable();
-        let most = places.chunk_by(usize::eq).map(<[_]>::len).max().unwrap_or(0);
-        let (most, all) = (most as f64, sentence.len() as f64);
-        most >= FEWEST_SHARED.clamp(OLD * all, OLD_IF_SHORT * all)
+        let uses = sentence.iter().filter_map(|term| self.stems.get(term));
+        let mut hits =
+            Vec::from_iter(uses.flat_map(|uses| uses.places.iter().map(move |at| (*at, uses))));
+        hits.sort_by_key(|(place, _)| *place);
+        let (all, chance) =
+            (sentence.len() as f64, (self.passages as f64 / FEW_PASSAGES).max(1.0).ln());
+        let needed = FEWEST_SHARED.max(REWORDED * all) * (1.0 + GROWTH * chance);
+        hits.chunk_by(|a, b| a.0 == b.0).any(|shared| {
+            let weight: f64 = shared.iter().map(|(_, uses)| uses.weight()).sum();
+            shared.len() as f64 >= REPEATED * all || weight >= needed
+        })
     }
 
     fn sentences(&self, text: &str) -> Vec<BTreeSet<Term>> {

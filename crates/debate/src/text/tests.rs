@@ -23,7 +23,7 @@ fn stopped(cases: &str) -> [(usize, usize); 2] {
 
 #[test]
 fn circling_is_told_from_progress_in_the_debates_that_it_was_tuned_on() {
-    assert_eq!(stopped(include_str!("../../tests/cases/tuning.txt")), [(14, 17), (0, 11)]);
+    assert_eq!(stopped(include_str!("../../tests/cases/tuning.txt")), [(15, 18), (0, 11)]);
 }
 
 #[test]
@@ -42,6 +42,25 @@ fn a_habit_of_speech_is_no_echo_and_one_stuck_speaker_is_no_circle() {
         let round = [(0, format!("My next objection concerns {subject}, frankly.")), stuck.clone()];
         // A frame is known for one only once it has come twice.
         assert!(subject.starts_with("shop") || !said.covers(&round), "{subject}");
+        round.iter().for_each(|(seat, text)| said.add(*seat, text));
+    }
+}
+
+#[test]
+fn a_long_debate_in_one_small_vocabulary_does_not_circle() {
+    let (mut said, mut state) = (Said::default(), 1_u64);
+    // One word in three is among the ten commonest of a thousand.
+    let mut word = |at: usize| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        let rank = 1000_f64.powf((state >> 40) as f64 / f64::from(1 << 24)) as u32;
+        format!("w{rank}{}", if at % 10 == 9 { ". " } else { " " })
+    };
+    let mut was_stale = false;
+    for number in 1..=100 {
+        let round = [0, 1].map(|seat| (seat, String::from_iter((0..60).map(&mut word))));
+        let is_stale = said.covers(&round);
+        assert!(!(is_stale && was_stale), "round {number}");
+        was_stale = is_stale;
         round.iter().for_each(|(seat, text)| said.add(*seat, text));
     }
 }
