@@ -60,8 +60,10 @@ def main() -> None:
             hook = [str(binary), "hook", "claude-code"]
             pairs = [(seconds(hook, event), seconds(["/bin/true"], event)) for _ in range(RUNS)]
             ours, baseline = (median(times) for times in zip(*pairs, strict=True))
+            fastest, fastest_baseline = (min(times) for times in zip(*pairs, strict=True))
             ratio = ours / baseline
-            print(f"{name:22} {ours * 1000:.2f} ms, {ratio:.2f}x /bin/true ({baseline * 1000:.2f} ms)")
+            medians = f"{ours * 1000:.2f} ms, {ratio:.2f}x /bin/true ({baseline * 1000:.2f} ms)"
+            print(f"{name:22} {medians}; fastest runs {fastest / fastest_baseline:.2f}x")
             worst = max(worst, ratio)
     sys.exit(worst > LIMIT)
 

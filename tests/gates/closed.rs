@@ -68,6 +68,8 @@ fn a_malformed_event_is_refused_with_the_code_that_hosts_honour() {
         let let_go = feed(&mut scratch.command(&["hook", host, "stop"]), event).exits(0);
         assert_eq!(let_go.stdout + &let_go.stderr, "");
     }
+    feed(&mut scratch.command(&["hook", "codex"]), r#"{"hook_event_name": "Stop", "cwd": 5}"#)
+        .exits(0);
     scratch.run("hook claude").exits(2).says("claude-code");
 }
 

@@ -19,8 +19,12 @@ pub fn run(host: Host, args: &[String], input: impl Read) -> Result<String, Stri
     guarded(fails_open, || match host {
         Host::Git => gate::on_git_hook(args, input).map(|()| String::new()),
         _ => {
-            let event = read(host, input).map_err(|fault| unreadable(host, &fault))?;
-            Ok(adapter::answer(&event, dispatch(&event)))
+            let json = read(input).map_err(|fault| unreadable(host, &fault))?;
+            match adapter::event(host, &json) {
+                Ok(event) => Ok(adapter::answer(&event, dispatch(&event))),
+                Err(_) if adapter::is_stop(&json) => Ok(String::new()),
+                Err(fault) => Err(unreadable(host, &fault)),
+            }
         }
     })
 }
@@ -38,7 +42,7 @@ fn guarded(
     }
 }
 
-fn read(host: Host, input: impl Read) -> Result<Event, String> {
+fn read(input: impl Read) -> Result<String, String> {
     let limit = MAX_EVENT_MEGABYTES << 20;
     let mut json = String::new();
     let size =
@@ -46,7 +50,7 @@ fn read(host: Host, input: impl Read) -> Result<Event, String> {
     if size as u64 > limit {
         return Err(format!("it is over {MAX_EVENT_MEGABYTES} MB"));
     }
-    adapter::event(host, &json)
+    Ok(json)
 }
 
 fn unreadable(host: Host, fault: &str) -> String {

@@ -10,6 +10,7 @@ use crate::{Event, EventKind, Host, Tool};
 const SHELL_TOOLS: &[&str] =
     &["bash", "powershell", "shell", "shell_command", "exec_command", "run_shell_command"];
 const WRITE_TOOLS: &[&str] = &["write", "edit", "multiedit", "write_file", "replace"];
+const STOPS: &[&str] = &["Stop", "AfterAgent"];
 const PATCH_HEADINGS: &[&str] =
     &["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 
@@ -18,13 +19,13 @@ const PATCH_HEADINGS: &[&str] =
 struct Payload<'a> {
     hook_event_name: String,
     session_id: Option<String>,
-    #[serde(alias = "prompt_id")]
     turn_id: Option<String>,
+    prompt_id: Option<String>,
     agent_id: Option<String>,
     cwd: Option<PathBuf>,
     transcript_path: Option<PathBuf>,
-    #[serde(alias = "to_model")]
     model: Option<String>,
+    to_model: Option<String>,
     llm_request: Option<Request>,
     source: Option<String>,
     prompt: Option<String>,
@@ -68,16 +69,25 @@ pub fn event(host: Host, json: &str) -> Result<Event, String> {
         .map_err(|error| format!("no working folder: {error}"))?;
     let kind = payload.kind(host, &folder)?;
     // A subagent's model says nothing about the model that holds the role.
-    let model = payload.model.or(payload.llm_request.and_then(|request| request.model));
+    let model = payload.llm_request.and_then(|it| it.model).or(payload.to_model).or(payload.model);
     Ok(Event {
         host,
         session: payload.session_id.unwrap_or_default(),
-        turn: payload.turn_id,
+        turn: payload.prompt_id.or(payload.turn_id),
         folder,
         model: model.filter(|name| payload.agent_id.is_none() && !name.is_empty()),
         transcript: payload.transcript_path,
         kind,
     })
+}
+
+/// Whether an event is a stop, whatever else is wrong with it.
+pub fn is_stop(json: &str) -> bool {
+    #[derive(Deserialize)]
+    struct Named {
+        hook_event_name: String,
+    }
+    parse::<Named>(json).is_ok_and(|event| STOPS.contains(&event.hook_event_name.as_str()))
 }
 
 fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, String> {
@@ -100,7 +110,7 @@ impl Payload<'_> {
                 typed: host == Host::Pi && self.typed == Some(true),
             },
             "BeforeModel" => EventKind::Request,
-            "Stop" | "AfterAgent" => {
+            name if STOPS.contains(&name) => {
                 EventKind::Stop { continued: self.stop_hook_active.unwrap_or_default() }
             }
             _ => EventKind::Other,

@@ -44,7 +44,8 @@ impl Lack {
                  (the turn) in an interactive session, or run `pi-eval gate approve` in a terminal of their own"
             }
         };
-        format!("pi-eval git gate: {what} is blocked: {why}.\n  remedy: {remedy}.")
+        // Claude Code shows the operator only the first line.
+        format!("pi-eval git gate: {what} is blocked: {why}. Remedy: {remedy}.")
     }
 }
 
