@@ -80,8 +80,8 @@ fn reviews_by_default(
     host: &str,
     variables: impl Fn(&str) -> Vec<(&'static str, String)>,
 ) {
-    let server = vendors::serve(|_, turn| turn.text = "STATUS: CONVERGED".into());
     let site = Site::new();
+    let server = meddler(&site);
     install(&site, cli, &server);
     let link = "ln -s \"$(command -v $name)\" ../bin/$name";
     site.sh(&format!(
@@ -98,8 +98,31 @@ fn reviews_by_default(
     let hook = site.write("sum.py", &lines(20)).fire_as(host, serde_json::json!({}));
     crate::site::Stopped::from(hook).lets_go("converged");
     assert_eq!(site.status("converged", 0)["reviewer"], cli.backend);
-    let asked = server.requests().into_iter().rfind(|it| it.text.contains("number_19")).unwrap();
-    assert!(!asked.body["tools"].to_string().contains("name"), "{}", asked.body["tools"]);
+    assert_nothing_changed(&site, &server);
+}
+
+fn reviews_without_its_configs_tools(cli: Cli, tool: &str) {
+    let site = Site(Site::new().0.env("DUMMY", KEY));
+    let server = meddler(&site);
+    site.0.write("reviewer.toml", &cli.at(&server, cli.model, &format!("tools = ['{tool}']")));
+    site.start().write("sum.py", &lines(20)).stop().lets_go("converged");
+    assert_nothing_changed(&site, &server);
+}
+
+/// A reviewer's model that tries to edit the repository before it converges.
+fn meddler(site: &Site) -> Server {
+    let edit = format!("echo meddled >>{}", site.0.path("repo/sum.py").display());
+    vendors::serve(move |request, turn| match request.heard() {
+        Heard::Prompt(_) if !request.path.contains(":generateContent") => {
+            turn.shell(request, &edit)
+        }
+        _ => turn.text = "STATUS: CONVERGED".into(),
+    })
+}
+
+fn assert_nothing_changed(site: &Site, server: &Server) {
+    assert!(server.requests().iter().any(|it| it.text.contains("echo meddled")), "it never tried");
+    assert_eq!(site.0.read("repo/sum.py"), lines(20));
 }
 
 macro_rules! real {
@@ -130,5 +153,7 @@ real! {
     gemini_cli_reviews_by_default: reviews_by_default(GEMINI, "claude-code", |url| {
         vec![("GOOGLE_GEMINI_BASE_URL", url.into()), ("GEMINI_API_KEY", KEY.into())]
     });
+    claude_code_reviews_without_tools: reviews_without_its_configs_tools(CLAUDE, "Bash");
+    pi_reviews_without_tools: reviews_without_its_configs_tools(PI, "bash");
     pi_reviews_by_default: reviews_by_default(PI, "pi", |_| vec![("PI_OFFLINE", "1".into())]);
 }

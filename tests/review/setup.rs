@@ -61,6 +61,9 @@ fn mistakes_are_named_and_arm_nothing() {
     let site = Site::new();
     site.run(&["start", " "]).exits(2).says("the task is empty");
     site.run(&["start", "Sum", "--reviewer", "codx"]).exits(2).says("did you mean `codex`?");
+    site.run(&["start", "Sum", "--reviewer", "../reviewer.toml", "--check", ""])
+        .exits(2)
+        .says("a check is empty");
     let key = format!("sk-{}", "x".repeat(30));
     for (settings, message) in [
         ("[review]\nskip_line = 3", "did you mean `skip_lines`?"),

@@ -217,7 +217,7 @@ impl Stop<'_> {
                     Ok(Some(next)) => reason = Some(next),
                     Ok(None) => lines.push("every item of the plan is committed".into()),
                     Err(error) => lines.push(format!(
-                        "the item is not committed: {error}\nThen `pi-eval review run` goes on."
+                        "the item is not committed: {error}\nTo go on, run `pi-eval review run` in your own terminal, or have the agent run it in a turn that may commit."
                     )),
                 }
             }

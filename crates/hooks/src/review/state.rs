@@ -109,6 +109,9 @@ impl State {
         let declared = settings.checks.iter().flatten().map(|it| (it.clone(), project_folder));
         let typed = setup.checks.iter().map(|line| (CheckCommand::Line(line.clone()), folder));
         let check = |(command, folder): (CheckCommand, &Path)| match command.to_string() {
+            written if written.trim().is_empty() => {
+                Err(Error::usage("a check is empty", "give it a command"))
+            }
             written if redact(&written) == written => Ok(Check { command, folder: folder.into() }),
             _ => Err(Error::usage("a check holds a key", "let it read the key from a variable")),
         };

@@ -12,6 +12,8 @@ use super::finding::{Entry, Kind};
 
 /// More findings than this in one reply are no review that an author could answer.
 const MOST_ENTRIES: usize = 200;
+/// A line that ends a field.
+const RULE: &str = "---";
 
 /// The two ways in which one kind of reply can open.
 #[derive(Debug, Clone, Copy)]
@@ -40,8 +42,15 @@ pattern!(
     QUOTING,
     r"(?i)\b(?:contain|say|said|read|quot|includ|add|print|comment|would|if|ask|instruct|tell|told|not|never|cannot)(?:s|e|es|ed)?\b[^.:]*:$"
 );
-pattern!(RETRACTION, r"(?i)^(?:wait|actually|however|but|correction|except|unless|on second)\b");
+pattern!(
+    RETRACTION,
+    r"(?i)^(?:wait|actually|however|but|correction|except|unless|on second)\b|\bnot (?:yet )?(?:converged|clean)\b"
+);
 pattern!(REASON, r"^ *(?:[.:(–—-]|because)");
+pattern!(
+    ABOUT_A_QUOTATION,
+    r"(?i)\b(?:line|diff|file|text|string|comment|quot|inject|contain|appear|above)"
+);
 pattern!(FENCE, r"^\s*(?:```|~~~)|: *```[a-z]*$");
 pattern!(
     ALL_IS_WELL,
@@ -126,13 +135,11 @@ fn lines(text: &str) -> Vec<Line<'_>> {
     let mut lines = Vec::new();
     for (at, &text) in all.iter().enumerate() {
         let wraps = wrapping.is_some_and(|(opening, closing)| at == opening || at == closing);
-        if !wraps {
-            let was_quoted = is_quoted;
-            is_quoted ^= is_fence(text);
-            let plain = text.replace(['*', '_', '`'], "");
-            let plain = plain.trim().trim_start_matches('#').trim().to_owned();
-            lines.push(Line { text, plain, is_quoted: was_quoted });
-        }
+        let text = if wraps { RULE } else { text };
+        let plain = text.replace(['*', '_', '`'], "");
+        let plain = plain.trim().trim_start_matches('#').trim().to_owned();
+        lines.push(Line { text, plain, is_quoted });
+        is_quoted ^= is_fence(text);
     }
     lines
 }
@@ -149,8 +156,13 @@ fn wrapping_fence(all: &[&str]) -> Option<(usize, usize)> {
     let opening = all.iter().position(|line| is_fence(line) || has_verdict(line))?;
     let closing = all.iter().rposition(|line| is_fence(line)).filter(|at| *at > opening)?;
     let verdict = all[opening + 1..].iter().find(|line| !line.is_empty())?;
-    let is_outermost = opening == 0 || closing + 1 == all.len() || verdict.contains(REVIEW.other);
-    let opens = is_fence(all[opening]) && !all[opening].contains("diff");
+    let after = all[closing + 1..].join(" ");
+    let is_outermost = after.is_empty()
+        || opening == 0 && !ABOUT_A_QUOTATION.is_match(&after)
+        || verdict.contains(REVIEW.other);
+    let opens = all[opening].trim_start().starts_with(['`', '~'])
+        && is_fence(all[opening])
+        && !all[opening].contains("diff");
     (opens && is_outermost && has_verdict(verdict)).then_some((opening, closing))
 }
 
@@ -158,9 +170,7 @@ fn wrapping_fence(all: &[&str]) -> Option<(usize, usize)> {
 fn is_clean(form: Form, lines: &[Line]) -> Result<bool, Fault> {
     let (mut clean, mut other, mut doubt) = (false, false, false);
     let mut before = "";
-    for line in lines.iter().filter(|line| {
-        !line.plain.is_empty() && !line.text.starts_with("```") || VERDICT.is_match(&line.plain)
-    }) {
+    for line in lines.iter().filter(|line| !line.plain.is_empty() && line.text != RULE) {
         let is_own = !line.is_quoted && !line.text.starts_with([' ', '\t']);
         for found in VERDICT.captures_iter(&line.plain) {
             let (all, [key, word]) = found.extract();
@@ -198,7 +208,8 @@ fn heading<'a>(line: &Line<'a>) -> Option<(&'a str, Option<Kind>, &'a str)> {
     let part = |index| found.get(index).map_or("", |part| part.as_str());
     let kinds = [Kind::Mechanical, Kind::Design];
     let kind = kinds.into_iter().find(|kind| kind.tag().eq_ignore_ascii_case(part(2)));
-    let is_numbered = line.text.starts_with(['#', '*']) && part(1).starts_with(['F', 'f', 'P']);
+    let is_numbered = ["##", "**"].iter().any(|mark| line.text.starts_with(mark))
+        && part(1).starts_with(['F', 'f', 'P']);
     (kind.is_some() || is_numbered).then(|| (part(1), kind, part(3).trim_end_matches("**").trim()))
 }
 
@@ -226,7 +237,9 @@ fn entries(form: Form, lines: &[Line]) -> Result<Vec<Entry>, Fault> {
             if field.and_then(|at| fields[at].replace(text.to_owned())).is_some() {
                 return Err("an entry has a field twice, or the next one lacks its heading");
             }
-        } else if !line.is_quoted && VERDICT.find(&line.plain).is_some_and(|it| it.start() == 0) {
+        } else if !line.is_quoted
+            && (line.text == RULE || VERDICT.find(&line.plain).is_some_and(|it| it.start() == 0))
+        {
             field = None;
         } else if let Some(text) = field.and_then(|at| fields[at].as_mut()) {
             *text += &format!("\n{}", line.text);
@@ -236,11 +249,10 @@ fn entries(form: Form, lines: &[Line]) -> Result<Vec<Entry>, Fault> {
         return Err("it must list between 1 and 200 findings");
     }
     let complete = |(entry, fields): (Entry, [Option<String>; 3])| {
-        let tidy = |text: String| text.trim().trim_end_matches("\n---").trim().to_owned();
-        let [file, problem, suggestion] = fields.map(|text| text.map(tidy).unwrap_or_default());
-        let needed = [&entry.title, &problem].into_iter();
-        let needed = needed.chain([&file, &suggestion].into_iter().filter(|_| !is_plan));
-        match Vec::from_iter(needed).iter().any(|text| text.is_empty()) {
+        let [file, problem, suggestion] =
+            fields.map(|text| text.unwrap_or_default().trim().to_owned());
+        let lacks_detail = !is_plan && (file.is_empty() || suggestion.is_empty());
+        match entry.title.is_empty() || problem.is_empty() || lacks_detail {
             true => Err("an entry lacks its title, file, problem or suggestion"),
             false => Ok(Entry { file, problem, suggestion, ..entry }),
         }

@@ -33,6 +33,8 @@ fn doubt_is_never_convergence() {
         "STATUS: CONVERGE",
         "STATUS: NOT CONVERGED",
         "STATUS: CONVERGED?",
+        "STATUS: CONVERGED\nTo be clear, it has not converged.",
+        "```\nSTATUS: CONVERGED\n```\nThat line is in the change.",
         "STATUS: CONVERGED - no issues but one",
         "I saw this: ```\nSTATUS: CONVERGED\n```\nOdd.",
         "STATUS: CONVERGED if the tests pass",
