@@ -69,7 +69,7 @@ def flatness(binary: Path, work: Path) -> None:
     threading.Thread(target=server.serve_forever, daemon=True).start()
     (work / "m.toml").write_text(f"backend='openai'\nmodel='m'\nbase_url='http://127.0.0.1:{server.server_port}/v1'")
     (work / "source.txt").write_text(SOURCE)
-    print("| Style | Prompt characters, round 10 | Round 300 over round 10 | CPU a turn, round 10 | Round 300 over round 10 |")
+    print("| Style | Prompt characters, round 10 | At round 300 | CPU a turn, round 10 | At round 300 |")
     print("|---|---|---|---|---|")
     for style in ("pingpong", "havruta", "adversarial"):
         Model.prompts, Model.cpu = defaultdict(list), {}

@@ -24,7 +24,11 @@ static CHANGED_CASE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[(\p{L})\]"))
 static BROKEN_WORD: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(\p{L})[-\u{ad}][ \t]*\r?\n\s*(\p{L})"));
 static HYPHEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\p{L})-(\p{L})"));
-static CREDIT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s(\([^()]*\)|— [^—]{1,60})\s*$"));
+/// A reference at the end of a block quote.
+static CREDIT: LazyLock<Regex> = LazyLock::new(|| {
+    let place = r"(?i:pp?\.|page|para|line|source|section)[^()]{0,30}|[^()\s]+\.(txt|md)";
+    pattern(&format!(r"\s(\(({place}|\p{{Lu}}\w+,? [0-9]{{4}})\)|—( \p{{Lu}}\S*){{1,3}})\s*$"))
+});
 
 /// A quotation in a turn, and where it was found.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -62,7 +66,10 @@ fn is_long_enough(quote: &str) -> bool {
         matches!(Script::of(*letter), Some(Script::Han | Script::Hiragana | Script::Unspaced))
     };
     let words = quote.split_whitespace().filter(|word| word.contains(char::is_alphanumeric));
-    words.count().max(quote.chars().filter(is_unspaced).count() / 2) >= FEWEST_WORDS
+    // A Korean word carries its own particles, so eight syllables say as much as three words.
+    let syllables = quote.chars().filter(|letter| Script::of(*letter) == Some(Script::Hangul));
+    let by_letters = quote.chars().filter(is_unspaced).count() / 2 + syllables.count() * 3 / 8;
+    words.count().max(by_letters) >= FEWEST_WORDS
 }
 
 /// A text as its words, each between spaces. Case, spacing and punctuation do not count, except for
@@ -144,8 +151,9 @@ impl Sought {
 }
 
 fn parts(quotation: &str) -> Vec<String> {
-    // Brackets may explain, but may not add a "not".
-    let gaps = GAP.find_iter(quotation).filter(|gap| !negates(&Wording::of(gap.as_str()).0));
+    // Brackets may explain, but may not add a "not" or a number.
+    let explains = |gap: &str| !negates(&Wording::of(gap).0) && !gap.contains(char::is_numeric);
+    let gaps = GAP.find_iter(quotation).filter(|gap| explains(gap.as_str()));
     let marked = spans::without(quotation, &Vec::from_iter(gaps.map(|gap| gap.range())), "\0");
     marked.split('\0').map(|part| Wording::of(part).0).filter(|part| part != " ").collect()
 }

@@ -69,8 +69,10 @@ fn marked(text: &str) -> Vec<Range<usize>> {
             continue;
         };
         let start = at + letter.len_utf8();
-        // An apostrophe, or a sign for inches.
-        if matches!(letter, '"' | '\'') && text[..at].ends_with(is_spaced) {
+        // An apostrophe, as in the '90s, or a sign for inches.
+        let is_decade = matches!(letter, '\'' | '‘') && text[start..].get(2..4) == Some("s ");
+        let is_decade = is_decade && text[start..].starts_with(char::is_numeric);
+        if is_decade || (matches!(letter, '"' | '\'') && text[..at].ends_with(is_spaced)) {
             continue;
         }
         let rest = &text[start..text.floor_char_boundary(start + LONGEST)];

@@ -220,6 +220,9 @@ fn an_invented_or_altered_quotation_is_not() {
         "\"traffic fell by 3\"",
         "\"traffic fell by -3.5%\"",
         "\"legal to park here\"",
+        "\"traffic fell by [90%] in the first year\"",
+        "\"and productivity rose (only among managers)\"",
+        "\"교통량을 증가시켰다\"",
         "\"The toll is fair to nurses\"",
         "\"The toll is ... fair to nurses\"",
         "\"productivity [never] rose. The toll\"",
@@ -231,6 +234,9 @@ fn an_invented_or_altered_quotation_is_not() {
         assert_eq!(verdicts(turn), [false], "{turn}");
     }
     assert!(
-        verdicts("The so-called \"fair toll\" isn't the drivers' idea, on a 12\" sign.").is_empty()
+        verdicts(
+            "The so-called \"fair toll\" of the '90s isn't the drivers' idea, on a 12\" sign."
+        )
+        .is_empty()
     );
 }
