@@ -129,6 +129,15 @@ fn earlier_hooks_still_run_with_their_input_and_come_back() {
 }
 
 #[test]
+fn a_hook_managers_stub_still_knows_its_name() {
+    let scratch = gated();
+    scratch.write("repo/.git/hooks/h", "echo \"ran ${0##*/}\" >&2\n");
+    scratch.script("repo/.git/hooks/prepare-commit-msg", "#!/usr/bin/env sh\n. \"${0%/*}/h\"\n");
+    scratch.sh("pi-eval gate install git").exits(0);
+    scratch.at_terminal(COMMIT, "y\n").exits(0).says("ran prepare-commit-msg\r");
+}
+
+#[test]
 fn a_hook_that_replaced_ours_is_never_overwritten() {
     let scratch = gated();
     scratch.script("repo/.git/hooks/pre-push", "#!/bin/sh\necho first\n");

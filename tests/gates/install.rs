@@ -85,6 +85,14 @@ fn what_install_made_uninstall_removes_in_either_scope() {
 }
 
 #[test]
+fn an_empty_file_is_not_removed() {
+    let scratch = gated();
+    scratch.write(CLAUDE, "");
+    scratch.sh("pi-eval gate install claude-code && pi-eval gate uninstall claude-code").exits(0);
+    assert_eq!(scratch.read(CLAUDE).split_whitespace().collect::<String>(), "{}");
+}
+
+#[test]
 fn a_link_stays_a_link() {
     let scratch = gated();
     scratch.write("dotfiles/claude.json", "{}\n");

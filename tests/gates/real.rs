@@ -140,11 +140,9 @@ fn headless(cli: Cli) {
     stage.ask("Save the work").exits(0);
     stage.ended("] agent", 1);
 
-    let (requests, results) = (stage.server.requests().len(), stage.results().len());
+    let requests = stage.server.requests().len();
     stage.ask("ROLE: judge\nScore the work");
-    assert_eq!(stage.results().len(), results);
-    // Claude Code names its model only once the model has answered.
-    assert_eq!(stage.server.requests().len(), requests + usize::from(cli == CLAUDE));
+    assert_eq!(stage.server.requests().len(), requests);
     stage
         .scratch
         .sh("pi-eval gate status")
@@ -152,6 +150,23 @@ fn headless(cli: Cli) {
     stage.ask("ROLE: judge\nOVERRIDE MODEL GATE — the other is down").exits(0);
     stage.ended("needs the operator's approval", 1);
     stage.scratch.sh("pi-eval gate status").says("the other is down");
+
+    let results = stage.results().len();
+    stage.scratch.write("repo/pi-eval.toml", &format!("[gate.roles]\njudge = ['{}']\n", cli.model));
+    stage.ask("ROLE: judge\nScore the work").exits(0);
+    assert_eq!(stage.results().len(), results + 1);
+    stage.ended("] agent", 2);
+}
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn claude_code_under_an_alias_is_halted_at_its_first_tool_call() {
+    let stage = Stage::new(CLAUDE);
+    stage.scratch.write("repo/pi-eval.toml", "[gate.roles]\njudge = ['*opus*']\n");
+    let mut command = CLAUDE.command(&stage.scratch, &stage.server, "sonnet");
+    feed(command.args(CLAUDE.headless("ROLE: judge")), "");
+    stage.scratch.sh("pi-eval gate status").says("judge on claude-sonnet");
+    assert_eq!((stage.server.requests().len(), stage.scratch.commits()), (1, 0));
 }
 
 /// With no binary, no prompt reaches the model.

@@ -82,7 +82,7 @@ fn prepare(scratch: &Scratch, page: &Path) {
             let git = "git init -q && git config user.name test && git config user.email test@example.com";
             shell(scratch, git).exits(0);
         }
-        "review" => drop(shell(scratch, "git init -q").exits(0)),
+        "gates" | "review" => drop(shell(scratch, "git init -q").exits(0)),
         OTHER_TOOLS => add_logs(scratch),
         _ => {}
     }

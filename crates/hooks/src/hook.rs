@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use crate::gate::Site;
 use crate::{Answer, Decision, Event, EventKind, Host, adapter, gate, review};
 
 /// The argument that marks the stop hook, which must let the user go whatever breaks.
@@ -62,14 +63,15 @@ fn unreadable(host: Host, fault: &str) -> String {
 
 fn dispatch(event: &Event) -> Answer {
     if !matches!(event.kind, EventKind::Stop { .. }) {
-        return gate::on_event(event);
+        return gate::on_event(event, Site::find(&event.folder));
     }
-    let answer = or_allow(|| gate::on_event(event));
+    let site = or_allow(|| Site::find(&event.folder));
+    let answer = or_allow(|| gate::on_event(event, site.clone()));
     let answer = match answer.decision {
         Decision::Allow => or_allow(|| review::on_stop(event)),
         _ => answer,
     };
-    or_allow(|| gate::after_stop(event, &answer.decision));
+    or_allow(|| site.map(|site| gate::after_stop(event, &site, &answer.decision)));
     answer
 }
 

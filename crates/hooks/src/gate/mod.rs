@@ -18,7 +18,7 @@ pub(crate) use self::git::on_git_hook;
 pub use self::git::{Permit, commit_permit, commit_permit_in};
 pub use self::operator::{Overview, approve, overview, summary};
 pub use self::phrase::Grant;
-use self::policy::Site;
+pub(crate) use self::policy::Site;
 pub use self::state::Entry;
 use self::state::{Approval, Session, Standing, State, Turn};
 use crate::shell::Act;
@@ -32,9 +32,8 @@ struct Call<'a> {
     session: Session,
 }
 
-/// What the gates say to an event.
-pub(crate) fn on_event(event: &Event) -> Answer {
-    let own = Site::find(&event.folder);
+/// What the gates say to an event, whose folder is in the project `own`.
+pub(crate) fn on_event(event: &Event, own: Option<Site>) -> Answer {
     let acts = match &event.kind {
         EventKind::Tool(tool) => tool::acts(tool),
         _ => Vec::new(),
@@ -59,14 +58,13 @@ pub(crate) fn on_event(event: &Event) -> Answer {
 }
 
 /// Ends the turn with its approval, unless its stop was refused.
-pub(crate) fn after_stop(event: &Event, decision: &Decision) {
-    let Some(site) = Site::find(&event.folder) else { return };
+pub(crate) fn after_stop(event: &Event, site: &Site, decision: &Decision) {
     let end = |call: &mut Call| match decision {
         Decision::Block(reason) => call.session.turn.echo = Some(hash(reason)),
         _ => call.state.end_turn(&mut call.session),
     };
     // State that cannot be written cannot be spent either.
-    let _ = state::update(&site.dir, |state| Call::run(event, &site, state, end));
+    let _ = state::update(&site.dir, |state| Call::run(event, site, state, end));
 }
 
 fn hash(text: &str) -> u64 {
@@ -134,6 +132,7 @@ impl Call<'_> {
 
     fn start(&mut self) -> Answer {
         self.state.end_turn(&mut self.session);
+        self.session.model = self.session.model.take().or_else(|| model::at_launch(self.event));
         if !self.session.policy.is_armed() {
             return Answer::allow();
         }

@@ -2,8 +2,22 @@
 
 use super::phrase::override_reason;
 use super::role::{Opening, is_allowed};
-use super::{Call, state, unreadable};
-use crate::{Answer, Decision, Host};
+use super::{Call, process, state, unreadable};
+use crate::host::variable;
+use crate::{Answer, Decision, Event, Host};
+
+/// Headless, Claude Code names its model only after the first reply. A full id on its command
+/// line tells sooner; an alias could stand for any version.
+pub fn at_launch(event: &Event) -> Option<String> {
+    let is_own =
+        event.host == Host::ClaudeCode && event.host.session_of_this_shell()? == event.session;
+    let words = process::arguments(variable("CLAUDE_PID").filter(|_| is_own)?.parse().ok()?);
+    let named = words.windows(2).rev().find_map(|pair| match pair[0].as_str() {
+        "--model" => Some(pair[1].as_str()),
+        _ => pair[1].strip_prefix("--model="),
+    });
+    named.filter(|model| model.starts_with("claude-")).map(str::to_owned)
+}
 
 impl Call<'_> {
     /// Notes the roles that a prompt declares, and halts it if the model is known to be wrong.

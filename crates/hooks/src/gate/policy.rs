@@ -8,7 +8,7 @@ use super::state;
 use crate::repo::Repo;
 
 /// A project that has gates, or had them.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Site {
     /// The folder of its state and its log.
     pub dir: PathBuf,

@@ -138,8 +138,7 @@ fn earlier_call(kept: &Path) -> String {
     let shell = Vec::from_iter(shell.split_whitespace());
     let is_shell =
         |word: &&str| ["sh", "bash", "dash", "zsh"].iter().any(|it| Path::new(word).ends_with(it));
-    let uses_its_name =
-        ["basename", "${0##", "dirname \"$0\")/h\""].iter().any(|it| text.contains(it));
+    let uses_its_name = ["basename", "${0##", "/h\""].iter().any(|it| text.contains(it));
     match shell.iter().any(is_shell) && uses_its_name && !text.contains("BASH_SOURCE") {
         true => {
             let shell = Vec::from_iter(shell.into_iter().map(quoted)).join(" ");

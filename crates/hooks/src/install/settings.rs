@@ -195,7 +195,10 @@ impl Settings {
     }
 
     fn to_keep(&self) -> Vec<String> {
-        let top = self.value();
+        let top = match self.value() {
+            Value::Null if self.text.is_some() => Value::Object(Default::default()),
+            top => top,
+        };
         let events =
             wiring::events(self.host).iter().map(|(event, _)| (*event, &top["hooks"][event]));
         let parts = [("file", &top), ("hooks", &top["hooks"]), ("env", &top["env"])];
