@@ -1,13 +1,22 @@
-"""Splits a list of results into numbered pages."""
+from __future__ import annotations
+
+from dataclasses import dataclass
 
 
-def page_count(total: int, per_page: int) -> int:
-    """The number of pages. An empty list still has one page."""
-    return total // per_page + 1
+@dataclass(frozen=True)
+class Page:
+    items: list[str]
+    number: int
+    count: int
+
+    @property
+    def has_next(self) -> bool:
+        return self.number < self.count
 
 
-def page(items: list, number: int, per_page: int) -> list:
-    """The items on a page, counted from 1."""
-    if not 1 <= number <= page_count(len(items), per_page):
-        raise IndexError(number)
-    return items[(number - 1) * per_page : number * per_page]
+def paginate(items: list[str], number: int, per_page: int) -> Page:
+    count = len(items) // per_page + 1
+    if not 1 <= number <= count:
+        raise LookupError(f"there is no page {number}")
+    start = (number - 1) * per_page
+    return Page(items[start : start + per_page], number, count)
