@@ -67,18 +67,24 @@ fn the_cost_is_that_of_every_turn_and_review_each_at_its_own_price() {
         let text = if is_fixed { "STATUS: CONVERGED" } else { FINDING }.to_owned();
         chat::Chat { text, ..chat::Chat::right(request) }.stream()
     });
-    let cost = |critics_price: &str| {
-        let scratch = unsandboxed(1, "");
+    let project = |critics_price: &str| {
+        let scratch = unsandboxed(6, "");
         scratch.chat_config("critic", &server.url, "m", critics_price);
         let reply = r#"{"text": "F1-1 FIXED", "usage": {"input": 1000, "output": 0}}"#;
         let script = format!("({}) > /dev/null; echo '{reply}'", heeding());
-        let more = format!("protocol = 'json'\nprice = {{ input = 1, output = 1 }}\n{LOOP}");
-        scratch.agent("looped", &script, &more);
-        scratch.json("run looped --reps 1", 0)["config"]["cost_usd"].clone()
+        let priced = "protocol = 'json'\nprice = { input = 1, output = 1 }\n";
+        scratch.agent("plain", &script, priced).agent(
+            "looped",
+            &script,
+            &format!("{priced}{LOOP}"),
+        );
+        scratch
     };
-    // Two turns of 1,000 tokens at $1, and two reviews of 120 at $10.
-    assert_eq!(cost("price = { input = 10, output = 10 }"), "0.0044");
-    assert_eq!(cost(""), Value::Null);
+    let compare = "compare looped plain --reps 1";
+    // For each task, two turns of 1,000 tokens at $1, and two reviews of 120 at $10.
+    let priced = project("price = { input = 10, output = 10 }").run(compare).exits(0);
+    priced.says("looped is better than plain: won 6, lost 0").says("4.40x the cost");
+    assert_eq!(project("").json(compare, 0)["a"]["cost_usd"], Value::Null);
 }
 
 #[test]
