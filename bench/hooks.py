@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -47,24 +48,28 @@ def seconds(command: list[str], event: Path) -> float:
     return perf_counter() - start
 
 
-def main() -> None:
-    binary = Path(sys.argv[1]).resolve() if len(sys.argv) > 1 else PI_EVAL
-    worst = 0.0
+def events() -> Iterator[tuple[str, Path]]:
+    """Each event's name, and a file that holds it, for a project that has both gates."""
     with tempfile.TemporaryDirectory() as folder:
         project, event = Path(folder, "project"), Path(folder, "event.json")
         subprocess.run(["git", "init", "--quiet", project], check=True)
         (project / "pi-eval.toml").write_text(GATES)
         for name, fields in EVENTS.items():
             event.write_text(json.dumps({"session_id": "bench", "cwd": str(project), **fields}))
-            # Taking turns spreads a busy machine's noise over both.
-            hook = [str(binary), "hook", "claude-code"]
-            pairs = [(seconds(hook, event), seconds(["/bin/true"], event)) for _ in range(RUNS)]
-            ours, baseline = (median(times) for times in zip(*pairs, strict=True))
-            fastest, fastest_baseline = (min(times) for times in zip(*pairs, strict=True))
-            ratio = ours / baseline
-            medians = f"{ours * 1000:.2f} ms, {ratio:.2f}x /bin/true ({baseline * 1000:.2f} ms)"
-            print(f"{name:22} {medians}; fastest runs {fastest / fastest_baseline:.2f}x")
-            worst = max(worst, ratio)
+            yield name, event
+
+
+def main() -> None:
+    hook = [str(Path(sys.argv[1]).resolve() if len(sys.argv) > 1 else PI_EVAL), "hook", "claude-code"]
+    worst = 0.0
+    for name, event in events():
+        # Taking turns spreads a busy machine's noise over both.
+        pairs = [(seconds(hook, event), seconds(["/bin/true"], event)) for _ in range(RUNS)]
+        ours, baseline = (median(times) for times in zip(*pairs, strict=True))
+        fastest, fastest_baseline = (min(times) for times in zip(*pairs, strict=True))
+        medians = f"{ours * 1000:.2f} ms, {ours / baseline:.2f}x /bin/true ({baseline * 1000:.2f} ms)"
+        print(f"{name:22} {medians}; fastest runs {fastest / fastest_baseline:.2f}x")
+        worst = max(worst, ours / baseline)
     sys.exit(worst > LIMIT)
 
 
