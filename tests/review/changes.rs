@@ -18,7 +18,8 @@ fn the_reviewer_gets_all_since_the_baseline_and_the_index_is_untouched() {
     site.write("evals/.pi-eval/replies.jsonl", "IGNORED\n");
     let before = site.sh("cksum .git/index; find .git/objects -type f | sort");
 
-    Stopped::from(site.fire(json!({"cwd": site.0.path("repo/deep")}))).lets_go("converged");
+    Stopped::from(site.fire(json!({"cwd": site.0.path("repo/deep")})))
+        .lets_go("converged after 1 round\nseen by name only: logo.bin");
     let prompt = site.prompt("review-1");
     for text in [
         "+COMMITTED",
@@ -88,6 +89,24 @@ fn small_changes_are_skipped_until_they_add_up() {
     site.write("b.py", &lines(1)).status("armed", 4);
     assert!(site.calls().is_empty());
     site.stop().lets_go("converged");
+}
+
+#[test]
+fn the_files_of_a_fresh_install_are_no_part_of_the_change_until_they_are_edited() {
+    let site = Site::new();
+    for host in ["claude-code", "codex", "gemini-cli", "pi"] {
+        assert!(site.command(&["gate", "install", host]).output().unwrap().status.success());
+    }
+    site.start().write("a.py", &lines(2)).stop().lets_go("skipped: 2 lines in 1 path");
+    site.write(".claude/settings.json", "{}\n").stop().lets_go("converged");
+    assert!(site.prompt("review-1").contains(".claude/settings.json"));
+}
+
+#[test]
+fn a_rule_that_hides_files_from_git_is_never_skipped() {
+    let site = Site::at_work();
+    site.write(".gitignore", "sum.py\n").stop().lets_go("converged");
+    assert!(site.prompt("review-1").contains("+sum.py"));
 }
 
 #[test]

@@ -88,6 +88,27 @@ fn two_hooks_at_once_pay_for_one_round() {
 }
 
 #[test]
+fn an_agent_that_the_reviewer_runs_does_not_wait_for_the_review() {
+    let site = Site::new();
+    site.project("[review]\ntimeout = 60\n").start().write("sum.py", &lines(20));
+    let event = json!({"hook_event_name": "Stop", "session_id": "inner", "cwd": "repo"});
+    let stop = format!("echo '{event}' | '{}' hook codex >inner", env!("CARGO_BIN_EXE_pi-eval"));
+    site.script("review-1", &format!("{stop}; echo 'STATUS: CONVERGED'"));
+    site.stop().lets_go("converged");
+    assert!(site.0.read("inner").contains("under review"));
+}
+
+#[test]
+fn a_stop_event_that_cannot_be_read_is_recorded_as_not_reviewed() {
+    let site = Site::new();
+    let stop = || pi_eval::hooks::review::on_unreadable_stop(&site.0.path("repo")).notice;
+    assert_eq!(stop(), None);
+    site.start();
+    assert!(stop().unwrap().contains("not reviewed"));
+    site.status("not_reviewed", 1);
+}
+
+#[test]
 fn a_hook_that_breaks_lets_the_user_go() {
     let site = Site::at_work();
     site.sh("echo broken >.git/index");

@@ -92,6 +92,31 @@ fn a_run_from_the_terminal_stops_at_the_first_item_that_does_not_converge() {
 }
 
 #[test]
+fn an_agent_that_responds_from_its_own_session_does_not_take_the_run_over() {
+    let site = planned(Site::new());
+    site.replies("review", &[&findings("STATUS", &["F1-1 [MECHANICAL] Leak"])]);
+    let program = env!("CARGO_BIN_EXE_pi-eval");
+    let respond = format!("CODEX_THREAD_ID=own '{program}' review respond F1-1 --fixed done");
+    site.run(&["run", "--agent", &format!("echo 1 >>work.txt; {respond} || true")]).exits(0);
+    assert_eq!(subjects(&site), "Read them\nAdd them\nPrint the total\n");
+}
+
+#[test]
+fn all_else_in_the_checklists_file_is_kept() {
+    let boxed =
+        "# Sums\r\n\r\nWhy.\r\n\r\n* [ ] Read\r\n\r\n  - [ ] a file\r\n\r\nThen:\r\n1. [ ] Add\r\n";
+    let ticked = boxed.replace("[ ] Read", "[x] Read").replace("[ ] Add", "[x] Add");
+    let listed = "# Sums\n\nWhy.\n\n- Read\n";
+    for (spec, after) in [(boxed, ticked), (listed, format!("{listed}\n- [x] Read\n"))] {
+        let site = Site::new();
+        plan(site.write("plans/sums.md", spec), "plans/sums.md").exits(0);
+        site.sh("printf '\\nA later note.\\n' >>plans/sums.md");
+        site.run(&["run", "--agent", "echo 1 >>work.txt"]).exits(0);
+        assert_eq!(site.sh("git show HEAD:plans/sums.md"), after + "\nA later note.\n");
+    }
+}
+
+#[test]
 fn an_item_whose_commit_fails_is_not_ticked_and_is_not_reviewed_again() {
     let site = planned(Site::new());
     site.write(".git/hooks/pre-commit", "#!/bin/sh\necho lint fails >&2; exit 1\n");

@@ -137,10 +137,20 @@ fn other_sessions_and_subagents_are_not_taken_for_the_author() {
     let other = || Stopped::from(site.fire(json!({"session_id": "other"})));
     other().lets_go("belongs to another session");
     assert!(site.calls().is_empty());
-    site.run(&["resume"]).exits(0);
+    site.run(&["status"]).says("stopped with no review");
     site.replies("review", &[&findings("STATUS", &["F1-1 [MECHANICAL] Leak"])]);
+    Stopped::from(site.fire(json!({"session_id": null}))).blocks("F1-1");
+    site.run(&["resume"]).exits(0);
     other().blocks("F1-1");
-    site.stop().lets_go("belongs to another session");
+}
+
+#[test]
+fn a_loop_that_no_session_armed_holds_every_session() {
+    let site = Site::at_work();
+    site.replies("review", &[&findings("STATUS", &["F1-1 [MECHANICAL] Leak"])]);
+    for session in [json!("first"), json!("second"), Value::Null] {
+        Stopped::from(site.fire(json!({"session_id": session}))).blocks("F1-1");
+    }
 }
 
 #[test]
@@ -150,6 +160,21 @@ fn an_agent_cannot_cancel_unseen() {
     site.stop().lets_go("cancelled from an agent's shell");
     assert_eq!(site.stop().notice, "");
     site.status("cancelled", 1);
+}
+
+#[test]
+fn an_agent_cannot_shed_a_loop_unseen_by_starting_another() {
+    let start = ["start", "Sum", "--reviewer", "../reviewer.toml"];
+    let site = Site::at_work();
+    site.sh("git add . && git commit -qm work");
+    site.run_as_agent(&["cancel"]).exits(0);
+    site.run_as_agent(&start).exits(0);
+    site.stop().lets_go("in place of one that was cancelled");
+    site.sh("rm -r .pi-eval");
+    site.run_as_agent(&start).exits(0);
+    site.stop().lets_go("in place of one that was tampered with");
+    site.run_as_agent(&start).exits(0);
+    assert!(!site.stop().lets_go("skipped").notice.contains("in place of"));
 }
 
 #[test]

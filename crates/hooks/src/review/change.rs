@@ -1,5 +1,7 @@
 //! A change, read from a unified diff: its size, and the parts in which a reviewer gets it.
 
+use std::collections::BTreeSet;
+
 use super::machine::Shape;
 use super::rules::Rules;
 use super::secrets::{holds_keys, redact};
@@ -48,7 +50,8 @@ impl Change {
             lines: lines.filter(|line| line.starts_with(['+', '-'])).count(),
             paths: paths().count(),
             risky: rules.has_risky(paths()),
-            binary: self.files.iter().any(|file| file.is_binary),
+            uncounted: self.files.iter().any(|file| file.is_binary)
+                || paths().any(|path| path.rsplit('/').next() == Some(".gitignore")),
             digest: digest(&digests),
         }
     }
@@ -57,6 +60,11 @@ impl Change {
     pub(super) fn unseen(&self) -> Vec<String> {
         let unseen = self.files.iter().filter(|file| file.is_binary || file.holds_keys());
         unseen.filter_map(|file| file.paths.last().cloned()).collect()
+    }
+
+    /// What tells each file's change from any other.
+    pub(super) fn digests(self) -> BTreeSet<String> {
+        self.files.into_iter().map(|file| file.digest).collect()
     }
 
     /// Puts the files of `other` in place of its own with the same paths.

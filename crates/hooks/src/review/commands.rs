@@ -9,8 +9,10 @@ use pi_eval_runner::Error;
 use super::finding::{Response, Standing};
 use super::hook::{CANCELLED_BY_AGENT, KILLED};
 use super::machine::{Decision, Input};
+use super::plan::is_driven;
 use super::secrets::redact;
-use super::state::{Author, Setup, State};
+use super::slash::is_wiring;
+use super::state::{Setup, State, session_of_this_shell};
 use super::status::{ReviewReport, Stage};
 use super::store::{Loaded, Store};
 use crate::Host;
@@ -21,8 +23,12 @@ const NOT_ARMED: &str = "No loop is armed here.";
 pub fn start(folder: &Path, task: &str, setup: &Setup) -> Result<ReviewReport, Error> {
     let task = text(task, "the task", "say what the work is for, as the reviewer is told no more")?;
     let store = nearest(folder)?;
-    let earlier = replaceable(&store)?;
-    let mut state = State::new(&store.repo, folder, &task, setup, earlier.as_ref())?;
+    let mut state = successor(&store, folder, &task, setup)?;
+    // A change that git cannot give now is reported at the stop.
+    let uncommitted = state.change(&store.repo).unwrap_or_default().files.into_iter();
+    let (wiring, work): (Vec<_>, Vec<_>) =
+        uncommitted.partition(|file| file.paths.iter().all(|path| is_wiring(path.as_ref())));
+    state.left_out = wiring.into_iter().map(|file| file.digest).collect();
     store.lock()?.save(&mut state)?;
     let baseline = state.baseline.as_deref().and_then(|id| id.get(..12)).unwrap_or("no commit");
     let mut said = vec![
@@ -32,10 +38,8 @@ pub fn start(folder: &Path, task: &str, setup: &Setup) -> Result<ReviewReport, E
         ),
         "The change is reviewed each time the agent stops.".into(),
     ];
-    if let Ok(change) = state.change(&store.repo)
-        && !change.files.is_empty()
-    {
-        let files = count(change.files.len(), "file");
+    if !work.is_empty() {
+        let files = count(work.len(), "file");
         said.push(format!("Uncommitted changes to {files} are already part of it."));
     }
     said.extend(state.reviewers.missing_key().into_iter().chain(missing_hook(&store)));
@@ -88,13 +92,13 @@ pub fn answer(folder: &Path, id: &str, answer: &str) -> Result<ReviewReport, Err
     })
 }
 
-/// Hands an armed loop to the session that runs this, or else to the next one that stops.
+/// Hands an armed loop to the session that runs this, or else to every one that stops.
 pub fn resume(folder: &Path) -> Result<ReviewReport, Error> {
     update(folder, |state| {
         if !state.is_armed() {
             return Err(Error::usage("no loop is armed", "`pi-eval review status` says why"));
         }
-        state.author = Author::of_this_shell();
+        state.author = session_of_this_shell();
         Ok(format!("The loop goes on at the next stop. Its task: {}", state.review.task))
     })
 }
@@ -126,7 +130,7 @@ fn call_off(store: &Store) -> Result<&'static str, Error> {
         return Ok(NOT_ARMED);
     }
     state.review.machine.cancel();
-    state.is_in_a_stop = false;
+    state.stopping = None;
     if by_agent {
         state.note(CANCELLED_BY_AGENT);
     }
@@ -142,8 +146,8 @@ fn update(
     let store = in_use(folder)?;
     let said = between_stops(&store, |state| {
         // A session that answers for the loop has taken it over.
-        if let Some(author) = state.author.as_mut().filter(|author| author.armed_it) {
-            *author = Author::of_this_shell().unwrap_or_else(|| author.clone());
+        if state.author.is_some() && !is_driven(state) {
+            state.author = session_of_this_shell().or(state.author.take());
         }
         change(state)
     })?;
@@ -161,7 +165,7 @@ pub(super) fn between_stops<T>(
     }
     let files = store.lock()?;
     let mut state = files.state()?;
-    if std::mem::take(&mut state.is_in_a_stop) {
+    if state.stopping.take().is_some() {
         if store.is_busy() {
             return Err(round_in_progress());
         }
@@ -176,18 +180,35 @@ pub(super) fn round_in_progress() -> Error {
     Error::stopped("a round is in progress", "try again when it has ended")
 }
 
-/// The earlier loop, if a new one may take its place. One that is under way must be cancelled
-/// first, or starting again would shed its findings and move its baseline.
-pub(super) fn replaceable(store: &Store) -> Result<Option<State>, Error> {
-    let Ok(Loaded::State(state, _)) = store.load() else { return Ok(None) };
-    let is_at_rest = || {
-        let stage = ReviewReport::of(store).map(|report| report.status);
-        matches!(stage, Ok(Stage::Skipped | Stage::NotReviewed | Stage::Tampered))
+/// A new loop, to take the place of any earlier one. One that is under way must be cancelled first,
+/// or starting again would shed its findings and move its baseline.
+pub(super) fn successor(
+    store: &Store,
+    folder: &Path,
+    task: &str,
+    setup: &Setup,
+) -> Result<State, Error> {
+    let stage = ReviewReport::of(store).map_or(Stage::NotReviewed, |report| report.status);
+    let earlier = match store.load() {
+        Ok(Loaded::State(state, _)) => Some(*state),
+        _ => None,
     };
+    earlier.iter().try_for_each(|state| at_rest(state, stage))?;
+    let mut state = State::new(&store.repo, folder, task, setup, earlier.as_ref())?;
+    // While the mark stands, the next stop would have told the user of the earlier loop.
+    if store.is_marked() && stage != Stage::Skipped && Host::of_this_shell().is_some() {
+        let (was, _) = stage.words();
+        state.note(format!("an agent started this loop in place of one that was {was}"));
+    }
+    Ok(state)
+}
+
+fn at_rest(state: &State, stage: Stage) -> Result<(), Error> {
+    let is_idle = matches!(stage, Stage::Skipped | Stage::NotReviewed | Stage::Tampered);
     let under_way = match &state.plan {
         Some(plan) if !plan.is_done() => "a plan",
-        _ if state.is_armed() && !is_at_rest() => "a review",
-        _ => return Ok(Some(*state)),
+        _ if state.is_armed() && !is_idle => "a review",
+        _ => return Ok(()),
     };
     let task = state.review.task.lines().next().unwrap_or_default();
     let remedy = "finish it, or end it with `pi-eval review cancel`";

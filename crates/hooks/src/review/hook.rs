@@ -2,18 +2,19 @@
 
 use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
+use pi_eval_report::words::some_of;
 use pi_eval_runner::Error;
 
 use super::change::Change;
-
 use super::machine::{Decision, Input, Step};
 use super::message::{notice, to_author, to_user};
 use super::panel::{Call, Panel};
 use super::plan;
 use super::reviewer::on_path;
-use super::state::{Author, State};
+use super::state::{State, is_another};
 use super::store::{Loaded, Locked, Store};
 use crate::{Answer, Event, Host};
 
@@ -31,6 +32,14 @@ pub fn on_stop(event: &Event) -> Answer {
     Stop { store: &store, session: &event.session, host: Some(event.host), model }.answer()
 }
 
+/// Lets go an agent whose stop event cannot be read, and records that in the loop around `folder`.
+pub fn on_unreadable_stop(folder: &Path) -> Answer {
+    match Store::around(folder).find(Store::is_marked) {
+        Some(store) => give_up(&store, None, "the host's stop event cannot be read"),
+        None => Answer::allow(),
+    }
+}
+
 /// One attempt to stop.
 pub(super) struct Stop<'a> {
     pub store: &'a Store,
@@ -45,25 +54,11 @@ impl Stop<'_> {
         let (_turn, state) = match guarded(|| self.take_turn()) {
             Ok(Ok(taken)) => taken,
             Ok(Err(answer)) => return answer,
-            Err(reason) => return self.give_up(None, &reason),
+            Err(reason) => return give_up(self.store, None, &reason),
         };
         let id = state.id.clone();
-        guarded(|| self.settle(state)).unwrap_or_else(|reason| self.give_up(Some(&id), &reason))
-    }
-
-    /// Records that there was no review, unless another loop has taken the place of `id`.
-    fn give_up(&self, id: Option<&str>, reason: &str) -> Answer {
-        // If this fails too, the state still says that no stop has converged.
-        let _ = self.store.lock().and_then(|files| {
-            let mut state = files.state()?;
-            if id.is_some_and(|id| id != state.id) || !state.is_armed() {
-                return Ok(());
-            }
-            state.review.machine.hear(Input::Broke(reason.into()));
-            let_go(&mut state);
-            files.save(&mut state)
-        });
-        tell(&format!("not reviewed: {reason}"))
+        guarded(|| self.settle(state))
+            .unwrap_or_else(|reason| give_up(self.store, Some(&id), &reason))
     }
 
     fn settle(&self, mut state: State) -> Result<Answer, Error> {
@@ -73,11 +68,7 @@ impl Stop<'_> {
         if is_edited {
             saved.note("the reviewer's program was edited after the loop began");
         }
-        let blocks = state.review.machine.decision().is_some_and(Decision::blocks);
-        (saved.review, saved.is_in_a_stop) = (state.review, false);
-        if !blocks {
-            let_go(&mut saved);
-        }
+        (saved.review, saved.stopping) = (state.review, None);
         files.save(&mut saved)?;
         drop(files);
         self.report(&saved)
@@ -89,29 +80,31 @@ impl Stop<'_> {
         let (began, mut has_waited) = (Instant::now(), false);
         loop {
             let files = self.store.lock()?;
-            if let Some(answer) = self.without_a_decision(files.load()?)? {
+            if let Some(answer) = self.without_a_loop(files.load()?)? {
                 return Ok(Err(answer));
             }
             let mut state = files.state()?;
+            if let Some(answer) = self.for_a_bystander(&files, &mut state)? {
+                return Ok(Err(answer));
+            }
             let machine = &mut state.review.machine;
             let Some(turn) = self.store.try_take_turn()? else {
                 if began.elapsed().as_secs() > machine.rules().timeout + 60 {
                     return Ok(Err(tell("not reviewed yet: another hook is still at work")));
                 }
-                has_waited |= state.is_in_a_stop;
+                has_waited |= state.stopping.is_some();
                 drop(files);
                 std::thread::sleep(POLL);
                 continue;
             };
-            if state.is_in_a_stop {
+            if state.stopping.is_some() {
                 machine.hear(Input::Broke(KILLED.into()));
             } else if has_waited {
                 // The other hook has just decided this same stop.
                 let reason = to_author(machine, &program());
                 return Ok(Err(reason.map_or_else(Answer::allow, Answer::block)));
             }
-            state.is_in_a_stop = !machine.has_ended();
-            state.author.get_or_insert(Author { session: self.session.into(), armed_it: false });
+            state.stopping = (!machine.has_ended()).then(|| self.session.into());
             if let Some(host) = self.host {
                 state.reviewers.choose_for(host, self.model);
             }
@@ -123,17 +116,27 @@ impl Stop<'_> {
         }
     }
 
-    fn without_a_decision(&self, loaded: Loaded) -> Result<Option<Answer>, Error> {
+    /// The answer to a session that the loop does not hold.
+    fn for_a_bystander(&self, files: &Locked, state: &mut State) -> Result<Option<Answer>, Error> {
+        // It may be an agent that the reviewer or a check runs, and would wait for itself.
+        let stopping = state.stopping.as_ref().filter(|it| is_another(self.session, it));
+        if stopping.is_some() && self.store.is_busy() {
+            return Ok(Some(tell("not reviewed yet: another session's stop is under review")));
+        }
+        if !state.is_bystander(self.session) {
+            return Ok(None);
+        }
+        if !plan::is_driven(state) {
+            state.note("another session than the author's stopped with no review");
+            files.save(state)?;
+        }
+        let remedy = "`pi-eval review resume` hands it over";
+        Ok(Some(tell(&format!("not reviewed: the loop belongs to another session; {remedy}"))))
+    }
+
+    fn without_a_loop(&self, loaded: Loaded) -> Result<Option<Answer>, Error> {
         let answer = match loaded {
-            Loaded::State(state, _) if state.is_armed() => {
-                let is_anothers = state.author.is_some_and(|author| {
-                    let around = Author::of_this_shell().filter(|_| author.armed_it);
-                    author.session != self.session
-                        && around.is_none_or(|around| around.session != author.session)
-                });
-                let line = "not reviewed: the loop belongs to another session; `pi-eval review resume` hands it over";
-                return Ok(is_anothers.then(|| tell(line)));
-            }
+            Loaded::State(state, _) if state.is_armed() => return Ok(None),
             Loaded::State(state, _) if state.notes.iter().any(|it| it == CANCELLED_BY_AGENT) => {
                 tell(&format!("not reviewed: {CANCELLED_BY_AGENT}"))
             }
@@ -208,9 +211,14 @@ impl Stop<'_> {
         let machine = &state.review.machine;
         let mut reason = to_author(machine, &program());
         let mut lines = Vec::from_iter(to_user(machine));
-        if machine.decision() == Some(&Decision::Converged) {
+        if matches!(machine.decision(), Some(Decision::Converged | Decision::Skipped)) {
             lines.extend(state.notes.iter().cloned());
-            if !state.is_current(&state.change(&self.store.repo)?) {
+        }
+        if machine.decision() == Some(&Decision::Converged) {
+            let change = state.change(&self.store.repo)?;
+            let unseen = Some(change.unseen()).filter(|names| !names.is_empty());
+            lines.extend(unseen.map(|names| format!("seen by name only: {}", some_of(&names))));
+            if !state.is_current(&change) {
                 lines.push("the files changed during the review, which does not cover that".into());
             } else if state.plan.is_some() {
                 match plan::advance(self.store, self.host.map(|host| (host, self.session))) {
@@ -225,6 +233,21 @@ impl Stop<'_> {
         let answer = reason.map_or_else(Answer::allow, Answer::block);
         Ok(if lines.is_empty() { answer } else { answer.with_notice(notice(&lines.join("\n"))) })
     }
+}
+
+/// Records that there was no review. `id` is the loop whose stop this process was deciding, if any.
+fn give_up(store: &Store, id: Option<&str>, reason: &str) -> Answer {
+    // If this fails too, the state still says that no stop has converged.
+    let _ = store.lock().and_then(|files| {
+        let mut state = files.state()?;
+        if state.is_armed() && id.map_or_else(|| !store.is_busy(), |id| id == state.id) {
+            state.review.machine.hear(Input::Broke(reason.into()));
+            state.stopping = None;
+            files.save(&mut state)?;
+        }
+        Ok(())
+    });
+    tell(&format!("not reviewed: {reason}"))
 }
 
 fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, String> {
@@ -262,11 +285,6 @@ async fn check(state: &State, deadline: Instant) -> Option<Input> {
         }
     }
     None
-}
-
-fn let_go(state: &mut State) {
-    state.is_in_a_stop = false;
-    state.author.take_if(|author| !author.armed_it);
 }
 
 pub(super) fn runtime() -> Result<tokio::runtime::Runtime, Error> {

@@ -31,7 +31,7 @@ pub use self::change::Change;
 pub use self::commands::{answer, cancel, respond, resume, start, status};
 pub use self::driver::Review;
 pub use self::finding::{Entry, Finding, Kind, Response, Settled, Standing};
-pub use self::hook::on_stop;
+pub use self::hook::{on_stop, on_unreadable_stop};
 pub use self::machine::{Decision, Input, Machine, Round, Shape, Step};
 pub use self::message::to_author;
 pub use self::panel::{Call, Panel};

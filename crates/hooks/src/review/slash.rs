@@ -1,8 +1,10 @@
 //! Slash commands that start the loop from inside a host.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use crate::Host;
+use crate::shell::is_guarded;
 
 /// Each command's name, its description, and what the agent is told. `PROGRAM` and `WORDS` stand
 /// for pi-eval and for what the user typed after the command.
@@ -38,6 +40,14 @@ const COMMANDS: [(&str, &str, &str); 6] = [
         "The user calls off the review. Run `PROGRAM review cancel` in the shell, and stop.",
     ),
 ];
+
+/// Whether `gate install` writes this file, whose path is from the top of the working tree.
+pub(super) fn is_wiring(path: &Path) -> bool {
+    static FILES: LazyLock<Vec<(PathBuf, String)>> =
+        LazyLock::new(|| Host::ALL.into_iter().flat_map(slash_commands).collect());
+    path.to_string_lossy().starts_with('.')
+        && (is_guarded(path) || FILES.iter().any(|(file, _)| path.ends_with(file)))
+}
 
 /// The files of a host's slash commands, each with its path from the host's settings folder.
 /// `PROGRAM` stands in each for pi-eval. Codex has skills in their place, typed as `$review-start`.

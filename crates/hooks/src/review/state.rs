@@ -1,5 +1,6 @@
 //! All that a repository's loop remembers between processes.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -8,7 +9,7 @@ use pi_eval_runner::config::{CheckCommand, Project};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
-use super::change::{Change, digest};
+use super::change::{Change, FileChange, digest};
 use super::checks::Check;
 use super::driver::Review;
 use super::finding::Settled;
@@ -45,28 +46,25 @@ pub(super) struct State {
     pub reviewers: Reviewers,
     pub checks: Vec<Check>,
     pub plan: Option<Plan>,
-    pub author: Option<Author>,
-    /// Set while a hook works on a stop. If no hook does, one was killed.
-    pub is_in_a_stop: bool,
+    /// Digests of uncommitted changes that were there before the work, and are no part of it.
+    pub left_out: BTreeSet<String>,
+    /// The session that armed the loop. With none, the stops of every session count.
+    pub author: Option<String>,
+    /// The session whose stop a hook works on. If no hook does, one was killed.
+    pub stopping: Option<String>,
     pub spend: Spend,
     /// What the user should know about how far the result can be trusted.
     pub notes: Vec<String>,
 }
 
-/// The session whose stops count.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Author {
-    pub session: String,
-    /// Whether it armed the loop. One that merely stopped first is the author until it is let go.
-    pub armed_it: bool,
+/// The session that runs this process, if its host says.
+pub(super) fn session_of_this_shell() -> Option<String> {
+    Host::of_this_shell()?.session_of_this_shell()
 }
 
-impl Author {
-    /// The session that runs this process, if its host says.
-    pub fn of_this_shell() -> Option<Self> {
-        let session = Host::of_this_shell()?.session_of_this_shell()?;
-        Some(Self { session, armed_it: true })
-    }
+/// Whether the host names a session, and it is not the `known` one.
+pub(super) fn is_another(session: &str, known: &str) -> bool {
+    !session.is_empty() && session != known
 }
 
 /// What the reviewer has cost.
@@ -131,8 +129,9 @@ impl State {
             reviewers,
             checks: declared.chain(typed).map(check).collect::<Result<_, _>>()?,
             plan: None,
-            author: Author::of_this_shell(),
-            is_in_a_stop: false,
+            left_out: BTreeSet::new(),
+            author: session_of_this_shell(),
+            stopping: None,
             spend: Spend::default(),
             notes: Vec::new(),
         })
@@ -151,8 +150,21 @@ impl State {
     /// The change that is under review, as it is now.
     pub fn change(&self, repo: &Repo) -> Result<Change, Error> {
         let mut change = Git(repo).change(self.baseline.as_deref())?;
-        change.files.retain(|file| self.plan.as_ref().is_none_or(|plan| plan.covers(file)));
+        change.files.retain(|file| self.covers(file));
         Ok(change)
+    }
+
+    /// Whether a file's change is part of the work.
+    pub fn covers(&self, file: &FileChange) -> bool {
+        !self.left_out.contains(&file.digest)
+            && !self.plan.as_ref().is_some_and(|plan| plan.is_checklist(file))
+    }
+
+    /// Whether a stop comes from another session than the author's. One with no id does not.
+    pub fn is_bystander(&self, session: &str) -> bool {
+        self.author.as_ref().is_some_and(|author| {
+            is_another(session, author) && session_of_this_shell().as_ref() != Some(author)
+        })
     }
 
     /// Whether the latest decision is about the change as it is now.

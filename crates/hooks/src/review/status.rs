@@ -55,7 +55,7 @@ impl Stage {
         let machine = &state.review.machine;
         let open = machine.open().count();
         match machine.decision() {
-            _ if state.is_in_a_stop && state.is_armed() => (Self::Reviewing, None),
+            _ if state.stopping.is_some() && state.is_armed() => (Self::Reviewing, None),
             None if !state.is_armed() => (Self::Planned, None),
             Some(Decision::Findings) if open > 0 => {
                 (Self::Blocked, Some(format!("{} to answer", count(open, "finding"))))
@@ -75,7 +75,7 @@ impl Stage {
         }
     }
 
-    fn words(self) -> (&'static str, Status) {
+    pub(super) fn words(self) -> (&'static str, Status) {
         match self {
             Self::None => ("no review was started here", Status::Failed),
             Self::Planned => ("planned", Status::Incomplete),

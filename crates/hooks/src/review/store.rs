@@ -221,7 +221,7 @@ impl Locked<'_> {
         let result = json!({
             "id": state.id, "serial": state.serial, "status": stage, "reason": reason,
             "rounds": machine.rounds().len(), "skips": machine.skips(),
-            "baseline": state.baseline, "change": machine.change(),
+            "baseline": state.baseline, "change": machine.change(), "notes": state.notes,
         });
         write(&store.result_file(), &result)?;
         write(&store.folder.join(STATE), state)?;
@@ -230,7 +230,7 @@ impl Locked<'_> {
             Witness { id: state.id.clone(), started: state.started, serial: state.serial };
         // Only the hook needs to succeed here; the agent's own commands may be in a sandbox.
         let witnessed = write(&store.repo.git_dir.join(WITNESS), &witness);
-        witnessed.or_else(|error| if state.is_in_a_stop { Err(error) } else { Ok(()) })
+        witnessed.or_else(|error| if state.stopping.is_some() { Err(error) } else { Ok(()) })
     }
 
     /// Forgets a loop whose state cannot be trusted.

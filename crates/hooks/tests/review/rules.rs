@@ -82,7 +82,7 @@ fn only_a_small_safe_change_is_skipped_and_the_loop_stays_armed() {
         Shape { lines: 11, ..small.clone() },
         Shape { paths: 3, ..small.clone() },
         Shape { risky: true, ..small.clone() },
-        Shape { binary: true, ..small.clone() },
+        Shape { uncounted: true, ..small.clone() },
     ] {
         let mut it = Loop::new();
         assert_eq!(it.stop_with(small.clone()), is(Skipped));

@@ -111,9 +111,9 @@ impl Machine {
 
     /// Once a reviewer has seen the change, shrinking it does not end the argument.
     fn is_too_small(&self) -> bool {
-        let Shape { lines, paths, risky, binary, .. } = self.change;
+        let Shape { lines, paths, risky, uncounted, .. } = self.change;
         let is_small = lines <= self.rules.skip_lines && paths <= self.rules.skip_paths;
-        paths == 0 || is_small && !risky && !binary && self.rounds.is_empty()
+        paths == 0 || is_small && !risky && !uncounted && self.rounds.is_empty()
     }
 
     fn go_on(&mut self) -> Step {

@@ -13,8 +13,8 @@ pub struct Shape {
     pub paths: usize,
     /// Whether a path is risky.
     pub risky: bool,
-    /// Whether a file's change cannot be counted in lines.
-    pub binary: bool,
+    /// Whether its lines do not tell its size, as with a binary or a new rule to ignore files.
+    pub uncounted: bool,
     /// Tells this change from any other.
     pub digest: String,
 }

@@ -10,8 +10,7 @@ use pi_eval_suite::read_text;
 
 use super::Plan;
 use super::checklist::{self, Item};
-use super::run::write_checklist;
-use crate::review::commands::{nearest, replaceable};
+use crate::review::commands::{nearest, successor};
 use crate::review::finding::{Entry, Finding};
 use crate::review::git::Git;
 use crate::review::hook::runtime;
@@ -31,8 +30,7 @@ pub fn plan(folder: &Path, spec: &str, setup: &Setup) -> Result<ReviewReport, Er
     let store = nearest(folder)?;
     let git = Git(&store.repo);
     let (title, name, spec) = read(folder, spec)?;
-    let earlier = replaceable(&store)?;
-    let mut state = State::new(&store.repo, folder, &title, setup, earlier.as_ref())?;
+    let mut state = successor(&store, folder, &title, setup)?;
     let (branch, file) = (format!("plan/{name}"), format!("{FOLDER}/{name}.md"));
     let is_on_branch = git.branch().as_ref() == Some(&branch);
     if !is_on_branch && git.line(&["show-ref", "--verify", &format!("refs/heads/{branch}")]).is_ok()
@@ -41,17 +39,17 @@ pub fn plan(folder: &Path, spec: &str, setup: &Setup) -> Result<ReviewReport, Er
         return Err(Error::usage(format!("the branch {branch} exists already"), remedy));
     }
     let there = store.repo.root.join(&file);
-    if !is_on_branch && there.exists() && read_text(&there)?.trim() != spec {
+    if !is_on_branch && there.exists() && tidied(&read_text(&there)?) != spec {
         return Err(Error::usage(format!("{file} exists already"), "move it, or rename the spec"));
     }
-    let left_out = state.change(&store.repo)?.files.into_iter().map(|file| file.digest).collect();
+    state.left_out = state.change(&store.repo)?.digests();
     let (items, entries) = consult(&store, &mut state, &spec)?;
     let findings = numbered(entries).map(|entry| Finding::new(entry, 1)).collect();
-    let plan = Plan { title, branch, file, spec, items, findings, current: None, left_out };
+    let plan = Plan { title, branch, file, spec, items, findings, current: None };
     if !is_on_branch {
         git.line(&["switch", "--quiet", "--create", &plan.branch])?;
     }
-    write_checklist(&store, &plan)?;
+    plan.write(&store.repo.root)?;
     let said = summary(&plan);
     state.plan = Some(plan);
     store.lock()?.save(&mut state)?;
@@ -64,7 +62,7 @@ fn read(folder: &Path, spec: &str) -> Result<(String, String, String), Error> {
     // One word is a file's name, even if it is mistyped.
     let is_file = path.is_file() || spec.split_whitespace().count() == 1;
     let text = if is_file { read_text(&path)? } else { spec.to_owned() };
-    let text = redact(text.replace("\r\n", "\n").replace('\r', "\n").trim());
+    let text = tidied(&text);
     let first = text
         .lines()
         .next()
@@ -74,6 +72,10 @@ fn read(folder: &Path, spec: &str) -> Result<(String, String, String), Error> {
     let title = heading.or(stem.as_deref()).unwrap_or(first).to_owned();
     let name = checklist::slug(stem.as_deref().unwrap_or(&title));
     Ok((title, name, text))
+}
+
+fn tidied(spec: &str) -> String {
+    redact(spec.replace("\r\n", "\n").replace('\r', "\n").trim())
 }
 
 /// The checklist, and the reviewer's findings about it.

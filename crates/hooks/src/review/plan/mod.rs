@@ -4,14 +4,19 @@ mod checklist;
 mod make;
 mod run;
 
+use std::io::Write;
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
 use pi_eval_report::Page;
 use pi_eval_runner::Error;
+use pi_eval_suite::read_text;
 use serde::{Deserialize, Serialize};
 
 use self::checklist::Item;
 pub use self::make::plan;
-pub(super) use self::run::advance;
 pub use self::run::run;
+pub(super) use self::run::{advance, is_driven};
 use super::change::FileChange;
 use super::finding::{Finding, Response, Standing};
 
@@ -26,8 +31,6 @@ pub(super) struct Plan {
     pub findings: Vec<Finding>,
     /// The item that the loop is about.
     current: Option<usize>,
-    /// Digests of uncommitted changes that were there before the item, and are no part of it.
-    left_out: Vec<String>,
 }
 
 impl Plan {
@@ -39,9 +42,9 @@ impl Plan {
         self.items.iter().all(|item| item.done)
     }
 
-    /// Whether a file's change is part of the current item.
-    pub fn covers(&self, file: &FileChange) -> bool {
-        file.paths != [self.file.as_str()] && !self.left_out.contains(&file.digest)
+    /// Whether this is the change to the plan's own file.
+    pub fn is_checklist(&self, file: &FileChange) -> bool {
+        file.paths == [self.file.as_str()]
     }
 
     /// Accepts or rejects a finding about the checklist, and says what comes next.
@@ -77,7 +80,19 @@ impl Plan {
         page.lines(self.items.iter().map(|item| format!("  [{}] {}", mark(item), item.title())));
     }
 
-    fn written(&self) -> String {
-        format!("# {}\n\n{}", self.title, checklist::written(&self.items))
+    /// Brings the plan's file in line with its items, and keeps all else that the file says.
+    fn write(&self, root: &Path) -> Result<(), Error> {
+        let path = root.join(&self.file);
+        let text = if path.exists() { read_text(&path)? } else { format!("# {}\n", self.title) };
+        let write = || {
+            path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+            let mut file = AtomicWriteFile::open(&path)?;
+            file.write_all(checklist::updated(&text, &self.items).as_bytes())?;
+            file.commit()
+        };
+        write().map_err(|error| {
+            let remedy = "check the free space and permissions there";
+            Error::usage(format!("{} cannot be written: {error}", self.file), remedy)
+        })
     }
 }

@@ -17,7 +17,7 @@ use crate::review::git::Git;
 use crate::review::hook::Stop;
 use crate::review::machine::{Decision, Machine};
 use crate::review::rules::Rules;
-use crate::review::state::{Author, State};
+use crate::review::state::{State, session_of_this_shell};
 use crate::review::status::ReviewReport;
 use crate::review::store::Store;
 use crate::{Host, gate};
@@ -39,7 +39,7 @@ pub fn run(folder: &Path, agent: Option<&str>) -> Result<ReviewReport, Error> {
             Ok(())
         })
     };
-    hand_to(Author::of_this_shell())?;
+    hand_to(session_of_this_shell())?;
     let turn = store.try_take_turn()?.ok_or_else(round_in_progress)?;
     let work = advance(&store, None)?;
     drop(turn);
@@ -56,10 +56,15 @@ pub fn run(folder: &Path, agent: Option<&str>) -> Result<ReviewReport, Error> {
         said.extend(missing_hook(&store));
         return ReviewReport::done(&store, said);
     };
-    hand_to(Some(Author { session: OWN_SESSION.into(), armed_it: true }))?;
+    hand_to(Some(OWN_SESSION.into()))?;
     let notice = drive(&store, agent, work);
     hand_to(None)?;
     ReviewReport::of_run(&store, Vec::from_iter(notice?))
+}
+
+/// Whether `review run` makes the stops, for an agent that it starts.
+pub(in crate::review) fn is_driven(state: &State) -> bool {
+    state.author.as_deref() == Some(OWN_SESSION)
 }
 
 /// Runs the agent until a stop is let through. Returns what the user is told of that stop.
@@ -109,8 +114,9 @@ pub(in crate::review) fn advance(
         let remedy = format!("run `git switch {}`", plan.branch);
         return Err(Error::usage("the plan's branch is not checked out", remedy));
     }
-    let has_converged = before.review.machine.decision() == Some(&Decision::Converged)
-        && before.is_current(&before.change(&store.repo)?);
+    let is_current = || before.change(&store.repo).map(|change| before.is_current(&change));
+    let has_converged =
+        before.review.machine.decision() == Some(&Decision::Converged) && is_current()?;
     match plan.current {
         None => begin(store, &mut plan)?,
         Some(item) if has_converged => {
@@ -118,7 +124,10 @@ pub(in crate::review) fn advance(
                 Some((host, session)) => gate::commit_permit_in(&store.repo.root, host, session)?,
                 None => gate::commit_permit(&store.repo.root)?,
             };
-            commit(store, &mut plan, item)?;
+            // The permit may have waited for a person, and files may have changed meanwhile.
+            if is_current()? {
+                commit(store, &before, &mut plan, item)?;
+            }
         }
         Some(_) => {}
     }
@@ -157,8 +166,7 @@ fn arm(store: &Store, state: &mut State, plan: &mut Plan, item: usize) -> Result
     // An item that is tried again keeps its baseline, and so all its earlier work.
     if plan.current.replace(item).is_some_and(|before| before != item) {
         state.baseline = Git(&store.repo).head();
-        let left = Git(&store.repo).change(state.baseline.as_deref())?.files;
-        plan.left_out = left.into_iter().map(|file| file.digest).collect();
+        state.left_out = Git(&store.repo).change(state.baseline.as_deref())?.digests();
     }
     let Plan { items, spec, findings, .. } = &*plan;
     let mut task = format!(
@@ -179,14 +187,14 @@ fn arm(store: &Store, state: &mut State, plan: &mut Plan, item: usize) -> Result
     Ok(())
 }
 
-fn commit(store: &Store, plan: &mut Plan, item: usize) -> Result<(), Error> {
+fn commit(store: &Store, state: &State, plan: &mut Plan, item: usize) -> Result<(), Error> {
     let git = Git(&store.repo);
     let unticked = plan.clone();
     plan.items[item].done = true;
-    write_checklist(store, plan)?;
+    plan.write(&store.repo.root)?;
     let committed = git.change(git.head().as_deref()).and_then(|change| {
         let is_due = |file: &&FileChange| {
-            file.paths.contains(&plan.file) || plan.covers(file) && !file.adds_keys()
+            file.paths.contains(&plan.file) || state.covers(file) && !file.adds_keys()
         };
         let paths = change.files.iter().filter(is_due).flat_map(|file| &file.paths);
         match Vec::from_iter(paths.map(String::as_str)) {
@@ -195,16 +203,5 @@ fn commit(store: &Store, plan: &mut Plan, item: usize) -> Result<(), Error> {
             paths => git.commit(&paths, plan.items[item].title()),
         }
     });
-    committed.or_else(|error| write_checklist(store, &unticked).and(Err(error)))
-}
-
-pub(super) fn write_checklist(store: &Store, plan: &Plan) -> Result<(), Error> {
-    let path = store.repo.root.join(&plan.file);
-    let made = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-    made.and_then(|()| std::fs::write(&path, plan.written())).map_err(|error| {
-        Error::usage(
-            format!("{} cannot be written: {error}", plan.file),
-            "check the permissions there",
-        )
-    })
+    committed.or_else(|error| unticked.write(&store.repo.root).and(Err(error)))
 }

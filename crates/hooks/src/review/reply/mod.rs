@@ -62,8 +62,9 @@ pattern!(
 );
 pattern!(
     HEADING,
-    r"(?i)^(?:(?:#+|[0-9]+[.)]|[-*]) +)?[*_`]*([a-z][0-9]+(?:-[0-9]+)?)?[*_`:. –—-]*(?:\[ *(mechanical|design) *\])?(?:\*\*|__)?[: –—-]*(.*)$"
+    r"(?i)^(?:(?:#+|[0-9]+[.)]|[-*]) +)?[*_`]*((?:[a-z]{1,5}-?)?[0-9]+(?:[-.][0-9]+)?)?[*_`:. –—-]*(?:\[ *(mechanical|design) *\])?(?:\*\*|__)?[: –—-]*(.*)$"
 );
+pattern!(USUAL_ID, r"^[FfP]-?[0-9]");
 pattern!(FIELD, r"(?i)^\s*(?:[-*+•] *)?[*_]*(file|problem|suggestion)[*_]* *:(?:\*\*|__)? *(.*)$");
 pattern!(PAIR, r"(?i)\b(F[0-9]+-[0-9]+) *(?:==?|->|→) *(F[0-9]+-[0-9]+)\b");
 
@@ -123,7 +124,6 @@ struct Line<'a> {
     text: &'a str,
     /// Without emphasis, heading marks and outer blanks.
     plain: String,
-
     /// Whether it stands in a code fence that holds less than the whole verdict.
     is_quoted: bool,
 }
@@ -208,8 +208,8 @@ fn heading<'a>(line: &Line<'a>) -> Option<(&'a str, Option<Kind>, &'a str)> {
     let part = |index| found.get(index).map_or("", |part| part.as_str());
     let kinds = [Kind::Mechanical, Kind::Design];
     let kind = kinds.into_iter().find(|kind| kind.tag().eq_ignore_ascii_case(part(2)));
-    let is_numbered = ["##", "**"].iter().any(|mark| line.text.starts_with(mark))
-        && part(1).starts_with(['F', 'f', 'P']);
+    let is_numbered =
+        ["##", "**"].iter().any(|mark| line.text.starts_with(mark)) && USUAL_ID.is_match(part(1));
     (kind.is_some() || is_numbered).then(|| (part(1), kind, part(3).trim_end_matches("**").trim()))
 }
 

@@ -78,7 +78,7 @@ fn entries_are_read_as_models_write_them() {
         format!("STATUS: FINDINGS\n\n{ENTRY}\n"),
         format!("Sure.\r\n```\r\nstatus: findings\r\n{}\r\n```\r\n", ENTRY.replace('\n', "\r\n")),
         format!("Here:\n```\nSTATUS: FINDINGS\n{ENTRY}\n```\nAsk me for more."),
-format!("{ENTRY}\n\n---\n\nSTATUS: FINDINGS"),
+        format!("{ENTRY}\n\n---\n\nSTATUS: FINDINGS"),
         "**STATUS: FINDINGS**\n#### **F1-2** [mechanical]: Off by one\n* **File:** a.rs\n* **Problem**: p\n* Suggestion: s".into(),
         "STATUS: FINDINGS (1)\n**F1-2 [MECHANICAL] Off by one**\nfile: a.rs\nproblem:\n  p\nsuggestion: s".into(),
     ] {
@@ -90,6 +90,15 @@ format!("{ENTRY}\n\n---\n\nSTATUS: FINDINGS"),
         findings(PLAN, "PLAN-REVIEW: FINDINGS\n### P1 Order\n- problem: p").unwrap()[0].id,
         "P1"
     );
+}
+
+#[test]
+fn an_entry_may_have_any_id() {
+    for id in ["S-1", "PF1", "1", "F1.2", "SWEEP-3"] {
+        let text = format!("SWEEP: FINDINGS\n{}", ENTRY.replace("F1-2", id));
+        assert_eq!(findings(SWEEP, &text).unwrap()[0].id, id);
+    }
+    assert_eq!(findings(REVIEW, "STATUS: CONVERGED\n## PEP8\nKept."), Ok(Vec::new()));
 }
 
 #[test]
