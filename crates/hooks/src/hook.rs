@@ -16,31 +16,34 @@ const MAX_EVENT_MEGABYTES: u64 = 256;
 ///
 /// An error is a refusal. Every host honours one that is on standard error with exit code 2.
 pub fn run(host: Host, args: &[String], input: impl Read) -> Result<String, String> {
-    let fails_open = args.first().is_some_and(|arg| arg == STOP);
-    guarded(fails_open, || match host {
+    let reply = guarded(|| match host {
         Host::Git => gate::on_git_hook(args, input).map(|()| String::new()),
         _ => {
             let json = read(input).map_err(|fault| unreadable(host, &fault))?;
             match adapter::event(host, &json) {
                 Ok(event) => Ok(adapter::answer(&event, dispatch(&event))),
-                Err(_) if adapter::is_stop(&json) => Ok(String::new()),
+                Err(_) if adapter::is_stop(&json) => Ok(let_go()),
                 Err(fault) => Err(unreadable(host, &fault)),
             }
         }
-    })
-}
-
-/// Turns an error or a panic into a refusal. The hosts would take a plain crash for a yes.
-fn guarded(
-    fails_open: bool,
-    work: impl FnOnce() -> Result<String, String>,
-) -> Result<String, String> {
-    let crashed =
-        "pi-eval: the gate crashed, so it refuses. The operator can run `pi-eval gate doctor`.";
-    match catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(crashed.to_owned())) {
-        Err(_) if fails_open => Ok(String::new()),
+    });
+    match reply {
+        Err(_) if args.first().is_some_and(|arg| arg == STOP) => Ok(let_go()),
         reply => reply,
     }
+}
+
+/// Turns a panic into a refusal. The hosts would take a plain crash for a yes.
+fn guarded(work: impl FnOnce() -> Result<String, String>) -> Result<String, String> {
+    let crashed =
+        "pi-eval: the gate crashed, so it refuses. The operator can run `pi-eval gate doctor`.";
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(crashed.to_owned()))
+}
+
+/// The reply to a stop that could not be handled. Hosts start a hook in the session's folder.
+fn let_go() -> String {
+    let answer = or_allow(|| Some(review::on_unreadable_stop(&std::env::current_dir().ok()?)));
+    adapter::notice(answer.and_then(|answer| answer.notice))
 }
 
 fn read(input: impl Read) -> Result<String, String> {
@@ -100,8 +103,8 @@ mod tests {
     }
 
     #[test]
-    fn a_panic_in_the_stop_hook_lets_the_user_go() {
-        assert_eq!(run(Host::Codex, &[STOP.to_owned()], Panics), Ok(String::new()));
+    fn a_panic_at_a_stop_lets_the_user_go() {
+        assert_eq!(or_allow::<Answer>(|| panic!("planted")), Answer::allow());
     }
 
     #[test]

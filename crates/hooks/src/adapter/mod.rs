@@ -5,4 +5,4 @@ pub(crate) mod typed;
 mod write;
 
 pub(crate) use self::read::{event, is_stop};
-pub(crate) use self::write::answer;
+pub(crate) use self::write::{answer, notice};

@@ -7,8 +7,16 @@ use crate::{Answer, Decision, Event, EventKind, Host};
 
 /// What to print. Nothing at all allows, in every host.
 pub fn answer(event: &Event, answer: Answer) -> String {
-    let mut reply = decision(event, answer.decision);
-    if let Some(notice) = answer.notice {
+    line(decision(event, answer.decision), answer.notice)
+}
+
+/// What to print to allow any event, with a line for the operator.
+pub fn notice(notice: Option<String>) -> String {
+    line(Value::Null, notice)
+}
+
+fn line(mut reply: Value, notice: Option<String>) -> String {
+    if let Some(notice) = notice {
         reply["systemMessage"] = Vec::from_iter(notice.lines().map(inert)).join("\n").into();
     }
     if reply.is_null() { String::new() } else { format!("{reply}\n") }
