@@ -1,19 +1,16 @@
 """Times `run` on each back end at three sizes, to show its cost for a task and how that grows."""
 
 import json
-import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import growth
 import peers
-from measure import BENCH, PI_EVAL, Timing, mock, timed
+from measure import PI_EVAL, Timing, mock, timed, tools_path
 from mock_apis import mock_apis
 
-AGENT_CLIS = BENCH.parent / "scripts/agent-clis.sh"
 AGENT_SIZES = (1, 4, 40)
 AGENTS = {
     "pi": ("small", "/v1"),
@@ -21,11 +18,6 @@ AGENTS = {
     "codex": ("gpt-6.3-astra", "/v1"),
     "gemini-cli": ("gemini-3.8-flash", ""),
 }
-
-
-def agents_path() -> str:
-    """Installs the pinned agent CLIs if need be, and gives the `PATH` that has them first."""
-    return subprocess.check_output([AGENT_CLIS, "printenv", "PATH"], text=True).strip()
 
 
 def configs(apis: str, app: str) -> Iterator[tuple[str, str, tuple[int, int, int]]]:
@@ -49,7 +41,7 @@ def run(work: Path, size: int, concurrency: int, env: dict[str, str]) -> Timing:
 
 
 def report(work: Path) -> None:
-    env = {"PATH": f"{agents_path()}:{os.defpath}", "HOME": str(work), "DUMMY": "dummy-key"}
+    env = {"PATH": tools_path(), "HOME": str(work), "DUMMY": "dummy-key"}
     print("\n| `backend` | Tasks | CPU time in ms | Growth for 10x | Each further task |\n|---|--:|--:|--:|--:|")
     with mock_apis() as apis, mock() as app:
         for backend, lines, sizes in configs(apis, app):

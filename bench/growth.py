@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import peers
-from measure import PI_EVAL, RELEASE, Command, mock, timed
+from measure import PI_EVAL, RELEASE, Command, mock, timed, tools_path
 
 SIZES = (20, 2_000, 20_000)
 ENV = {"PATH": os.defpath}
@@ -43,7 +43,6 @@ GRADERS: dict[str, dict[str, object]] = {
     "trajectory": {"expected_steps": ["find", "read"]},
     "tool_call": {"tool": "find"},
     "not": {"graders": [{"grader": "any", "graders": [{"grader": "all", "graders": [{"grader": "must_refuse"}]}]}]},
-    "command": {"command": ["grep", "-q", "42"]},
 }
 Case = tuple[str, Command]
 
@@ -143,6 +142,24 @@ def study(work: Path, url: str) -> Iterator[Case]:
             subprocess.run([*git, *words], cwd=work, check=True, env=ENV)
 
 
+def sandboxed(work: Path, size: int) -> Iterator[Case]:
+    """Each of these starts a sandbox or more for a task, so they get a hundredth of the tasks."""
+    ids = [f"t{n}" for n in range(max(1, size // 100))]
+    write_answers(work / "few.json", len(ids), 0.9)
+    graded = {"grader": "command", "command": ["grep", "-q", "42"]}
+    peers.write_jsonl(work / "g.jsonl", ({"id": id, "prompt": id, **graded} for id in ids))
+    yield "`grade`, command, with 1% of the tasks", [PI_EVAL, "grade", "g.jsonl", "--answers", "few.json"]
+    for id in ids:
+        for name, text in (("start/lib.sh", f"n=41\nid={id}\n"), ("oracle/check.sh", ". ./lib.sh; [ $n = 42 ]\n")):
+            (work / "w" / id / name).parent.mkdir(parents=True)
+            (work / "w" / id / name).write_text(text)
+    gold = "--- a/lib.sh\n+++ b/lib.sh\n@@ -1 +1 @@\n-n=41\n+n=42\n"
+    task = {"workspace": "{id}/start", "oracle": "{id}/oracle", "command": "sh check.sh", "gold": gold}
+    (work / "w/s.json").write_text(json.dumps({"tasks": [{"id": id, "prompt": "Fix it", **task} for id in ids]}))
+    (work / "w/agent.toml").write_text('backend = "command"\ncommand = ["sed", "-i", "s/n=41/n=42/", "lib.sh"]\n')
+    yield "`run`, workspaces, with 1% of the tasks", [PI_EVAL, *"run w/agent.toml --suite w/s.json --reps 1".split()]
+
+
 def one_answer(work: Path, size: int) -> float:
     """`check` on a reply with one line of working for each task."""
     reply = "".join(PROSE[n % len(PROSE)].format(n=n % 99) + "\n" for n in range(size))
@@ -156,6 +173,8 @@ def measure(work: Path, size: int) -> dict[str, float]:
     with mock() as url:
         groups = (formats(work, size), graders(work, size), commands(work, url), study(work, url))
         times = {name: timed(command, work, ENV, allowed=1).cpu for group in groups for name, command in group}
+    env = {"PATH": tools_path()}
+    times |= {name: timed(command, work, env, allowed=1).cpu for name, command in sandboxed(work, size)}
     return times | {"`check`, by lines in the reply": one_answer(work, size)}
 
 

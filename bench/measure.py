@@ -34,6 +34,12 @@ def isolate() -> None:
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 
 
+def tools_path() -> str:
+    """Installs the pinned agent CLIs and bubblewrap if need be, and gives a `PATH` that has them."""
+    scripts = [BENCH.parent / "scripts" / name for name in ("agent-clis.sh", "sandbox.sh")]
+    return subprocess.check_output([*scripts, "printenv", "PATH"], text=True).strip()
+
+
 def timed(command: Command, work: Path, env: Mapping[str, str] = {}, stdin: str = "", allowed: int = 0) -> Timing:
     """Runs a command that must exit with 0 or `allowed`. Its output is left in `work/out.txt`."""
     (work / "in.txt").write_text(stdin)

@@ -20,7 +20,7 @@ from pathlib import Path
 import backends
 import growth
 import peers
-from measure import BENCH, PI_EVAL, RELEASE, Command, Timing, isolate, median, mock, mock_stats, timed
+from measure import BENCH, PI_EVAL, RELEASE, Command, Timing, isolate, median, mock, mock_stats, timed, tools_path
 
 WORKING = (
     "Line the two numbers up by place value and add one column at a time from the right, "
@@ -186,7 +186,7 @@ def main(names: list[str]) -> None:
         build = "cargo build --release --bin pi-eval --example parse_store --example library"
         subprocess.run(build.split(), cwd=BENCH, check=True)
         peers.install()
-        backends.agents_path()
+        tools_path()
     isolate()
     print("| Work | pi-eval | Against | Ratio | Target | Met |\n|---|--:|---|--:|--:|---|")
     for name in names or BENCHES:
