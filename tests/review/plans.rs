@@ -54,7 +54,7 @@ fn the_hook_commits_each_item_that_converges_and_nothing_else() {
     site.write(".git/hooks/pre-commit", &check).sh("chmod +x .git/hooks/pre-commit");
     site.run_as_agent(&["run"]).exits(0);
     site.write("read.py", "1\n").write(".env", "KEY=1\n").stop().blocks("Item 2 of 3: Add them");
-    site.stop().lets_go("skipped");
+    site.stop().lets_go("nothing was done for this item");
     site.status("armed", 4);
     site.write("add.py", "2\n").write("plans/sums.md", "- [x] All done\n").sh("git rm -q read.py");
     site.stop().blocks("Item 3 of 3");
@@ -67,6 +67,17 @@ fn the_hook_commits_each_item_that_converges_and_nothing_else() {
     assert!(
         last.contains("Add numbers.") && !last.contains("add.py") && !last.contains("Add them")
     );
+}
+
+#[test]
+fn what_the_user_did_between_the_plan_and_the_run_is_no_part_of_an_item() {
+    let site = planned(Site::new());
+    site.write("old.py", "1\n").sh("git add old.py && git commit -qm Old");
+    site.write("scratch.txt", "mine\n").run(&["run"]).exits(0).says("scratch.txt");
+    site.write("read.py", "1\n").stop().blocks("Item 2 of 3");
+    assert_eq!(site.sh("git show --format= --name-only"), "plans/sums.md\nread.py\n");
+    assert!(!site.prompt("review-1").contains("old.py"));
+    assert_eq!(site.status("armed", 4)["left_out"], json!(["scratch.txt", "sums.md"]));
 }
 
 #[test]
@@ -123,9 +134,20 @@ fn an_item_whose_commit_fails_is_not_ticked_and_is_not_reviewed_again() {
     site.sh("chmod +x .git/hooks/pre-commit");
     site.run(&["run", "--agent", "echo 1 >read.py"]).exits(4).says("lint fails");
     assert!(!site.0.read("repo/plans/sums.md").contains("[x]"));
+    assert_eq!(site.sh("git diff --cached --name-only"), "");
     site.sh("rm .git/hooks/pre-commit");
     site.run(&["run"]).exits(0).says("Item 2 of 3");
     assert_eq!(site.calls(), ["plan-1", "review-1"]);
+}
+
+#[test]
+fn a_commit_that_was_made_and_not_recorded_is_not_made_again() {
+    let site = planned(Site::new());
+    site.run(&["run", "--agent", "touch read.py .git/index.lock"]).exits(4).says("index.lock");
+    site.sh("rm .git/index.lock");
+    site.run(&["run"]).exits(0).says("Item 2 of 3");
+    assert_eq!(subjects(&site), "Read them\n");
+    assert_eq!(site.sh("git status --short"), "?? sums.md\n");
 }
 
 #[test]
@@ -154,6 +176,36 @@ fn commits_wait_for_the_git_gate() {
     Ran::from(run.output().unwrap()).exits(0).says("Item 3 of 3");
     site.write("print.py", "3\n");
     in_pi(json!({})).lets_go("every item of the plan is committed");
+}
+
+#[test]
+fn an_item_cannot_commit_itself_by_turning_the_gate_off() {
+    let site = Site::new();
+    site.project("[gate]\ngit = true\n");
+    let site = planned(site);
+    site.run(&["run", "--agent", "rm -f pi-eval.toml"]).exits(4).says("gate was turned off");
+    assert_eq!(subjects(&site), "");
+    site.run(&["run"]).exits(0).says("Item 2 of 3");
+}
+
+#[test]
+fn an_item_may_turn_a_file_into_a_folder() {
+    let site = planned(Site::new());
+    site.run(&["run"]).exits(0);
+    site.sh("rm README && mkdir README && echo 1 >'README/*'");
+    site.stop().blocks("Item 2 of 3");
+    assert_eq!(site.sh("git status --short"), "?? sums.md\n");
+}
+
+#[test]
+fn an_item_is_not_committed_as_a_merge_or_without_one_of_its_files() {
+    let odd_name = cfg!(target_os = "linux").then_some(("touch \"$(printf 'a\\377')\"", "UTF-8"));
+    let merge = ("touch a; git rev-parse HEAD >.git/MERGE_HEAD", "a merge is in progress");
+    for (agent, said) in odd_name.into_iter().chain([merge]) {
+        let site = planned(Site::new());
+        site.run(&["run", "--agent", agent]).exits(4).says(said);
+        assert_eq!(subjects(&site), "");
+    }
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! A change, read from a unified diff: its size, and the parts in which a reviewer gets it.
 
-use std::collections::BTreeSet;
-
 use super::machine::Shape;
 use super::rules::Rules;
 use super::secrets::{holds_keys, redact};
@@ -60,11 +58,6 @@ impl Change {
     pub(super) fn unseen(&self) -> Vec<String> {
         let unseen = self.files.iter().filter(|file| file.is_binary || file.holds_keys());
         unseen.filter_map(|file| file.paths.last().cloned()).collect()
-    }
-
-    /// What tells each file's change from any other.
-    pub(super) fn digests(self) -> BTreeSet<String> {
-        self.files.into_iter().map(|file| file.digest).collect()
     }
 
     /// Puts the files of `other` in place of its own with the same paths.

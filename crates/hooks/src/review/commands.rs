@@ -28,7 +28,7 @@ pub fn start(folder: &Path, task: &str, setup: &Setup) -> Result<ReviewReport, E
     let uncommitted = state.change(&store.repo).unwrap_or_default().files.into_iter();
     let (wiring, work): (Vec<_>, Vec<_>) =
         uncommitted.partition(|file| file.paths.iter().all(|path| is_wiring(path.as_ref())));
-    state.left_out = wiring.into_iter().map(|file| file.digest).collect();
+    state.leave_out(wiring);
     store.lock()?.save(&mut state)?;
     let baseline = state.baseline.as_deref().and_then(|id| id.get(..12)).unwrap_or("no commit");
     let mut said = vec![

@@ -7,10 +7,12 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use pi_eval_runner::Error;
+use tempfile::TempDir;
 
 use super::change::Change;
 use crate::repo::Repo;
 
+const INDEX: &str = "index";
 const LARGEST_OUTPUT: u64 = 64 << 20;
 const DIFF: &str = "diff-index --patch --unified=8 --find-renames --full-index --no-ext-diff \
     --no-textconv --submodule=diff --ignore-submodules=none";
@@ -39,9 +41,8 @@ impl Git<'_> {
     /// How the working tree differs from `baseline`, new files included. It works on a copy of the
     /// index, and writes nothing to the repository.
     pub fn change(self, baseline: Option<&str>) -> Result<Change, Error> {
-        let scratch = tempfile::tempdir().map_err(broken)?;
-        let index = scratch.path().join("index");
-        copy_index(&self.0.git_dir.join("index"), &index).map_err(broken)?;
+        let scratch = self.scratch()?;
+        let index = scratch.path().join(INDEX);
         let objects = self.0.common_dir.join("objects");
         let alternates = scratch.path().join("info/alternates");
         fs::create_dir(scratch.path().join("info")).map_err(broken)?;
@@ -95,16 +96,39 @@ impl Git<'_> {
         entries.flat_map(|entry| &entry[2..]).copied().collect()
     }
 
-    /// Commits these paths as they are in the working tree, and nothing else that is staged.
-    pub fn commit(self, paths: &[&str], message: &str) -> Result<(), Error> {
-        let paths: String = paths.iter().map(|path| format!("{path}\0")).collect();
-        let stage = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
-        run(self.command().args(stage), paths.as_bytes())?;
-        let commit =
-            ["commit", "--quiet", "--only", "--pathspec-from-file=-", "--pathspec-file-nul"];
-        let mut git = self.command();
-        git.arg("--literal-pathspecs").args(commit).args(["--message", message]);
-        run(&mut git, paths.as_bytes()).map(drop)
+    /// Commits these paths as they are in the working tree, and nothing else that is staged. It works
+    /// on a copy of the index: [`Self::stage`] must follow.
+    pub fn commit(self, paths: &[String], message: &str) -> Result<(), Error> {
+        if self.0.git_dir.join("MERGE_HEAD").exists() {
+            return Err(Error::usage("a merge is in progress", "finish it or abort it"));
+        }
+        if let Some(path) = paths.iter().find(|path| path.contains(char::REPLACEMENT_CHARACTER)) {
+            return Err(Error::usage(format!("the name {path} is not UTF-8"), "rename the file"));
+        }
+        let scratch = self.scratch()?;
+        let git = || {
+            let mut git = self.command();
+            git.env("GIT_INDEX_FILE", scratch.path().join(INDEX));
+            git
+        };
+        match self.head() {
+            Some(head) => run(git().args(["read-tree", "--reset", &head]), b"")?,
+            None => run(git().args(["read-tree", "--empty"]), b"")?,
+        };
+        stage(git(), paths)?;
+        run(git().args(["commit", "--quiet", "--message", message]), b"").map(drop)
+    }
+
+    /// Puts these paths in the index as they are in the working tree.
+    pub fn stage(self, paths: &[String]) -> Result<(), Error> {
+        stage(self.command(), paths)
+    }
+
+    /// A folder with a copy of the index.
+    fn scratch(self) -> Result<TempDir, Error> {
+        let scratch = tempfile::tempdir().map_err(broken)?;
+        copy_index(&self.0.git_dir.join(INDEX), &scratch.path().join(INDEX)).map_err(broken)?;
+        Ok(scratch)
     }
 
     fn command(self) -> Command {
@@ -115,6 +139,12 @@ impl Git<'_> {
         git.current_dir(&self.0.root);
         git
     }
+}
+
+fn stage(mut git: Command, paths: &[String]) -> Result<(), Error> {
+    let paths: String = paths.iter().map(|path| format!("{path}\0")).collect();
+    git.args(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
+    run(&mut git, paths.as_bytes()).map(drop)
 }
 
 /// Git reads a file again if it is as new as the index, so the copy must keep the index's time.

@@ -22,6 +22,10 @@ const POLL: Duration = Duration::from_millis(100);
 pub(super) const KILLED: &str =
     "the hook was killed in the middle of a round, or ran over its host's time limit";
 pub(super) const CANCELLED_BY_AGENT: &str = "it was cancelled from an agent's shell";
+const IDLE_ITEM: &str = "the plan waits, since nothing was done for this item. To drop the item, \
+    run `pi-eval review cancel`, tick it, and plan again from the checklist.";
+const TO_GO_ON: &str = "To go on, run `pi-eval review run` in your own terminal, or have the agent \
+    run it in a turn that may commit.";
 
 /// Answers an agent that wants to stop. With no loop armed, it only looks for two files.
 pub fn on_stop(event: &Event) -> Answer {
@@ -209,29 +213,40 @@ impl Stop<'_> {
 
     fn report(&self, state: &State) -> Result<Answer, Error> {
         let machine = &state.review.machine;
-        let mut reason = to_author(machine, &program());
         let mut lines = Vec::from_iter(to_user(machine));
-        if matches!(machine.decision(), Some(Decision::Converged | Decision::Skipped)) {
-            lines.extend(state.notes.iter().cloned());
-        }
-        if machine.decision() == Some(&Decision::Converged) {
-            let change = state.change(&self.store.repo)?;
-            let unseen = Some(change.unseen()).filter(|names| !names.is_empty());
-            lines.extend(unseen.map(|names| format!("seen by name only: {}", some_of(&names))));
-            if !state.is_current(&change) {
-                lines.push("the files changed during the review, which does not cover that".into());
-            } else if state.plan.is_some() {
-                match plan::advance(self.store, self.host.map(|host| (host, self.session))) {
-                    Ok(Some(next)) => reason = Some(next),
-                    Ok(None) => lines.push("every item of the plan is committed".into()),
-                    Err(error) => lines.push(format!(
-                        "the item is not committed: {error}\nTo go on, run `pi-eval review run` in your own terminal, or have the agent run it in a turn that may commit."
-                    )),
-                }
+        let reason = match machine.decision() {
+            Some(Decision::Converged) => self.after_convergence(state, &mut lines)?,
+            Some(Decision::Skipped) => {
+                lines.extend(state.notes.iter().cloned());
+                lines.extend(state.plan.as_ref().map(|_| IDLE_ITEM.to_owned()));
+                None
             }
-        }
+            _ => to_author(machine, &program()),
+        };
         let answer = reason.map_or_else(Answer::allow, Answer::block);
         Ok(if lines.is_empty() { answer } else { answer.with_notice(notice(&lines.join("\n"))) })
+    }
+
+    /// Adds what the user must know to `lines`. Returns a plan's next item, if one is due.
+    fn after_convergence(
+        &self,
+        state: &State,
+        lines: &mut Vec<String>,
+    ) -> Result<Option<String>, Error> {
+        let change = state.change(&self.store.repo)?;
+        let unseen = Some(change.unseen()).filter(|names| !names.is_empty());
+        lines.extend(state.notes.iter().cloned());
+        lines.extend(unseen.map(|names| format!("seen by name only: {}", some_of(&names))));
+        if !state.is_current(&change) {
+            lines.push("the files changed during the review, which does not cover that".into());
+        } else if state.plan.is_some() {
+            match plan::advance(self.store, self.host.map(|host| (host, self.session))) {
+                Ok(Some(next)) => return Ok(Some(next)),
+                Ok(None) => lines.push("every item of the plan is committed".into()),
+                Err(error) => lines.push(format!("the item is not committed: {error}\n{TO_GO_ON}")),
+            }
+        }
+        Ok(None)
     }
 }
 

@@ -1,6 +1,6 @@
 //! All that a repository's loop remembers between processes.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -46,8 +46,9 @@ pub(super) struct State {
     pub reviewers: Reviewers,
     pub checks: Vec<Check>,
     pub plan: Option<Plan>,
-    /// Digests of uncommitted changes that were there before the work, and are no part of it.
-    pub left_out: BTreeSet<String>,
+    /// Uncommitted changes that were there before the work, and are no part of it: each path by
+    /// the digest of its change.
+    pub left_out: BTreeMap<String, String>,
     /// The session that armed the loop. With none, the stops of every session count.
     pub author: Option<String>,
     /// The session whose stop a hook works on. If no hook does, one was killed.
@@ -129,7 +130,7 @@ impl State {
             reviewers,
             checks: declared.chain(typed).map(check).collect::<Result<_, _>>()?,
             plan: None,
-            left_out: BTreeSet::new(),
+            left_out: BTreeMap::new(),
             author: session_of_this_shell(),
             stopping: None,
             spend: Spend::default(),
@@ -154,9 +155,15 @@ impl State {
         Ok(change)
     }
 
+    /// Leaves these files out of the work for as long as they stay as they are.
+    pub fn leave_out(&mut self, files: Vec<FileChange>) {
+        let named = |mut file: FileChange| Some((file.digest, file.paths.pop()?));
+        self.left_out = files.into_iter().filter_map(named).collect();
+    }
+
     /// Whether a file's change is part of the work.
     pub fn covers(&self, file: &FileChange) -> bool {
-        !self.left_out.contains(&file.digest)
+        !self.left_out.contains_key(&file.digest)
             && !self.plan.as_ref().is_some_and(|plan| plan.is_checklist(file))
     }
 

@@ -1,5 +1,6 @@
 //! Where a loop stands, for people and for scripts.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use pi_eval_report::words::{count, dollars, some_of};
@@ -124,6 +125,7 @@ pub struct ReviewReport {
     findings: Vec<Shown>,
     ledger: Vec<Settled>,
     unseen: Vec<String>,
+    pub(super) left_out: Vec<String>,
     calls: usize,
     cost_usd: Option<Decimal>,
     calls_file: Option<PathBuf>,
@@ -190,6 +192,7 @@ impl ReviewReport {
             findings: plan_findings.chain(machine.findings()).map(Shown::of).collect(),
             ledger: machine.ledger().to_vec(),
             unseen,
+            left_out: Vec::from_iter(BTreeSet::from_iter(state.left_out.values().cloned())),
             calls: spend.calls,
             cost_usd: (spend.calls > 0 && spend.unpriced == 0).then_some(spend.usd),
             calls_file: (spend.calls > 0).then(|| store.calls_file(&state.id)),
@@ -227,6 +230,7 @@ impl ReviewReport {
             ("reviewer", self.reviewer.iter().chain(&calls).cloned().collect()),
             ("so far", Vec::from_iter(counts).join(", ")),
             ("seen by name only", some_of(&self.unseen)),
+            ("left out if unchanged", some_of(&self.left_out)),
             ("prompts", self.calls_file.iter().map(|it| it.display().to_string()).collect()),
         ];
         let facts = facts.into_iter().filter(|(_, fact)| !fact.is_empty());

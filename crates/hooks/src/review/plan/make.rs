@@ -42,10 +42,9 @@ pub fn plan(folder: &Path, spec: &str, setup: &Setup) -> Result<ReviewReport, Er
     if !is_on_branch && there.exists() && tidied(&read_text(&there)?) != spec {
         return Err(Error::usage(format!("{file} exists already"), "move it, or rename the spec"));
     }
-    state.left_out = state.change(&store.repo)?.digests();
     let (items, entries) = consult(&store, &mut state, &spec)?;
     let findings = numbered(entries).map(|entry| Finding::new(entry, 1)).collect();
-    let plan = Plan { title, branch, file, spec, items, findings, current: None };
+    let plan = Plan { title, branch, file, spec, items, findings, current: None, is_gated: false };
     if !is_on_branch {
         git.line(&["switch", "--quiet", "--create", &plan.branch])?;
     }

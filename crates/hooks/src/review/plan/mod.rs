@@ -31,6 +31,8 @@ pub(super) struct Plan {
     pub findings: Vec<Finding>,
     /// The item that the loop is about.
     current: Option<usize>,
+    /// Whether the git gate was on at the latest `review run`.
+    is_gated: bool,
 }
 
 impl Plan {

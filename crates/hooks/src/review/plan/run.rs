@@ -3,11 +3,13 @@
 use std::io::{Seek, Write};
 use std::path::Path;
 
+use pi_eval_report::words::some_of;
 use pi_eval_runner::Error;
 use pi_eval_runner::config::CheckCommand;
 use pi_eval_suite::read_text;
 
 use super::{Plan, checklist};
+use crate::gate::Permit;
 use crate::review::change::FileChange;
 use crate::review::checks::process;
 use crate::review::commands::{between_stops, in_use, missing_hook, round_in_progress};
@@ -33,9 +35,11 @@ const INSTRUCTION: &str = "Do this item and no other, then stop. Do not commit o
 /// a line for the shell: it gets each item and each block on standard input, and its exit is a stop.
 pub fn run(folder: &Path, agent: Option<&str>) -> Result<ReviewReport, Error> {
     let store = in_use(folder)?;
+    let is_gated = is_gated(&store);
     let hand_to = |author| {
         between_stops(&store, |state| {
             state.author = author;
+            state.plan.iter_mut().for_each(|plan| plan.is_gated = is_gated);
             Ok(())
         })
     };
@@ -48,6 +52,11 @@ pub fn run(folder: &Path, agent: Option<&str>) -> Result<ReviewReport, Error> {
     };
     let Some(agent) = agent else {
         let mut said = vec![work];
+        let left_out = ReviewReport::of(&store)?.left_out;
+        if !left_out.is_empty() {
+            let names = some_of(&left_out);
+            said.push(format!("Left out of the commits, unless an item changes them: {names}"));
+        }
         if Host::of_this_shell().is_none() {
             said.push(
                 "Give that to an agent in this folder, or let `--agent COMMAND` run one.".into(),
@@ -120,10 +129,7 @@ pub(in crate::review) fn advance(
     match plan.current {
         None => begin(store, &mut plan)?,
         Some(item) if has_converged => {
-            let _permit = match hook {
-                Some((host, session)) => gate::commit_permit_in(&store.repo.root, host, session)?,
-                None => gate::commit_permit(&store.repo.root)?,
-            };
+            let _permit = permit(store, &plan, hook)?;
             // The permit may have waited for a person, and files may have changed meanwhile.
             if is_current()? {
                 commit(store, &before, &mut plan, item)?;
@@ -142,6 +148,23 @@ pub(in crate::review) fn advance(
         state.plan = Some(plan);
         Ok(due.map(|_| format!("{}\n\n{INSTRUCTION}", state.review.task)))
     })
+}
+
+/// A gate whose settings cannot be read counts as on.
+fn is_gated(store: &Store) -> bool {
+    gate::overview(&store.repo.root).map_or(true, |overview| overview.gates.git)
+}
+
+/// Leave for one commit. An item cannot get it by turning the gate off.
+fn permit(store: &Store, plan: &Plan, hook: Option<(Host, &str)>) -> Result<Permit, Error> {
+    if plan.is_gated && !is_gated(store) {
+        let message = "the git gate was turned off during the run";
+        return Err(Error::usage(message, "check that you want that"));
+    }
+    match hook {
+        Some((host, session)) => gate::commit_permit_in(&store.repo.root, host, session),
+        None => gate::commit_permit(&store.repo.root),
+    }
 }
 
 /// Takes the checklist as it stands once its findings are answered. Later edits do not count.
@@ -164,18 +187,22 @@ fn begin(store: &Store, plan: &mut Plan) -> Result<(), Error> {
 
 fn arm(store: &Store, state: &mut State, plan: &mut Plan, item: usize) -> Result<(), Error> {
     // An item that is tried again keeps its baseline, and so all its earlier work.
-    if plan.current.replace(item).is_some_and(|before| before != item) {
+    if plan.current.replace(item) != Some(item) {
         state.baseline = Git(&store.repo).head();
-        state.left_out = Git(&store.repo).change(state.baseline.as_deref())?.digests();
+        let mut uncommitted = Git(&store.repo).change(state.baseline.as_deref())?.files;
+        uncommitted.retain(|file| !plan.is_checklist(file));
+        state.leave_out(uncommitted);
     }
     let Plan { items, spec, findings, .. } = &*plan;
     let mut task = format!(
-        "Item {} of {}: {}\n\nIt is one step of a plan, whose other steps are no part of this change. The plan's background:\n\n{}",
+        "Item {} of {}: {}\n\nIt is one step of a plan, whose other steps are no part of this change.",
         item + 1,
         items.len(),
         items[item].text,
-        checklist::background(spec),
     );
+    if let Some(background) = Some(checklist::background(spec)).filter(|it| !it.is_empty()) {
+        task += &format!(" The plan's background:\n\n{background}");
+    }
     for Entry { title, suggestion, .. } in
         findings.iter().filter(|it| it.standing == Standing::Fixed).map(|it| &it.entry)
     {
@@ -192,16 +219,17 @@ fn commit(store: &Store, state: &State, plan: &mut Plan, item: usize) -> Result<
     let unticked = plan.clone();
     plan.items[item].done = true;
     plan.write(&store.repo.root)?;
-    let committed = git.change(git.head().as_deref()).and_then(|change| {
-        let is_due = |file: &&FileChange| {
+    let due_since = |commit: Option<&str>| {
+        let is_due = |file: &FileChange| {
             file.paths.contains(&plan.file) || state.covers(file) && !file.adds_keys()
         };
-        let paths = change.files.iter().filter(is_due).flat_map(|file| &file.paths);
-        match Vec::from_iter(paths.map(String::as_str)) {
-            // A kill came between the commit and its record.
-            paths if paths.is_empty() => Ok(()),
-            paths => git.commit(&paths, plan.items[item].title()),
-        }
+        let files = git.change(commit)?.files.into_iter().filter(is_due);
+        Ok(Vec::from_iter(files.flat_map(|file| file.paths)))
+    };
+    let committed = due_since(git.head().as_deref()).and_then(|paths| match paths.is_empty() {
+        // A kill or a failure came between the commit and its record.
+        true => git.stage(&due_since(state.baseline.as_deref())?),
+        false => git.commit(&paths, plan.items[item].title()).and_then(|()| git.stage(&paths)),
     });
     committed.or_else(|error| unticked.write(&store.repo.root).and(Err(error)))
 }
