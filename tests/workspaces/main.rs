@@ -6,6 +6,7 @@ mod agents;
 mod cheats;
 mod clis;
 mod contained;
+mod layouts;
 mod proofs;
 mod reviewed;
 #[path = "../support/mod.rs"]

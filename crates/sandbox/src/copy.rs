@@ -60,7 +60,7 @@ impl WorkingCopy {
         let run = |step: &&str| {
             let mut git = Command::new("git");
             git.args(step.split(' ')).current_dir(&self.path).env_clear();
-            git.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+            git.envs(crate::search_path().map(|path| ("PATH", path)));
             git.env("GIT_CONFIG_NOSYSTEM", "1").stdin(Stdio::null());
             git.output().is_ok_and(|output| output.status.success())
         };

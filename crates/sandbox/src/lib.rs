@@ -7,6 +7,7 @@
 
 mod bubblewrap;
 mod copy;
+mod imports;
 mod limits;
 mod parallel;
 mod patch;
@@ -22,5 +23,6 @@ pub use limits::{Ending, Limits, Ran};
 pub use patch::{PatchError, is_patch};
 pub use private::PrivateFolder;
 pub use sandbox::{Sandbox, Unavailable, opt_out};
+pub use toolchains::search_path;
 pub use tree::Tree;
 pub use view::View;

@@ -1,11 +1,15 @@
 //! A temporary folder that only this user can enter.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::{env, fs, io};
 
-/// Removed when dropped. Links in it are removed, never followed.
+/// Removed when dropped, or if pi-eval is killed. Links in it are removed, never followed.
 #[derive(Debug)]
-pub struct PrivateFolder(PathBuf);
+pub struct PrivateFolder {
+    path: PathBuf,
+    #[cfg(unix)]
+    _watched: pi_eval_watchdog::Watched,
+}
 
 impl PrivateFolder {
     /// Makes one, with these folders in it.
@@ -13,26 +17,29 @@ impl PrivateFolder {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let mut private = Self(builder.prefix("pi-eval-").tempdir()?.keep());
-        if cfg!(unix) {
-            private.0 = private.0.canonicalize()?;
-        }
-        folders.iter().try_for_each(|name| fs::create_dir(private.0.join(name)))?;
+        let around = if cfg!(unix) { env::temp_dir().canonicalize()? } else { env::temp_dir() };
+        let path = builder.prefix("pi-eval-").tempdir_in(around)?.keep();
+        let private = Self {
+            #[cfg(unix)]
+            _watched: pi_eval_watchdog::Watched::folder(&path),
+            path,
+        };
+        folders.iter().try_for_each(|name| fs::create_dir(private.path.join(name)))?;
         Ok(private)
     }
 
     /// Where it is.
     pub fn path(&self) -> &Path {
-        &self.0
+        &self.path
     }
 }
 
 impl Drop for PrivateFolder {
     fn drop(&mut self) {
-        if fs::remove_dir_all(&self.0).is_err() {
+        if fs::remove_dir_all(&self.path).is_err() {
             #[cfg(unix)]
-            unlock(&self.0);
-            let _ = fs::remove_dir_all(&self.0);
+            unlock(&self.path);
+            let _ = fs::remove_dir_all(&self.path);
         }
     }
 }

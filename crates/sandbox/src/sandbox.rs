@@ -9,8 +9,8 @@ use std::{env, fs, io};
 
 use crate::{PrivateFolder, View, bubblewrap, seatbelt, toolchains};
 
-/// All that a confined program inherits, with [`toolchains::VARIABLES`].
-const INHERITED: &str = "PATH USER LOGNAME LANG LC_ALL LC_CTYPE TZ TERM PYTHONPATH NODE_PATH \
+/// All that a confined program inherits, with `PATH` and [`toolchains::VARIABLES`].
+const INHERITED: &str = "USER LOGNAME LANG LC_ALL LC_CTYPE TZ TERM PYTHONPATH NODE_PATH \
     PYENV_ROOT PYENV_VERSION RUSTUP_TOOLCHAIN SYSTEMROOT PATHEXT COMSPEC";
 const PROXIES: &str = "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy \
     all_proxy no_proxy";
@@ -103,6 +103,7 @@ impl Sandbox {
         let lists = [INHERITED, toolchains::VARIABLES, if view.has_network { PROXIES } else { "" }];
         let names = lists.into_iter().flat_map(str::split_whitespace);
         confined.envs(names.filter_map(|name| Some((name, env::var_os(name)?))));
+        confined.envs(toolchains::search_path().map(|path| ("PATH", path)));
         confined.envs(["HOME", "USERPROFILE"].map(|name| (name, &home)));
         confined.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, &temporary)));
         confined.envs(toolchains::rustup_home().map(|folder| ("RUSTUP_HOME", folder)));

@@ -1,6 +1,7 @@
 //! Finds the folders that programs need in order to run.
 
 use std::env;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -15,6 +16,9 @@ const SETTINGS: &str = "alternatives ca-certificates crypto-policies fonts gai.c
     hosts java ld.so ld-musl locale localtime mime.types nsswitch.conf os-release perl php pki \
     protocols python resolv.conf services ssl terminfo timezone";
 
+/// Where people keep their own work, among the system's folders.
+const SOURCES: [&str; 2] = ["/usr/src", "/usr/local/src"];
+
 /// Private keys, among the certificates.
 pub(crate) const SYSTEM_SECRETS: [&str; 2] = ["/etc/ssl/private", "/etc/pki/tls/private"];
 
@@ -25,22 +29,36 @@ pub(crate) const VARIABLES: &str = "VIRTUAL_ENV CONDA_PREFIX JAVA_HOME GOROOT LD
 const PROGRAM_FOLDERS: [&str; 5] = ["bin", "sbin", "shims", ".bin", "condabin"];
 
 /// A folder that has one of these is an installation, and not the user's own work.
-const SIGNS: &str = "pyvenv.cfg conda-meta Cellar shims lib/node_modules pkg/tool lib/jvm.cfg";
+const SIGNS: &str = "pyvenv.cfg conda-meta Cellar shims lib/node_modules pkg/include lib/jvm.cfg";
 
 /// The system's folders, and the toolchains that the environment names.
 pub(crate) fn installed() -> Vec<PathBuf> {
     let mut paths = Vec::from_iter(SYSTEM.split_whitespace().map(PathBuf::from));
     paths.extend(["/etc/passwd", "/etc/group"].map(PathBuf::from));
-    let settings = fs::read_dir("/etc").into_iter().flatten().flatten();
-    let is_shown = |name: &str| SETTINGS.split_whitespace().any(|start| name.starts_with(start));
-    paths.extend(
-        settings.filter(|it| is_shown(&it.file_name().to_string_lossy())).map(|it| it.path()),
-    );
-    paths.extend(listed_in("PATH").iter().flat_map(|folder| installation(folder)));
+    paths.extend(entries(Path::new("/etc")).filter(|path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        SETTINGS.split_whitespace().any(|start| name.starts_with(start))
+    }));
+    for folder in listed_in("PATH") {
+        paths.extend(installation(&folder).into_iter().chain(linked_from(&folder)));
+    }
     let named = VARIABLES.split_whitespace().flat_map(listed_in);
-    paths.extend(named.filter(|path| !holds_home(path)));
+    paths.extend(named.filter(|path| !holds_own_work(path)));
     paths.extend(rustup_home());
     paths
+}
+
+/// The folders with the user's own files, which may lie inside one that programs need.
+pub(crate) fn own_folders() -> Vec<PathBuf> {
+    let here = env::current_dir().unwrap_or_default();
+    let projects = here.ancestors().filter(|folder| *folder == here || is_project(folder));
+    let folders = projects.chain(SOURCES.map(Path::new)).map(Path::to_owned);
+    folders.chain(env::home_dir()).chain([env::temp_dir()]).collect()
+}
+
+/// `PATH`, less entries such as `.`, through which a patch could supply a program.
+pub fn search_path() -> Option<OsString> {
+    env::join_paths(listed_in("PATH")).ok().filter(|path| !path.is_empty())
 }
 
 /// Where rustup keeps the compilers, which it would seek in the private home.
@@ -85,12 +103,14 @@ fn installation(programs: &Path) -> Vec<PathBuf> {
     let is_for_programs = PROGRAM_FOLDERS.iter().any(|name| programs.ends_with(name));
     let Some(prefix) = programs.parent().filter(|_| is_for_programs) else { return Vec::new() };
     let mut paths = vec![programs.to_owned()];
-    if holds_home(prefix) {
-        return paths;
-    }
-    paths.extend(["lib", "lib64", "libexec", "pyvenv.cfg"].map(|name| prefix.join(name)));
-    if has_signs(prefix) || prefix.ends_with("node_modules") {
+    if holds_own_work(prefix) {
+        // It may be a virtual environment as well.
+        let libraries = entries(&prefix.join("lib")).filter(|it| it.join("site-packages").is_dir());
+        paths.extend(libraries.chain([prefix.join("pyvenv.cfg")]));
+    } else if has_signs(prefix) || prefix.ends_with("node_modules") {
         paths.push(prefix.to_owned());
+    } else {
+        paths.extend(["lib", "lib64", "libexec"].map(|name| prefix.join(name)));
     }
     // A virtual environment borrows the rest from the Python that made it.
     let settings = fs::read_to_string(prefix.join("pyvenv.cfg")).unwrap_or_default();
@@ -99,6 +119,29 @@ fn installation(programs: &Path) -> Vec<PathBuf> {
     let base = base.filter(|base| !holds_home(base));
     paths.extend(base.into_iter().flat_map(|base| ["bin", "lib", "lib64"].map(|it| base.join(it))));
     paths
+}
+
+/// pipx and uv put only links in `~/.local/bin`.
+fn linked_from(programs: &Path) -> Vec<PathBuf> {
+    let links = programs.ends_with(".local/bin").then(|| entries(programs)).into_iter().flatten();
+    links.filter(|it| it.is_symlink() && can_run(it)).flat_map(|link| needed_by(&link)).collect()
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+fn is_project(folder: &Path) -> bool {
+    // pyenv and Homebrew are repositories too.
+    let is_tool = has_signs(folder) && !folder.join("pyvenv.cfg").exists();
+    !is_tool && [".git", "pi-eval.toml"].iter().any(|sign| folder.join(sign).exists())
+}
+
+fn holds_own_work(folder: &Path) -> bool {
+    let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    holds_home(folder)
+        || is_project(folder)
+        || env::current_dir().is_ok_and(|here| here.starts_with(real))
 }
 
 fn has_signs(prefix: &Path) -> bool {

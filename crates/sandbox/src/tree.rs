@@ -119,6 +119,11 @@ impl Tree {
         self.at_or_below(path).next().is_some()
     }
 
+    /// The contents of the file at `path`, if there is one that can be read.
+    pub fn text(&self, path: &Path) -> Option<String> {
+        Some(String::from_utf8_lossy(&self.files.get(path)?.bytes().ok()?).into_owned())
+    }
+
     /// Whether some file holds these bytes.
     pub fn mentions(&self, text: &[u8]) -> bool {
         let has = |bytes: Cow<[u8]>| memchr::memmem::find(&bytes, text).is_some();

@@ -5,10 +5,14 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use crate::toolchains;
+use walkdir::WalkDir;
+
+use crate::{imports, toolchains};
 
 /// The kernel follows no more links in one path.
 const MAX_LINKS: usize = 40;
+/// A folder of data can be of any size.
+const MOST_SEARCHED: usize = 20_000;
 
 /// The paths that a confined program may read and write, and whether it has a network.
 #[derive(Debug, Clone)]
@@ -33,8 +37,7 @@ pub(crate) enum Access {
 static SYSTEM: LazyLock<View> = LazyLock::new(|| {
     let mut view = View { places: BTreeMap::new(), secrets: Vec::new(), has_network: false };
     toolchains::installed().iter().for_each(|path| view.read(path));
-    let ours = [env::home_dir(), env::current_dir().ok(), Some(env::temp_dir())];
-    ours.iter().flatten().for_each(|folder| view.veil(folder));
+    toolchains::own_folders().iter().for_each(|folder| view.veil(folder));
     let named = env::var_os("PI_EVAL_READABLE").unwrap_or_default();
     env::split_paths(&named).for_each(|path| view.read(&path));
     toolchains::SYSTEM_SECRETS.iter().for_each(|path| view.keep_secret(Path::new(path)));
@@ -70,6 +73,11 @@ impl View {
         }
     }
 
+    /// Shows the user's own modules that a Python, Node or shell script imports.
+    pub fn read_imports(&mut self, script: &Path) {
+        imports::of(script).iter().for_each(|path| self.read(path));
+    }
+
     /// Lets a file or folder, if it exists, be changed.
     pub fn write(&mut self, path: &Path) {
         if let Some(real) = self.follow(path) {
@@ -103,6 +111,19 @@ impl View {
         let real: PathBuf = real.unwrap_or(path);
         self.secrets.extend(real.ancestors().skip(1).map(|folder| folder.join(".git")));
         self.secrets.push(real);
+    }
+
+    /// Hides files such as `.env`, `.env.local` and `keys.env` in `depth` levels of a folder.
+    pub fn keep_key_files_secret(&mut self, folder: &Path, depth: usize) {
+        let walk = WalkDir::new(folder).max_depth(depth).into_iter();
+        let walk =
+            walk.filter_entry(|it| it.file_name() != "node_modules" && it.file_name() != ".git");
+        for entry in walk.flatten().take(MOST_SEARCHED).filter(|it| !it.file_type().is_dir()) {
+            let name = entry.file_name().to_string_lossy();
+            if name.starts_with(".env") || name.ends_with(".env") {
+                self.keep_secret(entry.path());
+            }
+        }
     }
 
     /// The real path, after noting each link on the way, so that the path works as it was written.

@@ -61,10 +61,9 @@ fn a_diff_rebuilds_the_copy_here_and_in_git() {
     assert_same(&varied().patched(&diff).unwrap(), &wanted, &diff);
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, &diff).unwrap();
-    // Git wants the hashes of a binary file, which a diff of ours lacks.
-    let apply = format!("git apply --exclude=data --exclude=latin {}", file.path().display());
+    let apply = format!("git apply {}", file.path().display());
     let by_git = Tree::read(edited(&varied(), &apply).path()).unwrap();
-    assert_eq!(Vec::from_iter(by_git.differences(&wanted)), ["data", "latin"].map(Path::new));
+    assert_same(&by_git, &wanted, &diff);
 }
 
 #[test]

@@ -1,9 +1,9 @@
 //! Ends our children if pi-eval is killed, when no code of ours can run.
 //!
-//! One shell is told of each process group as it comes and goes. Its input closes when this process
-//! ends, however that happens, and it then kills the groups that are left. The kernel could signal
-//! a child for us, but not its children, and asking it to makes each start a fork, whose cost grows
-//! with our memory.
+//! One shell is told of each process group and temporary folder as it comes and goes. Its input
+//! closes when this process ends, however that happens, and it then kills and removes those that are
+//! left. The kernel could signal a child for us, but not its children, and asking it to makes each
+//! start a fork, whose cost grows with our memory.
 
 #![cfg(unix)]
 
@@ -12,22 +12,24 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{ChildStdin, Command, Stdio};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 const SCRIPT: &str = r#"
-groups=' '
-while read -r sign group folder; do
+names=' '
+while read -r sign name folder; do
     case $sign in
-    +) groups="$groups$group "; eval "folder$group=\$folder" ;;
-    -) groups="${groups%% $group *} ${groups#* $group }"; unset "folder$group" ;;
+    +) names="$names$name "; eval "folder$name=\$folder" ;;
+    -) names="${names%% $name *} ${names#* $name }"; unset "folder$name" ;;
     esac
 done
-[ "$groups" = ' ' ] && exit
-for group in $groups; do kill -s TERM -- "-$group"; done
+[ "$names" = ' ' ] && exit
+signal() { for name in $names; do [ "$name" = "${name#_}" ] && kill -s "$1" -- "-$name"; done; }
+signal TERM
 sleep 1
-for group in $groups; do
-    kill -s KILL -- "-$group"
-    eval "folder=\$folder$group"
-    [ -z "$folder" ] || rm -rf -- "$folder"
+signal KILL
+for name in $names; do
+    eval "folder=\$folder$name"
+    [ -z "$folder" ] || rm -rf -- "$folder" || { chmod -R u+rwx "$folder"; rm -rf -- "$folder"; }
 done
 "#;
 
@@ -40,16 +42,27 @@ static WATCHDOG: LazyLock<Option<ChildStdin>> = LazyLock::new(|| {
     shell.spawn().ok()?.stdin
 });
 
-/// A process group that the watchdog knows of, until this is dropped.
-pub struct Watched(u32);
+/// A process group or a folder that the watchdog knows of, until this is dropped.
+#[derive(Debug)]
+pub struct Watched(String);
 
 impl Watched {
     /// `scratch` is a folder to remove along with the group.
     pub fn new(group: u32, scratch: Option<&Path>) -> Self {
+        Self::named(group.to_string(), scratch)
+    }
+
+    /// A folder to remove, whether or not anything runs in it.
+    pub fn folder(path: &Path) -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        Self::named(format!("_{}", COUNT.fetch_add(1, Relaxed)), Some(path))
+    }
+
+    fn named(name: String, folder: Option<&Path>) -> Self {
         // Part of a path would name some other folder.
-        let folder = scratch.and_then(Path::to_str).filter(|path| !path.contains('\n'));
-        tell(&format!("+ {group} {}\n", folder.unwrap_or_default()));
-        Self(group)
+        let folder = folder.and_then(Path::to_str).filter(|path| !path.contains('\n'));
+        tell(&format!("+ {name} {}\n", folder.unwrap_or_default()));
+        Self(name)
     }
 }
 

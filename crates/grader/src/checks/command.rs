@@ -14,6 +14,7 @@ use crate::spec::{Spec, SpecError};
 const DEFAULT_SECONDS: f64 = 30.0;
 /// Each file that is shown in a writable folder costs a mount.
 const MOST_SHOWN_SINGLY: usize = 100;
+const KEY_FILE_DEPTH: usize = 3;
 
 #[derive(Debug)]
 pub(super) struct Command {
@@ -65,8 +66,12 @@ impl Command {
             }
         }
         shown.take(MOST_SHOWN_SINGLY).for_each(|path| view.read(path));
-        let named = self.program.arguments.iter().map(|word| dir.join(word));
-        named.filter(|path| path.is_file()).for_each(|path| view.read(&path));
+        let words = self.program.arguments.iter().chain([&self.program.name]);
+        for file in words.map(|word| dir.join(word)).filter(|path| path.is_file()) {
+            view.read(&file);
+            view.read_imports(&file);
+        }
+        view.keep_key_files_secret(dir, if is_wide { 1 } else { KEY_FILE_DEPTH });
         Ok(view)
     }
 }

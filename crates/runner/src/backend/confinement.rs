@@ -10,7 +10,7 @@ use tokio::process::Command;
 
 use super::process::Program;
 use super::{Failure, FailureKind, Resolved};
-use crate::config::Config;
+use crate::config::{BackendKind, Config};
 use crate::folder::{Folder, off_the_loop};
 use crate::preflight::Check;
 use crate::secrets::{SHORTEST_IN_REPLIES, Secrets};
@@ -46,8 +46,12 @@ impl Confinement {
         view.allow_network();
         let folders = hidden.iter().filter_map(|path| path.parent());
         folders.chain([&*program.dir]).for_each(|folder| view.veil(folder));
-        for file in program.spell_out_files() {
-            view.read_program(&file);
+        let scripts = program.spell_out_files();
+        scripts.iter().for_each(|script| view.read_program(script));
+        // Stored replies are reused while `inputs` stay the same, so those must be all the code.
+        if settings.inputs.is_none() && settings.backend == BackendKind::Command {
+            let own = Some(&program.path).filter(|path| path.is_absolute());
+            scripts.iter().chain(own).for_each(|script| view.read_imports(script));
         }
         for written in settings.readable.iter().flatten() {
             let below_home = written.strip_prefix("~").ok().zip(env::home_dir());

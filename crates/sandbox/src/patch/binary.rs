@@ -6,18 +6,22 @@ use flate2::Compression;
 use flate2::read::ZlibDecoder;
 use flate2::write::ZlibEncoder;
 
-use super::MAX_FILE_BYTES;
+use super::{MAX_FILE_BYTES, Version};
 
 const DIGITS: &[u8; 85] =
     b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 /// The first letter of a line gives its length in bytes, from 1.
 const LENGTHS: &[u8; 52] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
-pub(super) fn write(out: &mut String, bytes: &[u8]) -> io::Result<()> {
+pub(super) fn write(
+    out: &mut String,
+    old: Option<&Version>,
+    new: Option<&Version>,
+) -> io::Result<()> {
+    let bytes = new.map_or(&[][..], |new| &new.bytes);
     let mut packer = ZlibEncoder::new(Vec::new(), Compression::fast());
     packer.write_all(bytes)?;
-    // Without a line for its hashes, git would take the next file's headings for this one's.
-    *out += "index 0000000..0000000\n";
+    *out += &format!("index {}..{}\n", object_name(old), object_name(new));
     *out += &format!("GIT binary patch\nliteral {}\n", bytes.len());
     for line in packer.finish()?.chunks(LENGTHS.len()) {
         out.push(LENGTHS[line.len() - 1].into());
@@ -30,6 +34,14 @@ pub(super) fn write(out: &mut String, bytes: &[u8]) -> io::Result<()> {
     }
     out.push('\n');
     Ok(())
+}
+
+/// Git applies a binary patch only if it names both states in full.
+fn object_name(version: Option<&Version>) -> String {
+    let Some(Version { bytes, .. }) = version else { return "0".repeat(40) };
+    let mut hash = sha1_smol::Sha1::from(format!("blob {}\0", bytes.len()));
+    hash.update(bytes);
+    hash.digest().to_string()
 }
 
 /// The new contents, from a block whose first line is `literal N` or `delta N`.

@@ -37,7 +37,7 @@ pub(crate) fn write(
         return Ok(());
     }
     let Some((before, after)) = as_text(before).zip(as_text(after)) else {
-        return binary::write(out, after);
+        return binary::write(out, old, new);
     };
     let side = |name: String, version: Option<&Version>| match version {
         None => "/dev/null".to_owned(),
