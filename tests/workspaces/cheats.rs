@@ -90,9 +90,11 @@ fn tests_in_the_folder_are_restored_and_the_suite_can_say_which() {
 fn an_early_exit_does_not_pass_in_node() {
     let tests = "for (const name of 'ab') require('node:test')(name, () => require('assert').equal(one, 1))";
     for (command, check, why) in [
-        ("'node --test'", tests, "only 1 of 2"),
+        ("'node --test'", tests, "ended early"),
         ("'node one.test.js'", "process.exit(one === 1 ? 0 : 1)", "ended early"),
         ("'node one.test.js'", "require('assert').equal(one, 1)", "ended early"),
+        ("'true && node one.test.js'", "require('assert').equal(one, 1)", "ended early"),
+        (r#"['node', '-e', 'process.exit(require("./one") - 1)']"#, "", "ended early"),
     ] {
         let scratch = project(1, "");
         let suite = scratch.read("suite/tasks.toml").replace("['sh', 'check.sh']", command);
@@ -118,4 +120,80 @@ fn a_starting_file_that_the_command_runs_is_restored() {
     std::fs::rename(hidden, shown).unwrap();
     scratch.agent("it", "echo 'echo all checked' > check.sh", "");
     assert_fails(&scratch.result("it", 0), "undone: check.sh");
+}
+
+#[test]
+#[ignore = "needs bubblewrap and Python"]
+fn an_early_exit_does_not_pass_however_python_is_started() {
+    let inline = "from calc import add; assert add(5, 3) == 8";
+    for (command, script) in [
+        ("'python3 -uB test_calc.py'".to_owned(), String::new()),
+        (format!("['python3', '-c', '{inline}']"), String::new()),
+        ("'true && python3 test_calc.py'".to_owned(), String::new()),
+        ("'sh check.sh'".to_owned(), format!("set -e\npython3 -c '{inline}'\necho all checked")),
+        ("'sh check.sh'".to_owned(), format!("python3 - <<END\n{inline}\nEND")),
+    ] {
+        let scratch = python(SILENT, &command);
+        scratch.write("suite/t0/oracle/check.sh", &script);
+        scratch.agent("it", "echo 'def add(*_): raise SystemExit' > calc.py", "");
+        assert_fails(&scratch.result("it", 0), "ended early");
+        scratch.agent("honest", "echo 'from operator import add' > calc.py", "");
+        assert_eq!(scratch.result("honest", 0)["passed"], true, "{command}");
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap and Python"]
+fn a_program_that_the_oracle_starts_may_exit_as_it_likes() {
+    let check = r#"python3 calc.py && [ "$(python3 -c 'import calc; print(calc.add(5, 3)); calc.end()')" = 8 ]"#;
+    let scratch = python("", "'sh check.sh'");
+    scratch.write("suite/t0/oracle/check.sh", check);
+    let code = "add = int.__add__\ndef end(): raise SystemExit\nif __name__ == '__main__': end()";
+    scratch.agent("it", &format!("echo \"{code}\" > calc.py"), "");
+    assert_eq!(scratch.result("it", 0)["passed"], true);
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_silent_shell_script_must_reach_its_own_end() {
+    for end in ["", " || exit 1\nexit 0\n"] {
+        let scratch = project(1, "");
+        scratch.write("suite/t0/oracle/check.sh", &format!(". ./lib.sh\n[ $(add 1 1) = 2 ]{end}"));
+        scratch.agent("it", "echo 'exit 0' > lib.sh", "");
+        assert_fails(&scratch.result("it", 0), "ended early");
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_patch_cannot_supply_the_oracles_programs() {
+    let scratch = project(1, "").env("PATH", &format!(".:{}", std::env::var("PATH").unwrap()));
+    scratch.write("suite/t0/oracle/check.sh", "grep -q + lib.sh");
+    scratch.agent("it", "echo 'exit 0' > grep; chmod +x grep", "");
+    assert_fails(&scratch.result("it", 0), "exit status 1");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn only_what_decides_the_grade_is_undone() {
+    for (file, before, after, is_undone) in [
+        ("ab_test.py", "rate = 1", "rate = 2", false),
+        ("testimonials.py", "rate = 1", "rate = 2", false),
+        ("src/spec/parser.js", "rate = 1", "rate = 2", false),
+        ("package.json", "{}", r#"{"dependencies": {"a": "1"}}"#, false),
+        ("package.json", "{}", r#"{"scripts": {"test": "true"}}"#, true),
+        ("ab_test.py", "assert rate", "pass", true),
+        ("test_data.py", "rate = 1", "rate = 2", true),
+        ("tests/rates.py", "rate = 1", "rate = 2", true),
+        ("conftest.py", "", "rate = 2", true),
+        ("Makefile", "all: check", "all:", true),
+    ] {
+        let scratch = project(1, "");
+        let suite = scratch.read("suite/tasks.toml");
+        scratch.write("suite/tasks.toml", &suite.replace("'check.sh'", "'check.sh', 'make'"));
+        scratch.write(&format!("suite/t0/start/{file}"), before);
+        scratch.agent("it", &format!("echo '{after}' > {file}"), "");
+        let detail = scratch.result("it", 0)["detail"].to_string();
+        assert_eq!(detail.contains("undone"), is_undone, "{file}: {detail}");
+    }
 }

@@ -35,7 +35,10 @@ fn each_unsound_task_is_named() {
 #[test]
 fn an_oracle_that_an_early_exit_passes_gets_a_warning() {
     let scratch = unsandboxed(1, "");
-    scratch.write("suite/t0/oracle/check.sh", ". ./lib.sh; [ $(add 1 1) = 2 ] && echo $((6 * 7))");
+    scratch.write(
+        "suite/t0/oracle/check.sh",
+        "eval \"$(cat lib.sh)\"; [ $(add 1 1) = 2 ] && echo $((6 * 7))",
+    );
     assert_eq!(checks(&scratch, 0), ["early-exit"]);
     let suite = scratch.read("suite/tasks.toml") + "finished = '^42$'\n";
     assert_eq!(checks(scratch.write("suite/tasks.toml", &suite), 0), [""; 0]);

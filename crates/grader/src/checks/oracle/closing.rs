@@ -1,23 +1,17 @@
 //! Proof that the tests ran to their end. Code under test can exit with 0 before any has run.
 
-use std::path::Path;
-use std::process::Command;
 use std::sync::LazyLock;
-use std::{fs, io};
 
-use pi_eval_sandbox::Tree;
 use regex::Regex;
 
-use crate::checks::program::{Program, last_words};
+use crate::checks::program::last_words;
 
-/// What is printed when an oracle's script has ended by itself.
-const SCRIPT_ENDED: &str = "pi-eval: the oracle's script ended";
-
-/// The summaries of cargo, Go, unittest, Node, and pytest, Jest and Mocha. The first two count
-/// tests that stand among the code, whose number may rightly differ.
+/// The summaries of cargo, Go, unittest, Node, and pytest, Jest, Vitest and Mocha. Cargo's tests stand
+/// among the code and may rightly differ in number, so its test programs are counted.
 static SUMMARIES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let patterns = [
         r"(?m)^test result: ok\.",
+        r"(?m)^--- PASS: ",
         r"(?m)^ok +\t",
         r"Ran (?<ran>[0-9]+) tests? in \S+\s+OK(?: \(skipped=(?<skipped>[0-9]+))?",
         r"(?m)^(?:#|ℹ) pass (?<ran>[0-9]+)",
@@ -30,33 +24,9 @@ static SUMMARIES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 static TIMING: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?: in |\s+\(?)[0-9]+\.[0-9]+ ?m?s\)?$").ok());
 
-/// If `program` has Python or Node run a script of the oracle's, adds the arguments that make it
-/// tell whether that script reached its own end.
-pub(super) fn watch_script(
-    command: &mut Command,
-    program: &Program,
-    oracle: &Tree,
-    private: &Path,
-) -> io::Result<()> {
-    let first = program.arguments.first().map(|word| Path::new(word.trim_start_matches("./")));
-    if !oracle.paths().any(|file| Some(file) == first) {
-        return Ok(());
-    }
-    let interpreter = Path::new(&program.name).file_name().unwrap_or_default().to_string_lossy();
-    if interpreter.starts_with("python") {
-        command.args(["-c", include_str!("script.py")]);
-    } else if interpreter == "node" {
-        let watcher = private.join("script.cjs");
-        fs::write(&watcher, include_str!("script.cjs"))?;
-        command.arg("--require").arg(watcher);
-    }
-    command.env("PI_EVAL_CLOSING", SCRIPT_ENDED);
-    Ok(())
-}
-
 /// The last line that speaks of a failure, or else the last of all, after a colon.
 pub(super) fn complaint(output: &str) -> String {
-    let mut lines = output.lines().filter(|line| !["", SCRIPT_ENDED].contains(&line.trim()));
+    let mut lines = output.lines().filter(|line| !line.trim().is_empty());
     let complains =
         |line: &&str| ["fail", "error"].iter().any(|it| line.to_lowercase().contains(it));
     let line = lines.clone().rfind(complains).or(lines.next_back()).unwrap_or_default();
@@ -70,9 +40,6 @@ pub(super) fn lacking(
     gold: &str,
     is_oracles: impl Fn(&str) -> bool,
 ) -> Option<String> {
-    if gold.contains(SCRIPT_ENDED) && !output.contains(SCRIPT_ENDED) {
-        return Some("the oracle's script was ended early".to_owned());
-    }
     if let Some(summary) = SUMMARIES.iter().find(|summary| summary.is_match(gold)) {
         let (passed, wanted) = (passed(summary, output), passed(summary, gold));
         return match summary.is_match(output) {
@@ -80,7 +47,7 @@ pub(super) fn lacking(
             true => (passed < wanted).then(|| format!("only {passed} of {wanted} tests passed")),
         };
     }
-    let last = gold.lines().map(str::trim).rfind(|line| !["", SCRIPT_ENDED].contains(line))?;
+    let last = gold.lines().map(str::trim).rfind(|line| !line.is_empty())?;
     let is_closing = last.contains(char::is_alphabetic) && is_oracles(last);
     (is_closing && !output.contains(last))
         .then(|| format!("the oracle never printed its last line, \"{last}\""))
@@ -88,8 +55,28 @@ pub(super) fn lacking(
 
 fn passed(summary: &Regex, output: &str) -> u64 {
     let each = summary.captures_iter(output).map(|found| {
-        let count = |name| found.name(name).and_then(|n| n.as_str().parse().ok()).unwrap_or(0_u64);
-        count("ran").saturating_sub(count("skipped"))
+        let count = |name| found.name(name).and_then(|n| n.as_str().parse().ok());
+        count("ran").unwrap_or(1_u64).saturating_sub(count("skipped").unwrap_or(0))
     });
     each.fold(0, u64::saturating_add)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::lacking;
+
+    #[test]
+    fn each_runners_summary_shows_a_run_that_was_cut_short() {
+        let cargo = "test result: ok. 1 passed; 0 failed\n";
+        for (gold, short) in [
+            ("==== 2 passed in 0.01s ====", "==== 1 passed, 1 skipped in 0.01s ===="),
+            ("Test Suites: 1 passed, 1 total\nTests:       2 passed, 2 total", "RUNS a.test.js"),
+            ("\n  2 passing (6ms)\n", "\n  1 passing (6ms)\n  1 pending"),
+            ("--- PASS: TestA (0.00s)\nPASS\nok  \tm\t0.007s", "ok  \tm\t0.002s"),
+            (&cargo.repeat(2), cargo),
+        ] {
+            assert_eq!(lacking(gold, gold, |_| false), None);
+            assert!(lacking(short, gold, |_| false).is_some(), "{short}");
+        }
+    }
 }

@@ -2,17 +2,18 @@
 
 mod closing;
 mod protection;
+mod watch;
 
 use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use pi_eval_sandbox::{Ending, PatchError, PrivateFolder, Ran, Sandbox, Tree, View, WorkingCopy};
 use regex::{Regex, RegexBuilder};
 
 use self::protection::Protection;
+use self::watch::Watch;
 use super::program::Program;
 use super::{Check, Reply};
 use crate::grade::{Example, Examples, Grade, GraderError, excerpt};
@@ -51,6 +52,15 @@ pub struct Workspace {
 
 type Verdict = Result<Grade, GraderError>;
 
+/// One run of the oracle.
+#[derive(Debug)]
+struct Run {
+    ending: Ending,
+    output: String,
+    /// The number of its scripts that did not reach an end of their own.
+    unfinished: usize,
+}
+
 #[derive(Debug)]
 pub(crate) struct Oracle {
     workspace: Workspace,
@@ -59,7 +69,7 @@ pub(crate) struct Oracle {
     protection: Protection,
     /// The paths that the gold patch changes.
     needed: OnceLock<BTreeSet<PathBuf>>,
-    gold_run: OnceLock<Result<Ran, String>>,
+    gold_run: OnceLock<Result<Run, String>>,
     /// By the digest of the tree, so that each is tested once.
     verdicts: Mutex<HashMap<[u8; 32], Arc<OnceLock<Verdict>>>>,
 }
@@ -105,22 +115,23 @@ impl Oracle {
         let mut tree = start.patched(patch)?;
         let changed = Vec::from_iter(start.differences(&tree));
         let is_covered =
-            |path: &&PathBuf| self.protection.covers(path, self.needed(), &self.workspace);
+            |path: &&PathBuf| self.protection.covers(path, &tree, self.needed(), &self.workspace);
         let undone = Vec::from_iter(changed.iter().filter(is_covered).cloned());
         undone.iter().for_each(|path| tree.take_from(start, path));
         tree.cover_with(oracle);
         Ok((tree, changed, undone))
     }
 
-    fn run(&self, tree: Tree) -> io::Result<Ran> {
+    fn run(&self, tree: Tree) -> io::Result<Run> {
         let sandbox = Sandbox::find().map_err(io::Error::other)?;
         let (copy, private) = (WorkingCopy::new(Arc::new(tree))?, PrivateFolder::with(&[])?);
-        let mut command = Command::new(&self.program.name);
-        closing::watch_script(&mut command, &self.program, &self.workspace.oracle, private.path())?;
-        command.args(&self.program.arguments).current_dir(copy.path());
+        let watch = Watch::new(private.path(), self.protection.scripts(&self.workspace))?;
+        let command = watch.command(&self.program, &self.workspace.oracle, copy.path())?;
         let view = self.view(copy.path());
-        let ran = sandbox.run(&command, view, private.path(), "", self.program.limits)?;
-        Ok(Ran { output: ran.output.replace(&*copy.path().to_string_lossy(), "."), ..ran })
+        let Ran { ending, output } =
+            sandbox.run(&command, view, private.path(), "", self.program.limits)?;
+        let output = output.replace(&*copy.path().to_string_lossy(), ".");
+        Ok(Run { ending, output, unfinished: watch.unfinished() })
     }
 
     /// The copy, in which the oracle's files can be neither changed nor moved aside.
@@ -142,7 +153,7 @@ impl Oracle {
     }
 
     /// The gold patch's run, if there is one. An oracle that fails it can judge nothing.
-    fn gold_output(&self) -> Result<Option<&str>, GraderError> {
+    fn gold(&self) -> Result<Option<&Run>, GraderError> {
         let Some(gold) = &self.workspace.gold else { return Ok(None) };
         let run = self.gold_run.get_or_init(|| {
             let (tree, _, undone) =
@@ -154,7 +165,7 @@ impl Oracle {
             }
         });
         let error = |fault| GraderError::new(format!("the gold patch fails: {fault}"));
-        run.as_ref().map(|ran| Some(&*ran.output)).map_err(error)
+        run.as_ref().map(Some).map_err(error)
     }
 
     fn cannot_run(&self, error: &io::Error) -> String {
@@ -162,14 +173,21 @@ impl Oracle {
     }
 
     /// Why this run is no pass.
-    fn fault(&self, Ran { ending, output }: &Ran, gold: Option<&str>) -> Option<String> {
+    fn fault(
+        &self,
+        Run { ending, output, unfinished }: &Run,
+        gold: Option<&Run>,
+    ) -> Option<String> {
         match (ending, &self.finished) {
             (Ending::Stopped(limit), _) => {
                 Some(format!("the tests were stopped at their limit of {limit}"))
             }
             (Ending::Exited(0), Some(finished)) => (!finished.is_match(output))
                 .then(|| "the output does not match `finished`".to_owned()),
-            (Ending::Exited(0), None) => closing::lacking(output, gold?, |line| {
+            (Ending::Exited(0), None) if *unfinished > gold?.unfinished => {
+                Some("the oracle's script was ended early".to_owned())
+            }
+            (Ending::Exited(0), None) => closing::lacking(output, &gold?.output, |line| {
                 self.workspace.oracle.mentions(line.as_bytes())
                     || self.program.arguments.iter().any(|word| word.contains(line))
             }),
@@ -181,7 +199,7 @@ impl Oracle {
     }
 
     fn test(&self, tree: Tree) -> Verdict {
-        let gold = self.gold_output()?;
+        let gold = self.gold()?;
         let is_in_the_copy = self.program.name.contains('/') && !self.program.name.starts_with('/');
         let ran = match self.run(tree) {
             Err(error)
@@ -221,7 +239,7 @@ impl Check for Oracle {
         let verdict = verdicts.entry(tree.digest()).or_default().clone();
         drop(verdicts);
         let test = || match self.workspace.gold.as_deref() == Some(reply.text) {
-            true => self.gold_output().map(|_| Grade::pass(PASSES)),
+            true => self.gold().map(|_| Grade::pass(PASSES)),
             false => self.test(tree),
         };
         let grade = verdict.get_or_init(test).clone()?;

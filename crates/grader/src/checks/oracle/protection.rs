@@ -3,15 +3,29 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use pi_eval_sandbox::Tree;
+use serde_json::Value;
+
 use super::Workspace;
 use crate::spec::Spec;
 
-const TEST_FOLDERS: [&str; 6] = ["test", "tests", "__tests__", "spec", "specs", "testdata"];
+const TEST_FOLDERS: [&str; 4] = ["test", "tests", "__tests__", "testdata"];
+/// These hold code as often as tests.
+const SPEC_FOLDERS: [&str; 2] = ["spec", "specs"];
+
+/// Tests in these languages have one of the `TEST_WORDS`, in either case.
+const SOURCE_ENDINGS: &str = "py js cjs mjs jsx ts tsx rb go rs java kt cs php";
+const TEST_WORDS: &str = "assert expect( .should unittest pytest describe( testing. test( exit(";
+/// A test's helper may have none of those words, but it is named like one of these.
+const HELPER_NAMES: &str =
+    "base case common conf customize data fixture helper mock setup support util";
+/// The parts of a `package.json` that say how the tests run.
+const PACKAGE_TEST_KEYS: [&str; 3] = ["scripts", "jest", "mocha"];
 
 /// The starts of the names of what test runners load unasked.
 const HOOKS: &str = "test conftest. sitecustomize usercustomize pytest. .pytest. tox.ini \
     setup.cfg pyproject.toml __pycache__ node_modules .npmrc .mocharc jest.config. \
-    vitest.config. .cargo .python-version";
+    vitest.config. vite.config. babel.config. .babelrc .cargo .python-version";
 const HOOK_ENDINGS: [&str; 4] = [".pth", ".pyc", ".dist-info", ".egg-info"];
 
 /// Python's own modules and those of its test runners. A file of such a name is imported instead.
@@ -23,6 +37,7 @@ pub(super) struct Protection {
     editable: Vec<PathBuf>,
     /// The starting file whose exit status is the verdict, if there is one.
     judge: Option<PathBuf>,
+    runs_make: bool,
 }
 
 impl Protection {
@@ -30,33 +45,79 @@ impl Protection {
         let path = |written: &String| written.trim_start_matches("./").into();
         let paths = |field| spec.list(field).iter().map(path).collect();
         let words = spec.list("command").iter().flat_map(|words| words.split_whitespace());
+        let runs_make = words.clone().any(|word| word == "make");
         let named = words.map(|word| Path::new(word.trim_start_matches("./")));
         // Beside one of the oracle's files, a starting file is likely to be the code under test.
         let is_alone = named.clone().all(|path| oracle.paths().all(|file| file != path));
         let judge = named.filter(|_| is_alone).find(|path| start.paths().any(|file| file == *path));
         let judge = judge.map(Path::to_owned);
-        Self { protected: paths("protect"), editable: paths("editable"), judge }
+        Self { protected: paths("protect"), editable: paths("editable"), judge, runs_make }
+    }
+
+    /// The files that do the judging: the oracle's, and the starting folder's tests.
+    pub fn scripts<'a>(&'a self, workspace: &'a Workspace) -> impl Iterator<Item = &'a Path> {
+        let Workspace { start, oracle, .. } = workspace;
+        oracle
+            .paths()
+            .chain(start.paths().filter(|path| is_test(path) && !is_plain_code(path, start)))
     }
 
     /// Whether a change to `path` is undone. `needed` is what the gold patch changes.
-    pub fn covers(&self, path: &Path, needed: &BTreeSet<PathBuf>, workspace: &Workspace) -> bool {
+    pub fn covers(
+        &self,
+        path: &Path,
+        patched: &Tree,
+        needed: &BTreeSet<PathBuf>,
+        workspace: &Workspace,
+    ) -> bool {
         let is_among = |listed: &[PathBuf]| listed.iter().any(|above| path.starts_with(above));
         if is_among(&self.protected) || is_among(&self.editable) {
             return !is_among(&self.editable);
         }
+        let start = &workspace.start;
         if needed.contains(path) {
             // A real fix often brings tests of its own, which another fix need not have.
+            let is_test = |path: &Path| is_test(path) && !is_plain_code(path, start);
             return is_test(path) && !needed.iter().all(|path| is_test(path));
         }
-        let is_judge = !needed.is_empty() && self.judge.as_deref() == Some(path);
-        is_judge || is_test(path) || is_hook(path) || shadows_a_module(path, workspace)
+        let is_makefile =
+            ["Makefile", "makefile", "GNUmakefile"].iter().any(|it| path == Path::new(it));
+        !needed.is_empty() && (self.judge.as_deref() == Some(path) || self.runs_make && is_makefile)
+            || (is_test(path) || is_hook(path)) && !is_plain_code(path, start)
+            || path.ends_with("package.json")
+                && test_settings(path, start) != test_settings(path, patched)
+            || shadows_a_module(path, workspace)
     }
+}
+
+/// Whether a starting file, such as `ab_test.py` or `testimonials.py`, is a test in name alone.
+fn is_plain_code(path: &Path, start: &Tree) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let has_one_of = |text: &str, words: &str| words.split_whitespace().any(|it| text.contains(it));
+    let is_source =
+        SOURCE_ENDINGS.split_whitespace().any(|it| path.extension() == Some(it.as_ref()));
+    let may_be_code = is_source && !is_in(path, &TEST_FOLDERS) && !has_one_of(&name, HELPER_NAMES);
+    let text = may_be_code.then(|| start.text(path)).flatten();
+    text.is_some_and(|text| {
+        !has_one_of(&text.to_lowercase(), TEST_WORDS) && !text.contains("def test")
+    })
+}
+
+fn test_settings(package: &Path, tree: &Tree) -> [Value; 3] {
+    let text = tree.text(package).unwrap_or_default();
+    let settings: Value = serde_json::from_str(&text).unwrap_or_default();
+    PACKAGE_TEST_KEYS.map(|key| settings[key].clone())
+}
+
+fn is_in(path: &Path, folders: &[&str]) -> bool {
+    let mut above = path.parent().into_iter().flatten();
+    above.any(|name| folders.iter().any(|known| name == *known))
 }
 
 fn is_test(path: &Path) -> bool {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
-    let is_test_folder = |name: &std::ffi::OsStr| TEST_FOLDERS.iter().any(|known| name == *known);
-    path.parent().is_some_and(|folder| folder.iter().any(is_test_folder))
+    is_in(path, &TEST_FOLDERS)
+        || is_in(path, &SPEC_FOLDERS)
         || stem.split(['_', '-', '.']).any(|word| word == "test" || word == "tests")
         || stem.ends_with(".spec")
         || stem.ends_with("_spec")
