@@ -32,6 +32,9 @@ inputs:
   report-directory:
     description: Where report.html, report.md, report.xml, report.json and report.txt go, from the working directory.
     default: pi-eval-report
+  bubblewrap:
+    description: Whether to install the sandbox on GitHub's own Linux runners. Workspace tasks and the command grader need it.
+    default: "true"
 
 outputs:
   exit-code:
@@ -68,6 +71,15 @@ runs:
       with:
         path: ${{ runner.temp }}/pi-eval
         key: ${{ steps.find.outputs.key }}
+
+    # The runner is thrown away after the job. If this fails, pi-eval refuses what needs a sandbox.
+    - if: inputs.bubblewrap == 'true' && runner.os == 'Linux' && runner.environment == 'github-hosted'
+      shell: bash
+      run: |
+        install() { sudo -n apt-get install --yes --quiet bubblewrap; }
+        command -v bwrap || install || { sudo -n apt-get update --quiet && install; } || true
+        # Ubuntu 24.04 keeps user namespaces from programs with no AppArmor profile.
+        sudo -n sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0 || true
 
     # Inputs reach the shell only as variables, so none of them can be run as code.
     - id: run
