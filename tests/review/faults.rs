@@ -101,10 +101,10 @@ fn an_agent_that_the_reviewer_runs_does_not_wait_for_the_review() {
 #[test]
 fn a_stop_event_that_cannot_be_read_is_recorded_as_not_reviewed() {
     let site = Site::new();
-    let stop = || pi_eval::hooks::review::on_unreadable_stop(&site.0.path("repo")).notice;
-    assert_eq!(stop(), None);
+    let stop = || Stopped::from(site.fire(json!({"session_id": 7})));
+    assert_eq!(stop().lets_go("").notice, "");
     site.start();
-    assert!(stop().unwrap().contains("not reviewed"));
+    stop().lets_go("not reviewed");
     site.status("not_reviewed", 1);
 }
 

@@ -128,6 +128,13 @@ fn all_else_in_the_checklists_file_is_kept() {
 }
 
 #[test]
+fn a_list_may_be_typed_with_tabs_or_pasted_with_fixed_spaces() {
+    for spec in ["1.\tRead\n2.\tAdd", "-\t[ ]\tRead\n-\u{a0}[\u{a0}]\u{a0}Add"] {
+        plan(&Site::new(), spec).exits(0).says("- [ ] Read\n- [ ] Add\n");
+    }
+}
+
+#[test]
 fn an_item_whose_commit_fails_is_not_ticked_and_is_not_reviewed_again() {
     let site = planned(Site::new());
     site.write(".git/hooks/pre-commit", "#!/bin/sh\necho lint fails >&2; exit 1\n");

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::review::reply::pattern;
 use crate::review::secrets::redact;
 
-pattern!(CHECKBOX, r"^\s*(?:[-*+]|[0-9]+[.)]) +\[([ xX]?)\] +(\S.*)$");
-pattern!(LISTED, r"^ ?(?:[-*+]|[0-9]+[.)])() +(\S.*)$");
+pattern!(CHECKBOX, r"^\s*(?:[-*+]|[0-9]+[.)])\s+\[([\sxX]?)\]\s+(\S.*)$");
+pattern!(LISTED, r"^ ?(?:[-*+]|[0-9]+[.)])()\s+(\S.*)$");
 
 /// One step of a plan.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
