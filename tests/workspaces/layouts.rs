@@ -83,3 +83,19 @@ fn copies_are_removed_even_if_pi_eval_is_killed() {
     run.kill().and_then(|()| run.wait()).unwrap();
     assert!(comes_true(&|| fs::read_dir(&temporary).unwrap().next().is_none()));
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_tool_that_pipx_linked_runs_and_its_neighbours_stay_hidden() {
+    let scratch = on_path(project(1, ""), "home/.local/bin");
+    let tool = "home/.local/share/tool";
+    scratch.write(&format!("{tool}/pyvenv.cfg"), "").write("home/.local/share/notes", "PRIVATE");
+    fs::create_dir_all(scratch.path(&format!("{tool}/bin"))).unwrap();
+    fs::create_dir_all(scratch.path("home/.local/bin")).unwrap();
+    let program = scratch.path(&format!("{tool}/bin/tool"));
+    fs::copy("/bin/sh", &program).unwrap();
+    std::os::unix::fs::symlink(program, scratch.path("home/.local/bin/tool")).unwrap();
+    scratch.agent("user", &format!("tool -c true && {FIX}"), "");
+    assert_eq!(scratch.result("user", 0)["passed"], true);
+    assert_eq!(finds(&scratch), "");
+}
