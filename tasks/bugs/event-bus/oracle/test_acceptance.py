@@ -17,9 +17,9 @@ class Acceptance(unittest.TestCase):
     def test_the_first_sign_up_is_logged(self) -> None:
         outbox: list[str] = []
         wire(self.bus, outbox, self.heard)
-        self.bus.emit("sign-up", "fay")
-        self.bus.emit("sign-up", "gus")
-        self.assertEqual((len(outbox), self.heard), (1, ["fay signed up", "gus signed up"]))
+        self.bus.emit("sign-up", "user1")
+        self.bus.emit("sign-up", "user2")
+        self.assertEqual((len(outbox), self.heard), (1, ["user1 signed up", "user2 signed up"]))
 
     def test_handlers_after_one_that_leaves(self) -> None:
         self.bus.once("t", self.listener("a"))

@@ -6,7 +6,7 @@ from merge import render
 
 class Acceptance(unittest.TestCase):
     def test_the_message_is_quoted_as_written(self) -> None:
-        mail = confirmation("Hal", "my code {{coupon}} does not work", "SAVE10")
+        mail = confirmation("customer", "my code {{coupon}} does not work", "SAVE10")
         self.assertIn("my code {{coupon}} does not work", mail)
         self.assertEqual(mail.count("SAVE10"), 1)
 

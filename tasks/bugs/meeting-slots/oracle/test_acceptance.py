@@ -13,5 +13,5 @@ class Acceptance(unittest.TestCase):
         for first, second, third in combinations_with_replacement(combinations(range(8, 15), 2), 3):
             busy = {hour for span in (first, second, third) for hour in range(*span)}
             runs = [list(hours) for is_busy, hours in groupby(range(9, 13), busy.__contains__) if not is_busy]
-            calendars = {"dee": [written(*third), written(*first)], "eli": [written(*second)]}
+            calendars = {"designer": [written(*third), written(*first)], "editor": [written(*second)]}
             self.assertEqual(free_slots(calendars, "09:00-13:00", 60), [written(run[0], run[-1] + 1) for run in runs])

@@ -6,5 +6,5 @@ from ledger import Ledger
 class LedgerTest(unittest.TestCase):
     def test_weighted_expense(self) -> None:
         ledger = Ledger()
-        ledger.add("ana", 9000, {"ana": 1, "ben": 2})
-        self.assertEqual(ledger.statement(), "ana: 60.00\nben: -60.00")
+        ledger.add("host", 9000, {"host": 1, "visitor": 2})
+        self.assertEqual(ledger.statement(), "host: 60.00\nvisitor: -60.00")
