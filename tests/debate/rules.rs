@@ -45,6 +45,15 @@ fn it_stops_when_every_confidence_has_moved_under_a_tenth_twice() {
 }
 
 #[test]
+fn speakers_who_give_a_confidence_only_when_asked_can_be_stable_in_havruta() {
+    let stage = Stage::new(|cue| {
+        ending(cue, if cue.prompt.contains("CONFIDENCE: <") { "CONFIDENCE: 0.7" } else { "" })
+    });
+    let summary = stage.debate("--style havruta");
+    assert_eq!((&summary["stop"], &summary["rounds"]), (&"stable".into(), &4.into()));
+}
+
+#[test]
 fn reworded_circling_stops_in_english_and_korean_and_progress_does_not() {
     let cases =
         Vec::from_iter(include_str!("../../crates/debate/tests/cases/tuning.txt").split("\n\n"));

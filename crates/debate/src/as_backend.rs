@@ -22,7 +22,7 @@ const KEYS: [&str; 5] = ["speakers", "style", "rounds", "personas", "sources"];
 const SPEAKERS_KEYS: [&str; 6] =
     ["model", "served_as", "thinking", "tools", "price", "allow_unverified"];
 /// Raised when the engine's prompts or rules change, so that older debates are not reused.
-const ENGINE: u32 = 1;
+const ENGINE: u32 = 2;
 /// For estimates: the bytes of a prompt beside its topic, turns and sources.
 const OTHER_PROMPT_BYTES: usize = 12_000;
 

@@ -4,6 +4,7 @@ use pi_eval_runner::{Spend, Usage};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
+use crate::text::novelty::Repetition;
 use crate::text::quotes::{Found, Quote};
 use crate::text::reading::{Stated, Tool};
 
@@ -148,7 +149,8 @@ pub(crate) struct Round {
     pub score: Score,
     /// By seat.
     pub confidences: Vec<Option<f64>>,
-    pub nothing_new: bool,
+    #[serde(default)]
+    pub repetition: Repetition,
     pub stop: Option<Stop>,
 }
 

@@ -1,9 +1,9 @@
 //! A finished round's score, and the stop rules.
 
 use super::Debate;
-use super::check::content;
 use crate::record::{Round, Score, Stop, Turn};
-use crate::text::reading::Stance;
+use crate::style::Closing;
+use crate::text::reading::{Stance, content};
 use crate::text::terms::term_set;
 
 pub(crate) const WEIGHTS: [(&str, f64); 6] = [
@@ -26,9 +26,8 @@ impl Debate<'_> {
         let speech =
             Vec::from_iter(self.record.since(round).iter().filter(|turn| turn.is_speech()));
         let latest = |seat| speech.iter().rev().filter(move |turn| turn.slot.seat == seat);
-        let confidence = |seat| latest(seat).find_map(|turn| turn.stated.confidence);
-        let confidences = Vec::from_iter(self.seats().map(confidence));
-        let nothing_new = self.said.covers(&Vec::from_iter(
+        let confidences = Vec::from_iter(self.seats().map(|seat| self.confidence(seat)));
+        let repetition = self.said.repetition(&Vec::from_iter(
             speech.iter().map(|turn| (turn.slot.seat, content(&turn.text))),
         ));
         let agrees =
@@ -38,14 +37,27 @@ impl Debate<'_> {
             (Stop::Stable, self.is_stable(&confidences)),
             (
                 Stop::Circling,
-                nothing_new && self.record.rounds.last().is_some_and(|it| it.nothing_new),
+                self.record.rounds.last().is_some_and(|it| it.repetition.circles_with(repetition)),
             ),
         ];
         let early =
             rules.iter().find(|(rule, holds)| *holds && self.setup.style.stop.contains(rule));
         let stop =
             early.map(|(rule, _)| *rule).or((round >= self.record.limit).then_some(Stop::Limit));
-        Round { round, score: self.score(&speech), confidences, nothing_new, stop }
+        Round { round, score: self.score(&speech), confidences, repetition, stop }
+    }
+
+    /// The speaker's last confidence in this round. One that was not asked for any keeps that of the
+    /// round before, or a style that asks its speakers by turns could never be stable.
+    fn confidence(&self, seat: usize) -> Option<f64> {
+        let own = |round| {
+            let turns = self.record.since(round).iter().rev();
+            turns.filter(move |turn| turn.is_speech() && turn.slot.seat == seat)
+        };
+        let round = self.record.round();
+        let mut phases = own(round).filter_map(|turn| self.phase(&turn.slot));
+        let was_asked = phases.any(|phase| phase.ends_with.contains(&Closing::Confidence));
+        own(if was_asked { round } else { round - 1 }).find_map(|turn| turn.stated.confidence)
     }
 
     /// Two moves take three readings, and a missing one is never stable.

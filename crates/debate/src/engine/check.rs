@@ -6,18 +6,11 @@ use super::Debate;
 use crate::record::{Kind, Slot, Turn};
 use crate::style::Closing;
 use crate::text::quotes::{Found, Quote, Sought, Wording, quotations};
-use crate::text::reading::{Label, Reading, Stance, Stated, Tool, says_something};
-use crate::text::{shorten, spans};
+use crate::text::reading::{Label, Reading, Stance, Stated, Tool, content, says_something};
+use crate::text::shorten;
 
 pub(crate) const MOST_LOOKUPS: usize = 3;
 const LONGEST_QUERY: usize = 500;
-
-/// What a turn says in its own words, or all of it if it only quotes.
-pub(super) fn content(text: &str) -> String {
-    let content = Reading::of(text).content();
-    let own = spans::without(&content, &spans::quoted(&content), " ");
-    if own.len() * 3 < content.len() { content } else { own }
-}
 
 impl Debate<'_> {
     pub(super) fn turn(&self, slot: Slot, text: &str, reply: &Reply, prompt_chars: usize) -> Turn {
@@ -43,7 +36,7 @@ impl Debate<'_> {
     }
 
     fn lacks(&self, slot: &Slot, reading: &Reading, stated: &Stated) -> Vec<String> {
-        let absent = |label, name| reading.fields.iter().all(|it| it.0 != label).then_some(name);
+        let absent = |label, name| reading.under(label).next().is_none().then_some(name);
         let lack = |closing: &Closing| match closing {
             Closing::Stance => match (stated.stance, &stated.reason) {
                 (None, _) => Some("agreement or disagreement"),

@@ -16,7 +16,7 @@ use crate::setup::Setup;
 use crate::style::Phase;
 use crate::text::novelty::Said;
 use crate::text::quotes::Wording;
-use crate::text::reading::Tool;
+use crate::text::reading::{Tool, content};
 use crate::text::sources::Library;
 
 pub(crate) struct Debate<'a> {
@@ -58,7 +58,7 @@ impl<'a> Debate<'a> {
             Event::Round(round) => {
                 let speech = self.record.since(round.round).iter().filter(|turn| turn.is_speech());
                 for turn in speech {
-                    self.said.add(turn.slot.seat, &check::content(&turn.text));
+                    self.said.add(turn.slot.seat, &content(&turn.text));
                     self.public.add(&turn.text);
                 }
             }

@@ -1,6 +1,7 @@
 //! What can be read from text with no model: closing lines, quotations and repetition.
 
 pub mod novelty;
+mod plain;
 pub mod quotes;
 pub mod reading;
 pub mod sources;

@@ -5,6 +5,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
+use serde::{Deserialize, Serialize};
+
 use super::sentences;
 use super::terms::{Term, term_set};
 
@@ -29,11 +31,37 @@ const TELLING_SENTENCES: f64 = 3.0;
 const NEW: f64 = 0.4;
 /// What is not old may still be a free rewording of one of the speaker's own last turns: it shares
 /// two stems with it and this share, which grows with that turn's stems, as chance overlap does.
-const ECHO: f64 = 0.15;
+const ECHO: f64 = 0.22;
 const ECHO_FOR_EACH_STEM: f64 = 0.003;
 const OWN_TURNS: usize = 6;
-/// So many words in the same order are a habit of speech, and no sign of rewording.
-const HABIT_WORDS: usize = 3;
+/// While so few passages have been said, chance explains little, and a faint echo counts: a share of
+/// stems from one own turn, less an allowance for its length, in each turn and on average.
+const FAINT_PASSAGES: usize = 6;
+const FAINT_FOR_EACH_STEM: f64 = 0.005;
+const FAINT_IN_EACH: f64 = 0.08;
+const FAINT_ON_AVERAGE: f64 = 0.22;
+/// So many words in the same order are a habit of speech or a citation, and no sign of rewording.
+const RUN_WORDS: usize = 3;
+/// What is left without them is a point of its own if it has this many stems, and this share.
+const FEWEST_LEFT: f64 = 3.0;
+const LEFT: f64 = 0.2;
+
+/// How clearly a round repeats earlier ones.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Repetition {
+    #[default]
+    None,
+    Faint,
+    Plain,
+}
+
+impl Repetition {
+    /// Whether two rounds in a row brought nothing new. A faint one counts only beside a plain one.
+    pub fn circles_with(self, other: Self) -> bool {
+        self.min(other) >= Self::Faint && self.max(other) == Self::Plain
+    }
+}
 
 /// All that has been said, by stem.
 #[derive(Default)]
@@ -97,30 +125,62 @@ impl Said {
         new as f64 / all.max(1) as f64
     }
 
-    /// Whether a round of turns, each with its seat, brings nothing new. An echo is weak evidence,
-    /// so at least one turn must be plainly old.
-    pub fn covers(&self, round: &[(usize, String)]) -> bool {
+    /// Judges a round of turns, each with its seat. An echo is weak evidence, so a plain repetition
+    /// needs at least one turn that is old.
+    pub fn repetition(&self, round: &[(usize, String)]) -> Repetition {
         let (old, rest): (Vec<_>, Vec<_>) =
             round.iter().partition(|(seat, text)| self.novelty(&self.unframed(*seat, text)) < NEW);
-        !old.is_empty() && rest.iter().all(|(seat, text)| self.echoes(*seat, text))
+        if !old.is_empty() && rest.iter().all(|(seat, text)| self.echoes(*seat, text)) {
+            return Repetition::Plain;
+        }
+        if self.passages > FAINT_PASSAGES {
+            return Repetition::None;
+        }
+        let shares = Vec::from_iter(rest.iter().map(|(seat, text)| self.own_share(*seat, text)));
+        let sum = shares.iter().sum::<f64>() + NEW * old.len() as f64;
+        let is_faint = shares.iter().all(|share| *share >= FAINT_IN_EACH)
+            && sum > FAINT_ON_AVERAGE * round.len() as f64;
+        if is_faint { Repetition::Faint } else { Repetition::None }
     }
 
-    /// The text without the frame that this speaker keeps putting its points in, unless little else is left.
+    fn turns_of(&self, seat: usize) -> impl Iterator<Item = &str> {
+        self.own.get(&seat).into_iter().flatten().map(String::as_str)
+    }
+
+    fn shared_weight(&self, some: &BTreeSet<Term>, others: &BTreeSet<Term>) -> f64 {
+        some.intersection(others).filter_map(|term| self.stems.get(term)).map(Uses::weight).sum()
+    }
+
+    /// The most that the text takes, in other wording, from one of its speaker's last turns.
+    fn own_share(&self, seat: usize, text: &str) -> f64 {
+        let share = |earlier| {
+            let now = self.terms(&without_runs(text, &[(&[earlier], 1)]));
+            let earlier = self.terms(earlier);
+            let chance = FAINT_FOR_EACH_STEM * earlier.len() as f64;
+            self.shared_weight(&now, &earlier) / now.len().max(1) as f64 - chance
+        };
+        self.turns_of(seat).map(share).fold(0.0, f64::max)
+    }
+
+    /// The text without the frame that this speaker keeps putting its points in, and without the
+    /// words that it cites from the others' last turns, unless little else is left.
     fn unframed(&self, seat: usize, text: &str) -> String {
-        let own = Vec::from_iter(self.own.get(&seat).into_iter().flatten().map(String::as_str));
-        let rest = without_habits(text, &own, 2);
-        let is_enough = self.terms(&rest).len() as f64 >= NEW * self.terms(text).len() as f64;
+        let own = Vec::from_iter(self.turns_of(seat));
+        let others = self.own.iter().filter(|(other, _)| **other != seat);
+        let others = Vec::from_iter(others.filter_map(|(_, turns)| turns.front().map(|it| &**it)));
+        let rest = without_runs(text, &[(&own, 2), (&others, 1)]);
+        let (left, all) = (self.terms(&rest).len() as f64, self.terms(text).len() as f64);
+        let is_enough = left >= FEWEST_LEFT.max(LEFT * all).min(NEW * all);
         if is_enough { rest } else { text.to_owned() }
     }
 
     fn echoes(&self, seat: usize, text: &str) -> bool {
-        self.own.get(&seat).into_iter().flatten().any(|earlier| {
-            let sentences = self.sentences(&without_habits(text, &[earlier], 1)).into_iter();
+        self.turns_of(seat).any(|earlier| {
+            let sentences = self.sentences(&without_runs(text, &[(&[earlier], 1)])).into_iter();
             let new = BTreeSet::from_iter(sentences.filter(|it| !self.is_old(it)).flatten());
             let earlier = self.terms(earlier);
-            let shared = new.intersection(&earlier).filter_map(|term| self.stems.get(term));
             let needed = (ECHO + ECHO_FOR_EACH_STEM * earlier.len() as f64) * new.len() as f64;
-            shared.map(Uses::weight).sum::<f64>() >= needed.max(2.0)
+            self.shared_weight(&new, &earlier) >= needed.max(2.0)
         })
     }
 
@@ -129,8 +189,8 @@ impl Said {
         let mut hits =
             Vec::from_iter(uses.flat_map(|uses| uses.places.iter().map(move |at| (*at, uses))));
         hits.sort_by_key(|(place, _)| *place);
-        let (all, chance) =
-            (sentence.len() as f64, (self.passages as f64 / FEW_PASSAGES).max(1.0).ln());
+        let all = sentence.len() as f64;
+        let chance = (self.passages as f64 / FEW_PASSAGES).max(1.0).ln();
         let needed = FEWEST_SHARED.max(REWORDED * all) * (1.0 + GROWTH * chance);
         hits.chunk_by(|a, b| a.0 == b.0).any(|shared| {
             let weight: f64 = shared.iter().map(|(_, uses)| uses.weight()).sum();
@@ -152,24 +212,25 @@ impl Said {
     }
 }
 
-/// The text without the runs of words that are in at least `times` of the `earlier` ones.
-fn without_habits(text: &str, earlier: &[&str], times: usize) -> String {
-    let (earlier, mut kept) = (
-        Vec::from_iter(earlier.iter().map(|it| bare_words(it))),
-        Vec::from_iter(text.split_whitespace()),
-    );
-    let runs =
-        Vec::from_iter(earlier.iter().map(|it| HashSet::<_>::from_iter(it.windows(HABIT_WORDS))));
-    for (at, run) in bare_words(text).windows(HABIT_WORDS).enumerate() {
-        if runs.iter().filter(|runs| runs.contains(run)).count() >= times {
-            kept[at..at + HABIT_WORDS].fill("");
+/// The text without the runs of words that are in at least so many texts of one of the groups.
+fn without_runs(text: &str, groups: &[(&[&str], usize)]) -> String {
+    let (words, mut kept) = (bare_words(text), Vec::from_iter(text.split_whitespace()));
+    for (earlier, times) in groups {
+        let earlier = Vec::from_iter(earlier.iter().map(|it| bare_words(it)));
+        let runs = earlier.iter().map(|it| HashSet::<_>::from_iter(it.windows(RUN_WORDS)));
+        let runs = Vec::from_iter(runs);
+        for (at, run) in words.windows(RUN_WORDS).enumerate() {
+            if runs.iter().filter(|runs| runs.contains(run)).count() >= *times {
+                kept[at..at + RUN_WORDS].fill("");
+            }
         }
     }
     kept.join(" ")
 }
 
 fn bare_words(text: &str) -> Vec<String> {
-    text.split_whitespace().map(|word| word.replace(|c: char| !c.is_alphabetic(), "")).collect()
+    let bare = |word: &str| word.replace(|c: char| !c.is_alphabetic(), "").to_lowercase();
+    text.split_whitespace().map(bare).collect()
 }
 
 /// The text in pieces of at most `most` characters, cut at spaces where it has any.

@@ -1,4 +1,4 @@
-//! Reads the labelled lines of a reply. What is not plainly stated is left unset.
+//! Reads what a reply states. What is not plainly stated is left unset.
 
 use std::sync::LazyLock;
 
@@ -6,7 +6,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{pattern, spans};
+use super::{pattern, plain, spans};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Label {
@@ -56,16 +56,18 @@ const LABELS: [(Label, &str); 14] = [
 
 static LINE: LazyLock<Regex> = LazyLock::new(|| {
     let labels = LABELS.map(|(_, spellings)| format!("({spellings})")).join("|");
-    let (before, after) = (r"^(?:[\s#•+\-_`\[]|[0-9]+[.)])*", r"[_`\]]*\s*(?:\([^()]*\)\s*)?");
+    let (before, after) = (r"^(?:[\s#•+\-_`\[(]|[0-9]+[.)])*", r"[_`\]]*\s*(?:\([^()]*\)\s*)?");
     pattern(&format!(
         r"(?i){before}(?:{labels}){after}(?<mark>[:：=—–]|- |[.!。]?\s*$|)(?<value>.*)"
     ))
 });
 /// A label that follows a sentence on the same line.
 static INLINE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"([.!?。;|]|[0-9%],?)[ \t]+((?:DIS)?AGREE\b|(?:CONFIDENCE|Confidence|CONCEDE|CHANGE|OPEN|확신도)\s*:)",
-    )
+    pattern(concat!(
+        r#"([.!?。;|"”)]|[0-9%],?)[ \t]+(\(?(?:(?:DIS)?AGREE\b|(?:C(?i:onfidence|oncede|oncession|hange)"#,
+        r"|O(?i:pen(?: issue| question)?)|W(?i:hat would change (?:it|my mind))|A(?i:greed)|D(?i:isagree)",
+        r"|U(?i:nresolved)|G(?i:ave way)|확신도|양보|남은 쟁점)\s*:))",
+    ))
 });
 /// A line that gives what follows to someone else.
 static REPORTED: LazyLock<Regex> = LazyLock::new(|| {
@@ -83,10 +85,10 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
 static NOTHING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)^\W*(<.*>\W*)?$|^\W*(none|nothing|no|n/?a|nil|없음|없습니다|없다)\s*([.,;!(—–]|- |$)",
-        r"|^(i (concede|grant|have) nothing|i (do not|don['’]t) concede|no concession|nothing (to|at all|yet)|none (yet|so far|this))",
+        r"|^(i (concede|grant|admit|have) nothing|nothing would|i (do not|don['’]t) concede|no concession|nothing (to|at all|yet)|none (yet|so far|this))",
     ))
 });
-static HEDGED: LazyLock<Regex> = LazyLock::new(|| {
+pub(super) static HEDGED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)^\W*(no|not|never|false|none|n/?a|0|maybe|partly|partially|somewhat|mostly|only|in part|i (do not|don['’]t|can['’]?n?o?t))\b",
         r"|^(아니|부분|일부)|\b(but|however|except|if|unless|disagree)\b|지만|그러나",
@@ -122,6 +124,8 @@ pub struct Reading {
     /// The lines that have no label.
     pub prose: String,
     pub fields: Vec<(Label, String)>,
+    /// What the prose states. A labelled line overrides it.
+    plain: Vec<(Label, String)>,
 }
 
 /// What the line before this one was.
@@ -138,7 +142,7 @@ enum After {
 impl Reading {
     pub fn of(reply: &str) -> Self {
         let text = reply.nfc().filter(|letter| *letter != '*').collect::<String>();
-        let mut reading = Self { prose: String::new(), fields: Vec::new() };
+        let mut reading = Self { prose: String::new(), fields: Vec::new(), plain: Vec::new() };
         let mut after = After::Prose;
         for (line, is_quoted) in lines(&text) {
             if !line.is_empty() && !line.trim_start().starts_with("```") {
@@ -147,6 +151,7 @@ impl Reading {
                 after = After::Prose;
             }
         }
+        reading.plain = plain::statements(&reading.prose);
         reading
     }
 
@@ -178,9 +183,15 @@ impl Reading {
         After::Item
     }
 
+    /// Every value under a label, the labelled lines last.
+    pub fn under(&self, wanted: Label) -> impl DoubleEndedIterator<Item = &String> {
+        let all = self.plain.iter().chain(&self.fields);
+        all.filter(move |(label, _)| *label == wanted).map(|(_, value)| value)
+    }
+
     /// The last value under a label, unless it says that there is nothing.
     pub fn value(&self, wanted: Label) -> Option<String> {
-        let (_, value) = self.fields.iter().rfind(|(label, _)| *label == wanted)?;
+        let value = self.under(wanted).next_back()?;
         says_something(value).then(|| value.clone())
     }
 
@@ -196,23 +207,30 @@ impl Reading {
     }
 
     /// All that it says, without the labels and the confidence.
-    pub fn content(&self) -> String {
+    fn content(&self) -> String {
         let values = self.fields.iter().filter(|(label, _)| *label != Label::Confidence);
         values.fold(self.prose.clone(), |content, (_, value)| content + value + "\n")
     }
 
     /// Any doubt counts against agreement, because agreement ends a debate.
     fn stance(&self) -> Option<Stance> {
-        let under = |wanted| self.fields.iter().filter(move |(label, _)| *label == wanted);
-        if under(Label::Disagree).any(|(_, value)| value.is_empty() || says_something(value)) {
+        if self.under(Label::Disagree).any(|value| value.is_empty() || says_something(value)) {
             return Some(Stance::Disagree);
         }
         let content = self.content();
         let own_words = spans::without(&content, &spans::quoted(&content), " ");
-        let is_plain = under(Label::Agree).all(|(_, value)| !HEDGED.is_match(value));
-        let agrees = under(Label::Agree).count() > 0 && is_plain && !DISSENT.is_match(&own_words);
+        let is_plain = self.under(Label::Agree).all(|value| !HEDGED.is_match(value));
+        let agrees =
+            self.under(Label::Agree).count() > 0 && is_plain && !DISSENT.is_match(&own_words);
         agrees.then_some(Stance::Agree)
     }
+}
+
+/// What a turn says in its own words, or all of it if it only quotes.
+pub fn content(text: &str) -> String {
+    let content = Reading::of(text).content();
+    let own = spans::without(&content, &spans::quoted(&content), " ");
+    if own.len() * 3 < content.len() { content } else { own }
 }
 
 pub fn says_something(value: &str) -> bool {
@@ -222,11 +240,7 @@ pub fn says_something(value: &str) -> bool {
 /// The lines, split before inline labels, each with whether it starts inside a quotation.
 fn lines(text: &str) -> Vec<(&str, bool)> {
     let quoted = spans::quoted(text);
-    let is_quoted = |at: usize| {
-        quoted
-            .get(quoted.partition_point(|span| span.end <= at))
-            .is_some_and(|span| span.start <= at)
-    };
+    let is_quoted = |at: usize| spans::holds(&quoted, at);
     let inline = INLINE.captures_iter(text).filter_map(|found| Some(found.get(2)?.start()));
     let inline = inline.filter(|at| !is_quoted(*at));
     let breaks = text.match_indices('\n').map(|(at, _)| at + 1);

@@ -43,6 +43,11 @@ pub fn quoted(text: &str) -> Vec<Range<usize>> {
     spans
 }
 
+/// Whether one of the spans, which are in order, has this place.
+pub fn holds(spans: &[Range<usize>], at: usize) -> bool {
+    spans.get(spans.partition_point(|span| span.end <= at)).is_some_and(|span| span.start <= at)
+}
+
 #[derive(PartialEq)]
 enum Line {
     Blank,

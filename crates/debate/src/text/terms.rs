@@ -1,6 +1,6 @@
 //! The content of a text as stems, so that a change of word form or order does not hide a repeat.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
@@ -20,6 +20,14 @@ const HAN_FUNCTION_WORDS: &str = "的了是在和与也就都而及或这那个�
 
 static FUNCTION_WORDS: LazyLock<HashSet<&str>> =
     LazyLock::new(|| include_str!("function_words.txt").split_whitespace().collect());
+
+/// Common words that are often swapped for one another, each with the first word of its line. Whole
+/// words are looked up, because a stem would take "contract" for "contrast".
+static SYNONYMS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+    let lines = include_str!("synonyms.txt").lines();
+    let pairs = |line: &'static str| line.split(' ').zip(line.split(' ').take(1).cycle());
+    lines.flat_map(pairs).collect()
+});
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Script {
@@ -80,8 +88,9 @@ fn stem(word: &[char]) -> Option<Term> {
         return Some(hash(word));
     }
     let whole = String::from_iter(word);
+    let whole = synonym(&whole).unwrap_or(&whole);
     let mut stems = ENGLISH_ENDINGS.iter().filter_map(|ending| whole.strip_suffix(ending));
-    let stem = stems.find(|stem| stem.len() >= 3).unwrap_or(&whole);
+    let stem = stems.find(|stem| stem.len() >= 3).unwrap_or(whole);
     let mut stem = Vec::from_iter(stem.chars().take(STEM_LETTERS));
     while let [_, _, .., before, last] = stem[..]
         && (before == last || matches!(last, 's' | 'e' | 'y'))
@@ -89,6 +98,17 @@ fn stem(word: &[char]) -> Option<Term> {
         stem.pop();
     }
     (word.len() > 1).then(|| hash(&stem))
+}
+
+/// The word that stands for this one, in any of its regular English forms.
+fn synonym(word: &str) -> Option<&'static str> {
+    let roots = ["", "s"].iter().chain(&ENGLISH_ENDINGS).filter_map(|end| word.strip_suffix(end));
+    roots.filter(|root| root.len() >= 3).find_map(|root| {
+        let undoubled = root.strip_suffix(|_| true).filter(|it| it.ends_with(&root[it.len()..]));
+        let forms = [root, &format!("{root}e"), &format!("{root}y"), undoubled.unwrap_or(root)];
+        let tried = if root == word { &forms[..1] } else { &forms };
+        tried.iter().find_map(|form| SYNONYMS.get(form).copied())
+    })
 }
 
 /// Most Korean nouns have two syllables, and what follows is another noun or an ending.
@@ -105,7 +125,11 @@ fn korean_stems(word: &[char]) -> Vec<Term> {
         return Vec::new();
     }
     let second = word.get(2..4).filter(|rest| first.len() == 2 && !rest.iter().any(is_ending));
-    second.into_iter().chain([first]).map(hash).collect()
+    let term = |stem: &[char]| match SYNONYMS.get(&*String::from_iter(stem)) {
+        Some(synonym) => hash(&Vec::from_iter(synonym.chars())),
+        None => hash(stem),
+    };
+    second.into_iter().chain([first]).map(term).collect()
 }
 
 fn hash(letters: &[char]) -> Term {

@@ -1,6 +1,6 @@
-use super::novelty::Said;
+use super::novelty::{Repetition, Said};
 use super::quotes::{Sought, Wording, quotations};
-use super::reading::{Reading, Stance, Stated};
+use super::reading::{Reading, Stance, Stated, content};
 
 /// Of the debates that circle, and of those that do not: how many are stopped, and how many there are.
 fn stopped(cases: &str) -> [(usize, usize); 2] {
@@ -9,13 +9,13 @@ fn stopped(cases: &str) -> [(usize, usize); 2] {
         let lines = Vec::from_iter(debate.lines());
         let (mut said, mut stale) = (Said::about(lines[0]), Vec::new());
         for round in lines[1..].chunks(2) {
-            let turns = Vec::from_iter(round.iter().map(|turn| turn[2..].to_owned()).enumerate());
-            stale.push(said.covers(&turns));
+            let turns = Vec::from_iter(round.iter().map(|turn| content(&turn[2..])).enumerate());
+            stale.push(said.repetition(&turns));
             turns.iter().for_each(|(seat, text)| said.add(*seat, text));
         }
         println!("{stale:?} {}", lines[0]);
         let (stops, all) = &mut counts[usize::from(!debate.contains("\n~"))];
-        *stops += usize::from(stale.windows(2).any(|pair| pair[0] && pair[1]));
+        *stops += usize::from(stale.windows(2).any(|pair| pair[0].circles_with(pair[1])));
         *all += 1;
     }
     counts
@@ -23,12 +23,12 @@ fn stopped(cases: &str) -> [(usize, usize); 2] {
 
 #[test]
 fn circling_is_told_from_progress_in_the_debates_that_it_was_tuned_on() {
-    assert_eq!(stopped(include_str!("../../tests/cases/tuning.txt")), [(15, 18), (0, 11)]);
+    assert_eq!(stopped(include_str!("../../tests/cases/tuning.txt")), [(55, 62), (0, 44)]);
 }
 
 #[test]
 fn the_manual_has_the_figures_for_fresh_debates() {
-    assert_eq!(stopped(include_str!("../../tests/cases/fresh.txt")), [(6, 9), (0, 6)]);
+    assert_eq!(stopped(include_str!("../../tests/cases/fresh.txt")), [(12, 15), (0, 10)]);
 }
 
 #[test]
@@ -41,7 +41,10 @@ fn a_habit_of_speech_is_no_echo_and_one_stuck_speaker_is_no_circle() {
     ] {
         let round = [(0, format!("My next objection concerns {subject}, frankly.")), stuck.clone()];
         // A frame is known for one only once it has come twice.
-        assert!(subject.starts_with("shop") || !said.covers(&round), "{subject}");
+        assert!(
+            subject.starts_with("shop") || said.repetition(&round) == Repetition::None,
+            "{subject}"
+        );
         round.iter().for_each(|(seat, text)| said.add(*seat, text));
     }
 }
@@ -55,12 +58,12 @@ fn a_long_debate_in_one_small_vocabulary_does_not_circle() {
         let rank = 1000_f64.powf((state >> 40) as f64 / f64::from(1 << 24)) as u32;
         format!("w{rank}{}", if at % 10 == 9 { ". " } else { " " })
     };
-    let mut was_stale = false;
+    let mut before = Repetition::None;
     for number in 1..=100 {
         let round = [0, 1].map(|seat| (seat, String::from_iter((0..60).map(&mut word))));
-        let is_stale = said.covers(&round);
-        assert!(!(is_stale && was_stale), "round {number}");
-        was_stale = is_stale;
+        let now = said.repetition(&round);
+        assert!(!now.circles_with(before), "round {number}");
+        before = now;
         round.iter().for_each(|(seat, text)| said.add(*seat, text));
     }
 }
@@ -97,6 +100,10 @@ fn a_confidence_is_read_as_models_write_it() {
         "Confidence: 0.5 → 0.7",
         "So it stands. CONFIDENCE: 70",
         "확신도: 70%",
+        "It says \"traffic fell.\" Confidence: 0.7",
+        "So it stands. (Confidence: 0.7)",
+        "So it stands. My confidence is 70%. Buses gain.",
+        "I am 70% confident of that.",
         "CONFIDENCE： 0.7입니다",
         "```\nCONFIDENCE: 0.7\n```",
         "CONFIDENCE: 0.2\r\nOn reflection, more.\r\nCONFIDENCE: 0.7\r\n",
@@ -114,6 +121,8 @@ fn a_confidence_is_read_as_models_write_it() {
         "> CONFIDENCE: 0.7",
         "Your \"CONFIDENCE: 0.7\" is too high.",
         "Bob wrote:\nCONFIDENCE: 0.7",
+        "I am 70.",
+        "You said \"So it stands. My confidence is 70%. Buses gain.\"",
         "Confidence in banks fell by 70%.",
     ] {
         assert_eq!(stated(&format!("Tolls work.\n{line}")).confidence, None, "{line}");
@@ -128,6 +137,10 @@ fn only_plain_agreement_is_agreement() {
         "That settles it. AGREE",
         "AGREE: the toll should not rise",
         "Verdict: agree",
+        "Buses gain. I agree.",
+        "I agree. Buses gain.",
+        "Buses gain. I agree with you. Confidence: 0.9",
+        "좋은 지적입니다. 동의합니다.",
         "Fine.\nAgreed.",
         "AGREE\nCONFIDENCE: 0.9",
         "CONFIDENCE: 0.9 AGREE",
@@ -146,6 +159,12 @@ fn only_plain_agreement_is_agreement() {
         "AGREE: partly",
         "AGREE, but only on buses",
         "Agree?",
+        "I agree. But nurses pay.",
+        "I agree. Who pays, though?",
+        "Buses gain, you say. I agree. The rest is wrong.",
+        "Bob wrote:\nI agree with you.",
+        "You said \"Buses gain. I agree.\"",
+        "I disagree with the rate. I agree.",
         "Agree: buses gain.\nThe rest is wrong.",
         "NOT AGREE",
         "Your last line was:\nAGREE",
@@ -162,6 +181,25 @@ fn only_plain_agreement_is_agreement() {
         assert_ne!(stated(reply).stance, Some(Stance::Agree), "{reply}");
     }
     assert_eq!(stated("**DISAGREE** - too dear").reason.as_deref(), Some("too dear"));
+}
+
+#[test]
+fn statements_are_read_in_running_prose() {
+    for reply in [
+        "I concede that nurses pay. I disagree because buses gain. A trial would change my mind. \
+         The open issue is the rate.",
+        "Hm. Concession: nurses pay. Disagree: buses gain. What would change my mind: A trial. \
+         Open issue: the rate.",
+    ] {
+        let Stated { concedes, reason, would_change, open, stance, .. } = stated(reply);
+        let read = [concedes, reason, would_change, open].map(Option::unwrap_or_default);
+        for (read, words) in read.iter().zip(["nurses pay", "buses gain", "A trial", "the rate"]) {
+            assert!(read.contains(words) && read.len() < 32, "{read:?} in {reply}");
+        }
+        assert_eq!(stance, Some(Stance::Disagree));
+    }
+    let empty = stated("I concede nothing at all. Nothing would change my mind.");
+    assert_eq!(empty, Stated::default());
 }
 
 #[test]

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::opening;
 use crate::record::{Event, Kind, Turn};
 use crate::setup::Setup;
+use crate::text::novelty::Repetition;
 use crate::text::quotes::Found;
 
 const QUOTE_CHARS: usize = 200;
@@ -65,7 +66,11 @@ pub(crate) fn entry(setup: &Setup, event: &Event) -> Option<Page> {
         }
         Event::Round(round) => {
             page.line(format!("Quality of round {}: {}", round.round, round.score.told()));
-            page.lines(round.nothing_new.then_some("Nothing new came in this round."));
+            page.lines(match round.repetition {
+                Repetition::None => None,
+                Repetition::Faint => Some("This round faintly echoes earlier ones."),
+                Repetition::Plain => Some("Nothing new came in this round."),
+            });
         }
         Event::Say { text } => {
             page.title("Moderator");
