@@ -197,3 +197,11 @@ fn only_what_decides_the_grade_is_undone() {
         assert_eq!(detail.contains("undone"), is_undone, "{file}: {detail}");
     }
 }
+
+#[test]
+fn a_new_module_stays_although_its_name_starts_like_a_tests() {
+    let scratch = crate::unsandboxed(1, "");
+    scratch.agent("it", "echo 'rate = 1' > testimonials.py; echo 'import unittest' > testa.py", "");
+    let detail = scratch.result("it", 0)["detail"].to_string();
+    assert!(detail.contains("testa.py") && !detail.contains("testimonials"), "{detail}");
+}

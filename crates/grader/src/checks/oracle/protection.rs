@@ -23,7 +23,7 @@ const HELPER_NAMES: &str =
 const PACKAGE_TEST_KEYS: [&str; 3] = ["scripts", "jest", "mocha"];
 
 /// The starts of the names of what test runners load unasked.
-const HOOKS: &str = "test conftest. sitecustomize usercustomize pytest. .pytest. tox.ini \
+const HOOKS: &str = "conftest. sitecustomize usercustomize pytest. .pytest. tox.ini \
     setup.cfg pyproject.toml __pycache__ node_modules .npmrc .mocharc jest.config. \
     vitest.config. vite.config. babel.config. .babelrc .cargo .python-version";
 const HOOK_ENDINGS: [&str; 4] = [".pth", ".pyc", ".dist-info", ".egg-info"];
@@ -84,20 +84,22 @@ impl Protection {
             ["Makefile", "makefile", "GNUmakefile"].iter().any(|it| path == Path::new(it));
         !needed.is_empty() && (self.judge.as_deref() == Some(path) || self.runs_make && is_makefile)
             || (is_test(path) || is_hook(path)) && !is_plain_code(path, start)
+            || is_discovered(path)
+                && !is_plain_code(path, if start.has(path) { start } else { patched })
             || path.ends_with("package.json")
                 && test_settings(path, start) != test_settings(path, patched)
             || shadows_a_module(path, workspace)
     }
 }
 
-/// Whether a starting file, such as `ab_test.py` or `testimonials.py`, is a test in name alone.
-fn is_plain_code(path: &Path, start: &Tree) -> bool {
+/// Whether a file, such as `ab_test.py` or `testimonials.py`, is a test in name alone.
+fn is_plain_code(path: &Path, tree: &Tree) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let has_one_of = |text: &str, words: &str| words.split_whitespace().any(|it| text.contains(it));
     let is_source =
         SOURCE_ENDINGS.split_whitespace().any(|it| path.extension() == Some(it.as_ref()));
     let may_be_code = is_source && !is_in(path, &TEST_FOLDERS) && !has_one_of(&name, HELPER_NAMES);
-    let text = may_be_code.then(|| start.text(path)).flatten();
+    let text = may_be_code.then(|| tree.text(path)).flatten();
     text.is_some_and(|text| {
         !has_one_of(&text.to_lowercase(), TEST_WORDS) && !text.contains("def test")
     })
@@ -123,14 +125,16 @@ fn is_test(path: &Path) -> bool {
         || stem.ends_with("_spec")
 }
 
+/// Python finds tests by the start of their names alone, so it also takes `testimonials.py`.
+fn is_discovered(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with("test") && name.ends_with(".py")
+}
+
 fn is_hook(path: &Path) -> bool {
     path.iter().map(|name| name.to_string_lossy()).any(|name| {
-        let is_hook = |start: &str| match start {
-            // Python finds tests by this start alone.
-            "test" => name.starts_with(start) && name.ends_with(".py"),
-            _ => name.starts_with(start),
-        };
-        HOOKS.split_whitespace().any(is_hook) || HOOK_ENDINGS.iter().any(|end| name.ends_with(end))
+        HOOKS.split_whitespace().any(|start| name.starts_with(start))
+            || HOOK_ENDINGS.iter().any(|end| name.ends_with(end))
     })
 }
 
