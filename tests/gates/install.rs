@@ -1,6 +1,6 @@
 //! `gate install` and `gate uninstall`.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::project::{AGENTS, gated};
 
@@ -85,11 +85,40 @@ fn what_install_made_uninstall_removes_in_either_scope() {
 }
 
 #[test]
-fn an_empty_file_is_not_removed() {
+fn a_file_in_any_layout_comes_back_byte_for_byte() {
     let scratch = gated();
-    scratch.write(CLAUDE, "");
-    scratch.sh("pi-eval gate install claude-code && pi-eval gate uninstall claude-code").exits(0);
-    assert_eq!(scratch.read(CLAUDE).split_whitespace().collect::<String>(), "{}");
+    let texts = [
+        "",
+        " \n",
+        "\u{feff}",
+        "{}",
+        "{ }\n",
+        "{\r\n}\r\n",
+        r#"{"model":"large"}"#,
+        r#"{ "env": { "A": "é" }, "hooks": { "SessionStart": [ { "hooks": [] } ], "Stop": [ ] } }"#,
+        "{\n\t\"hooks\": {\n\t},\n\t\"env\": {\"A\": \"1\"}}",
+    ];
+    let commented = ["// Nothing yet.", "{\n  // Nothing yet.\n}\n"].map(|text| (FILES[2], text));
+    let plain = FILES.into_iter().flat_map(|file| texts.map(|text| (file, text)));
+    for ((host, file), text) in plain.chain(commented) {
+        scratch.write(file, text).sh(&format!("pi-eval gate install {host}")).exits(0);
+        scratch.sh(&format!("pi-eval gate install {host}")).exits(0).says("already installed");
+        scratch.sh(&format!("pi-eval gate uninstall {host}")).exits(0);
+        assert_eq!(scratch.read(file), text);
+    }
+}
+
+#[test]
+fn what_the_user_adds_meanwhile_outlives_uninstall() {
+    let scratch = gated();
+    scratch.sh("pi-eval gate install claude-code").exits(0);
+    let mut settings: Value = serde_json::from_str(&scratch.read(CLAUDE)).unwrap();
+    let own = json!({"type": "command", "command": "true"});
+    settings["hooks"]["Stop"][0]["hooks"].as_array_mut().unwrap().push(own.clone());
+    settings["model"] = "large".into();
+    scratch.write(CLAUDE, &settings.to_string()).sh("pi-eval gate uninstall claude-code").exits(0);
+    let left = json!({"hooks": {"Stop": [{"hooks": [own]}]}, "model": "large"});
+    assert_eq!(scratch.read(CLAUDE), left.to_string());
 }
 
 #[test]
@@ -102,7 +131,7 @@ fn a_link_stays_a_link() {
             && scratch.read("dotfiles/claude.json").contains("PreToolUse")
     );
     scratch.sh("pi-eval gate uninstall claude-code").exits(0);
-    assert_eq!(scratch.read(CLAUDE).split_whitespace().collect::<String>(), "{}");
+    assert_eq!(scratch.read(CLAUDE), "{}\n");
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod doctor;
 mod extension;
 mod files;
 mod git;
+mod json;
 mod probe;
 mod settings;
 mod slash;
