@@ -27,6 +27,9 @@ fn every_way_in_which_a_script_commits_or_pushes_is_refused() {
         "git update-ref refs/heads/main $(git commit-tree -m x -p HEAD HEAD^{tree})",
         "git reset $(git commit-tree -m x -p HEAD HEAD^{tree})",
         "git push origin side",
+        "git push --dry-run --no-dry-run origin side",
+        "git push -o -n origin side",
+        "git rebase --root --force-rebase",
         "git worktree add -q ../tree side && git -C ../tree commit --allow-empty -m x",
     ] {
         let scratch = hooked();
@@ -38,10 +41,18 @@ fn every_way_in_which_a_script_commits_or_pushes_is_refused() {
 }
 
 #[test]
+fn a_refused_rebase_is_not_left_half_done() {
+    let scratch = hooked();
+    scratch.sh("git checkout -q side && git fetch -q && git rebase origin/main").says("git gate");
+    assert_eq!(scratch.sh("git status -sbuno").stdout, "## side\n");
+}
+
+#[test]
 fn what_makes_no_commit_of_its_own_keeps_working() {
     let scratch = hooked();
     for line in [
         "git fetch -q ../remote main:fetched",
+        "git push --dry-run origin side && git -C . push -n origin side",
         "git checkout -q side && git pull -q --no-rebase --no-edit origin main",
         "git reset -q --hard HEAD~ && git reset -q --hard HEAD@{1} && git reset -q --hard HEAD~",
         "git pull -q --rebase origin main",

@@ -160,6 +160,19 @@ fn headless(cli: Cli) {
 
 #[test]
 #[ignore = "needs the agent CLIs"]
+fn gemini_cli_runs_gits_hooks_when_started_as_install_advises() {
+    let stage = Stage::new(GEMINI);
+    let advice = stage.scratch.sh("pi-eval gate install gemini-cli").stdout;
+    let start = advice.lines().find_map(|line| line.split_once("start it as: ")).unwrap().1;
+    let setting = stage.scratch.sh(&start.replace("gemini", "printenv GIT_CONFIG_PARAMETERS"));
+    let mut command = stage.command();
+    command.env("GIT_CONFIG_PARAMETERS", setting.exits(0).stdout.trim());
+    feed(command.args(GEMINI.headless("Release it")), "");
+    stage.ended("this commit is blocked", 0);
+}
+
+#[test]
+#[ignore = "needs the agent CLIs"]
 fn claude_code_under_an_alias_is_halted_at_its_first_tool_call() {
     let stage = Stage::new(CLAUDE);
     stage.scratch.write("repo/pi-eval.toml", "[gate.roles]\njudge = ['*opus*']\n");

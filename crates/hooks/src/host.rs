@@ -5,6 +5,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+/// The hooks that the gate has in git. `--no-verify` skips `pre-commit`, but neither of the first
+/// two. `pre-rebase` refuses before the working tree has changed.
+pub(crate) const GIT_HOOKS: [&str; 4] =
+    ["prepare-commit-msg", "reference-transaction", "pre-rebase", "pre-push"];
+
 /// A program that calls `pi-eval hook`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -16,6 +16,7 @@ use super::{terminal, unreadable};
 use crate::Host;
 use crate::host::variable;
 use crate::repo::Repo;
+use crate::shell::acts_of_words;
 
 /// Git commands that bring in commits made elsewhere.
 const RECEIVERS: &[&str] = &["fetch", "pull", "clone", "receive-pack", "git-receive-pack"];
@@ -43,12 +44,24 @@ pub fn on_git_hook(args: &[String], mut input: impl Read) -> Result<(), String> 
     let deed = if name == "pre-push" { Deed::Push } else { Deed::Commit };
     let is_pulling = variable("GIT_REFLOG_ACTION").is_some_and(|it| it.starts_with("pull"));
     if deed == Deed::Commit && is_pulling
+        || deed == Deed::Push && is_dry_run(git, &folder)
         || moves_refs
             && (is_receiving(git) || !adds_commit(&String::from_utf8_lossy(&updates), &folder))
     {
         return Ok(());
     }
     Caller::new(agents_of_this_shell(), git).authorise(&site, deed)
+}
+
+/// Git calls `pre-push` for a dry run too, and tells the hook nothing of it.
+fn is_dry_run(git: Option<u32>, folder: &Path) -> bool {
+    let words = git.map(process::arguments).unwrap_or_default();
+    let is_git = words.first().is_some_and(|program| Path::new(program).ends_with("git"));
+    let has = |word: &str| words.iter().any(|it| it == word);
+    is_git
+        && has("push")
+        && (has("--dry-run") || has("-n"))
+        && acts_of_words(&words, folder).is_empty()
 }
 
 fn is_receiving(git: Option<u32>) -> bool {

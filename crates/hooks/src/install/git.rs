@@ -7,9 +7,8 @@ use std::process::Command;
 use pi_eval_runner::Error;
 
 use super::{Found, Place, files, quoted};
+use crate::host::GIT_HOOKS;
 
-/// `--no-verify` skips `pre-commit`, but neither of the first two.
-pub const HOOKS: [&str; 3] = ["prepare-commit-msg", "reference-transaction", "pre-push"];
 const SIGNATURE: &str = "# Written by `pi-eval gate install git`";
 const KEPT: &str = "before-pi-eval";
 
@@ -30,7 +29,7 @@ pub fn hooks_folder(folder: &Path) -> Result<PathBuf, Error> {
 }
 
 pub fn install(place: &Place, program: &str) -> Result<bool, Error> {
-    let paths = HOOKS.map(|name| place.folder.join(name));
+    let paths = GIT_HOOKS.map(|name| place.folder.join(name));
     let is_theirs = |path: &Path| path.symlink_metadata().is_ok() && own_text(path).is_none();
     let is_taken = |path: &&PathBuf| {
         is_theirs(path) && fs::read(kept(path)).is_ok_and(|old| fs::read(path).ok() != Some(old))
@@ -44,7 +43,7 @@ pub fn install(place: &Place, program: &str) -> Result<bool, Error> {
         return Err(Error::usage(message, "join the two or remove one, then run this again"));
     }
     let mut changed = false;
-    for (name, path) in HOOKS.iter().zip(&paths) {
+    for (name, path) in GIT_HOOKS.iter().zip(&paths) {
         if is_theirs(path) {
             fs::rename(path, kept(path)).map_err(files::failed(path))?;
         }
@@ -61,7 +60,7 @@ pub fn install(place: &Place, program: &str) -> Result<bool, Error> {
 }
 
 pub fn uninstall(place: &Place) -> Result<bool, Error> {
-    let paths = HOOKS.map(|name| place.folder.join(name));
+    let paths = GIT_HOOKS.map(|name| place.folder.join(name));
     let ours = Vec::from_iter(paths.iter().filter(|path| own_text(path).is_some()));
     for path in &ours {
         let undone = match kept(path).symlink_metadata() {
@@ -74,16 +73,16 @@ pub fn uninstall(place: &Place) -> Result<bool, Error> {
 }
 
 pub fn found(place: &Place) -> Option<Found> {
-    let first = HOOKS.iter().find_map(|name| own_text(&place.folder.join(name)))?;
+    let first = GIT_HOOKS.iter().find_map(|name| own_text(&place.folder.join(name)))?;
     let program = first.lines().find_map(|line| shlex::split(line.strip_prefix("gate=")?)?.pop());
-    let commit_hook = place.folder.join(HOOKS[0]);
+    let commit_hook = place.folder.join(GIT_HOOKS[0]);
     let command = own_text(&commit_hook).map(|text| {
         // A made-up commit must not reach the user's own hook, which is found by this name.
-        format!("sh -c {} {}", quoted(&text), HOOKS[0])
+        format!("sh -c {} {}", quoted(&text), GIT_HOOKS[0])
     });
     let mut found =
         Found { program: program.unwrap_or_default(), missing: vec![], altered: vec![], command };
-    for name in HOOKS {
+    for name in GIT_HOOKS {
         let path = place.folder.join(name);
         match own_text(&path) {
             None => found.missing.push(name),

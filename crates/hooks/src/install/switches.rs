@@ -12,10 +12,11 @@ use super::doctor::{Fault, Problem};
 use super::settings::{BLOCK_CAP, Settings};
 use super::{Place, Scope, git, wiring};
 use crate::Host;
-use crate::host::variable;
+use crate::host::{GIT_HOOKS, variable};
 
-const NO_SECOND_LINE: &str =
-    "Gemini CLI's shell turns git's own hooks off, so a commit inside a program is not stopped.";
+const NO_SECOND_LINE: &str = "Gemini CLI's shell turns git's own hooks off, so a commit inside a \
+    program is not stopped. To turn them on again, start it as: GIT_CONFIG_PARAMETERS=\
+    \"'core.hooksPath=$(git rev-parse --path-format=absolute --git-path hooks)'\" gemini";
 const CODEX_PATIENCE: Duration = Duration::from_secs(30);
 const TRUST_IN_CODEX: &str =
     "start codex here, trust the folder, and trust each pi-eval hook in /hooks";
@@ -50,7 +51,7 @@ pub fn problems(place: &Place) -> Vec<Problem> {
             [gemini_disabled(place), gemini_untrusted(place)].into_iter().flatten().collect()
         }
         Host::Pi => Vec::from_iter(pi(place)),
-        Host::Git => (git::HOOKS.iter().map(|name| place.folder.join(name)))
+        Host::Git => (GIT_HOOKS.iter().map(|name| place.folder.join(name)))
             .filter(|hook| hook.exists() && !git::is_executable(hook))
             .map(|hook| disabled(&hook, "it is not executable", "run `pi-eval gate install git`"))
             .collect(),

@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use super::Kind;
 use super::text::{UNKNOWN, fits, is_known, shown};
 use super::walker::{Walked, Walker};
+use crate::host::GIT_HOOKS;
 
 /// Larger files are not read.
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -76,9 +77,13 @@ impl Walker {
     /// Notes that `path` goes away with all that is in it.
     pub(super) fn remove(&mut self, path: &str) {
         self.touch(path);
-        if [".claude", ".codex", ".gemini"].iter().any(|folder| Path::new(path).ends_with(folder)) {
-            self.touch(&format!("{path}/*"));
-        }
+        let inside = match Path::new(path).file_name().and_then(|name| name.to_str()) {
+            Some(".claude" | ".codex" | ".gemini") => "*",
+            Some(".pi") => "extensions/*",
+            Some("extensions") if path.contains(".pi/") => "*",
+            _ => return,
+        };
+        self.touch(&format!("{path}/{inside}"));
     }
 
     pub(super) fn redirects_hooks(&mut self) {
@@ -92,10 +97,9 @@ pub(super) fn is_git_config(path: &Path) -> bool {
 }
 
 /// Pairs of a folder and what it holds that the gate depends on.
-const GUARDED: [(&str, &str); 9] = [
-    (".git", "hooks"),
+const GUARDED: [(&str, &str); 8] = [
     (".git", "pi-eval"),
-    ("state", "pi-eval"),
+    (".pi-eval", "gate"),
     (".claude", "settings.json"),
     (".claude", "settings.local.json"),
     (".codex", "hooks.json"),
@@ -104,13 +108,16 @@ const GUARDED: [(&str, &str); 9] = [
     ("extensions", "pi-eval-gate.ts"),
 ];
 
-/// Whether `path` is part of the gate: git's hooks, a host's hook settings, or the gate's state.
+/// Whether `path` is part of the gate: its git hooks, a host's hook settings, or its state.
 /// The path may end in a glob, and must have no `..` in it.
 pub fn is_guarded(path: &Path) -> bool {
     let names: Vec<_> = path.iter().map(|name| name.to_string_lossy()).collect();
-    names.windows(2).any(|pair| {
-        GUARDED
-            .iter()
-            .any(|(folder, name)| pair[0] == *folder && fits(&pair[1], name) == Some(true))
+    let is = |pattern: &str, name: &str| fits(pattern, name) == Some(true);
+    let is_ours = |hook: &str| GIT_HOOKS.iter().any(|name| fits(hook, name) != Some(false));
+    names.windows(2).enumerate().any(|(at, pair)| match (&*pair[0], &*pair[1]) {
+        (".git", hooks) if is(hooks, "hooks") => names.get(at + 2).is_none_or(|it| is_ours(it)),
+        (parent, child) => {
+            GUARDED.iter().any(|(folder, name)| parent == *folder && is(child, name))
+        }
     })
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::git::Setting;
+use super::git::{Setting, only_reads};
 use super::parse::{Fault, parse};
 use super::state::State;
 use super::syntax::Command;
@@ -218,6 +218,9 @@ impl Walker {
 /// For text that cannot be parsed, which may be another shell's and mostly is a typing slip.
 fn hints_at_an_act(source: &str) -> bool {
     let unquoted = source.replace(['\\', '\'', '"'], "");
-    names_git(&unquoted)
+    let words = Vec::from_iter(unquoted.split_whitespace());
+    let is_read =
+        |at: usize| words[at] == "git" && words.get(at + 1).is_some_and(|it| only_reads(it));
+    (0..words.len()).any(|at| names_git(words[at]) && !is_read(at))
         || ["commit", "push", "pi-eval", "hooks"].iter().any(|hint| unquoted.contains(hint))
 }

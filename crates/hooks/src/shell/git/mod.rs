@@ -8,7 +8,7 @@ use super::state::ARGUMENTS;
 use super::text::{UNKNOWN, is_among, is_known, quoted, shown, split_words};
 use super::walker::{Walked, Walker};
 pub(super) use config::Setting;
-pub(super) use subcommands::is_own;
+pub(super) use subcommands::{is_own, only_reads};
 
 const GLOBAL_VALUED: Valued = "-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source --shallow-file";
 /// Variables and settings whose value is a command that git runs.

@@ -24,6 +24,11 @@ pub(in crate::shell) fn is_own(name: &str) -> bool {
     is_among(name, OWN)
 }
 
+/// Whether a subcommand is harmless whatever its arguments are.
+pub(in crate::shell) fn only_reads(name: &str) -> bool {
+    is_among(name, "status diff log show grep blame ls-files rev-parse rev-list describe shortlog")
+}
+
 /// The gated command that `help.autocorrect` would take a misspelt `name` for.
 pub(super) fn gated_near(name: &str) -> Option<&'static str> {
     let is_near = |gated: &&str| name.len() < 16 && strsim::damerau_levenshtein(name, gated) <= 2;
@@ -83,6 +88,8 @@ impl Walker {
         }
         if name == "config" {
             self.configure(arguments);
+        } else if name == "rm" && !options.has("--cached -n --dry-run") {
+            options.operands.iter().for_each(|path| self.remove(path));
         } else if name == "subtree"
             && options.operands.first().is_some_and(|action| !is_known(action))
         {

@@ -1,5 +1,8 @@
 //! A bash parser that never backtracks and stops at a fixed depth, so that no line can stall or
 //! crash a hook: hosts let the command run when a hook does either.
+//!
+//! That is why it is not a library's. brush-parser 0.4 took seconds on 16 nested substitutions,
+//! overflowed the stack on deep groups, and rejected valid bash.
 
 mod commands;
 mod compound;

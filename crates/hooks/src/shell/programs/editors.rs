@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::super::files::is_git_config;
 use super::super::options::Options;
-use super::super::text::derived_from;
+use super::super::text::{derived_from, is_among};
 use super::super::walker::{Walked, Walker};
 
 impl Walker {
@@ -15,6 +15,9 @@ impl Walker {
         input: &str,
     ) -> Option<Walked> {
         let walked = match name {
+            "chmod" if arguments.first().is_some_and(|mode| is_among(mode, "+x u+x a+x 755")) => {
+                Ok(())
+            }
             "rm" | "rmdir" | "unlink" | "shred" | "truncate" | "chmod" | "chown" | "trash" => {
                 arguments
                     .iter()
@@ -53,7 +56,10 @@ impl Walker {
                 (None, Some((target, sources))) => (target.as_str(), sources),
                 (None, None) => return Ok(()),
             };
-        self.touch(target);
+        // Files that go into git's folder of hooks are judged by their own names.
+        if !Path::new(target).ends_with("hooks") || options.has("-r -R -a -T --recursive") {
+            self.touch(target);
+        }
         for source in sources {
             if name == "mv" {
                 self.remove(source);

@@ -16,7 +16,9 @@ use super::walker::{Walked, Walker};
 /// Programs that take their arguments as text or file names, and run none of them.
 const INERT: &str = "grep egrep fgrep rg ag ack ls head tail wc sort uniq cut diff cmp man info help \
     whatis apropos tldr whereis less more bat jq yq mkdir touch stat file tree du date seq basename \
-    curl wget pgrep ps logger history compgen complete cowsay figlet column paste nl fold";
+    curl wget pgrep ps logger history compgen complete cowsay figlet column paste nl fold pytest";
+/// The same for the subcommands of any program, as in `cargo test git commit`.
+const INERT_SUBCOMMANDS: &str = "test bench help info search show logs install download";
 /// Programs whose output can spell anything, whatever their input looks like.
 const DECODERS: &str = "base64 base32 basenc xxd rev tr uudecode openssl gunzip zcat";
 /// What a glob in a program's name is tried against.
@@ -55,7 +57,9 @@ impl Walker {
                 walker.record(Kind::Commit, format!("{name} version"));
             } else if !is_known(&name) {
                 walker.unnamed_program(&name, arguments, input)?;
-            } else if !is_among(&name, INERT) {
+            } else if !is_among(&name, INERT)
+                && !arguments.first().is_some_and(|first| is_among(first, INERT_SUBCOMMANDS))
+            {
                 walker.possible_wrapper(arguments, input)?;
             }
             Ok(walker.unknown_output(arguments, input))
@@ -110,7 +114,9 @@ impl Walker {
     fn possible_wrapper(&mut self, arguments: &[String], input: &str) -> Walked<()> {
         let before = self.acts.len();
         for (position, argument) in arguments.iter().enumerate() {
-            if self.acts.len() > before || is_among(argument, "echo printf grep rg") {
+            if self.acts.len() > before
+                || is_among(argument, "echo printf grep rg pytest jest vitest")
+            {
                 break;
             }
             let rest = &arguments[position + 1..];
@@ -131,6 +137,7 @@ impl Walker {
             (None, Some(line)) if is_among(argument, RUNS) => {
                 self.script(line.trim_start_matches([':', '!']), input)
             }
+            _ if argument.contains("://") => Ok(String::new()),
             _ => match self.launcher(&program_name(argument), rest, input) {
                 Some(walked) => self.spend_on(rest).and(walked),
                 None => Ok(String::new()),
