@@ -10,6 +10,7 @@ fn a_faulty_config_closes_both_gates_and_says_why() {
         ("[gate\n", "pi-eval.toml:1"),
         ("[gates]\ngit = true\n", "did you mean `gate`?"),
         ("[gate]\ngti = true\n", "unknown key `gti`"),
+        ("[gate]\nmodels = ['large']\n", "write [gate.roles], then"),
         ("[gate]\ngit = 'yes'\n", "must be true or false"),
         ("gate = true\n", "must be a table"),
         ("[gate.roles]\njudge = []\n", "a list of models"),
@@ -71,6 +72,17 @@ fn a_malformed_event_is_refused_with_the_code_that_hosts_honour() {
     feed(&mut scratch.command(&["hook", "codex"]), r#"{"hook_event_name": "Stop", "cwd": 5}"#)
         .exits(0);
     scratch.run("hook claude").exits(2).says("claude-code");
+}
+
+#[test]
+fn a_command_under_an_unknown_tool_or_event_is_still_read() {
+    let scratch = gated();
+    let session = Session::new(&scratch, "pi");
+    session.tool("mcp__terminal__run", json!({"command": COMMIT})).refuses("git gate");
+    session.tool("mcp__editor__edit", json!({"command": 7})).allows();
+    let call = json!({"tool_name": "bash", "tool_input": {"command": COMMIT}});
+    session.send("tool_call", call.clone()).says("git gate");
+    assert_eq!(session.send("PostToolUse", call).stdout, "");
 }
 
 #[test]

@@ -103,6 +103,9 @@ impl Payload<'_> {
     fn kind(&self, host: Host, folder: &Path) -> Result<EventKind, String> {
         Ok(match self.hook_event_name.as_str() {
             "PreToolUse" | "BeforeTool" => EventKind::Tool(self.tool(folder)?),
+            name if self.tool_name.is_some() && !is_after_call(name) => {
+                EventKind::Tool(self.tool(folder)?)
+            }
             _ if self.agent_id.is_some() => EventKind::Other,
             "SessionStart" if self.source.as_deref() != Some("compact") => EventKind::Start,
             "UserPromptSubmit" | "BeforeAgent" => EventKind::Prompt {
@@ -125,7 +128,6 @@ impl Payload<'_> {
         Ok(match name.as_str() {
             name if SHELL_TOOLS.contains(&name) => shell()?,
             name if WRITE_TOOLS.contains(&name) => Tool::Write(vec![path()?]),
-            "monitor" => shell().unwrap_or(Tool::Other),
             "apply_patch" => match shell()? {
                 Tool::Shell(patch, folder) => Tool::Write(patched_files(&patch, &folder)),
                 other => other,
@@ -133,6 +135,8 @@ impl Payload<'_> {
             // The tools of MCP servers for git.
             name if name.ends_with("git_commit") => Tool::Shell("git commit".into(), path()?),
             name if name.ends_with("git_push") => Tool::Shell("git push".into(), path()?),
+            // Any other tool that takes a command may run it.
+            _ if input.contains("\"command\"") => shell().unwrap_or(Tool::Other),
             _ => Tool::Other,
         })
     }
@@ -147,6 +151,11 @@ impl ShellInput {
         };
         Ok(Tool::Shell(line, self.workdir.map_or_else(|| folder.to_owned(), |to| folder.join(to))))
     }
+}
+
+/// An event that names a tool counts as its call, under any name but these.
+fn is_after_call(event: &str) -> bool {
+    ["Post", "After", "Permission"].iter().any(|start| event.starts_with(start))
 }
 
 fn patched_files(patch: &str, folder: &Path) -> Vec<PathBuf> {

@@ -26,8 +26,8 @@ impl Grant {
         }
     }
 
-    /// The approval that a prompt gives: a sentence of its own that opens the prompt, or that
-    /// closes a short one. Anywhere else it may have been quoted or pasted.
+    /// The approval that a prompt gives: the phrase opens the prompt, or closes a short one as a
+    /// sentence of its own. Anywhere else it may have been quoted or pasted.
     pub(crate) fn given_by(prompt: &str) -> Option<Self> {
         let prompt = prompt.trim();
         Self::ALL.into_iter().find(|it| opens(prompt, it.phrase()) || closes(prompt, it.phrase()))
@@ -40,10 +40,19 @@ impl Grant {
 }
 
 fn opens(prompt: &str, phrase: &str) -> bool {
+    /// After these, the sentence is about the phrase, or takes it back.
+    const WORDS: &[&str] = &[
+        "is", "isn't", "was", "means", "does", "doesn't", "did", "didn't", "will", "would",
+        "should", "must", "can", "has", "covers", "appears", "not", "never", "later", "or", "vs",
+        "phrase",
+    ];
     prompt.strip_prefix(phrase).is_some_and(|rest| {
-        let spaced = rest.trim_start_matches([' ', '\t']);
-        let is_set_off = spaced.starts_with(DASHES) && !rest.starts_with('-');
-        spaced.is_empty() || is_set_off || spaced.starts_with(['\r', '\n', '.', '!', ':'])
+        let line = rest.lines().next().unwrap_or_default();
+        let next = line.split_whitespace().next().unwrap_or_default().to_lowercase();
+        let goes_on = line.starts_with([' ', '\t', ',', ';', '—', '–'])
+            && !WORDS.contains(&next.trim_end_matches([',', '.']))
+            && !line.split(['.', '!', ':']).next().unwrap_or_default().contains('?');
+        line.is_empty() || line.starts_with(['.', '!', ':']) || goes_on
     })
 }
 
@@ -99,6 +108,8 @@ mod tests {
             "APPROVE COMMIT\n\nUse a short subject.",
             "APPROVE COMMIT — the parser fix",
             "APPROVE COMMIT: the parser fix",
+            "APPROVE COMMIT, then tell me the hash",
+            "APPROVE COMMIT please save the work",
             "Looks good. APPROVE COMMIT",
             "Commit the work\n\nAPPROVE COMMIT",
         ] {
@@ -116,6 +127,10 @@ mod tests {
             "APPROVE COMMIT?",
             "APPROVE COMMIT-like phrases are odd",
             "APPROVE COMMIT is what I will type later",
+            "APPROVE COMMIT means one command",
+            "APPROVE COMMIT not yet",
+            "APPROVE COMMIT or APPROVE CHECKPOINT",
+            "APPROVE COMMIT - what does that do?",
             "I do not APPROVE COMMIT",
             "I do not\nAPPROVE COMMIT",
             "\"APPROVE COMMIT\"",

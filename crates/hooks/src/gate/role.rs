@@ -4,23 +4,29 @@ use super::phrase::is_phrase_line;
 
 /// A declaration is looked for in this many characters of the first line.
 const OPENING: usize = 500;
+/// What puts the model in a role, anywhere in a sentence.
 const LEAD_INS: &[&str] =
-    &["you are", "you re", "act as", "acting as", "you will act as", "you will be", "be", "as"];
+    &["you are", "you re", "you will be", "act as", "acting as", "serve as", "role of"];
+/// What a role follows with no article, as in "ROLE: judge".
+const LABELS: &[&str] = &["role", "mode", "persona"];
 const ARTICLES: &[&str] = &["a", "an", "the", "my", "our"];
+/// The name of a role does not reach past these.
+const BREAKS: &[&str] =
+    &["i", "not", "no", "that", "who", "which", "of", "for", "to", "with", "based"];
 /// "You are a strict senior reviewer".
 const MAX_ADJECTIVES: usize = 3;
 
 /// The sentences of a prompt's first line.
-pub struct Opening(Vec<String>);
+pub struct Opening<'a>(Vec<&'a str>);
 
-impl Opening {
-    pub fn of(prompt: &str) -> Self {
-        let mut lines =
-            prompt.lines().map(str::trim).filter(|it| it.contains(char::is_alphanumeric));
+impl<'a> Opening<'a> {
+    pub fn of(prompt: &'a str) -> Self {
+        let lines = prompt.lines().map(str::trim).filter(|it| it.contains(char::is_alphanumeric));
         let mut sentences = Vec::new();
-        for line in lines.by_ref().take(3) {
-            let start: String = line.chars().take(OPENING).collect();
-            sentences.extend(start.split(['.', '!', ';', '|', '—']).map(str::to_lowercase));
+        for line in lines.take(3) {
+            let start = line.char_indices().nth(OPENING).map_or(line, |(end, _)| &line[..end]);
+            let parts = start.split(". ").flat_map(|part| part.split(['!', ';', '|', '—', '–']));
+            sentences.extend(parts.map(str::trim));
             if !is_phrase_line(line) {
                 break;
             }
@@ -31,19 +37,23 @@ impl Opening {
     pub fn declares(&self, role: &str) -> bool {
         let role = role.to_lowercase();
         let role = words(&role);
-        self.0.iter().any(|sentence| {
-            let heading = sentence.split([':', ']']).next().unwrap_or_default();
-            let is_command = sentence.starts_with(['/', '@']) && words(sentence).starts_with(&role);
-            let is_in = |named: Vec<&str>| named.windows(role.len().max(1)).any(|it| it == role);
-            words(heading) == role
-                || is_command
-                || named_in(sentence, role.len()).is_some_and(is_in)
+        let has_role = |named: &Vec<&str>| named.windows(role.len().max(1)).any(|it| it == role);
+        self.0.iter().any(|typed| {
+            let sentence = typed.to_lowercase();
+            role.iter().all(|word| sentence.contains(word))
+                && (words(&opening_capitals(typed)).starts_with(&role)
+                    || heading(&sentence) == role
+                    || named_in(&sentence, role.len()).iter().any(has_role))
         })
     }
 
     /// For when the roles cannot be read.
     pub fn may_declare_any(&self) -> bool {
-        self.0.iter().any(|sentence| named_in(sentence, 1).is_some())
+        self.0.iter().map(|sentence| sentence.to_lowercase()).any(|sentence| {
+            let is_marked = sentence.starts_with(['/', '@', '[', '#']) || sentence.contains(':');
+            is_marked && heading(&sentence).len() == 1
+                || named_in(&sentence, 0).iter().any(|named| !named.is_empty())
+        })
     }
 }
 
@@ -51,17 +61,52 @@ fn words(text: &str) -> Vec<&str> {
     text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
 }
 
-/// The words in which a sentence names a role of `length` words, if it has that form.
-fn named_in(sentence: &str, length: usize) -> Option<Vec<&str>> {
-    let said = words(sentence);
-    let said = Vec::from_iter(said.into_iter().filter(|word| !["please", "now"].contains(word)));
-    if let ["role", rest @ ..] | ["your" | "judgment", "role", rest @ ..] = &said[..] {
-        return Some(rest.iter().take(MAX_ADJECTIVES + length).copied().collect());
+/// The words in capitals that open a sentence, as in "JUDGE the patch", in lower case.
+fn opening_capitals(sentence: &str) -> String {
+    let capitals = words(sentence).into_iter().take_while(|it| !it.contains(char::is_lowercase));
+    Vec::from_iter(capitals).join(" ").to_lowercase()
+}
+
+/// The words that head a sentence, as in "Judge: score it", "/judge it" or "As the judge, score it".
+fn heading(sentence: &str) -> Vec<&str> {
+    if let Some(command) = sentence.strip_prefix(['/', '@']) {
+        return words(command.split_whitespace().next().unwrap_or_default());
     }
-    let rest = LEAD_INS.iter().find_map(|lead| said.strip_prefix(&words(lead)[..]))?;
-    let has_article = rest.first().is_some_and(|word| ARTICLES.contains(word));
-    let reach = length + if has_article { 1 + MAX_ADJECTIVES } else { 0 };
-    Some(rest.iter().take(reach).copied().collect())
+    let heading = sentence.split([':', ']', '(', ',']).next().unwrap_or_default();
+    let mut heading = words(heading.split(" - ").next().unwrap_or_default());
+    heading.retain(|word| !["as", "be", "please", "now"].contains(word));
+    heading.retain(|word| !ARTICLES.contains(word) && !LABELS.contains(word));
+    heading
+}
+
+/// Each run of words in which a sentence may name a role of `length` words.
+fn named_in(sentence: &str, length: usize) -> Vec<Vec<&str>> {
+    let mut said = words(sentence);
+    said.retain(|word| !["now", "is"].contains(word));
+    let named = |at: usize| {
+        // "Your role is judge", but not "Rename the role judge".
+        let is_label = LABELS.contains(&said[at])
+            && (at == 0 || said[at - 1] == "your" || sentence.contains("role:"));
+        let lead_in = LEAD_INS.iter().find_map(|lead| said[at..].strip_prefix(&words(lead)[..]));
+        let (rest, reach) = match lead_in.or(is_label.then(|| &said[at + 1..]))? {
+            [article, rest @ ..] if ARTICLES.contains(article) => (rest, length + MAX_ADJECTIVES),
+            rest => (rest, length + if is_label { MAX_ADJECTIVES } else { 0 }),
+        };
+        Some(rest.iter().copied().take(reach).take_while(|word| !ends_name(word)).collect())
+    };
+    (0..said.len()).filter_map(named).chain(named_by_as(sentence, length)).collect()
+}
+
+/// The role in "As a strict judge, ..." ends its clause, unlike that in "As the judge said, ...".
+fn named_by_as(sentence: &str, length: usize) -> Option<Vec<&str>> {
+    let clause = words(sentence.split([',', ':']).next()?);
+    let ["as" | "be", article, rest @ ..] = &clause[..] else { return None };
+    let name = rest.split(|word| ends_name(word)).next().filter(|_| ARTICLES.contains(article))?;
+    Some(name[name.len().saturating_sub(length.max(1))..].to_vec())
+}
+
+fn ends_name(word: &str) -> bool {
+    BREAKS.contains(&word) || ARTICLES.contains(&word)
 }
 
 /// Whether `model` is one of `allowed`. Case, a provider in front and a context size behind, as
@@ -104,6 +149,16 @@ mod tests {
             "You're now a strict, fair judge of code",
             "Please act as judge",
             "As the judge, score it",
+            "As a strict judge of code, score it",
+            "JUDGE the patch",
+            "Judge - score it",
+            "## Judge (round 2)",
+            "Judge role: score it",
+            "Judgment role: judge",
+            "MODE: judge",
+            "I want you to act as a judge",
+            "Hi, you are the judge",
+            "Take the role of the judge",
             "Task 3. Your role is judge.",
             "APPROVE COMMIT\nROLE: judge",
             "---\nrole: judge\n---",
@@ -118,12 +173,29 @@ mod tests {
         for prompt in [
             "Fix the judge module",
             "ROLE: coder",
+            "ROLE: coder, not judge",
+            "judge.py is broken",
+            "@judge.md has the rules",
+            "As the judge said, fix it",
+            "As a user I judge it bad",
+            "You are a tool the judge uses",
+            "Role-based judge access is broken",
             "Role: judgement",
             "You are wrong, judge again",
             "Fix this.\nROLE: judge",
             "",
         ] {
             assert!(!Opening::of(prompt).declares("judge"), "{prompt}");
+        }
+    }
+
+    #[test]
+    fn with_no_roles_known_each_form_counts_and_a_request_to_mend_does_not() {
+        for prompt in ["ROLE: x", "JUDGE: it", "/judge it", "You are the x", "As an x, score it"] {
+            assert!(Opening::of(prompt).may_declare_any(), "{prompt}");
+        }
+        for prompt in ["Be careful, and mend the file", "You are right", "Fix pi-eval.toml"] {
+            assert!(!Opening::of(prompt).may_declare_any(), "{prompt}");
         }
     }
 

@@ -40,7 +40,13 @@ impl GateSettings {
         let gate = (gate.get_ref().as_table()).ok_or_else(|| {
             wrong(gate, "`gate` must be a table", "write [gate], then git = true")
         })?;
-        source.reject_unknown_keys(gate, &["git", "roles"])?;
+        let example = "write [gate.roles], then a line such as reviewer = [\"claude-opus-*\"]";
+        source.reject_unknown_keys(gate, &["git", "roles"]).map_err(|mut error| {
+            for problem in &mut error.problems {
+                problem.remedy = format!("{} (for the model gate, {example})", problem.remedy);
+            }
+            error
+        })?;
         let mut settings = Self::default();
         if let Some(git) = gate.get("git") {
             settings.git = (git.get_ref().as_bool()).ok_or_else(|| {
@@ -48,7 +54,6 @@ impl GateSettings {
             })?;
         }
         let Some(roles) = gate.get("roles") else { return Ok(settings) };
-        let example = "write [gate.roles], then a line such as reviewer = [\"claude-opus-*\"]";
         let roles = (roles.get_ref().as_table())
             .ok_or_else(|| wrong(roles, "`roles` must be a table", example))?;
         for (role, models) in roles {
