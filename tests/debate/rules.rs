@@ -149,6 +149,14 @@ fn an_empty_or_cut_turn_pauses_the_debate_and_is_never_speech() {
 }
 
 #[test]
+fn the_advice_to_resume_can_be_pasted_into_a_shell() {
+    let stage = Stage::new(|_| String::new());
+    let words = ["debate", "Tolls", "--with=ann", "--with=bob", "--out=my talk"];
+    stage.files.run_with(&words, "").exits(4).says("debate resume 'my talk'");
+    stage.files.run_with(&["debate", "status", "my talk"], "").exits(0).says("resume 'my talk'");
+}
+
+#[test]
 fn the_budget_counts_across_resumes() {
     let stage = Stage::new(Cue::healthy);
     let spent = || stage.calls().len() as f64 * 0.00012;

@@ -12,7 +12,7 @@ use tokio::runtime::Runtime;
 
 use super::{CONCURRENCY, Host};
 use crate::engine::{Cast, Debate, Goal, Halt, Keeper, drive, first_line, is_over_budget};
-use crate::folder::{Folder, Journal, Memory, Place};
+use crate::folder::{Folder, Journal, Memory, Place, go_on};
 use crate::record::{Digests, Event, Finding, Record, Spent};
 use crate::text::reading::Tool;
 use crate::text::sources::Library;
@@ -207,10 +207,6 @@ impl<'a> Sitting<'a> {
 pub(super) fn runtime() -> Result<Runtime, Error> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime.map_err(|error| Error::stopped(error, "raise the limit on open files"))
-}
-
-fn go_on(dir: &Path) -> String {
-    format!("run `pi-eval debate resume {}`", dir.display())
 }
 
 /// The runner's errors advise running the same command again, and know only this sitting's budget.

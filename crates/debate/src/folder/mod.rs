@@ -115,10 +115,16 @@ pub(crate) fn digest(value: &impl Serialize) -> String {
     blake3::hash(&serde_json::to_vec(value).unwrap_or_default()).to_hex()[..16].to_owned()
 }
 
+/// The advice to resume, with a command that can be pasted into a shell.
+pub(crate) fn go_on(dir: &Path) -> String {
+    let dir = dir.to_string_lossy();
+    format!("run `pi-eval debate resume {}`", shlex::try_quote(&dir).unwrap_or_default())
+}
+
 fn taken(dir: &Path) -> Error {
     let remedy = match dir.join(HEADER).exists() {
         true => {
-            format!("give --out a new folder, or run `pi-eval debate resume {}`", dir.display())
+            format!("give --out a new folder, or {}", go_on(dir))
         }
         false => "give --out a new folder".to_owned(),
     };

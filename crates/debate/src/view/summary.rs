@@ -6,7 +6,7 @@ use rust_decimal::Decimal;
 use serde::Serialize;
 
 use super::{ending, opening};
-use crate::folder::Folder;
+use crate::folder::{Folder, go_on};
 use crate::record::{Record, Round, Spent, Stop};
 use crate::setup::Setup;
 
@@ -132,7 +132,7 @@ impl Report for Summary {
         page.line(match self.state {
             State::Ended => format!("In {dir}: transcript.md, synthesis.md, synthesis.html"),
             State::Running => format!("In {dir}: transcript.md"),
-            State::Paused => format!("Go on with `pi-eval debate resume {dir}`"),
+            State::Paused => format!("To go on, {}", go_on(self.dir.as_ref())),
         });
         page
     }
