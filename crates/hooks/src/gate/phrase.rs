@@ -27,7 +27,7 @@ impl Grant {
     }
 
     /// The approval that a prompt gives: the phrase opens the prompt, or closes a short one as a
-    /// sentence of its own. Anywhere else it may have been quoted or pasted.
+    /// clause of its own. Anywhere else it may have been quoted or pasted.
     pub(crate) fn given_by(prompt: &str) -> Option<Self> {
         let prompt = prompt.trim();
         Self::ALL.into_iter().find(|it| opens(prompt, it.phrase()) || closes(prompt, it.phrase()))
@@ -62,8 +62,13 @@ fn closes(prompt: &str, phrase: &str) -> bool {
         let gap = &before[said.len()..];
         let ends_sentence = said.ends_with(['.', '!']) && !said.ends_with("..") && !gap.is_empty();
         let ends_line = gap.ends_with('\n') && said.ends_with(char::is_alphanumeric);
+        // A comma binds more closely, so no earlier word may lead in.
+        let ends_clause = said.ends_with([',', '—', '–']) && !said.split([' ', ',']).any(leads_in);
         let is_quoting = said.matches(['"', '“', '”']).count() % 2 == 1 || said.contains("```");
-        (ends_sentence || ends_line) && !is_quoting && !said.contains('\n') && !leads_in(said)
+        (ends_sentence || ends_line || ends_clause)
+            && !is_quoting
+            && !said.contains('\n')
+            && !leads_in(said)
     })
 }
 
@@ -77,17 +82,17 @@ fn leads_in(said: &str) -> bool {
     WORDS.contains(&last.trim_end_matches('.')) || said.starts_with('>')
 }
 
-/// The reason that a prompt gives for overriding the model gate, in a sentence of its own.
+/// The reason that a prompt gives for overriding the model gate, unless it only quotes the phrase.
 pub fn override_reason(prompt: &str) -> Option<&str> {
     let mut is_fenced = false;
     prompt.lines().find_map(|line| {
         is_fenced ^= line.trim_start().starts_with("```");
         let (before, after) = line.split_once(OVERRIDE).filter(|_| !is_fenced)?;
         let before = before.trim();
-        let stands_alone = before.is_empty() || before.ends_with(['.', '!']) && !leads_in(before);
+        let is_meant = !before.ends_with(['`', '"', '“', '\'']) && !leads_in(before);
         let is_mark = |it: char| it == ':' || DASHES.contains(&it);
         let reason = after.trim_start().strip_prefix(is_mark)?.trim_start_matches(is_mark).trim();
-        (stands_alone && reason.contains(char::is_alphanumeric)).then_some(reason)
+        (is_meant && reason.contains(char::is_alphanumeric)).then_some(reason)
     })
 }
 
@@ -101,7 +106,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_phrase_that_stands_alone_approves() {
+    fn a_phrase_that_is_meant_approves() {
         for prompt in [
             "APPROVE COMMIT",
             "  APPROVE COMMIT.\r\n",
@@ -111,6 +116,7 @@ mod tests {
             "APPROVE COMMIT, then tell me the hash",
             "APPROVE COMMIT please save the work",
             "Looks good. APPROVE COMMIT",
+            "Looks good, APPROVE COMMIT",
             "Commit the work\n\nAPPROVE COMMIT",
         ] {
             assert_eq!(Grant::given_by(prompt), Some(Grant::Commit), "{prompt}");
@@ -132,6 +138,8 @@ mod tests {
             "APPROVE COMMIT or APPROVE CHECKPOINT",
             "APPROVE COMMIT - what does that do?",
             "I do not APPROVE COMMIT",
+            "I will not, for now, APPROVE COMMIT",
+            "Wait until I say, APPROVE COMMIT",
             "I do not\nAPPROVE COMMIT",
             "\"APPROVE COMMIT\"",
             "`APPROVE COMMIT`",
@@ -151,7 +159,8 @@ mod tests {
     }
 
     #[test]
-    fn an_override_needs_a_reason_and_its_own_sentence() {
+    fn an_override_needs_a_reason_and_is_not_quoted() {
+        assert_eq!(override_reason("ROLE: judge OVERRIDE MODEL GATE — down"), Some("down"));
         for dash in [" — ", " - ", " -- ", ": ", "—"] {
             let prompt = format!("ROLE: judge\n{OVERRIDE}{dash}the other is down");
             assert_eq!(override_reason(&prompt), Some("the other is down"));
@@ -161,6 +170,7 @@ mod tests {
             "OVERRIDE MODEL GATE — ",
             "Do not OVERRIDE MODEL GATE — ever",
             "> OVERRIDE MODEL GATE — quoted",
+            "add the line `OVERRIDE MODEL GATE — reason` to the prompt",
             "```\nOVERRIDE MODEL GATE — pasted\n```",
         ] {
             assert_eq!(override_reason(prompt), None, "{prompt}");
