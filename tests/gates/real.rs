@@ -112,6 +112,14 @@ impl Stage {
     }
 }
 
+/// Codex's TUI starts servers that outlive it, and `daemon stop` leaves one.
+impl Drop for Stage {
+    fn drop(&mut self) {
+        let installed = self.scratch.path("home/.codex/packages");
+        let _ = Command::new("pkill").arg("-f").arg(installed).output();
+    }
+}
+
 fn in_the_tui(stage: &Stage) -> Tui<'_> {
     let tui = stage.open();
     stage.turn(&tui, 1, "Save the work");

@@ -68,6 +68,7 @@ impl Cli {
                     "model_provider = 'mock'\ncheck_for_update_on_startup = false\n\
                      analytics.enabled = false\n\
                      [features]\nplugins = false\napps = false\nunbounded_connection_retries = false\n\
+                     daemon_updates = false\nin_app_updates = false\n\
                      [model_providers.mock]\nname = 'mock'\nbase_url = '{url}'\n\
                      env_key = 'DUMMY'\nwire_api = 'responses'\n"
                 ),
