@@ -72,4 +72,7 @@ pub use {
     session::require_sandbox,
     show::{list_runs, show_run},
 };
-pub use {pi_eval_grader as grader, pi_eval_sandbox as sandbox, pi_eval_stats as stats, pi_eval_suite as suite};
+pub use {
+    pi_eval_grader as grader, pi_eval_sandbox as sandbox, pi_eval_stats as stats,
+    pi_eval_suite as suite,
+};

@@ -105,7 +105,8 @@ fn a_graders_program_does_not_outlive_a_killed_run() {
     let command = ["sh", "-c", "sleep 0.2; (echo up; sleep 100; echo survived) > pipe & wait"];
     let task = json!({"id": "t0", "prompt": "?", "grader": "command", "command": command});
     scratch.write("suite.jsonl", &task.to_string()).recorded("it", &["1"]);
-    let mut child = scratch.command(&["grade", "--answers", "it-r1.json", "--no-sandbox"]).spawn().unwrap();
+    let mut child =
+        scratch.command(&["grade", "--answers", "it-r1.json", "--no-sandbox"]).spawn().unwrap();
     let mut said = BufReader::new(std::fs::File::open(scratch.path("pipe")).unwrap()).lines();
     assert_eq!(said.next().unwrap().unwrap(), "up");
     child.kill().unwrap();

@@ -24,6 +24,7 @@ mod runner;
 mod secrets;
 mod side;
 mod store;
+pub mod system;
 mod table;
 
 pub use call::{Caller, Spend};

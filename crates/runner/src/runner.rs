@@ -77,9 +77,7 @@ impl<'a> Runner<'a> {
         let sides = sources.into_iter().map(|source| Side::new(source, tasks, &options, &shared));
         let sides = sides.collect::<Result<Vec<_>, _>>()?;
         let prompts = Prompts::for_sides(tasks, sides.iter().map(Side::columns));
-        // One thread serves thousands of streams, and costs least; grading has the other cores.
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        let runtime = runtime.map_err(|e| Error::stopped(e, "raise the limit on open files"))?;
+        let runtime = crate::system::runtime()?;
         let (collector, driver) = (Collector::default(), Driver { options, runtime });
         let mut runner =
             Self { tasks, prompts, sides, collector, shared, listener, _locks: vec![], driver };

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use pi_eval_report::Page;
 use pi_eval_runner::config::Config;
 use pi_eval_runner::preflight::{Check, Evidence};
+use pi_eval_runner::system::runtime;
 use pi_eval_runner::{Error, Exchange, Line};
 use rust_decimal::Decimal;
 
-use self::sitting::{Sitting, Speakers, explained, runtime};
+use self::sitting::{Sitting, Speakers, explained};
 use crate::engine::{Goal, admit};
 use crate::folder::{Commands, Folder, Header, Place, VERSION, digest};
 use crate::record::{Event, Record, Spent};

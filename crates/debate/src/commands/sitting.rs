@@ -203,12 +203,6 @@ impl<'a> Sitting<'a> {
     }
 }
 
-/// Lines are opened outside it, because an agent back end runs a runtime of its own to open.
-pub(super) fn runtime() -> Result<Runtime, Error> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.map_err(|error| Error::stopped(error, "raise the limit on open files"))
-}
-
 /// The runner's errors advise running the same command again, and know only this sitting's budget.
 pub(super) fn explained(error: Error, budget: Option<Decimal>, dir: Option<&Path>) -> Error {
     match (budget.filter(|_| is_over_budget(&error)), dir, &error) {

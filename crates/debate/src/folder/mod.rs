@@ -11,8 +11,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use atomic_write_file::AtomicWriteFile;
 use pi_eval_runner::Error;
+use pi_eval_runner::system::replace_file;
 use serde::Serialize;
 
 pub(crate) use self::header::{Commands, Header, Place};
@@ -102,11 +102,7 @@ impl Folder {
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let write = || -> io::Result<()> {
-        let mut file = AtomicWriteFile::open(path)?;
-        file.write_all(bytes)?;
-        file.commit()
-    };
+    let write = || replace_file(path, |file| file.write_all(bytes));
     let is_current = fs::read(path).is_ok_and(|old| old == bytes);
     if is_current { Ok(()) } else { write().map_err(unwritable(path)) }
 }

@@ -4,8 +4,8 @@ use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
 use pi_eval_runner::Error;
+use pi_eval_runner::system::replace_file;
 
 /// A file's text, or None if there is no such file.
 pub fn read(path: &Path) -> Result<Option<String>, Error> {
@@ -17,13 +17,8 @@ pub fn read(path: &Path) -> Result<Option<String>, Error> {
 
 /// Replaces a file in one step. It keeps its mode, and a link to it stays a link.
 pub fn write(path: &Path, text: &str) -> Result<(), Error> {
-    let replace = || {
-        path.parent().map(fs::create_dir_all).transpose()?;
-        let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
-        file.write_all(text.as_bytes())?;
-        file.commit()
-    };
-    replace().map_err(failed(path))
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    replace_file(&target, |file| file.write_all(text.as_bytes())).map_err(failed(path))
 }
 
 /// Removes a file, and the folders up to `top` that this leaves empty.

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use pi_eval_report::words::some_of;
 use pi_eval_runner::Error;
+use pi_eval_runner::system::runtime;
 
 use super::change::Change;
 use super::machine::{Decision, Input, Step};
@@ -300,11 +301,6 @@ async fn check(state: &State, deadline: Instant) -> Option<Input> {
         }
     }
     None
-}
-
-pub(super) fn runtime() -> Result<tokio::runtime::Runtime, Error> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.map_err(|error| Error::stopped(error, "raise the limit on open files"))
 }
 
 fn tell(line: &str) -> Answer {

@@ -7,9 +7,9 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use atomic_write_file::AtomicWriteFile;
 use jiff::Timestamp;
 use pi_eval_runner::Error;
+use pi_eval_runner::system::replace_file;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -257,9 +257,7 @@ fn write(path: &Path, contents: &impl Serialize) -> Result<(), Error> {
         let mut contents = serde_json::to_value(contents)?;
         contents["version"] = VERSION.into();
         contents["seal"] = seal(&contents).into();
-        let mut file = AtomicWriteFile::open(path)?;
-        file.write_all(format!("{contents:#}\n").as_bytes())?;
-        file.commit()
+        replace_file(path, |file| file.write_all(format!("{contents:#}\n").as_bytes()))
     };
     attempt().map_err(unwritable(path))
 }

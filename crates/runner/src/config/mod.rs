@@ -80,6 +80,13 @@ impl Config {
         self.origin.hidden.as_deref()
     }
 
+    /// This config as if it were written in `file`, to whose folder its paths are then relative.
+    #[must_use]
+    pub fn placed_at(mut self, file: PathBuf) -> Self {
+        self.origin.file = Some(file);
+        self
+    }
+
     /// The file that holds this config, if one does.
     pub fn file(&self) -> Option<&Path> {
         self.origin.file.as_deref()

@@ -168,15 +168,6 @@ pub struct Settings {
     pub answers: Option<Vec<PathBuf>>,
 }
 
-impl super::Config {
-    /// This config as if it were written in `file`, to whose folder its paths are then relative.
-    #[must_use]
-    pub fn placed_at(mut self, file: PathBuf) -> Self {
-        self.origin.file = Some(file);
-        self
-    }
-}
-
 impl Settings {
     /// The JSON Schema of a config file.
     pub fn schema() -> Value {

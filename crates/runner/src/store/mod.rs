@@ -184,11 +184,5 @@ pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Erro
 
 /// Writes a file whole or not at all.
 fn replace_file(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), Error> {
-    let write = || {
-        fs::create_dir_all(path.parent().unwrap_or(Path::new("")))?;
-        let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
-        fill(file.as_file_mut())?;
-        file.commit()
-    };
-    write().map_err(Error::store(path))
+    crate::system::replace_file(path, fill).map_err(Error::store(path))
 }

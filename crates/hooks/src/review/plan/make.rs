@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use pi_eval_report::words::count;
 use pi_eval_runner::Error;
+use pi_eval_runner::system::runtime;
 use pi_eval_suite::read_text;
 
 use super::Plan;
@@ -13,7 +14,6 @@ use super::checklist::{self, Item};
 use crate::review::commands::{nearest, successor};
 use crate::review::finding::{Entry, Finding};
 use crate::review::git::Git;
-use crate::review::hook::runtime;
 use crate::review::panel::Panel;
 use crate::review::prompt::{self, Role};
 use crate::review::reply;

@@ -7,9 +7,9 @@ mod run;
 use std::io::Write;
 use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
 use pi_eval_report::Page;
 use pi_eval_runner::Error;
+use pi_eval_runner::system::replace_file;
 use pi_eval_suite::read_text;
 use serde::{Deserialize, Serialize};
 
@@ -86,13 +86,8 @@ impl Plan {
     fn write(&self, root: &Path) -> Result<(), Error> {
         let path = root.join(&self.file);
         let text = if path.exists() { read_text(&path)? } else { format!("# {}\n", self.title) };
-        let write = || {
-            path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-            let mut file = AtomicWriteFile::open(&path)?;
-            file.write_all(checklist::updated(&text, &self.items).as_bytes())?;
-            file.commit()
-        };
-        write().map_err(|error| {
+        let text = checklist::updated(&text, &self.items);
+        replace_file(&path, |file| file.write_all(text.as_bytes())).map_err(|error| {
             let remedy = "check the free space and permissions there";
             Error::usage(format!("{} cannot be written: {error}", self.file), remedy)
         })

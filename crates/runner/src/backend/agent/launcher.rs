@@ -213,8 +213,7 @@ impl Launcher {
         config: &Config,
         questions: impl Future<Output = Result<T, Failure>>,
     ) -> Result<T, Error> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        let runtime = runtime.map_err(|e| Error::stopped(e, "raise the limit on open files"))?;
+        let runtime = crate::system::runtime()?;
         runtime.block_on(self.program.within(INSPECTION_LIMIT, questions)).map_err(|failure| {
             let mut message = failure.message;
             let named = Vec::from_iter(self.key_env.as_deref());
