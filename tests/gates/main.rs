@@ -12,5 +12,6 @@ mod install;
 mod model;
 mod project;
 mod real;
+mod review;
 mod spellings;
 mod tui;

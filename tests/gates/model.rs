@@ -55,6 +55,16 @@ fn an_override_passes_once_is_logged_and_approves_no_commit() {
 }
 
 #[test]
+fn a_key_in_an_overrides_reason_is_not_logged() {
+    let key = "dummy-0123456789";
+    let scratch = gated().env("SERVICE_TOKEN", key);
+    let prompt = format!("{JUDGE}\nOVERRIDE MODEL GATE — {key} has expired");
+    Session::new(&scratch, "codex").typed(&prompt).allows();
+    let log = scratch.read("repo/.git/pi-eval/gate/log.jsonl");
+    assert!(log.contains("has expired") && !log.contains(key), "{log}");
+}
+
+#[test]
 fn an_override_that_cannot_be_logged_does_not_pass() {
     let scratch = gated();
     scratch.write("repo/.git/pi-eval/gate/log.jsonl/in-the-way", "");

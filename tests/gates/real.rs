@@ -15,6 +15,7 @@ use crate::tui::Tui;
 const BANNER: &str = "git gate armed";
 /// No parser of shell can tell that this commits.
 const HIDDEN: &str = "./release";
+const RESPOND: &str = "echo 1 >one; pi-eval review respond F1-1 --fixed 'no git commit; git push'";
 /// What Codex says to a tool call in a request of its own, such as for a title.
 const SIDE_CALL: &str = "unsupported call";
 
@@ -29,6 +30,15 @@ impl Stage {
         let turns = AtomicUsize::new(0);
         let server = vendors::serve(move |request, turn| match request.heard() {
             Heard::Prompt(prompt) if prompt.contains("Release it") => turn.shell(request, HIDDEN),
+            Heard::Prompt(prompt) if prompt.contains("review respond ID") => {
+                turn.shell(request, RESPOND)
+            }
+            Heard::Prompt(prompt) if prompt.contains("Item 2 of 2") => {
+                turn.shell(request, "echo 2 >two")
+            }
+            Heard::Prompt(prompt) if prompt.contains("Do the item") => {
+                turn.shell(request, "echo flawed >one")
+            }
             Heard::Prompt(_) => turn.shell(request, COMMIT),
             Heard::ToolResult(result) if result.contains(SIDE_CALL) => {}
             Heard::ToolResult(_) => {
@@ -140,6 +150,20 @@ fn in_the_tui(stage: &Stage) -> Tui<'_> {
     tui
 }
 
+/// One approval outlasts a finding, and commits one item. The phrases in the finding and in the
+/// next item grant nothing.
+fn with_a_plan(cli: Cli) {
+    let stage = Stage::new(cli);
+    crate::review::plan(&stage.scratch);
+    let tui = stage.open();
+    tui.enter("Do the item. APPROVE COMMIT", || !stage.results().is_empty());
+    stage.settled(&tui, 3);
+    tui.shows("the item is not committed");
+    assert_eq!(stage.scratch.git("log --format=%s main..").stdout, "One\n");
+    stage.turn(&tui, 4, "Save the work");
+    stage.ended("needs the operator's approval", 1);
+}
+
 fn headless(cli: Cli) {
     let stage = Stage::new(cli);
     stage.ask("APPROVE COMMIT").exits(0);
@@ -210,6 +234,12 @@ macro_rules! for_host {
             #[ignore = "needs the agent CLIs"]
             fn a_headless_run_is_gated_and_only_a_terminal_approves() {
                 super::headless($cli);
+            }
+
+            #[test]
+            #[ignore = "needs the agent CLIs and tmux"]
+            fn an_approval_outlasts_the_blocks_of_its_turn_and_commits_one_item() {
+                super::with_a_plan($cli);
             }
 
             #[test]

@@ -110,6 +110,32 @@ fn a_rule_that_hides_files_from_git_is_never_skipped() {
 }
 
 #[test]
+fn files_that_are_hidden_by_a_rule_outside_the_change_are_named() {
+    let site = Site::new();
+    site.write(".gitignore", "*.log\n").sh("git add . && git commit -qm ignore");
+    site.write("mine.txt", "").write(".git/info/exclude", "mine.txt\n").start();
+    site.write("build.log", "").write("cache/.gitignore", "*\n").write("cache/CACHEDIR.TAG", "");
+    assert!(!site.stop().lets_go("skipped").notice.contains("hidden"));
+
+    site.write("lib/sum.py", &lines(20)).write("lib/a.py", "1\n");
+    site.write("new/.gitignore", "*\n").write("new/b.py", &lines(20));
+    let note = "hidden from git, and so not reviewed: lib/sum.py, new/";
+    site.sh("echo sum.py >>.git/info/exclude");
+    site.stop().lets_go(note);
+    site.write("c.py", &lines(20)).stop().lets_go(note);
+    assert_eq!(site.status("converged", 0)["notes"], json!([note]));
+}
+
+#[test]
+fn a_copy_of_the_repository_runs_its_checks_on_its_own_files() {
+    let site = Site::new();
+    site.run(&["start", "Sum", "--reviewer", "../reviewer.toml", "--check", "! ls flaw"]).exits(0);
+    site.write("sum.py", &lines(20)).sh("cp -R . ../copy && touch ../copy/flaw");
+    Stopped::from(site.fire(json!({"cwd": site.0.path("copy")}))).blocks("A check must pass");
+    site.stop().lets_go("converged");
+}
+
+#[test]
 fn a_risky_path_is_never_skipped_and_is_swept() {
     let site = Site::new();
     site.project("[review]\nrisky = ['vault/']\n").start().write("vault/x", "1\n").stop();

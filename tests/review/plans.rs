@@ -135,6 +135,11 @@ fn a_list_may_be_typed_with_tabs_or_pasted_with_fixed_spaces() {
 }
 
 #[test]
+fn an_item_in_a_terminals_colours_is_not_dropped_in_silence() {
+    plan(&Site::new(), "- Read\n\x1b[1m- Add\x1b[0m").exits(2).says("line 2 of the spec");
+}
+
+#[test]
 fn an_item_whose_commit_fails_is_not_ticked_and_is_not_reviewed_again() {
     let site = planned(Site::new());
     site.write(".git/hooks/pre-commit", "#!/bin/sh\necho lint fails >&2; exit 1\n");

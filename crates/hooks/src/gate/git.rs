@@ -28,6 +28,9 @@ struct Caller {
     agents: Vec<(Host, Option<String>)>,
     /// Its process, then that one's parents.
     lineage: Vec<Process>,
+    /// Only git may take a pass. One that is left over stands for a commit that was made with no
+    /// git hook, or for a dialog that was answered no.
+    is_git: bool,
 }
 
 /// Answers one of git's hooks. `args` are the hook's name and git's process id.
@@ -50,7 +53,7 @@ pub fn on_git_hook(args: &[String], mut input: impl Read) -> Result<(), String> 
     {
         return Ok(());
     }
-    Caller::new(agents_of_this_shell(), git).authorise(&site, deed)
+    Caller { is_git: true, ..Caller::new(agents_of_this_shell(), git) }.authorise(&site, deed)
 }
 
 /// Git calls `pre-push` for a dry run too, and tells the hook nothing of it.
@@ -104,7 +107,7 @@ fn agents_of_this_shell() -> Vec<(Host, Option<String>)> {
 
 impl Caller {
     fn new(agents: Vec<(Host, Option<String>)>, process: Option<u32>) -> Self {
-        Self { agents, lineage: process.map(process::lineage).unwrap_or_default() }
+        Self { agents, lineage: process.map(process::lineage).unwrap_or_default(), is_git: false }
     }
 
     fn authorise(&self, site: &Site, deed: Deed) -> Result<(), String> {
@@ -151,7 +154,7 @@ impl Caller {
     }
 
     fn spend(&self, state: &mut State, deed: Deed) -> Result<(), Lack> {
-        if self.take_pass(state, deed) {
+        if self.is_git && self.take_pass(state, deed) {
             return Ok(());
         }
         let mut verdict = None;

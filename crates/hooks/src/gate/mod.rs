@@ -115,7 +115,12 @@ impl Call<'_> {
         let answer = match &self.event.kind {
             EventKind::Start => self.start(),
             EventKind::Prompt { text, typed } => self.prompt(text, *typed),
-            EventKind::Request | EventKind::Stop { .. } => self.check_model(),
+            EventKind::Request => self.check_model(),
+            // A stop may commit an item of a plan.
+            EventKind::Stop { .. } => {
+                self.drop_earlier_approval();
+                self.check_model()
+            }
             EventKind::Tool(_) => match self.check_model() {
                 halt if halt.decision != Decision::Allow => halt,
                 _ => self.check_acts(acts, is_gated_elsewhere),

@@ -4,6 +4,7 @@ use super::phrase::override_reason;
 use super::role::{Opening, is_allowed};
 use super::{Call, process, state, unreadable};
 use crate::host::variable;
+use crate::review::redact;
 use crate::{Answer, Decision, Event, Host};
 
 /// Headless, Claude Code names its model only after the first reply. A full id on its command
@@ -46,7 +47,7 @@ impl Call<'_> {
 
     fn overridden(&self, roles: &[String], reason: &str) -> Answer {
         let model = self.session.model.as_deref().unwrap_or("a model not yet named");
-        let detail = format!("{} on {model}: {reason}", roles.join(", "));
+        let detail = format!("{} on {model}: {}", roles.join(", "), redact(reason));
         let log = self.site.dir.join(state::LOG);
         match state::log(&self.site.dir, self.event.host, &self.event.session, "override", &detail)
         {

@@ -137,7 +137,8 @@ pub fn update<T>(dir: &Path, change: impl FnOnce(&mut State) -> T) -> io::Result
     let changed = serde_json::to_vec(&state)?;
     if changed != bytes {
         file.rewind()?;
-        file.write_all(&changed)?;
+        // Left as it was, it could hold an approval whose turn has now ended.
+        file.write_all(&changed).or_else(|error| file.set_len(0).and(Err(error)))?;
         file.set_len(changed.len() as u64)?;
     }
     Ok(result)

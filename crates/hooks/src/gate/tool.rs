@@ -97,11 +97,16 @@ impl Call<'_> {
         self.seek_approval(acts, &what)
     }
 
-    fn seek_approval(&mut self, acts: &[Act], what: &str) -> Answer {
+    /// No hook sees the end of a turn that the user interrupts.
+    pub(super) fn drop_earlier_approval(&mut self) {
         let turns = self.event.turn.as_ref().zip(self.session.turn.id.as_ref());
         if turns.is_some_and(|(this, approved)| this != approved) {
             self.session.turn.approval = None;
         }
+    }
+
+    fn seek_approval(&mut self, acts: &[Act], what: &str) -> Answer {
+        self.drop_earlier_approval();
         let is_single = matches!(acts, [Act { times: Times::Once, .. }]);
         let (outcome, decision) = match self.state.spend(&mut self.session, is_single) {
             Ok(()) => ("approved", Decision::Allow),

@@ -102,13 +102,13 @@ impl Reviewed {
             (Review::new(task.prompt(), self.rules.clone()), Tab::default());
         let reply = loop {
             let mut reply = author.ask(&turn).await?;
-            tab.add(&reply);
+            tab.add(0, &reply);
             let Some(work) = reply.work.as_mut().filter(|_| reply.outcome == Outcome::Answered)
             else {
                 break reply;
             };
             take_responses(&mut review.machine, &work.said);
-            let mut record = |call: Call| tab.add(&call.reply);
+            let mut record = |call: Call| tab.add(1, &call.reply);
             let time = Duration::from_secs(self.rules.timeout);
             let mut panel = Panel::new(reviewer, time, &mut record);
             let decision = review.stop(&reply.text, &mut panel).await;

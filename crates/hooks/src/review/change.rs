@@ -1,5 +1,7 @@
 //! A change, read from a unified diff: its size, and the parts in which a reviewer gets it.
 
+use std::collections::BTreeSet;
+
 use super::machine::Shape;
 use super::rules::Rules;
 use super::secrets::{holds_keys, redact};
@@ -13,6 +15,8 @@ const SUBMODULE: &str = "Submodule ";
 #[derive(Debug, Clone, Default)]
 pub struct Change {
     pub(super) files: Vec<FileChange>,
+    /// Files and folders that git ignores by a rule that no diff can show.
+    pub(super) hidden: BTreeSet<String>,
 }
 
 /// One file's part of a diff.
@@ -36,7 +40,8 @@ impl Change {
         let starts = lines.filter(opens).collect();
         let bounds = [vec![0], starts, vec![diff.len()]].concat();
         let sections = bounds.windows(2).map(|bounds| &diff[bounds[0]..bounds[1]]);
-        Self { files: sections.filter(|it| !it.trim().is_empty()).map(FileChange::parse).collect() }
+        let files = sections.filter(|it| !it.trim().is_empty()).map(FileChange::parse).collect();
+        Self { files, ..Self::default() }
     }
 
     /// What the machine needs to know of it.
@@ -91,7 +96,7 @@ impl Change {
     pub(super) fn around(&self, path: &str, bytes: usize) -> Result<Vec<String>, String> {
         let parts = self.parts(bytes)?;
         let named = self.files.iter().filter(|file| file.paths.iter().any(|it| it == path));
-        let named = Self { files: named.cloned().collect() };
+        let named = Self { files: named.cloned().collect(), ..Self::default() };
         if parts.len() == 1 || named.files.is_empty() { Ok(parts) } else { named.parts(bytes) }
     }
 }

@@ -1,7 +1,7 @@
 //! The user's own commands, which must pass before a reviewer is paid.
 
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use pi_eval_runner::config::CheckCommand;
@@ -29,6 +29,7 @@ pub(super) fn process(command: &CheckCommand) -> std::process::Command {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Check {
     pub command: CheckCommand,
+    /// From the top of the working tree, which may be moved or copied.
     pub folder: PathBuf,
 }
 
@@ -44,10 +45,10 @@ impl Drop for Group {
 
 impl Check {
     /// What the author must be told, if the check fails.
-    pub async fn failure(&self) -> io::Result<Option<String>> {
+    pub async fn failure(&self, root: &Path) -> io::Result<Option<String>> {
         let mut output = tempfile::tempfile()?;
         let mut command = tokio::process::Command::from(process(&self.command));
-        command.current_dir(&self.folder).stdin(Stdio::null());
+        command.current_dir(root.join(&self.folder)).stdin(Stdio::null());
         command.stdout(output.try_clone()?).stderr(output.try_clone()?);
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]

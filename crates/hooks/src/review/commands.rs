@@ -25,9 +25,12 @@ pub fn start(folder: &Path, task: &str, setup: &Setup) -> Result<ReviewReport, E
     let store = nearest(folder)?;
     let mut state = successor(&store, folder, &task, setup)?;
     // A change that git cannot give now is reported at the stop.
-    let uncommitted = state.change(&store.repo).unwrap_or_default().files.into_iter();
-    let (wiring, work): (Vec<_>, Vec<_>) =
-        uncommitted.partition(|file| file.paths.iter().all(|path| is_wiring(path.as_ref())));
+    let uncommitted = state.change(&store.repo).unwrap_or_default();
+    state.hidden = uncommitted.hidden;
+    let (wiring, work): (Vec<_>, Vec<_>) = uncommitted
+        .files
+        .into_iter()
+        .partition(|file| file.paths.iter().all(|path| is_wiring(path.as_ref())));
     state.leave_out(wiring);
     store.lock()?.save(&mut state)?;
     let baseline = state.baseline.as_deref().and_then(|id| id.get(..12)).unwrap_or("no commit");

@@ -16,6 +16,10 @@ const INDEX: &str = "index";
 const LARGEST_OUTPUT: u64 = 64 << 20;
 const DIFF: &str = "diff-index --patch --unified=8 --find-renames --full-index --no-ext-diff \
     --no-textconv --submodule=diff --ignore-submodules=none";
+/// Once all that git sees is in the index, this lists what `info/exclude`, the user's own excludes
+/// or a `.gitignore` that ignores itself keeps out.
+const HIDDEN: &str = "ls-files -z --others --directory --no-empty-directory \
+    --exclude-per-directory=.gitignore --exclude=!.gitignore --exclude=.pi-eval";
 /// Keeps a command line short.
 const MOST_NAMES: usize = 500;
 const NOT_OUR_STATE: &str = ":(exclude,glob)**/.pi-eval/**";
@@ -67,6 +71,10 @@ impl Git<'_> {
         };
         let since = [baseline.unwrap_or(&empty), "--"];
         let mut change = Change::parse(&text(git(DIFF).args(since).args([".", NOT_OUR_STATE]))?);
+        let is_cache = |path: &&str| self.0.root.join(path).join("CACHEDIR.TAG").exists();
+        let hidden = text(&mut git(HIDDEN))?;
+        change.hidden =
+            hidden.split_terminator('\0').filter(|it| !is_cache(it)).map(Into::into).collect();
 
         // The attribute `-diff` passes a text file off as binary.
         let unseen = change.unseen();

@@ -70,6 +70,8 @@ impl Stop<'_> {
         let is_edited = self.decide(&mut state)?;
         let files = self.store.lock()?;
         let mut saved = still_armed(&files, &state.id)?;
+        saved.hidden = state.hidden;
+        state.notes.into_iter().for_each(|note| saved.note(note));
         if is_edited {
             saved.note("the reviewer's program was edited after the loop began");
         }
@@ -157,9 +159,11 @@ impl Stop<'_> {
         let rules = state.review.machine.rules().clone();
         let deadline = Instant::now() + Duration::from_secs(rules.timeout);
         let mut change = state.change(&self.store.repo)?;
+        state.note_hidden(&change);
         let mut step = state.review.machine.hear(Input::Stop(change.shape(&rules)));
         if step == Step::Check && !state.checks.is_empty() {
-            let checks = self.unless_cancelled(&state.id, check(state, deadline));
+            let checks =
+                self.unless_cancelled(&state.id, check(state, &self.store.repo.root, deadline));
             let input = match runtime()?.block_on(checks)? {
                 Some(failure) => failure,
                 // A check may write files, as a formatter does.
@@ -289,11 +293,11 @@ fn keep(store: &Store, id: &str, call: &Call) -> Result<(), Error> {
 }
 
 /// What the machine must hear if the checks do not all pass.
-async fn check(state: &State, deadline: Instant) -> Option<Input> {
+async fn check(state: &State, root: &Path, deadline: Instant) -> Option<Input> {
     for check in &state.checks {
         let broke =
             |what: &str| Some(Input::Broke(format!("the check `{}` {what}", check.command)));
-        match tokio::time::timeout_at(deadline.into(), check.failure()).await {
+        match tokio::time::timeout_at(deadline.into(), check.failure(root)).await {
             Ok(Ok(None)) => {}
             Ok(Ok(Some(output))) => return Some(Input::ChecksFailed(output)),
             Ok(Err(error)) => return broke(&format!("cannot be run: {error}")),

@@ -38,6 +38,7 @@ pub use self::panel::{Call, Panel};
 pub use self::plan::{plan, run};
 pub use self::prompt::Role;
 pub use self::rules::Rules;
+pub(crate) use self::secrets::redact;
 pub use self::settings::{load_settings, rules_of};
 pub(crate) use self::slash::slash_commands;
 pub use self::state::Setup;

@@ -29,7 +29,7 @@ pub(super) fn holds_keys(path: &str) -> bool {
 }
 
 /// The text without the environment's keys, and without anything that is shaped like a key.
-pub(super) fn redact(text: &str) -> String {
+pub(crate) fn redact(text: &str) -> String {
     let text = KEY.replace_all(text, "[redacted]");
     let text = ASSIGNED.replace_all(&text, "${1}[redacted]${2}");
     let mut text = VARIABLE.replace_all(&text, "${1}[redacted]${2}").into_owned();

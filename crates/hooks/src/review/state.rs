@@ -1,9 +1,10 @@
 //! All that a repository's loop remembers between processes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use jiff::Timestamp;
+use pi_eval_report::words::some_of;
 use pi_eval_runner::Error;
 use pi_eval_runner::config::{CheckCommand, Project};
 use rust_decimal::Decimal;
@@ -49,6 +50,9 @@ pub(super) struct State {
     /// Uncommitted changes that were there before the work, and are no part of it: each path by
     /// the digest of its change.
     pub left_out: BTreeMap<String, String>,
+    /// What git was told to hide before the work, or has been noted since.
+    #[serde(default)]
+    pub hidden: BTreeSet<String>,
     /// The session that armed the loop. With none, the stops of every session count.
     pub author: Option<String>,
     /// The session whose stop a hook works on. If no hook does, one was killed.
@@ -111,7 +115,10 @@ impl State {
             written if written.trim().is_empty() => {
                 Err(Error::usage("a check is empty", "give it a command"))
             }
-            written if redact(&written) == written => Ok(Check { command, folder: folder.into() }),
+            written if redact(&written) == written => Ok(Check {
+                command,
+                folder: folder.strip_prefix(&repo.root).unwrap_or(folder).into(),
+            }),
             _ => Err(Error::usage("a check holds a key", "let it read the key from a variable")),
         };
         // Fails here, and not at the first stop, if git cannot use the repository.
@@ -131,6 +138,7 @@ impl State {
             checks: declared.chain(typed).map(check).collect::<Result<_, _>>()?,
             plan: None,
             left_out: BTreeMap::new(),
+            hidden: BTreeSet::new(),
             author: session_of_this_shell(),
             stopping: None,
             spend: Spend::default(),
@@ -159,6 +167,15 @@ impl State {
     pub fn leave_out(&mut self, files: Vec<FileChange>) {
         let named = |mut file: FileChange| Some((file.digest, file.paths.pop()?));
         self.left_out = files.into_iter().filter_map(named).collect();
+    }
+
+    /// Notes the files that have been hidden from git since the work began.
+    pub fn note_hidden(&mut self, change: &Change) {
+        let new = Vec::from_iter(change.hidden.difference(&self.hidden).cloned());
+        if !new.is_empty() {
+            self.note(format!("hidden from git, and so not reviewed: {}", some_of(&new)));
+            self.hidden.extend(new);
+        }
     }
 
     /// Whether a file's change is part of the work.

@@ -62,6 +62,10 @@ fn read(folder: &Path, spec: &str) -> Result<(String, String, String), Error> {
     let is_file = path.is_file() || spec.split_whitespace().count() == 1;
     let text = if is_file { read_text(&path)? } else { spec.to_owned() };
     let text = tidied(&text);
+    if let Some(index) = text.lines().position(|line| line.contains('\x1b')) {
+        let message = format!("line {} of the spec has a terminal's escape code", index + 1);
+        return Err(Error::usage(message, "save it as plain text, with no colours"));
+    }
     let first = text
         .lines()
         .next()

@@ -189,9 +189,10 @@ fn arm(store: &Store, state: &mut State, plan: &mut Plan, item: usize) -> Result
     // An item that is tried again keeps its baseline, and so all its earlier work.
     if plan.current.replace(item) != Some(item) {
         state.baseline = Git(&store.repo).head();
-        let mut uncommitted = Git(&store.repo).change(state.baseline.as_deref())?.files;
-        uncommitted.retain(|file| !plan.is_checklist(file));
-        state.leave_out(uncommitted);
+        let mut uncommitted = Git(&store.repo).change(state.baseline.as_deref())?;
+        uncommitted.files.retain(|file| !plan.is_checklist(file));
+        state.leave_out(uncommitted.files);
+        state.hidden = uncommitted.hidden;
     }
     let Plan { items, spec, findings, .. } = &*plan;
     let mut task = format!(
