@@ -79,15 +79,22 @@ pub fn connect(exchange: &Exchange, config: &Config) -> Result<Line, Error> {
 type Built = (Config, Box<dyn Backend>);
 
 fn build(config: &Config, exchange: &Exchange) -> Result<Option<Built>, Error> {
-    let members = members(config)?;
-    let mut config = config.clone();
-    let backend = backend(&config, exchange)?;
+    let whole = as_whole(config)?;
+    Ok(backend(config, exchange)?.map(|backend| (whole, backend)))
+}
+
+/// The config that a run checks and prices replies by. Only a composite one differs.
+pub(crate) fn as_whole(config: &Config) -> Result<Config, Error> {
+    let (members, mut config) = (members(config)?, config.clone());
+    if members.len() == 1 {
+        return Ok(config);
+    }
     // Each part is held to its own label; what it may take on trust, the whole may too.
     let is_trusting = members.iter().any(|member| member.settings.allow_unverified == Some(true));
     config.settings.allow_unverified = Some(is_trusting);
     // Each part's calls are priced by its own config.
     (config.settings.price, config.settings.model) = (None, None);
-    Ok(backend.map(|backend| (config, backend)))
+    Ok(config)
 }
 
 /// The config, and all that it names at any depth. One that names itself is refused.

@@ -29,7 +29,10 @@ pub fn plan(job: Job, question: &Question) -> Result<PlanReport, Error> {
     if job.sides.len() > 2 {
         return Err(Error::usage("a plan is for one pair", "name one or two configs"));
     }
-    let session = Session::open(job.looking_back())?;
+    let mut session = Session::open(job.looking_back())?;
+    // The pilot may have had fewer repetitions than the default.
+    let stored = session.sheets.iter().map(|sheet| sheet.reps());
+    session.reps = stored.fold(session.reps, usize::min).max(1);
     let views = [0, session.sheets.len() - 1].map(|side| View::whole(&session, side));
     let [a, b] = [views[0].scores()?, views[1].scores()?];
     if a.mean().and(b.mean()).is_none() {

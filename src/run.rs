@@ -88,14 +88,16 @@ pub fn dry_run(job: Job) -> Result<DryRun, Error> {
     let open = session.open_cells();
     let tasks = (0..session.suite.tasks.len()).filter(|&task| session.runner.holds(task));
     let wanted = tasks.count() * session.reps;
+    let lacking = |side| open.iter().filter(|cell| cell.side == side).count();
     let side = |(side, estimate): (usize, pi_eval_runner::Estimate)| DryRunSide {
         name: session.names[side].clone(),
-        stored: wanted - open.iter().filter(|cell| cell.side == side).count(),
+        stored: wanted - lacking(side),
         calls: estimate.calls,
         input_usd: estimate.input_usd.map(|usd| usd.normalize()),
+        // A composite reply takes many calls, and tasks with one prompt share a call.
         expected_usd: View::whole(&session, side)
             .cost_per_reply()
-            .and_then(|cost| cost.checked_mul(Decimal::from(estimate.calls)))
+            .and_then(|cost| cost.checked_mul(Decimal::from(estimate.calls.min(lacking(side)))))
             .map(|usd| usd.round_dp(12).normalize()),
         worst_case_usd: estimate.worst_case_usd.map(|usd| usd.normalize()),
     };

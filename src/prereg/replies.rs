@@ -94,10 +94,10 @@ impl Replies {
     }
 
     /// Sides that read these replies, and can reach no server.
-    pub fn offline(&self, configs: &[Config]) -> Vec<Source> {
+    pub fn offline(&self, configs: &[Config]) -> Result<Vec<Source>, Error> {
         let side = |config: &Config| {
             let backend = Offline { name: config.name.clone(), run: self.run_of(config).cloned() };
-            Source::Custom(config.clone(), Box::new(backend))
+            Ok(Source::Custom(crate::composite::as_whole(config)?, Box::new(backend)))
         };
         configs.iter().map(side).collect()
     }

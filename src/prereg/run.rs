@@ -222,7 +222,7 @@ impl<'a> Verified<'a> {
     }
 
     fn offline_job(&self) -> Result<crate::Job<'_>, Error> {
-        let sides = self.replies()?.offline(&self.study.configs);
+        let sides = self.replies()?.offline(&self.study.configs)?;
         Ok(self.study.job(sides, &self.options(), &|_| {}).read_only())
     }
 

@@ -11,7 +11,7 @@ const TEAM: &str = "backend = 'debate'\nspeakers = ['ann', 'bob']\nstyle = 'styl
 fn stage(adjust: impl Fn(&crate::stage::Cue, &mut Chat) + Send + Sync + 'static) -> Stage {
     let stage = Stage::with(move |cue, chat| {
         if cue.turn == "conclusion" {
-            let sum = cue.prompt.rsplit("What is ").next().unwrap().trim_end_matches('?');
+            let sum = cue.prompt.rsplit("What is ").next().unwrap().split('?').next().unwrap();
             chat.text = sum
                 .split(" + ")
                 .map(|term| term.parse::<usize>().unwrap())
@@ -34,6 +34,37 @@ fn compare_weighs_a_debate_against_one_model_at_the_cost_of_all_its_turns() {
         assert_eq!(result["a"]["cost_usd"], "0.00216");
         assert_eq!(stage.cues().len(), 18);
     }
+}
+
+#[test]
+fn a_speakers_new_price_applies_to_stored_debates() {
+    let stage = stage(|_, _| {});
+    stage.files.config(
+        "outer",
+        "backend = 'debate'\nspeakers = ['team', 'cyd']\nstyle = 'pingpong'\nrounds = 1",
+    );
+    let ratios = || {
+        ["team", "outer"].map(|name| {
+            let result = stage.files.json(&format!("compare {name} cyd --reps 1"), 0);
+            result["cost_ratio"].as_f64().unwrap()
+        })
+    };
+    assert_eq!(ratios(), [3.0, 7.0]);
+    let calls = stage.cues().len();
+    // Only the first config's price changes, and it has two of the team's three turns.
+    let project = stage.files.read("pi-eval.toml");
+    let dearer = project.replacen("input = 1, output = 1", "input = 2, output = 2", 1);
+    stage.files.write("pi-eval.toml", &dearer);
+    assert_eq!((ratios(), stage.cues().len()), ([5.0, 11.0], calls));
+}
+
+#[test]
+fn one_repetition_is_enough_to_preview_and_to_plan() {
+    let stage = stage(|_, _| {});
+    let cost = stage.files.json("compare team cyd --reps 1", 0)["a"]["cost_usd"].clone();
+    let preview = stage.files.json("run team --reps 2 --dry-run", 0);
+    assert_eq!(preview["sides"][0]["expected_usd"], cost);
+    stage.files.run("plan team cyd").exits(0);
 }
 
 #[test]
@@ -75,7 +106,7 @@ fn a_failed_turn_is_a_missing_reply_and_an_unknown_cost_is_not_zero() {
     let result = stage.files.json("run team --reps 1", 4);
     assert_eq!((&result["passed"], &result["missing"]), (&5.into(), &1.into()));
     assert_eq!(result["results"][2]["outcome"], "error");
-    assert!(!stage.files.store_text().contains("cost_usd"));
+    assert_eq!(result["config"].get("cost_usd"), Some(&serde_json::Value::Null));
     stage.files.run("run team --budget 1").exits(2).says("free has no known price");
 }
 
@@ -126,6 +157,10 @@ fn a_lock_covers_the_speakers_the_style_and_the_sources() {
         );
     };
     git("init -q");
+    let trusted =
+        "backend = 'command'\ncommand = ['echo', 'Yes']\nmodel = 'x'\nallow_unverified = true";
+    stage.files.config("trusted", trusted);
+    stage.edit("pi-eval.toml", "'ann', 'bob'", "'ann', 'bob', 'trusted'");
     stage.files.write("prereg/plan.toml", plan).run("prereg lock prereg/plan.toml").exits(0);
     git("add .");
     git("commit -qm lock");
@@ -139,4 +174,7 @@ fn a_lock_covers_the_speakers_the_style_and_the_sources() {
         stage.edit(file, to, from);
     }
     stage.files.run("prereg run prereg/plan.toml").exits(0);
+    git("add .");
+    git("commit -qm run");
+    stage.files.run("prereg check prereg/plan.toml").exits(0).says("give the logged result");
 }

@@ -99,8 +99,8 @@ struct Debater {
 }
 
 impl Keeper for Tab {
-    fn bought(&mut self, reply: &Reply) {
-        self.add(reply);
+    fn bought(&mut self, seat: usize, reply: &Reply) {
+        self.add(seat, reply);
     }
 }
 

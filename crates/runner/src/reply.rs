@@ -6,6 +6,7 @@ use pi_eval_grader::ToolCall;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
+use crate::backend::Tab;
 use crate::config::Thinking;
 
 /// How a call ended.
@@ -125,6 +126,9 @@ pub struct Reply {
     /// What the reply cost when it was bought.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost_usd: Option<Decimal>,
+    /// For a composite back end, what each of its lines used, so that each keeps its own price.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Tab>,
     /// From sending the request to the end of the reply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub latency_ms: Option<u64>,

@@ -49,7 +49,7 @@ pub(crate) trait Keeper {
     }
 
     /// Sees every reply of a model, good or not.
-    fn bought(&mut self, _reply: &Reply) {}
+    fn bought(&mut self, _seat: usize, _reply: &Reply) {}
 }
 
 /// Why a debate cannot go on.
@@ -169,13 +169,13 @@ impl Debate<'_> {
     ) -> Result<Event, Halt> {
         match step {
             Step::Turn(slot) => {
-                let reply = result.inspect(|reply| keeper.bought(reply))?;
+                let reply = result.inspect(|reply| keeper.bought(slot.seat, reply))?;
                 let text = spoken(&reply).map_err(|why| self.failed(&slot, &why))?;
                 Ok(Event::Turn(Box::new(self.turn(slot, &text, &reply, prompt_chars))))
             }
             Step::Lookup { seat, call, tool, query } => {
                 let found = match tool {
-                    Tool::Colleague => spoken(&result.inspect(|reply| keeper.bought(reply))?),
+                    Tool::Colleague => spoken(&result.inspect(|reply| keeper.bought(seat, reply))?),
                     _ => printed(result),
                 };
                 let text = shorten(found.as_deref().unwrap_or_default().trim(), FINDING_CHARS);

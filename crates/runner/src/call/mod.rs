@@ -76,13 +76,15 @@ impl Caller {
             if framing.tools.is_empty() { offered.unwrap_or_default() } else { &framing.tools };
         let tier =
             backend.resolved().get("service_tier").and_then(|t| t.as_str().map(str::to_owned));
+        let mut pricing = Pricing::of(config);
+        pricing.parts.extend(backend.lines().iter().map(|line| line.0.pricing.clone()));
         Ok(Self {
             tier: tier.filter(|tier| tier != tier::AUTO),
             name: config.name.clone(),
             backend,
             tools: tools.to_vec(),
             framing,
-            pricing: Pricing::of(config),
+            pricing,
             label: Label::of(&config.settings),
             secrets: Secrets::from_env(&Vec::from_iter(config.settings.api_key_env.as_deref())),
             throttle: Throttle::new(shared.gate.width()),

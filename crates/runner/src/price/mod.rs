@@ -11,6 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use self::table::Card;
 pub(crate) use self::table::without_version;
+use crate::backend::Tab;
 use crate::backend::api::{self, tier};
 use crate::config::Config;
 use crate::reply::{Reply, Usage};
@@ -94,6 +95,8 @@ impl Price {
 pub(crate) struct Pricing {
     declared: Option<Price>,
     listed: Option<Listed>,
+    /// The pricing of each line of a composite back end.
+    pub(crate) parts: Vec<Pricing>,
 }
 
 /// A config's place in the built-in table.
@@ -141,16 +144,30 @@ impl Pricing {
             model,
             card: OnceLock::new(),
         });
-        Self { declared: config.settings.price, listed }
+        Self { declared: config.settings.price, listed, parts: Vec::new() }
     }
 
     /// The config's own price comes first, so that adding or correcting it needs no new call.
     pub(crate) fn cost(&self, reply: &Reply) -> Option<Decimal> {
         let in_batch = reply.tier.as_deref().is_some_and(|tier| tier.starts_with(tier::BATCH));
-        let declared = self.declared.zip(reply.usage);
-        let declared =
-            declared.and_then(|(p, usage)| p.cost(&usage).checked_mul(p.share(in_batch)));
-        declared.or(reply.cost_usd)
+        self.declared_cost(reply.usage, &reply.parts, in_batch).or(reply.cost_usd)
+    }
+
+    /// No one price fits the summed tokens of a composite reply, so each part is priced alone.
+    fn declared_cost(
+        &self,
+        usage: Option<Usage>,
+        parts: &[Tab],
+        in_batch: bool,
+    ) -> Option<Decimal> {
+        if parts.is_empty() {
+            let price = self.declared?;
+            return price.cost(&usage?).checked_mul(price.share(in_batch));
+        }
+        parts.iter().enumerate().try_fold(Decimal::ZERO, |sum, (line, part)| {
+            let declared = self.parts.get(line)?.declared_cost(part.usage, &part.parts, false);
+            sum.checked_add(declared.or(part.cost_usd)?)
+        })
     }
 
     /// The cost of a reply that has just arrived. The table is the last resort, and its figure is
