@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use pi_eval::Error;
 use pi_eval::debate::{self, Host, MAX_ROUNDS, NewDebate, Resume, Rules};
-use pi_eval::report::{Page, Status};
+use pi_eval::report::{Page, Report, Status};
 use pi_eval::runner::Source;
 use rust_decimal::Decimal;
 
 use crate::args::{StoreArg, dollars, up_to};
-use crate::output::{Output, print_bytes, tell};
+use crate::output::{Output, tell};
 use crate::workspace::Workspace;
 
 #[derive(Debug, clap::Args)]
@@ -166,8 +166,25 @@ pub fn dispatch(mut args: DebateArgs, output: &Output) -> Result<Status, Error> 
         Step::Say { dir, text } => output.print(&debate::say(&dir, &text.join(" "), host)?),
         Step::Transcript { dir } => output.print(&debate::transcript(&dir)?),
         Step::Synthesize { dir } => output.print(&debate::synthesize(&dir, host)?),
-        Step::Show { name } => print_bytes(debate::built_in(&name)?.as_bytes()),
+        Step::Show { name } => output.print_file(&BuiltIn { toml: debate::built_in(&name)? }),
     })
+}
+
+#[derive(serde::Serialize)]
+struct BuiltIn {
+    toml: &'static str,
+}
+
+impl Report for BuiltIn {
+    fn page(&self) -> Page {
+        let mut page = Page::default();
+        page.quote(self.toml);
+        page
+    }
+
+    fn text(&self) -> String {
+        self.toml.to_owned()
+    }
 }
 
 impl DebateArgs {

@@ -52,6 +52,14 @@ impl Output {
         conclude(saved && was_written("the result", printed), report.status())
     }
 
+    /// Prints a result whose text is a file to copy, and so is never styled.
+    pub fn print_file(&self, report: &impl Report) -> Status {
+        match self.format {
+            Format::Text => conclude(self.save(report), print_bytes(report.text().as_bytes())),
+            _ => self.print(report),
+        }
+    }
+
     pub fn fail(&self, error: Error) -> Status {
         self.report_failure(&error.into())
     }

@@ -115,7 +115,9 @@ fn no_key_is_saved() {
     stage.files = stage.files.env("BOT_TOKEN", TOKEN);
     stage.edit("pi-eval.toml", "max_tokens", "api_key_env = 'BOT_TOKEN'\nmax_tokens");
     run(&stage.files, "", &["--notify", &format!("echo {TOKEN}")]).exits(2).says("holds a key");
-    run(&stage.files, "--rounds 1", &["--search", "env"]).exits(0);
+    let line = TWO.replace("Tolls", TOKEN);
+    stage.files.run(&format!("{line} --rounds 1 --search env")).exits(0);
+    stage.files.run(&format!("debate say d {TOKEN}")).exits(0);
     for file in [stage.files.files("d"), stage.files.files(".pi-eval")].concat() {
         assert!(!std::fs::read_to_string(&file).unwrap().contains(TOKEN), "{file:?}");
     }

@@ -87,6 +87,7 @@ fn prompts_are_as_long_in_round_300_as_in_round_10() {
 fn a_copied_style_and_a_persona_file_are_used() {
     let stage = Stage::new(Cue::healthy);
     let style = stage.files.run("debate show panel").exits(0).stdout;
+    assert_eq!(stage.files.json("debate show panel", 0)["toml"], style);
     stage.files.write(
         "mine.toml",
         &format!("\u{feff}{}", style.replace("Say briefly", "Sing").replace('\n', "\r\n")),

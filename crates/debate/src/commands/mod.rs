@@ -237,6 +237,10 @@ fn checked_text(what: &str, text: &str, longest: usize) -> Result<String, Error>
             let message = format!("the {what} is over {longest} characters");
             Err(Error::usage(message, "shorten it; long texts belong in --source"))
         }
-        _ => Ok(text.trim().to_owned()),
+        _ => {
+            let mut text = text.trim().to_owned();
+            pi_eval_runner::redact_keys(&mut text);
+            Ok(text)
+        }
     }
 }
