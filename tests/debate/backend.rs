@@ -119,6 +119,17 @@ fn one_budget_holds_for_all_turns_and_the_other_side() {
 }
 
 #[test]
+fn a_tight_budget_buys_whole_debates() {
+    let stage = stage(|_, _| {});
+    let whole = stage.files.json("run team --reps 4 --store whole", 0);
+    let cost: f64 = whole["config"]["cost_usd"].as_str().unwrap().parse().unwrap();
+    let third = stage
+        .files
+        .json(&format!("run team --reps 4 --concurrency 24 --budget {:.5}", cost / 3.0 + 0.002), 4);
+    assert!(third["passed"].as_u64().unwrap() >= 6, "{}", third["passed"]);
+}
+
+#[test]
 fn preflight_checks_each_speaker() {
     stage(|_, _| {}).files.run("preflight team").exits(0).says("B: model");
     let swapped = stage(|_, chat| chat.model = chat.model.replace("bob", "eve"));

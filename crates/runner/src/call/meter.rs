@@ -69,6 +69,11 @@ impl Meter {
         Spend { usd: spend.usd.map(|usd| usd.normalize()), ..spend }
     }
 
+    /// What is left of the budget, if there is one.
+    pub fn left(&self) -> Option<Decimal> {
+        self.budget.map(|budget| budget.saturating_sub(self.state().charged))
+    }
+
     pub fn count_probe(&self) {
         self.state().spend.probes += 1;
     }

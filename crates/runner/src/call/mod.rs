@@ -2,6 +2,7 @@
 
 mod gate;
 mod meter;
+mod pace;
 mod retry;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -15,6 +16,7 @@ pub(crate) use self::gate::Gate;
 use self::gate::Throttle;
 pub use self::meter::Spend;
 pub(crate) use self::meter::{Bill, Meter, Reservation};
+use self::pace::Pace;
 use self::retry::Attempts;
 use crate::backend::api::tier;
 use crate::backend::{Backend, Failure, FailureKind, Resolved};
@@ -51,6 +53,7 @@ pub struct Caller {
     pub(crate) secrets: Secrets,
     shared: Arc<Shared>,
     throttle: Throttle,
+    pace: Pace,
     observed: Mutex<Observed>,
     successes: AtomicUsize,
     failures_in_a_row: AtomicUsize,
@@ -88,6 +91,7 @@ impl Caller {
             label: Label::of(&config.settings),
             secrets: Secrets::from_env(&Vec::from_iter(config.settings.api_key_env.as_deref())),
             throttle: Throttle::new(shared.gate.width()),
+            pace: Pace::default(),
             shared,
             observed: Mutex::default(),
             successes: AtomicUsize::new(0),
@@ -301,7 +305,10 @@ impl Caller {
         if !self.backend.lines().is_empty() {
             // Its lines take the places and the money; taking them here too could deadlock.
             let _turn = gate.unless_closed(self.throttle.turn()).await?;
-            return Ok(self.timed_call(request).await);
+            let mut started = gate.unless_closed(self.pace.start(meter)).await?;
+            let result = self.timed_call(request).await;
+            started.cost = result.as_ref().ok().and_then(|reply| reply.cost_usd);
+            return Ok(result);
         }
         let (turn, _place, reservation) = loop {
             let turn = gate.unless_closed(self.throttle.turn()).await?;
