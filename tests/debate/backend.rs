@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::stage::Stage;
 use crate::support::chat::Chat;
 
-const TEAM: &str = "backend = 'debate'\nspeakers = ['ann', 'bob']\nstyle = 'style.toml'\nrounds = 1\nsources = ['s.txt']";
+const TEAM: &str = "backend = 'debate'\nspeakers = ['arc', 'bay']\nstyle = 'style.toml'\nrounds = 1\nsources = ['s.txt']";
 
 /// A project whose config `team` gets each sum right in three calls, unless `adjust` says otherwise.
 fn stage(adjust: impl Fn(&crate::stage::Cue, &mut Chat) + Send + Sync + 'static) -> Stage {
@@ -29,7 +29,7 @@ fn stage(adjust: impl Fn(&crate::stage::Cue, &mut Chat) + Send + Sync + 'static)
 fn compare_weighs_a_debate_against_one_model_at_the_cost_of_all_its_turns() {
     let stage = stage(|_, _| {});
     for _ in 0..2 {
-        let result = stage.files.json("compare team cyd --reps 1 --concurrency 1", 0);
+        let result = stage.files.json("compare team cog --reps 1 --concurrency 1", 0);
         assert_eq!((&result["verdict"], &result["cost_ratio"]), (&"a_better".into(), &3.0.into()));
         assert_eq!(result["a"]["cost_usd"], "0.00216");
         assert_eq!(stage.cues().len(), 18);
@@ -41,11 +41,11 @@ fn a_speakers_new_price_applies_to_stored_debates() {
     let stage = stage(|_, _| {});
     stage.files.config(
         "outer",
-        "backend = 'debate'\nspeakers = ['team', 'cyd']\nstyle = 'pingpong'\nrounds = 1",
+        "backend = 'debate'\nspeakers = ['team', 'cog']\nstyle = 'pingpong'\nrounds = 1",
     );
     let ratios = || {
         ["team", "outer"].map(|name| {
-            let result = stage.files.json(&format!("compare {name} cyd --reps 1"), 0);
+            let result = stage.files.json(&format!("compare {name} cog --reps 1"), 0);
             result["cost_ratio"].as_f64().unwrap()
         })
     };
@@ -61,10 +61,10 @@ fn a_speakers_new_price_applies_to_stored_debates() {
 #[test]
 fn one_repetition_is_enough_to_preview_and_to_plan() {
     let stage = stage(|_, _| {});
-    let cost = stage.files.json("compare team cyd --reps 1", 0)["a"]["cost_usd"].clone();
+    let cost = stage.files.json("compare team cog --reps 1", 0)["a"]["cost_usd"].clone();
     let preview = stage.files.json("run team --reps 2 --dry-run", 0);
     assert_eq!(preview["sides"][0]["expected_usd"], cost);
-    stage.files.run("plan team cyd").exits(0);
+    stage.files.run("plan team cog").exits(0);
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn all_that_shapes_a_debate_is_in_its_key() {
         ("style.toml", "100 words", "50 words"),
         ("p.toml", "weakest", "oddest"),
         ("s.txt", "columns", "rows"),
-        ("pi-eval.toml", "model = 'bob'", "model = 'bob'\ntemperature = 1"),
+        ("pi-eval.toml", "model = 'bay'", "model = 'bay'\ntemperature = 1"),
         ("pi-eval.toml", "rounds = 1", "rounds = 2"),
     ] {
         let calls =
@@ -102,7 +102,7 @@ fn a_failed_turn_is_a_missing_reply_and_an_unknown_cost_is_not_zero() {
         "free",
         &format!("backend = 'openai'\nmodel = 'm'\nbase_url = '{}/v1'", stage.server.url),
     );
-    stage.edit("pi-eval.toml", "'ann', 'bob'", "'ann', 'free'");
+    stage.edit("pi-eval.toml", "'arc', 'bay'", "'arc', 'free'");
     let result = stage.files.json("run team --reps 1", 4);
     assert_eq!((&result["passed"], &result["missing"]), (&5.into(), &1.into()));
     assert_eq!(result["results"][2]["outcome"], "error");
@@ -113,7 +113,7 @@ fn a_failed_turn_is_a_missing_reply_and_an_unknown_cost_is_not_zero() {
 #[test]
 fn one_budget_holds_for_all_turns_and_the_other_side() {
     let stage = stage(|_, _| {});
-    stage.files.run("compare team cyd --reps 3 --budget 0.004").says("budget");
+    stage.files.run("compare team cog --reps 3 --budget 0.004").says("budget");
     let spent = stage.calls().len() as f64 * 0.00012;
     assert!(stage.cues().len() > 3 && spent <= 0.004, "{spent}");
 }
@@ -132,20 +132,20 @@ fn a_tight_budget_buys_whole_debates() {
 #[test]
 fn preflight_checks_each_speaker() {
     stage(|_, _| {}).files.run("preflight team").exits(0).says("B: model");
-    let swapped = stage(|_, chat| chat.model = chat.model.replace("bob", "eve"));
-    swapped.files.run("preflight team").exits(3).says("eve answered");
+    let swapped = stage(|_, chat| chat.model = chat.model.replace("bay", "elm"));
+    swapped.files.run("preflight team").exits(3).says("elm answered");
     let swapped_later = stage(|cue, chat| chat.model += if cue.round > 0 { "-mini" } else { "" });
-    swapped_later.files.run("run team").exits(3).says("ann-mini answered");
+    swapped_later.files.run("run team").exits(3).says("arc-mini answered");
 }
 
 #[test]
 fn a_debate_can_speak_in_another_but_not_in_itself() {
     let stage = stage(|_, _| {});
-    stage.files.config("outer", "backend = 'debate'\nspeakers = ['cyd', 'team']");
+    stage.files.config("outer", "backend = 'debate'\nspeakers = ['cog', 'team']");
     stage.files.run("preflight outer").exits(0).says("B: A: model");
-    stage.edit("pi-eval.toml", "'ann', 'bob'", "'ann', 'outer'");
+    stage.edit("pi-eval.toml", "'arc', 'bay'", "'arc', 'outer'");
     stage.files.run("run team").exits(2).says("names itself: team > outer > team");
-    stage.files.run("debate T --with team --with ann").exits(2).says("names itself");
+    stage.files.run("debate T --with team --with arc").exits(2).says("names itself");
     stage.edit("pi-eval.toml", "rounds = 1", "model = 'm'");
     stage.files.run("run team").exits(2).says("no `model` of its own");
 }
@@ -153,7 +153,7 @@ fn a_debate_can_speak_in_another_but_not_in_itself() {
 #[test]
 fn a_lock_covers_the_speakers_the_style_and_the_sources() {
     let stage = stage(|_, _| {});
-    let plan = "question = 'Q'\nsuite = '../suite.jsonl'\na = 'team'\nb = 'cyd'\nreps = 1\nrule = 'strict'\n\
+    let plan = "question = 'Q'\nsuite = '../suite.jsonl'\na = 'team'\nb = 'cog'\nreps = 1\nrule = 'strict'\n\
                 [[predictions]]\nclaim = 'C'\nholds_if = \"verdict == 'a_better'\"";
     let git = |line: &str| {
         let mut git = Command::new("git");
@@ -171,14 +171,14 @@ fn a_lock_covers_the_speakers_the_style_and_the_sources() {
     let trusted =
         "backend = 'command'\ncommand = ['echo', 'Yes']\nmodel = 'x'\nallow_unverified = true";
     stage.files.config("trusted", trusted);
-    stage.edit("pi-eval.toml", "'ann', 'bob'", "'ann', 'bob', 'trusted'");
+    stage.edit("pi-eval.toml", "'arc', 'bay'", "'arc', 'bay', 'trusted'");
     stage.files.write("prereg/plan.toml", plan).run("prereg lock prereg/plan.toml").exits(0);
     git("add .");
     git("commit -qm lock");
     for (file, from, to) in [
         ("style.toml", "100", "55"),
         ("s.txt", "columns", "rows"),
-        ("pi-eval.toml", "model = 'bob'", "model = 'eve'"),
+        ("pi-eval.toml", "model = 'bay'", "model = 'elm'"),
     ] {
         stage.edit(file, from, to);
         stage.files.run("prereg run prereg/plan.toml").exits(3);

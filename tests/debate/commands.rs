@@ -9,12 +9,12 @@ use crate::stage::{Cue, Stage, TWO, finished, wait_until};
 use crate::support::server::{Response, Server};
 use crate::support::{Ran, Scratch};
 
-/// A stage on which bob's second turn waits until the flag is set.
+/// A stage on which bay's second turn waits until the flag is set.
 fn held() -> (Stage, Arc<AtomicBool>) {
     let released = Arc::new(AtomicBool::new(false));
     let flag = released.clone();
     let stage = Stage::new(move |cue| {
-        wait_until(|| cue.mark() != "bobspeak2x" || flag.load(SeqCst));
+        wait_until(|| cue.mark() != "bayspeak2x" || flag.load(SeqCst));
         cue.healthy()
     });
     (stage, released)
@@ -26,7 +26,7 @@ fn a_running_debate_is_watched_told_and_stopped_from_another_process() {
     let running = stage.spawn(&format!("{TWO} --style pingpong --rounds 4"));
     wait_until(|| stage.cues().len() == 4);
     let files = &stage.files;
-    assert!(stage.transcript().contains("annspeak2x"));
+    assert!(stage.transcript().contains("arcspeak2x"));
     assert_eq!(files.json("debate status d", 0)["state"], "running");
     files.run("debate resume d").exits(2).says("already running");
     files.run("debate synthesize d").exits(0).says("Unfinished");
@@ -34,14 +34,14 @@ fn a_running_debate_is_watched_told_and_stopped_from_another_process() {
     files.run("debate stop d").exits(0);
     released.store(true, SeqCst);
     finished(running).exits(0).says("Stopped by hand, after 2 rounds");
-    assert!(stage.cues().len() == 4 && stage.transcript().contains("bobspeak2x"));
+    assert!(stage.cues().len() == 4 && stage.transcript().contains("bayspeak2x"));
 
-    files.run("debate synthesize d").exits(0).says("annconclusion2x");
+    files.run("debate synthesize d").exits(0).says("arcconclusion2x");
     files.run("debate synthesize d").exits(0);
     assert_eq!(stage.cues().len(), 5);
     assert_eq!(files.json("debate resume d", 0)["stop"], "limit");
-    assert!(stage.prompt("annspeak3x").contains("Think of nurses."));
-    assert!(files.read("d/synthesis.md").contains("annconclusion4x"));
+    assert!(stage.prompt("arcspeak3x").contains("Think of nurses."));
+    assert!(files.read("d/synthesis.md").contains("arcconclusion4x"));
     assert_eq!(stage.transcript().matches("Think of nurses.").count(), 1);
 }
 
@@ -56,7 +56,7 @@ fn a_paused_debate_is_told_and_stopped_too() {
     assert!(stage.transcript().contains("Nurses!"));
     assert_eq!(stage.files.json("debate stop d", 0)["stop"], "by_hand");
     stage.files.run("debate resume d").exits(0);
-    assert!(stage.prompt("bobspeak2x").contains("Nurses!"));
+    assert!(stage.prompt("bayspeak2x").contains("Nurses!"));
 
     let calls = stage.server.requests().len();
     assert_eq!(stage.files.json("debate stop d", 0)["stop"], "limit");
@@ -80,7 +80,7 @@ fn reports_are_sent_as_they_are_made() {
     let sent = || std::fs::read_to_string(stage.files.path("sent")).unwrap_or_default();
     std::thread::scope(|scope| {
         scope.spawn(|| run(&stage.files, "--style s.toml", &["--notify", "tee -a sent"]).exits(0));
-        wait_until(|| sent().contains("annreport1x") && sent().contains("bobreport1x"));
+        wait_until(|| sent().contains("arcreport1x") && sent().contains("bayreport1x"));
         released.store(true, SeqCst);
     });
     assert_eq!((sent().matches("report-").count(), sent().matches("synthesis-").count()), (4, 1));

@@ -59,7 +59,7 @@ fn resumes_exactly(stage: &Stage) {
     assert_eq!(transcript, stage.files.run("debate transcript d --format markdown").stdout);
     let memories = stage.files.files(".pi-eval/personas");
     assert_eq!(memories.iter().filter(|file| file.extension() == Some("json".as_ref())).count(), 2);
-    assert!(stage.files.read("d/synthesis.md").contains("annconclusion2x"));
+    assert!(stage.files.read("d/synthesis.md").contains("arcconclusion2x"));
 }
 
 fn keyed(stage: &mut Stage) {
@@ -119,18 +119,18 @@ fn it_resumes_from_another_folder_with_the_sources_that_it_began_with() {
     std::os::unix::fs::symlink("/bin/cat", stage.files.path("note")).unwrap();
     let (elsewhere, dir) = (crate::support::Scratch::new(), stage.files.path("d"));
     assert_eq!(elsewhere.json(&format!("debate resume {}", dir.display()), 0)["unsent"], 0);
-    assert!(stage.prompt("bobspeak2x").contains("Traffic fell a lot."));
+    assert!(stage.prompt("bayspeak2x").contains("Traffic fell a lot."));
 }
 
 #[test]
 fn a_changed_config_is_taken_only_on_request_and_is_then_shown() {
     let stage = paused();
-    stage.edit("pi-eval.toml", "model = 'bob'", "model = 'eve'");
+    stage.edit("pi-eval.toml", "model = 'bay'", "model = 'elm'");
     let calls = stage.server.requests().len();
     stage.files.run("debate resume d").exits(3).says("changed in: model");
     assert_eq!(stage.server.requests().len(), calls);
     stage.files.run("debate resume d --allow-changed").exits(0);
-    assert!(stage.transcript().contains("bob's config has changed in: model"));
+    assert!(stage.transcript().contains("bay's config has changed in: model"));
     stage.files.run("debate resume d --rounds 3").exits(0);
 }
 
@@ -142,7 +142,7 @@ fn a_folder_is_never_overwritten_and_a_damaged_one_is_named() {
     stage
         .files
         .write("mine/notes.txt", "x")
-        .run("debate T --with ann --with bob --out mine")
+        .run("debate T --with arc --with bay --out mine")
         .exits(2);
     assert_eq!(record(&stage), before);
     stage.edit("d/record.jsonl", "\"seat\":1", "\"seat\":9");

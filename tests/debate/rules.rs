@@ -19,7 +19,7 @@ fn it_stops_when_all_agree_and_not_when_one_does() {
         move |cue: &Cue| {
             ending(
                 cue,
-                if cue.name == "ann" || cue.round >= round {
+                if cue.name == "arc" || cue.round >= round {
                     "**Agree**"
                 } else {
                     "> AGREE\n\nI don't agree"
@@ -33,15 +33,15 @@ fn it_stops_when_all_agree_and_not_when_one_does() {
 
 #[test]
 fn it_stops_when_every_confidence_has_moved_under_a_tenth_twice() {
-    let bob_says = |values: [&'static str; 6]| {
+    let bay_says = |values: [&'static str; 6]| {
         pingpong(move |cue| {
-            let value = if cue.name == "ann" { "50%" } else { values[cue.round - 1] };
+            let value = if cue.name == "arc" { "50%" } else { values[cue.round - 1] };
             ending(cue, &format!("Confidence: {value}"))
         })
     };
-    assert_eq!(bob_says(["0.9", "0.6", "0.69", "0.6", "0", "0"]), ("stable".into(), 4.into()));
-    assert_eq!(bob_says(["0.2", "0.3", "0.2", "0.3", "0.2", "0.3"]).0, "limit");
-    assert_eq!(bob_says(["0.5", "0.5", "high", "0.5", "0.5", ""]).0, "limit");
+    assert_eq!(bay_says(["0.9", "0.6", "0.69", "0.6", "0", "0"]), ("stable".into(), 4.into()));
+    assert_eq!(bay_says(["0.2", "0.3", "0.2", "0.3", "0.2", "0.3"]).0, "limit");
+    assert_eq!(bay_says(["0.5", "0.5", "high", "0.5", "0.5", ""]).0, "limit");
 }
 
 #[test]
@@ -61,13 +61,13 @@ fn reworded_circling_stops_in_english_and_korean_and_progress_does_not() {
         let lines = Vec::from_iter(cases[case].lines());
         let (topic, rounds) = (lines[0], (lines.len() / 2).to_string());
         let stage = Stage::new(move |cue| {
-            lines[2 * cue.round - usize::from(cue.name == "ann")][2..].into()
+            lines[2 * cue.round - usize::from(cue.name == "arc")][2..].into()
         });
         let words = [
             "debate",
             topic,
-            "--with=ann",
-            "--with=bob",
+            "--with=arc",
+            "--with=bay",
             "--style=pingpong",
             "--format=json",
             "--rounds",
@@ -103,17 +103,17 @@ fn a_speaker_that_ignores_or_echoes_the_format_is_credited_with_nothing() {
 #[test]
 fn nothing_starts_unless_each_speaker_passes_preflight_and_the_smoke_question() {
     for (text, finish, model) in [
-        ("", "stop", "bob"),
-        ("<think>hm</think>", "stop", "bob"),
-        ("O", "length", "bob"),
-        ("OK", "stop", "eve"),
+        ("", "stop", "bay"),
+        ("<think>hm</think>", "stop", "bay"),
+        ("O", "length", "bay"),
+        ("OK", "stop", "elm"),
     ] {
         let stage = Stage::with(move |_, chat| {
-            if chat.model == "bob" {
+            if chat.model == "bay" {
                 (chat.text, chat.finish, chat.model) = (text.into(), finish, model.into());
             }
         });
-        stage.files.run(TWO).exits(3).says("bob");
+        stage.files.run(TWO).exits(3).says("bay");
         assert!(stage.cues().is_empty() && !stage.files.path("d").exists());
     }
     let stage = Stage::new(Cue::healthy);
@@ -134,16 +134,16 @@ fn an_empty_or_cut_turn_pauses_the_debate_and_is_never_speech() {
     {
         let has_failed = std::sync::Once::new();
         let stage = Stage::with(move |cue, chat| {
-            if cue.mark() == "bobargue2x" {
+            if cue.mark() == "bayargue2x" {
                 has_failed.call_once(|| (chat.text, chat.finish) = (text.into(), finish));
             }
         });
-        stage.files.run(&format!("{TWO} --rounds 2")).exits(4).says("bob gave no turn in round 2");
+        stage.files.run(&format!("{TWO} --rounds 2")).exits(4).says("bay gave no turn in round 2");
         let status = stage.files.json("debate status d", 0);
         assert_eq!((&status["state"], &status["turns"]), (&"paused".into(), &7.into()));
         assert!(!stage.files.read("d/record.jsonl").contains("halfway"));
         assert_eq!(stage.files.json("debate resume d", 0)["turns"], 12);
-        assert!(!stage.prompt("bobargue2x").contains("annargue2x"));
+        assert!(!stage.prompt("bayargue2x").contains("arcargue2x"));
         assert_eq!(stage.cues().len(), 2 * 8 + 1 + 1);
     }
 }
@@ -151,7 +151,7 @@ fn an_empty_or_cut_turn_pauses_the_debate_and_is_never_speech() {
 #[test]
 fn the_advice_to_resume_can_be_pasted_into_a_shell() {
     let stage = Stage::new(|_| String::new());
-    let words = ["debate", "Tolls", "--with=ann", "--with=bob", "--out=my talk"];
+    let words = ["debate", "Tolls", "--with=arc", "--with=bay", "--out=my talk"];
     stage.files.run_with(&words, "").exits(4).says("debate resume 'my talk'");
     stage.files.run_with(&["debate", "status", "my talk"], "").exits(0).says("resume 'my talk'");
 }
@@ -171,14 +171,14 @@ fn the_budget_counts_across_resumes() {
     let summary = stage.files.json("debate resume d --budget 1", 0);
     let cost: f64 = summary["cost_usd"].as_str().unwrap().parse().unwrap();
     assert!((cost - spent()).abs() < 1e-9, "{cost}");
-    stage.files.run("debate Tolls --with ann --with bob --budget 0").exits(4).says("budget");
+    stage.files.run("debate Tolls --with arc --with bay --budget 0").exits(4).says("budget");
 }
 
 #[test]
 fn a_command_can_speak_and_its_cost_is_unknown() {
     let stage = Stage::new(|cue| ending(cue, "AGREE"));
     stage.files.config("sh", "backend = 'command'\ncommand = ['echo', 'Fine. AGREE']");
-    let line = "debate Tolls --with ann --with sh --style pingpong";
+    let line = "debate Tolls --with arc --with sh --style pingpong";
     let summary = stage.files.json(line, 0);
     assert!(summary["stop"] == "agreement" && summary["cost_usd"].is_null());
     stage.files.run(&format!("{line} --budget 1")).exits(2).says("sh has no known price");

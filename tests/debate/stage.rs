@@ -53,14 +53,14 @@ impl Cue {
     }
 }
 
-/// A project with the speakers `ann`, `bob` and `cyd`. Each call costs $0.00012.
+/// A project with the speakers `arc`, `bay` and `cog`. Each call costs $0.00012.
 pub struct Stage {
     pub files: Scratch,
     pub server: Server,
 }
 
 pub const PRICED: &str = "max_tokens = 20\nprice = { input = 1, output = 1 }";
-pub const TWO: &str = "debate Tolls --with ann --with bob --out d";
+pub const TWO: &str = "debate Tolls --with arc --with bay --out d";
 
 impl Stage {
     pub fn new(script: impl Fn(&Cue) -> String + Send + Sync + 'static) -> Self {
@@ -77,13 +77,13 @@ impl Stage {
             chat.stream()
         });
         let files = Scratch::with_sums(6);
-        for name in ["ann", "bob", "cyd"] {
+        for name in ["arc", "bay", "cog"] {
             files.chat_config(name, &server.url, name, PRICED);
         }
         Self { files, server }
     }
 
-    /// Runs a debate between `ann` and `bob` in the folder `d`.
+    /// Runs a debate between `arc` and `bay` in the folder `d`.
     #[track_caller]
     pub fn debate(&self, flags: &str) -> Value {
         self.files.json(&format!("{TWO} {flags}"), 0)

@@ -20,14 +20,14 @@ fn order(stage: &Stage) -> String {
 fn each_style_has_its_order_of_turns() {
     let usual = "research:abc argue:abc rebut:abc reflect:abc conclusion:a";
     for (flags, expected) in [
-        ("--with cyd --rounds 1", usual),
-        ("--with cyd --rounds 1 --style panel", usual),
-        ("--with cyd --rounds 1 --style devils-advocate", usual),
+        ("--with cog --rounds 1", usual),
+        ("--with cog --rounds 1 --style panel", usual),
+        ("--with cog --rounds 1 --style devils-advocate", usual),
         (
-            "--with cyd --rounds 1 --style socratic",
+            "--with cog --rounds 1 --style socratic",
             "research:abc argue:a question:bc rebut:abc reflect:abc conclusion:a",
         ),
-        ("--with cyd --rounds 2 --style pingpong", "speak:abc speak:abc conclusion:a"),
+        ("--with cog --rounds 2 --style pingpong", "speak:abc speak:abc conclusion:a"),
         ("--rounds 2 --style havruta", "ask:a answer:b ask:b answer:a last report:ab conclusion:a"),
     ] {
         let stage = Stage::new(Cue::healthy);
@@ -48,8 +48,8 @@ fn independent_turns_are_in_flight_at_once_and_do_not_hear_each_other() {
         cue.healthy()
     });
     stage.debate("--rounds 1");
-    assert!(stage.prompt("bobrebut1x").contains("annargue1x"));
-    assert!(!stage.prompt("bobrebut1x").contains("annrebut1x"));
+    assert!(stage.prompt("bayrebut1x").contains("arcargue1x"));
+    assert!(!stage.prompt("bayrebut1x").contains("arcrebut1x"));
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn havruta_reports_every_ten_rounds_from_those_rounds_alone() {
     }
     let synthesis = stage.files.read("d/synthesis.md");
     assert!(
-        ["aboblastreport30x", "uboblastreport30x", "gannlastreport30x"]
+        ["abaylastreport30x", "ubaylastreport30x", "garclastreport30x"]
             .iter()
             .all(|it| synthesis.contains(it))
     );
@@ -79,7 +79,7 @@ fn havruta_reports_every_ten_rounds_from_those_rounds_alone() {
 fn prompts_are_as_long_in_round_300_as_in_round_10() {
     let stage = Stage::new(|cue| cue.healthy() + &format!("\n{} ", cue.mark()).repeat(9));
     stage.debate("--style pingpong --rounds 300");
-    let [early, late] = ["bobspeak10x", "bobspeak300x"].map(|mark| stage.prompt(mark).len());
+    let [early, late] = ["bayspeak10x", "bayspeak300x"].map(|mark| stage.prompt(mark).len());
     assert!(late < early * 6 / 5, "{early} {late}");
 }
 
@@ -98,7 +98,7 @@ fn a_copied_style_and_a_persona_file_are_used() {
     );
     let summary = stage.debate("--style mine.toml --persona cook.toml --rounds 1");
     assert_eq!([0, 1].map(|seat| summary["speakers"][seat]["persona"] == "cook"), [true, false]);
-    let prompt = stage.prompt("annreflect1x");
+    let prompt = stage.prompt("arcreflect1x");
     assert!(
         prompt.contains("Sing") && prompt.contains("You taste. Weights: new ideas 0.9,"),
         "{prompt}"
@@ -108,8 +108,8 @@ fn a_copied_style_and_a_persona_file_are_used() {
 #[test]
 fn personas_follow_the_topic_and_one_config_can_speak_twice() {
     let stage = Stage::new(Cue::healthy);
-    let summary = stage.files.json("debate Taxes-and-wages --with ann --with ann --rounds 1", 0);
-    assert_eq!([0, 1].map(|seat| summary["speakers"][seat]["name"].clone()), ["ann-1", "ann-2"]);
+    let summary = stage.files.json("debate Taxes-and-wages --with arc --with arc --rounds 1", 0);
+    assert_eq!([0, 1].map(|seat| summary["speakers"][seat]["name"].clone()), ["arc-1", "arc-2"]);
     assert_eq!(summary["speakers"][0]["persona"], "economist");
     assert_eq!(stage.debate("--rounds 1")["speakers"][0]["persona"], "visionary");
 }
@@ -127,7 +127,7 @@ fn bad_input_is_refused_before_any_call() {
         ("--style havrutta", "did you mean `havruta`"),
         ("--style zero.toml", "zero.toml:2"),
         ("--style typo.toml", "typo.toml:2"),
-        ("--style havruta --with cyd", "takes two speakers"),
+        ("--style havruta --with cog", "takes two speakers"),
         ("--persona skeptic --persona skeptic", "share a memory"),
         ("--source a.pdf", "plain text"),
         ("--source blank.txt", "is empty"),
@@ -136,7 +136,7 @@ fn bad_input_is_refused_before_any_call() {
     ] {
         files.run(&format!("{TWO} {flags}")).exits(2).says(message);
     }
-    files.run("debate Tolls --with ann").exits(2).says("not 1");
+    files.run("debate Tolls --with arc").exits(2).says("not 1");
     files.run("debate status d").exits(2).says("there is no debate");
     assert!(stage.server.requests().is_empty());
 }
