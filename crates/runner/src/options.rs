@@ -96,8 +96,10 @@ pub struct Interrupt {
 impl Interrupt {
     /// Abandons the calls in flight. Returns false if there are none, and so nothing to tidy up.
     pub fn request(&self) -> bool {
+        // Read first: once cancelled, the work may end and clear this at any moment.
+        let is_heeded = self.heeded.swap(false, SeqCst);
         self.requested.cancel();
-        self.heeded.swap(false, SeqCst)
+        is_heeded
     }
 
     /// The output of `work`, or `None` if it was interrupted.
@@ -106,5 +108,24 @@ impl Interrupt {
         let output = self.requested.run_until_cancelled(work).await;
         self.heeded.store(false, SeqCst);
         output
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn work_that_ends_at_once_still_counts_as_interrupted() {
+        let runtime = crate::system::runtime().unwrap();
+        for _ in 0..2000 {
+            let (interrupt, mut handler) = (Interrupt::default(), None);
+            let handle = interrupt.clone();
+            runtime.block_on(interrupt.guard(async {
+                handler = Some(std::thread::spawn(move || handle.request()));
+                std::future::pending::<()>().await
+            }));
+            assert!(handler.unwrap().join().unwrap());
+        }
     }
 }
