@@ -5,13 +5,13 @@ use std::sync::Arc;
 use rust_decimal::Decimal;
 
 use crate::backend::{self, Backend, Resolved};
-use crate::call::{Asked, Caller, Gate, Meter, Shared};
+use crate::call::{Asked, Caller, Shared};
 use crate::config::Config;
 use crate::preflight::Attestation;
-use crate::{Error, MAX_CONCURRENCY, Refusal, Reply, Request, Spend};
+use crate::{Error, Refusal, Reply, Request, Spend};
 
 /// Opens [`Line`]s that share one budget and one limit on calls in flight.
-pub struct Exchange(Arc<Shared>, Option<Decimal>);
+pub struct Exchange(Arc<Shared>);
 
 /// One config, ready to be asked. Its calls are retried, priced and checked against its label.
 ///
@@ -21,8 +21,7 @@ pub struct Line(pub(crate) Caller);
 impl Exchange {
     /// `budget` is the most to spend, in USD.
     pub fn new(concurrency: usize, budget: Option<Decimal>) -> Self {
-        let gate = Gate::new(concurrency.clamp(1, MAX_CONCURRENCY));
-        Self(Arc::new(Shared { gate, meter: Meter::new(budget) }), budget)
+        Self(Shared::new(concurrency, budget))
     }
 
     /// A line to the back end that a live config names.
@@ -33,7 +32,7 @@ impl Exchange {
     /// A line to a back end of your own. This refuses a budget that could not be kept.
     pub fn connect(&self, config: &Config, backend: Box<dyn Backend>) -> Result<Line, Error> {
         let caller = Caller::new(config, backend, &[], self.0.clone())?;
-        if self.1.is_some() {
+        if self.0.meter.left().is_some() {
             caller.can_keep_a_budget(false)?;
         }
         Ok(Line(caller))
@@ -77,11 +76,7 @@ impl Line {
 
     /// What a call would cost. A composite back end gives the most that all its calls could.
     pub fn estimate(&self, request: &Request) -> crate::Estimate {
-        self.0.backend.estimate(request).unwrap_or_else(|| crate::Estimate {
-            calls: 1,
-            input_usd: self.0.pricing.input_cost(request.bytes() / 4, false),
-            worst_case_usd: self.0.worst_case(request, false),
-        })
+        self.0.estimate(request, false)
     }
 
     /// Makes one call. A failure that concerns only this call comes back as the reply's outcome.

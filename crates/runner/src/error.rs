@@ -43,6 +43,11 @@ impl Error {
         Self::Stopped(format!("{message}\n  remedy: {remedy}"))
     }
 
+    /// What went wrong, without the remedy.
+    pub fn first_line(&self) -> String {
+        self.to_string().lines().next().unwrap_or_default().to_owned()
+    }
+
     pub(crate) fn store(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
         move |source| Self::Store { path: path.to_owned(), source }
     }

@@ -10,14 +10,14 @@ use rust_decimal::Decimal;
 use tokio::runtime::Runtime;
 
 use crate::batch::{self, Batches};
-use crate::call::{Gate, Meter, Shared};
+use crate::call::Shared;
 use crate::collect::{Cell, Collector};
 use crate::event::{Event, Listener};
 use crate::preflight::{Preflight, differences, refuse_sameness};
 use crate::prompts::Prompts;
 use crate::side::{Side, Source};
 use crate::store::{Digest, Store};
-use crate::{Error, MAX_CONCURRENCY, Options, Refusal, Reply, Spend, Table};
+use crate::{Error, Options, Refusal, Reply, Spend, Table};
 
 /// The sides of a run, ready to be read, checked and called.
 ///
@@ -72,8 +72,7 @@ impl<'a> Runner<'a> {
         options: Options,
         listener: Listener<'a>,
     ) -> Result<Self, Error> {
-        let gate = Gate::new(options.concurrency.clamp(1, MAX_CONCURRENCY));
-        let shared = Arc::new(Shared { gate, meter: Meter::new(options.budget) });
+        let shared = Shared::new(options.concurrency, options.budget);
         let sides = sources.into_iter().map(|source| Side::new(source, tasks, &options, &shared));
         let sides = sides.collect::<Result<Vec<_>, _>>()?;
         let prompts = Prompts::for_sides(tasks, sides.iter().map(Side::columns));
@@ -191,21 +190,11 @@ impl<'a> Runner<'a> {
             let (caller, cells) = (&live.caller, cells.iter().filter(|cell| cell.side == index));
             let requests =
                 cells.map(|cell| caller.framing.request(&self.tasks[cell.task], cell.rep));
-            let composite = requests.clone().map(|request| caller.backend.estimate(&request));
-            if let Some(parts @ [_, ..]) = composite.collect::<Option<Vec<_>>>().as_deref() {
-                return Estimate {
-                    calls: parts.iter().map(|part| part.calls).sum(),
-                    input_usd: parts.iter().map(|part| part.input_usd).sum(),
-                    worst_case_usd: parts.iter().map(|part| part.worst_case_usd).sum(),
-                };
-            }
+            let calls = Vec::from_iter(requests.map(|request| caller.estimate(&request, batch)));
             Estimate {
-                calls: requests.clone().count(),
-                input_usd: requests
-                    .clone()
-                    .map(|r| caller.pricing.input_cost(r.bytes() / 4, batch))
-                    .sum(),
-                worst_case_usd: requests.map(|request| caller.worst_case(&request, batch)).sum(),
+                calls: calls.iter().map(|call| call.calls).sum(),
+                input_usd: calls.iter().map(|call| call.input_usd).sum(),
+                worst_case_usd: calls.iter().map(|call| call.worst_case_usd).sum(),
             }
         };
         self.sides.iter().enumerate().map(estimate).collect()

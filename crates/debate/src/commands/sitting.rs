@@ -11,7 +11,7 @@ use rust_decimal::Decimal;
 use tokio::runtime::Runtime;
 
 use super::{CONCURRENCY, Host};
-use crate::engine::{Cast, Debate, Goal, Halt, Keeper, drive, first_line, is_over_budget};
+use crate::engine::{Cast, Debate, Goal, Halt, Keeper, drive, is_over_budget};
 use crate::folder::{Folder, Journal, Memory, Place, go_on};
 use crate::record::{Digests, Event, Finding, Record, Spent};
 use crate::text::reading::Tool;
@@ -168,7 +168,7 @@ impl<'a> Sitting<'a> {
 
     /// Notes why the debate cannot go on. If even that cannot be saved, the first cause is the one to tell.
     fn pause(&mut self, error: Error, speakers: Option<&Speakers>) -> Error {
-        let _ = self.add(Event::Pause { error: first_line(&error) }, speakers);
+        let _ = self.add(Event::Pause { error: error.first_line() }, speakers);
         error
     }
 
@@ -183,7 +183,7 @@ impl<'a> Sitting<'a> {
         {
             (self.desk.host.warn)(&format!(
                 "the personas will not remember this: {}",
-                first_line(&error)
+                error.first_line()
             ));
         }
         self.add(Event::End { stop }, speakers)
@@ -220,7 +220,7 @@ pub(super) fn explained(error: Error, budget: Option<Decimal>, dir: Option<&Path
             Error::stopped(format!("the budget of ${budget} {what}"), remedy)
         }
         (_, Some(dir), Error::Stopped(_) | Error::Usage(_)) => {
-            Error::stopped(first_line(&error), format!("mend that, then {}", go_on(dir)))
+            Error::stopped(error.first_line(), format!("mend that, then {}", go_on(dir)))
         }
         _ => error,
     }

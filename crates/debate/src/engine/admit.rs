@@ -4,7 +4,7 @@ use futures_util::future::join_all;
 use pi_eval_runner::preflight::{Attestation, Check};
 use pi_eval_runner::{Error, Line, Refusal};
 
-use super::drive::{first_line, is_over_budget, spoken};
+use super::drive::{is_over_budget, spoken};
 
 const SMOKE_QUESTION: &str = "Reply with the word OK.";
 
@@ -16,7 +16,7 @@ pub(crate) async fn admit(voices: &[Line]) -> Result<Vec<Attestation>, Error> {
             Ok(attestation) => admitted.push(attestation),
             Err(Error::Refused(refusal)) => failed.extend(refusal.failed),
             Err(error) if is_over_budget(&error) => over_budget = Some(error),
-            Err(error) => failed.push((line.name().to_owned(), no_answer(&first_line(&error)))),
+            Err(error) => failed.push((line.name().to_owned(), no_answer(&error.first_line()))),
         }
     }
     if failed.is_empty() {

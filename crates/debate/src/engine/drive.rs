@@ -217,12 +217,8 @@ pub(super) fn spoken(reply: &Reply) -> Result<String, String> {
 
 /// What one of the user's commands printed, or why it failed.
 fn printed(result: Result<Reply, Error>) -> Result<String, String> {
-    let reply = result.map_err(|error| first_line(&error))?;
+    let reply = result.map_err(|error| error.first_line())?;
     reply.error.map_or(Ok(reply.text), Err)
-}
-
-pub(crate) fn first_line(error: &Error) -> String {
-    error.to_string().lines().next().unwrap_or_default().to_owned()
 }
 
 /// Whether the runner stopped a call for the sake of the budget.

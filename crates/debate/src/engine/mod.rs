@@ -9,7 +9,7 @@ mod prompt;
 pub(crate) use admit::admit;
 pub(crate) use assess::WEIGHTS;
 pub(crate) use check::MOST_LOOKUPS;
-pub(crate) use drive::{Cast, Goal, Halt, Keeper, drive, first_line, is_over_budget};
+pub(crate) use drive::{Cast, Goal, Halt, Keeper, drive, is_over_budget};
 
 use crate::record::{Event, Kind, Record, Slot, Stop, Turn};
 use crate::setup::Setup;

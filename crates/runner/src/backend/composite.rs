@@ -63,10 +63,11 @@ impl Tab {
 /// An error that stops one part's calls stops the whole run, with the same exit code.
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let said = error.to_string();
-        let first_line = said.lines().next().unwrap_or_default();
+        let first_line = error.first_line();
         match error {
-            Error::Refused(_) => Self::new(FailureKind::NoSuchModel, said.replace('\n', ";")),
+            Error::Refused(_) => {
+                Self::new(FailureKind::NoSuchModel, error.to_string().replace('\n', ";"))
+            }
             Error::Usage(_) | Error::Input(_) => Self::new(FailureKind::Misconfigured, first_line),
             _ => Self::new(FailureKind::QuotaSpent, first_line),
         }

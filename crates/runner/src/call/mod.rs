@@ -12,8 +12,7 @@ use std::time::Instant;
 use pi_eval_suite::{Task, Tool};
 use rust_decimal::Decimal;
 
-pub(crate) use self::gate::Gate;
-use self::gate::Throttle;
+use self::gate::{Gate, Throttle};
 pub use self::meter::Spend;
 pub(crate) use self::meter::{Bill, Meter, Reservation};
 use self::pace::Pace;
@@ -25,7 +24,7 @@ use crate::framing::Framing;
 use crate::preflight::{Check, Label, Observed};
 use crate::price::Pricing;
 use crate::secrets::Secrets;
-use crate::{Error, Outcome, Refusal, Reply, Request};
+use crate::{Error, Estimate, MAX_CONCURRENCY, Outcome, Refusal, Reply, Request};
 
 /// So many calls in a row that use up their retries mean an outage, not bad luck.
 const FAILURES_THAT_MEAN_AN_OUTAGE: usize = 8;
@@ -38,6 +37,13 @@ const HIDDEN_TOOL_TOKENS: u64 = 1024;
 pub(crate) struct Shared {
     pub gate: Gate,
     pub meter: Meter,
+}
+
+impl Shared {
+    pub fn new(concurrency: usize, budget: Option<Decimal>) -> Arc<Self> {
+        let gate = Gate::new(concurrency.clamp(1, MAX_CONCURRENCY));
+        Arc::new(Self { gate, meter: Meter::new(budget) })
+    }
 }
 
 /// Makes one side's calls: in turn, within the budget, with retries, and checked against its label.
@@ -237,6 +243,15 @@ impl Caller {
             + if request.tools.is_empty() { 0 } else { HIDDEN_TOOL_TOKENS };
         let cap = self.backend.output_cap().filter(|_| !self.backend.is_unbounded())?;
         self.pricing.ceiling(request.bytes() + hidden, cap.into(), in_batch)
+    }
+
+    /// What a call would cost. A composite back end gives the most that all its calls could.
+    pub(crate) fn estimate(&self, request: &Request, in_batch: bool) -> Estimate {
+        self.backend.estimate(request).unwrap_or_else(|| Estimate {
+            calls: 1,
+            input_usd: self.pricing.input_cost(request.bytes() / 4, in_batch),
+            worst_case_usd: self.worst_case(request, in_batch),
+        })
     }
 
     /// Refuses a budget that cannot be kept. Returns a notice if it can be overshot.
