@@ -1,5 +1,5 @@
 name: pi-eval
-description: Fail on a preflight mismatch, or gate a change on a stored baseline.
+description: Fail when a change is worse than its baseline, passes too little, or is not what its label says.
 
 inputs:
   command:
@@ -10,6 +10,12 @@ inputs:
     default: ""
   suite:
     description: The suite. The default is the one in pi-eval.toml.
+    default: ""
+  fail-if-worse:
+    description: With compare, fail if this config is found to be worse.
+    default: ""
+  min-pass-rate:
+    description: With run, fail if less than this share of the replies pass, such as 0.9.
     default: ""
   require-better:
     description: Fail unless this config is shown to be better.
@@ -90,6 +96,8 @@ runs:
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_CONFIGS: ${{ inputs.configs }}
         INPUT_SUITE: ${{ inputs.suite }}
+        INPUT_FAIL_IF_WORSE: ${{ inputs.fail-if-worse }}
+        INPUT_MIN_PASS_RATE: ${{ inputs.min-pass-rate }}
         INPUT_REQUIRE_BETTER: ${{ inputs.require-better }}
         INPUT_REQUIRE_NOT_WORSE: ${{ inputs.require-not-worse }}
         INPUT_MARGIN: ${{ inputs.margin }}
@@ -100,6 +108,8 @@ runs:
         read -r -d '' -a args <<<"$INPUT_COMMAND $INPUT_CONFIGS $INPUT_ARGS" || true
         option() { [ -z "$2" ] || args+=("--$1=$2"); }
         option suite "$INPUT_SUITE"
+        option fail-if-worse "$INPUT_FAIL_IF_WORSE"
+        option min-pass-rate "$INPUT_MIN_PASS_RATE"
         option require-better "$INPUT_REQUIRE_BETTER"
         option require-not-worse "$INPUT_REQUIRE_NOT_WORSE"
         option margin "$INPUT_MARGIN"

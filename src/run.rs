@@ -180,6 +180,7 @@ fn grades(
         reps,
         config,
         collection,
+        gates: vec![],
         recorded: vec![],
         results,
         detail,

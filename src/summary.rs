@@ -46,10 +46,10 @@ impl<'a> View<'a> {
         self.grid(|grade| grade.score)
     }
 
-    /// The share of a task's fair repetitions that passed.
-    pub fn pass_share(&self, task: usize) -> Option<f64> {
+    /// The mean of a value over a task's fair repetitions.
+    pub fn mean_of(&self, task: usize, value: fn(&Grade) -> f64) -> Option<f64> {
         let reps = 0..self.reps_of(task).min(self.fair_reps);
-        mean(reps.filter_map(|rep| grade_at(self.sheet(), task, rep)).map(pass_or_fail))
+        mean(reps.filter_map(|rep| grade_at(self.sheet(), task, rep)).map(value))
     }
 
     /// The mean cost of the replies that it has; `None` if any of them has no known cost.
@@ -93,7 +93,7 @@ impl<'a> View<'a> {
     }
 
     /// Over every repetition that exists, used or not: one failure is enough.
-    fn must_pass_failed(&self) -> Vec<String> {
+    pub fn must_pass_failed(&self) -> Vec<String> {
         let fails = |task| {
             (0..self.session.reps)
                 .any(|rep| grade_at(self.sheet(), task, rep).is_some_and(|g| !g.passed))

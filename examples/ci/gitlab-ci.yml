@@ -26,14 +26,14 @@ preflight:
     reports:
       junit: pi-eval-report/*.xml
 
-# Passes only if the candidate is shown not to be worse than the stored baseline.
+# Fails if the candidate is found to be worse than the stored baseline.
 gate:
   needs:
     - job: preflight
       artifacts: false
   script:
     - >-
-      pi-eval compare candidate baseline --require-not-worse candidate --margin 0.05
+      pi-eval compare candidate baseline --fail-if-worse candidate
       --output pi-eval-report/report.html --output pi-eval-report/report.xml
   artifacts:
     when: always

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use pi_eval::report::Format;
-use pi_eval::runner::{MAX_CONCURRENCY, MAX_REPS, Shard};
+use pi_eval::runner::{Concurrency, MAX_REPS, Shard};
 use pi_eval::stats::Rule;
 use rust_decimal::Decimal;
 
@@ -71,7 +71,7 @@ pub enum Command {
     },
     /// Collect, store and grade one config's replies
     #[command(
-        after_help = "Examples:\n  pi-eval run local --suite suite.toml\n  pi-eval run local --shard 2/3 --store shard-2"
+        after_help = "Examples:\n  pi-eval run local --suite suite.toml\n  pi-eval run local --min-pass-rate 0.9\n  pi-eval run local --shard 2/3 --store shard-2"
     )]
     Run(RunArgs),
     /// Say whether one config is better than another, and at what cost
@@ -83,6 +83,7 @@ Examples:
   pi-eval compare --example
   pi-eval compare new.toml old.toml --suite suite.toml --output report.html
   pi-eval compare new.eval old.eval
+  pi-eval compare new @old --fail-if-worse new
   pi-eval compare new @old --require-not-worse new --margin 0.03 --stop-early")]
     Compare(CompareArgs),
     /// Grade a file of answers
@@ -243,9 +244,9 @@ pub struct JobArgs {
     /// Repetitions of each task [default: 3, or all that are recorded]
     #[arg(long, value_name = "N", value_parser = up_to(MAX_REPS))]
     pub reps: Option<usize>,
-    /// The most calls in flight
-    #[arg(long, value_name = "N", default_value_t = 8, value_parser = up_to(MAX_CONCURRENCY))]
-    pub concurrency: usize,
+    /// The most calls in flight; auto finds what a model API takes, and is 8 for other back ends
+    #[arg(long, value_name = "N|auto", default_value = "auto")]
+    pub concurrency: Concurrency,
     /// Start a new run, and reuse no stored reply
     #[arg(long)]
     pub fresh: bool,
@@ -279,6 +280,9 @@ pub struct RunArgs {
     /// Also write the replies to this folder, as files for the recorded back end
     #[arg(long, value_name = "DIR")]
     pub record: Option<PathBuf>,
+    /// Exit 1 if less than this share of the replies pass, such as 0.9
+    #[arg(long, value_name = "FRACTION", value_parser = share, conflicts_with_all = ["shard", "dry_run"])]
+    pub min_pass_rate: Option<f64>,
 }
 
 #[derive(Debug, Args)]
@@ -292,19 +296,22 @@ pub struct CompareArgs {
     pub job: JobArgs,
     #[command(flatten)]
     pub collect: CollectArgs,
-    /// Which tasks count: strict, rate or permutation [default: strict]
+    /// Which tests decide: combined, strict, rate or permutation [default: combined]
     #[arg(long, help_heading = "Deciding")]
     pub rule: Option<Rule>,
     /// The difference too small to matter, such as 0.03; allows `equivalent`
     #[arg(long, value_name = "FRACTION", help_heading = "Deciding")]
     pub margin: Option<f64>,
+    /// Exit 1 if this config is found to be worse
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["shard", "dry_run"], help_heading = "Deciding")]
+    pub fail_if_worse: Vec<String>,
     /// Exit 0 only if this config is shown to be better
     #[arg(long, value_name = "NAME", conflicts_with_all = ["shard", "dry_run"], help_heading = "Deciding")]
     pub require_better: Vec<String>,
     /// Exit 0 only if this config is shown not to be worse by the margin
     #[arg(long, value_name = "NAME", conflicts_with_all = ["shard", "dry_run"], help_heading = "Deciding")]
     pub require_not_worse: Vec<String>,
-    /// Stop repeating a task once it can be neither a win nor a loss
+    /// Stop repeating a task once it can be neither a win nor a loss; implies --rule strict
     #[arg(long, conflicts_with = "shard", help_heading = "Fewer calls")]
     pub frugal: bool,
     /// Take tasks in a random order, and stop once the evidence is decisive
@@ -331,7 +338,7 @@ pub struct PlanArgs {
     /// The difference to detect, such as 0.03 [default: the one seen so far, or 0.05]
     #[arg(long, value_name = "FRACTION")]
     pub difference: Option<f64>,
-    /// The rule that will decide: strict, rate or permutation [default: strict]
+    /// The rule that will decide: combined, strict, rate or permutation [default: combined]
     #[arg(long)]
     pub rule: Option<Rule>,
     /// The repetitions to plan for
@@ -369,6 +376,14 @@ fn format() -> impl TypedValueParser<Value = Format> {
 
 pub fn up_to(most: usize) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=most as u64)
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    // Moving the point in the text keeps 85.1% the same number as 0.851.
+    let share =
+        text.strip_suffix('%').map_or(text.parse(), |percent| format!("{percent}e-2").parse());
+    let share = share.ok().filter(|share| (0.0..=1.0).contains(share));
+    share.ok_or("expected a fraction or a percentage, such as 0.9 or 90%")
 }
 
 pub fn dollars(text: &str) -> Result<Decimal, &'static str> {

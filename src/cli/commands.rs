@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use pi_eval::report::{MergeReport, Report, Status, ValidateReport};
+use pi_eval::report::{MergeReport, Report, RunReport, Status, ValidateReport};
 use pi_eval::runner::config::{BackendKind, Project};
 use pi_eval::runner::{AnswerFile, Listener, Source, Store};
-use pi_eval::stats::Assumptions;
+use pi_eval::stats::{Assumptions, Error as StatsError, Rule};
 use pi_eval::suite::Suite;
 use pi_eval::{Criteria, Error, Job, Question, Requirement};
 
@@ -75,7 +75,8 @@ fn run(args: &RunArgs, output: &Output) -> Result<Status, Error> {
     let workspace = Workspace::find(&args.job.sources.store)?;
     let configs = std::slice::from_ref(&args.config);
     collect(&workspace, configs, &args.job, &args.collect, output, |job| {
-        pi_eval::run(job, args.record.as_deref(), output.depth())
+        let report = pi_eval::run(job, args.record.as_deref(), output.depth())?;
+        Ok(args.min_pass_rate.into_iter().fold(report, RunReport::requiring_pass_rate))
     })
 }
 
@@ -89,16 +90,22 @@ fn compare(args: &CompareArgs, output: &Output) -> Result<Status, Error> {
         None => Workspace::find(store)?,
     };
     let declared = workspace.rule()?;
-    let rule = args.rule.or(declared).unwrap_or_default();
+    if let Some(rule) = args.rule.filter(|rule| args.frugal && *rule != Rule::Strict) {
+        return Err(StatsError::FrugalRule(rule).into());
+    }
+    let rule = args.rule.or(declared).unwrap_or_default().in_force(args.frugal);
     let name = |typed: &String| workspace.name_of(typed, &args.configs);
-    let better = args.require_better.iter().map(|typed| name(typed).map(Requirement::Better));
-    let not_worse =
-        args.require_not_worse.iter().map(|typed| name(typed).map(Requirement::NotWorse));
+    let requirements = (args.fail_if_worse.iter().map(|it| name(it).map(Requirement::NotBeaten)))
+        .chain(args.require_better.iter().map(|it| name(it).map(Requirement::Better)))
+        .chain(args.require_not_worse.iter().map(|it| name(it).map(Requirement::NotWorse)));
     let criteria = Criteria {
         rule,
-        exploratory: rule != declared.unwrap_or_default(),
+        backing: Default::default(),
+        // The strict rule names no winner that the default would not, so it needs no declaring.
+        exploratory: declared
+            .map_or(!matches!(rule, Rule::Combined | Rule::Strict), |it| it != rule),
         margin: args.margin,
-        requirements: better.chain(not_worse).collect::<Result<_, _>>()?,
+        requirements: requirements.collect::<Result<_, _>>()?,
         frugal: args.frugal,
         stop_early: args.stop_early.then_some(args.seed),
         depth: output.depth(),

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use pi_eval::report::Status;
-use pi_eval::runner::{MAX_CONCURRENCY, Options};
+use pi_eval::runner::{Concurrency, Options};
 use pi_eval::{Error, prereg};
 use rust_decimal::Decimal;
 
-use crate::args::{dollars, up_to};
+use crate::args::dollars;
 use crate::commands::with_progress;
 use crate::output::Output;
 use crate::workspace::interrupt_on_ctrl_c;
@@ -28,9 +28,9 @@ pub enum Prereg {
     Run {
         #[command(flatten)]
         study: StudyArgs,
-        /// The most calls in flight
-        #[arg(long, value_name = "N", default_value_t = Options::default().concurrency, value_parser = up_to(MAX_CONCURRENCY))]
-        concurrency: usize,
+        /// The most calls in flight; auto finds what a model API takes, and is 8 for other back ends
+        #[arg(long, value_name = "N|auto", default_value = "auto")]
+        concurrency: Concurrency,
         /// Stop before spending more than this
         #[arg(long, value_name = "USD", value_parser = dollars)]
         budget: Option<Decimal>,

@@ -2,17 +2,20 @@
 
 use pi_eval_report::GateOutcome;
 use pi_eval_runner::Cell;
-use pi_eval_stats::{Comparison, Decision, Gate, Side};
+use pi_eval_stats::{Comparison, Gate, Side};
 
 use super::Criteria;
 use crate::Error;
 use crate::mark::grade_at;
 use crate::session::Session;
+use crate::summary::View;
 
 /// A claim about the config with this name. The first config must meet it against each of the
 /// others; any other, against the first. It must also pass every task marked `must_pass`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Requirement {
+    /// The verdict does not name its rival.
+    NotBeaten(String),
     /// It is better.
     Better(String),
     /// It is not worse by as much as the margin.
@@ -26,10 +29,13 @@ pub(super) struct Gates(Vec<(usize, Gate)>);
 impl Gates {
     pub fn new(criteria: &Criteria, names: &[String]) -> Result<Self, Error> {
         let gate = |requirement: &Requirement| {
-            let (Requirement::Better(name) | Requirement::NotWorse(name)) = requirement;
+            let (Requirement::NotBeaten(name)
+            | Requirement::Better(name)
+            | Requirement::NotWorse(name)) = requirement;
             let index = side_named(name, names)?;
             let side = if index == 0 { Side::A } else { Side::B };
             match (requirement, criteria.margin) {
+                (Requirement::NotBeaten(_), _) => Ok((index, Gate::NotBeaten { side })),
                 (Requirement::Better(_), _) => Ok((index, Gate::Better { side })),
                 (Requirement::NotWorse(_), Some(margin)) => {
                     Ok((index, Gate::NotWorse { side, margin }))
@@ -54,18 +60,15 @@ impl Gates {
 
     pub fn outcomes(&self, session: &Session, comparisons: &[Comparison]) -> Vec<GateOutcome> {
         let mut outcomes = Vec::new();
-        for (number, &(side, gate)) in self.0.iter().enumerate() {
+        for (number, &(side, _)) in self.0.iter().enumerate() {
             for other in (1..session.names.len()).filter(|other| side == 0 || side == *other) {
-                let (name, rival) =
-                    (&session.names[side], &session.names[if side == 0 { other } else { 0 }]);
-                let claim = match gate {
-                    Gate::Better { .. } => format!("{name} is better than {rival}"),
-                    Gate::NotWorse { margin, .. } => {
-                        format!("{name} is not worse than {rival} by {margin} or more")
-                    }
-                };
-                let decision = comparisons[other - 1].gates[number].decision;
-                outcomes.push(GateOutcome { claim, decision });
+                let (comparison, names) =
+                    (&comparisons[other - 1], [0, other].map(|side| &*session.names[side]));
+                outcomes.push(GateOutcome::of_comparison(
+                    comparison.gates[number],
+                    comparison,
+                    names,
+                ));
             }
         }
         outcomes
@@ -96,13 +99,9 @@ fn must_pass_cells(session: &Session, side: usize) -> impl Iterator<Item = Cell>
 }
 
 fn must_pass_outcome(session: &Session, side: usize) -> Option<GateOutcome> {
-    let passed = |cell: Cell| Some(grade_at(&session.sheets[side], cell.task, cell.rep)?.passed);
-    let results = Vec::from_iter(must_pass_cells(session, side).map(passed));
-    let decision = match () {
-        () if results.contains(&Some(false)) => Decision::Refuted,
-        () if results.contains(&None) => Decision::MissingReplies,
-        () => Decision::Shown,
-    };
-    let claim = format!("{} passes every task marked must_pass", session.names[side]);
-    (!results.is_empty()).then_some(GateOutcome { claim, decision })
+    must_pass_cells(session, side).next()?;
+    let lacks = |cell: &Cell| grade_at(&session.sheets[side], cell.task, cell.rep).is_none();
+    let missing = must_pass_cells(session, side).filter(lacks).count();
+    let failed = View::whole(session, side).must_pass_failed();
+    Some(GateOutcome::of_must_pass(&session.names[side], &failed, missing))
 }

@@ -5,7 +5,7 @@ mod pair;
 mod sparing;
 
 use pi_eval_report::{CompareReport, Depth, Pair, TaskDetail};
-use pi_eval_stats::{Options, Rule, Standing, compare_many, stop_order};
+use pi_eval_stats::{Backing, Options, Rule, Standing, compare_many, stop_order};
 use pi_eval_suite::Suite;
 
 use self::gates::Gates;
@@ -20,13 +20,16 @@ use crate::{Error, Job};
 pub struct Criteria {
     /// Which tasks count, and which test decides.
     pub rule: Rule,
+    /// What a winner needs besides that test.
+    pub backing: Backing,
     /// Whether the rule may have been chosen after seeing the data. The report then says so.
     pub exploratory: bool,
     /// The difference in mean score that is too small to matter. It allows `equivalent`.
     pub margin: Option<f64>,
     /// What must be shown for the command to succeed.
     pub requirements: Vec<Requirement>,
-    /// Stop repeating a task once it can be neither a win nor a loss.
+    /// Stop repeating a task once it can be neither a win nor a loss. It turns the combined rule
+    /// into the strict one.
     pub frugal: bool,
     /// Take tasks in the random order that this seed gives, and stop once the evidence is decisive.
     pub stop_early: Option<u64>,
@@ -52,7 +55,7 @@ pub fn compare(job: Job, criteria: &Criteria) -> Result<CompareReport, Error> {
         &Gates::default(),
         None,
     )?;
-    let concurrency = job.options.concurrency;
+    let concurrency = job.options.concurrency.fixed();
 
     let mut session = Session::open(job)?;
     let options = options(session.suite, criteria, &gates, clusters::of_session(&session))?;
@@ -110,6 +113,7 @@ fn options(
     };
     let options = Options {
         rule: criteria.rule,
+        backing: criteria.backing,
         margin: criteria.margin,
         frugal: criteria.frugal,
         gates: gates.for_stats(),

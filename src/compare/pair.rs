@@ -1,16 +1,18 @@
 //! Puts a verdict beside the tasks, figures and advice that explain it.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use pi_eval_report::{Advice, Category, Flip, Pair};
-use pi_eval_stats::{Comparison, Decision, Gate, Options, Planner, Standing, Verdict};
+use pi_eval_report::{Advice, Category, Flip, Lean, Pair};
+use pi_eval_stats::{Comparison, Decision, Gate, Options, Planner, Standing, Test, Verdict};
+use pi_eval_suite::Task;
 use rust_decimal::prelude::ToPrimitive;
 
 use crate::Error;
 use crate::mark::{answers, key_of};
 use crate::plan::{Question, advise, mean_cost};
 use crate::session::Session;
-use crate::summary::{View, mean};
+use crate::summary::{View, mean, pass_or_fail};
 
 pub(super) fn describe(
     session: &Session,
@@ -36,10 +38,27 @@ pub(super) fn describe(
         b: views[1].summary()?,
         flipped: flipped.collect(),
         unstable_tasks: unstable.map(|((_, task), _)| task.id.clone()).collect(),
+        leaning: leaning(session, &comparison, views),
         categories: categories(session, &comparison, views),
         advice: advice(session, &comparison, whole, options),
         comparison,
     })
+}
+
+fn leaning(session: &Session, comparison: &Comparison, views: [View; 2]) -> Vec<Lean> {
+    let lean = |(index, task): (usize, &Task)| {
+        let [a, b] = views.map(|view| view.mean_of(index, |grade| grade.score));
+        Some(Lean { id: task.id.clone(), a: a?, b: b? }).filter(|lean| lean.a != lean.b)
+    };
+    let counted = |(task, _): &(usize, &Task)| {
+        comparison.decided_by == Some(Test::AllTasks)
+            && comparison.standings[*task] == Standing::Unstable
+    };
+    let mut leaning =
+        Vec::from_iter(session.suite.tasks.iter().enumerate().filter(counted).filter_map(lean));
+    // Rounded, so that equal gaps keep the suite's order.
+    leaning.sort_by_key(|lean| Reverse(((lean.a - lean.b).abs() * 1e9).round() as u64));
+    leaning
 }
 
 fn categories(session: &Session, comparison: &Comparison, views: [View; 2]) -> Vec<Category> {
@@ -52,7 +71,8 @@ fn categories(session: &Session, comparison: &Comparison, views: [View; 2]) -> V
     let category = |(name, tasks): (Option<&str>, Vec<usize>)| {
         let with =
             |standing| tasks.iter().filter(|&&task| comparison.standings[task] == standing).count();
-        let [a, b] = views.map(|view| mean(tasks.iter().filter_map(|&task| view.pass_share(task))));
+        let [a, b] = views
+            .map(|view| mean(tasks.iter().filter_map(|&task| view.mean_of(task, pass_or_fail))));
         let name = name.unwrap_or("(none)").to_owned();
         Category {
             name,
@@ -81,7 +101,7 @@ fn advice(
         Planner::from_pilot(&views[0].scores().ok()?, &views[1].scores().ok()?, options).ok()?;
     let question = Question {
         difference: None,
-        rule: options.rule,
+        rule: comparison.rule,
         reps: Some(session.reps),
         margin: options.margin,
         cost_per_reply: mean_cost(views),

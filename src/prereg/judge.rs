@@ -127,8 +127,7 @@ fn scored_figures(
         Scores::new(session.reps, scores.collect())
     };
     let comparison = pi_eval_stats::compare(&whole(0)?, &whole(1)?, options)?;
-    let json = digest::json(&comparison);
-    let mut figures = Figures::from(SCORED.map(|name| (name.to_owned(), json[name].clone())));
+    let mut figures = prediction::pick(&digest::json(&comparison), SCORED.map(str::to_owned));
     // As in a report, rates are over the replies that were read, and in frugal mode the first of those.
     let fair_reps = if options.frugal { 1 } else { session.reps };
     for (side, letter) in ["a", "b"].into_iter().enumerate() {

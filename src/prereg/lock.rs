@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use pi_eval_report::DryRun;
 use pi_eval_report::words::some_of;
 use pi_eval_runner::Options;
+use pi_eval_stats::{Backing, Rule};
 use pi_eval_suite::read_text;
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +22,7 @@ use super::{PI_EVAL, digest, file_error, refuse};
 use crate::Error;
 
 const FORMAT: &str = "pi-eval-lock";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 pub(super) const AMEND: &str = "amend the plan with `pi-eval prereg lock --reason TEXT`";
 
 /// What was fixed before any reply existed.
@@ -39,6 +40,9 @@ pub struct Lock {
     pub question: String,
     /// The plan's predictions.
     pub predictions: Vec<Prediction>,
+    /// The rule that decides, whether or not the plan states it. Version 1 does not record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Rule>,
     #[serde(flatten)]
     pub(super) covers: Inventory,
     /// The locks that this one replaces, oldest first.
@@ -80,7 +84,8 @@ pub fn lock(plan: &Path, reason: Option<String>) -> Result<LockReport, Error> {
     let (text, is_new) = match previous(&place)? {
         Some((text, old)) if reason.is_none() && old.verify(&place).is_ok() => (text, false),
         old => {
-            let amends = old.map(|(_, old)| old.amended(&place, &covers, reason)).transpose()?;
+            let amends =
+                old.map(|(_, old)| old.amended(&place, &study, &covers, reason)).transpose()?;
             (Lock::new(&study, covers, amends.unwrap_or_default()).text(), true)
         }
     };
@@ -129,6 +134,7 @@ impl Lock {
             pi_eval: PI_EVAL.to_owned(),
             question: study.plan.written.question.clone(),
             predictions: study.plan.predictions(),
+            rule: Some(study.criteria.rule),
             covers,
             amends,
         }
@@ -194,9 +200,20 @@ impl Lock {
             broken(format!("what it names no longer loads: {}", cause.unwrap_or_default().trim()))
         };
         unchanged(self.covers.changed_files(place))?;
-        let study = Study::load(place).map_err(unloadable)?;
+        let mut study = Study::load(place).map_err(unloadable)?;
+        (study.criteria.rule, study.criteria.backing) = self.rule_for(&study);
         let now = Inventory::take(place, &study, Some(&self.covers)).map_err(unloadable)?;
         unchanged(self.covers.changes(&now)).map(|()| study)
+    }
+
+    /// The rule as it stood at the time. Under version 1 the default was strict, and a winner needed a
+    /// confirmation in place of an interval.
+    fn rule_for(&self, study: &Study) -> (Rule, Backing) {
+        match (self.rule, &study.plan.written.rule) {
+            (Some(rule), _) => (rule, Backing::Interval),
+            (None, Some(_)) => (study.criteria.rule, Backing::Confirmation),
+            (None, None) => (Rule::Strict, Backing::Confirmation),
+        }
     }
 
     /// The text that the store keeps this lock's replies under.
@@ -208,13 +225,16 @@ impl Lock {
     fn amended(
         mut self,
         place: &Place,
+        study: &Study,
         now: &Inventory,
         reason: Option<String>,
     ) -> Result<Vec<Amended>, Error> {
         let logged = Log::read(place)?.attempts.iter().any(|a| a.lock == self.id && a.drew);
         let stored = Replies::find(&place.usual_store(), &self)?.seal()?.replies > 0;
+        let (mut changes, rule) = (self.covers.changes(now), study.criteria.rule);
+        changes.extend((self.rule_for(study).0 != rule).then(|| format!("the rule is now {rule}")));
         self.amends.push(Amended {
-            changes: self.covers.changes(now),
+            changes,
             results_seen: logged || stored,
             id: self.id,
             locked_at: self.locked_at,

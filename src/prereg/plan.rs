@@ -46,7 +46,7 @@ pub(super) struct Written {
     pub a: Spanned<String>,
     pub b: Spanned<String>,
     reps: Option<Spanned<usize>>,
-    rule: Option<Spanned<String>>,
+    pub rule: Option<Spanned<String>>,
     margin: Option<Spanned<f64>>,
     frugal: Option<Spanned<bool>>,
     stop_early: Option<bool>,
@@ -110,10 +110,12 @@ impl Plan {
             rule.get_ref().parse::<Rule>().map_err(unknown)
         };
         let seed = seed.as_ref().map_or(DEFAULT_SEED, |seed| *seed.get_ref());
+        let frugal = frugal.as_ref().is_some_and(|frugal| *frugal.get_ref());
+        let usual = Rule::default().in_force(frugal);
         Ok(Criteria {
-            rule: rule.as_ref().map(parse).transpose()?.unwrap_or_default(),
+            rule: rule.as_ref().map(parse).transpose()?.unwrap_or(usual),
             margin: margin.as_ref().map(|margin| *margin.get_ref()),
-            frugal: frugal.as_ref().is_some_and(|frugal| *frugal.get_ref()),
+            frugal,
             stop_early: (*stop_early == Some(true)).then_some(seed),
             ..Criteria::default()
         })

@@ -13,9 +13,10 @@ use super::plan::Prediction;
 use crate::Criteria;
 
 /// Figures of the comparison that follow from the scores.
-pub(super) const SCORED: [&str; 13] = [
+pub(super) const SCORED: [&str; 15] = [
     "verdict",
     "reason",
+    "decided_by",
     "wins",
     "losses",
     "ties",
@@ -23,6 +24,7 @@ pub(super) const SCORED: [&str; 13] = [
     "informative",
     "p",
     "min_p",
+    "sign_flip.p",
     "difference",
     "interval",
     "tasks",
@@ -43,8 +45,8 @@ const DESCRIBED_BY_SIDE: [&str; 8] = [
     "no_answer",
 ];
 const UNKNOWN_IF_FRUGAL: [&str; 4] = ["ties", "unstable", "a.noise_floor", "b.noise_floor"];
-/// The values of `verdict` and `reason`, the only figures that are text.
-const WORDS: [&str; 8] = [
+/// The values of `verdict`, `reason` and `decided_by`, the only figures that are text.
+const WORDS: [&str; 10] = [
     "a_better",
     "b_better",
     "equivalent",
@@ -53,6 +55,8 @@ const WORDS: [&str; 8] = [
     "not_significant",
     "unconfirmed",
     "missing_replies",
+    "sign_test",
+    "all_tasks",
 ];
 
 /// Figures by their path in the comparison's JSON.
@@ -87,12 +91,16 @@ fn all_names() -> Vec<String> {
 }
 
 pub(super) fn figures(pair: &Pair) -> Figures {
-    let json = digest::json(pair);
-    let pick = |name: String| {
-        let value = name.split('.').fold(&json, |value, key| &value[key]).clone();
+    pick(&digest::json(pair), all_names())
+}
+
+/// The figures at these paths.
+pub(super) fn pick(json: &Json, names: impl IntoIterator<Item = String>) -> Figures {
+    let figure = |name: String| {
+        let value = name.split('.').fold(json, |value, key| &value[key]).clone();
         (name, value)
     };
-    all_names().into_iter().map(pick).collect()
+    names.into_iter().map(figure).collect()
 }
 
 /// Whether `holds_if` is true of these figures. It fails if it reads one that is not among them.
@@ -149,7 +157,7 @@ pub(super) fn check(
         return fault(&format!("there is no figure `{name}`"), &remedy);
     }
     if let Some(word) = quoted.clone().find(|word| !WORDS.contains(word)) {
-        return fault(&format!("'{word}' is no verdict and no reason"), &choose(word, &WORDS));
+        return fault(&format!("'{word}' is no verdict, reason or test"), &choose(word, &WORDS));
     }
     if criteria.margin.is_none() && quoted.any(|word| word == "equivalent") {
         return fault(
@@ -181,7 +189,7 @@ fn choose(typed: &str, known: &[&str]) -> String {
 fn sample_figures() -> Figures {
     let sample = |(name, number): (String, u32)| {
         let value = match &*name {
-            "verdict" | "reason" => json!(WORDS[0]),
+            "verdict" | "reason" | "decided_by" => json!(WORDS[0]),
             "interval" => json!([0.25, 0.75]),
             _ => json!(number * number + 1),
         };

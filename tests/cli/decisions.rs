@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::chat::{self, Chat};
-use crate::support::{Scratch, sums};
+use crate::support::{Ran, Scratch, sums};
 
 fn ones(count: usize) -> String {
     "1".repeat(count)
@@ -35,6 +35,13 @@ fn a_gate_exits_0_when_shown_1_when_refuted_and_5_when_undecided() {
         ("good bad --require-not-worse good --margin 0.03", 0),
         ("good bad --require-not-worse bad --margin 0.03", 1),
         ("good gappy --require-better good", 4),
+        ("good twin --fail-if-worse twin", 0),
+        ("good bad --fail-if-worse good", 0),
+        ("good bad --fail-if-worse bad", 1),
+        ("bad good --fail-if-worse bad", 1),
+        ("good gappy --fail-if-worse gappy", 4),
+        ("good gappy --fail-if-worse good", 0),
+        ("good twin --fail-if-worse bad", 2),
         ("good twin --require-not-worse twin", 2),
         ("good twin --require-better bad", 2),
         ("good twin --margin 3", 2),
@@ -44,6 +51,64 @@ fn a_gate_exits_0_when_shown_1_when_refuted_and_5_when_undecided() {
     scratch
         .run("compare good twin --require-not-worse twin --margin 0.03")
         .matches("gate_undecided");
+}
+
+#[test]
+fn a_gate_says_what_was_found_and_what_to_do() {
+    let scratch = Scratch::with_sums(50);
+    let (all, most) = (ones(50), "0".repeat(15) + &ones(35));
+    scratch.recorded("old", &[&all]).recorded("same", &[&all]).recorded("new", &[&most]);
+    scratch.recorded("gappy", &[&("-".repeat(10) + &ones(40))]);
+    let gate = |line: &str| {
+        let ran = scratch.run(line);
+        let sentence = ran.stdout.lines().find(|line| line.starts_with("Gate")).unwrap();
+        format!("{line}\nexit {}: {sentence}\n\n", ran.code)
+    };
+    let said = [
+        "compare same old --fail-if-worse same",
+        "compare new old --fail-if-worse new",
+        "compare new old --fail-if-worse old",
+        "compare gappy old --fail-if-worse gappy",
+        "compare new old --require-better new",
+        "compare same old --require-better same",
+        "compare new old --require-not-worse new --margin 0.03",
+        "compare same old --require-not-worse same --margin 0.1",
+        "run new --min-pass-rate 0.7",
+        "run new --min-pass-rate 70.1%",
+        "run gappy --min-pass-rate 0.8",
+        "run gappy --min-pass-rate 0.9",
+    ];
+    Ran { code: 0, stdout: said.map(gate).concat(), stderr: String::new() }
+        .matches("gate_sentences");
+    scratch.run("run new --min-pass-rate 90").exits(2).says("0.9 or 90%");
+    let report = scratch.json("run new --min-pass-rate 0.9", 1);
+    assert_eq!(report["requirements"][0]["decision"], "refuted");
+    for format in ["markdown", "html", "junit", "github"] {
+        scratch
+            .run(&format!("run new --min-pass-rate 0.9 --format {format}"))
+            .exits(1)
+            .says("Gate failed");
+    }
+}
+
+#[test]
+fn unstable_tasks_decide_by_default_and_the_sign_test_is_still_shown() {
+    let scratch = Scratch::with_sums(24);
+    let slips = ["100", "010", "001"].map(|third| third.repeat(7) + "111");
+    scratch.recorded("a", &[&*ones(24); 3]).recorded("b", &slips.each_ref().map(String::as_str));
+    scratch.run("compare").exits(0).matches("compare_all_tasks");
+    let report = scratch.json("compare b a --fail-if-worse b", 1);
+    assert_eq!(
+        json!([report["decided_by"], report["p"], report["unstable"]]),
+        json!(["all_tasks", 1.0, 21])
+    );
+    for flags in ["--rule strict", "--frugal"] {
+        let report = scratch.json(&format!("compare {flags}"), 0);
+        let found = json!([report["verdict"], report["rule"], report["exploratory"]]);
+        assert_eq!(found, json!(["cannot_tell", "strict", false]));
+    }
+    scratch.run("compare --frugal").says("--frugal implies the strict rule");
+    scratch.run("compare --frugal --rule combined").exits(2);
 }
 
 #[test]
@@ -89,6 +154,7 @@ fn a_failed_must_pass_task_fails_the_gate_however_calls_are_saved() {
         .exits(1)
         .says("must_pass: t199");
     assert!(server.task_calls() < 200);
+    scratch.run("compare --fail-if-worse new --stop-early").exits(1).says("must_pass: t199");
     scratch.run("compare --stop-early").exits(0);
 }
 
@@ -106,8 +172,7 @@ fn a_closed_pipe_does_not_turn_a_failed_gate_into_success() {
 fn another_rule_is_exploratory_unless_the_project_declares_it() {
     let scratch = Scratch::with_sums(8);
     scratch.recorded("a", &[&*ones(8); 3]).recorded("b", &["00000000", "00000000", "11111100"]);
-    assert_eq!(scratch.json("compare", 0)["verdict"], "cannot_tell");
-    scratch.run("compare").says("The interval excludes zero");
+    scratch.run("compare --rule strict").says("Cannot tell").says("The interval excludes zero");
     scratch.run("compare --rule rate").says("a is better than b").says("exploratory");
     scratch.write("pi-eval.toml", &format!("rule = 'rate'\n{}", scratch.read("pi-eval.toml")));
     let report = scratch.json("compare", 0);
@@ -121,7 +186,7 @@ fn tasks_of_one_cluster_are_one_piece_of_evidence() {
     scratch.recorded("a", &[&ones(12)]).recorded("b", &["000000000011"]);
     assert_eq!(scratch.json("compare", 0)["verdict"], "a_better");
     amend(&scratch, 12, |task| json!({"cluster": format!("passage-{}", task / 5)}));
-    for rule in ["strict", "rate", "permutation"] {
+    for rule in ["combined", "strict", "rate", "permutation"] {
         assert_eq!(scratch.json(&format!("compare --rule {rule}"), 0)["verdict"], "cannot_tell");
     }
 }
@@ -173,6 +238,9 @@ fn stopping_early_gives_one_result_whatever_the_concurrency_or_the_store() {
     assert_eq!(first[0], "a_better");
     assert!(server.task_calls() < 2400 / 4);
     assert_eq!(result("--concurrency 64 --fresh"), first);
+    let before = server.task_calls();
+    assert_eq!(result("--fresh"), first);
+    assert!(server.task_calls() - before <= first[5].as_u64().unwrap() as usize * 11 / 10);
     scratch.run("compare").exits(0);
     assert_eq!(result(""), first);
     assert_ne!(result("--seed 2"), first);

@@ -8,6 +8,7 @@ mod compare;
 mod decisions;
 mod grading;
 mod outcomes;
+mod pace;
 mod preflight;
 mod recorded;
 mod store;

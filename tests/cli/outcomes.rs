@@ -1,7 +1,7 @@
 //! Replies that are not plain answers, and calls that fail.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use serde_json::{Value, json};
 
@@ -68,22 +68,6 @@ fn a_server_that_is_down_is_named() {
     let scratch = Scratch::with_sums(5);
     scratch.chat_config("it", &format!("http://{closed}"), "m", "");
     scratch.run("run it").exits(4).says(&format!("cannot reach http://{closed}/v1"));
-}
-
-#[test]
-fn concurrency_is_bounded() {
-    let (busy, peak) = (AtomicUsize::new(0), Arc::new(AtomicUsize::new(0)));
-    let highest = peak.clone();
-    let server = chat::serve(move |request| {
-        highest.fetch_max(busy.fetch_add(1, SeqCst) + 1, SeqCst);
-        std::thread::sleep(std::time::Duration::from_millis(20));
-        busy.fetch_sub(1, SeqCst);
-        chat::behave(request)
-    });
-    let scratch = Scratch::with_sums(20);
-    scratch.chat_config("a", &server.url, "good", "").chat_config("b", &server.url, "weak", "");
-    scratch.run("compare --reps 1 --concurrency 3").exits(0);
-    assert!((2..=3).contains(&peak.load(SeqCst)));
 }
 
 #[test]

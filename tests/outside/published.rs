@@ -53,6 +53,8 @@ fn every_published_row_comes_out_exactly() {
 #[ignore = "needs the outside data"]
 fn the_published_costs_and_noise_floors_come_out_exactly() {
     let report = compare("100-lastline", "think-high", "think-off", "");
+    let found = ["verdict", "decided_by", "wins", "losses", "p"].map(|key| &report[key]);
+    assert_eq!(json!(found), json!(["a_better", "sign_test", 6, 0, 0.03125]));
     let side =
         |side: &str| json!([report[side]["cost_usd"], rounded(&report[side]["noise_floor"], 2)]);
     assert_eq!(json!([side("a"), side("b")]), json!([["1.106743", "2.67"], ["0.444653", "4.00"]]));
@@ -102,7 +104,8 @@ fn frugal_reaches_the_published_results_with_far_fewer_replies() {
         ("100-lastline", "think-high", "think-off", 2.5),
         ("159-cents", "haiku-1-6", "sonnet-1-6", 4.5),
     ] {
-        let [plain, frugal] = ["", "--frugal"].map(|flags| compare(suite, a, b, flags));
+        let [plain, frugal] =
+            ["--rule strict", "--frugal"].map(|flags| compare(suite, a, b, flags));
         for key in ["verdict", "wins", "losses", "p"] {
             assert_eq!(plain[key], frugal[key], "{a} {key}");
         }

@@ -84,7 +84,7 @@ fn only_a_committed_and_unedited_lock_runs() {
     repo.prereg("run").exits(3).says("is not the lock that is committed");
     repo.edit(LOCK, "\"results_seen\": false", "\"results_seen\": true").commit();
     assert_eq!(repo.json("run", 3)["refusals"][0]["found"], "prereg/plan.lock has been edited");
-    repo.edit(LOCK, "\"version\": 1", "\"version\": 2").prereg("run").exits(2).says("upgrade");
+    repo.edit(LOCK, "\"version\": 2", "\"version\": 3").prereg("run").exits(2).says("upgrade");
     assert_eq!(repo.server.task_calls(), 0);
 }
 

@@ -1,17 +1,11 @@
-//! The study in `prereg/` still checks.
+//! The studies in `prereg/`, and those that a released version locked, still check.
 
 use crate::support::Scratch;
 
 /// Checks a copy, so that this needs no history.
 fn check(flags: &str) -> serde_json::Value {
-    let (copy, root) = (Scratch::new(), env!("CARGO_MANIFEST_DIR"));
-    for folder in ["prereg", "analysis"] {
-        for file in copy.files(&format!("{root}/{folder}")) {
-            let target = copy.path("").join(file.strip_prefix(root).unwrap());
-            std::fs::create_dir_all(target.parent().unwrap()).unwrap();
-            std::fs::copy(file, target).unwrap();
-        }
-    }
+    let copy = Scratch::new();
+    copy.copy("prereg").copy("analysis");
     copy.json(&format!("prereg check prereg/repetition/plan.toml {flags}"), 0)
 }
 
@@ -27,4 +21,21 @@ fn its_replies_give_the_logged_judgement() {
 fn its_analysis_runs() {
     let report = check("");
     assert!(report["analysis"]["output"].as_str().unwrap().contains("arithmetic (20 tasks)"));
+}
+
+#[test]
+fn a_lock_of_version_1_keeps_the_rule_that_it_had() {
+    let copy = Scratch::new();
+    copy.copy("tests/released/study");
+    for (plan, rule, verdict) in
+        [("unstated", "strict", "cannot_tell"), ("narrow", "permutation", "a_better")]
+    {
+        let report = copy.json(&format!("prereg check tests/released/study/{plan}.toml"), 0);
+        let found = [&report["comparison"]["rule"], &report["comparison"]["verdict"]];
+        assert_eq!(found, [rule, verdict]);
+        assert!(report["drift"].is_null(), "{report}");
+    }
+    let amended = copy.json("prereg lock tests/released/study/unstated.toml --reason again", 0);
+    assert_eq!(amended["lock"]["rule"], "combined");
+    assert_eq!(amended["lock"]["amends"][0]["changes"][0], "the rule is now combined");
 }

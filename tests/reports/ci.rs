@@ -171,6 +171,14 @@ fn github_gates_on_the_baseline() {
 }
 
 #[test]
+fn the_action_holds_a_run_to_a_pass_rate() {
+    let (ci, with) =
+        (Ci::new(), json!({"command": "run", "configs": "candidate", "min-pass-rate": "0.9"}));
+    ci.action(&with).exits(0).says("Gate passed");
+    ci.after(WORSE).action(&with).exits(1).says("below the required 90.0%");
+}
+
+#[test]
 fn the_action_runs_no_input_as_code() {
     let action = yaml("action.yml");
     for step in action["runs"]["steps"].as_array().unwrap() {

@@ -143,18 +143,14 @@ fn validate_annotates_the_line_from_the_root_of_the_repository() {
 }
 
 #[test]
-fn a_win_whose_interval_includes_zero_says_so() {
+fn a_lead_whose_interval_includes_zero_is_no_win() {
     let scratch = Scratch::with_sums(100);
     let failing = |tasks: std::ops::Range<usize>| {
         String::from_iter((0..100).map(|task| if tasks.contains(&task) { '0' } else { '1' }))
     };
     scratch.recorded("a", &[&failing(12..22), &failing(0..0)]);
     scratch.recorded("b", &[&failing(0..12), &failing(0..12)]);
-    scratch
-        .run("compare")
-        .exits(0)
-        .says("a is better")
-        .says("lead in mean score is not established");
+    scratch.run("compare").exits(0).says("Cannot tell").says("the interval includes zero");
 }
 
 #[test]

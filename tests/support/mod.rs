@@ -61,6 +61,17 @@ impl Scratch {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// Copies a folder of the repository, to the same path.
+    pub fn copy(&self, folder: &str) -> &Self {
+        let root = env!("CARGO_MANIFEST_DIR");
+        for file in self.files(&format!("{root}/{folder}")) {
+            let target = self.dir.path().join(file.strip_prefix(root).unwrap());
+            fs::create_dir_all(target.parent().unwrap()).unwrap();
+            fs::copy(file, target).unwrap();
+        }
+        self
+    }
+
     /// Adds `[config.NAME]` to the project.
     pub fn config(&self, name: &str, body: &str) -> &Self {
         self.write(

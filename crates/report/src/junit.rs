@@ -6,7 +6,7 @@ use askama::Template;
 use pi_eval_stats::{Decision, Standing};
 use pi_eval_suite::{Problem, Severity};
 
-use crate::text::{faults, verdict};
+use crate::text::faults;
 use crate::words::{self, standing};
 use crate::{
     Attempt, CompareReport, Content, Failure, GateOutcome, Pair, Report, RunReport, Status,
@@ -41,11 +41,10 @@ pub(crate) fn write(report: &impl Report, out: &mut impl Write) -> io::Result<()
     let suites = match report.content() {
         Content::Page => vec![whole()],
         Content::Comparison(report) => {
-            let gates = Suite::new("gates", report.gates.iter().map(gate));
             let pairs = report.pairs.iter().zip(1..).map(|(pair, b)| tasks(report, pair, b));
-            [whole(), gates].into_iter().chain(pairs).collect()
+            [whole(), gates(&report.gates)].into_iter().chain(pairs).collect()
         }
-        Content::Run(report) => vec![replies(report)],
+        Content::Run(report) => vec![gates(&report.gates), replies(report)],
         Content::Validation(report) => vec![whole(), problems(&report.problems)],
         Content::Failure(failure) => vec![whole(), problems(&failure.problems), refusals(failure)],
     };
@@ -65,13 +64,17 @@ fn result(report: &impl Report) -> Case {
     Case { name: "result".to_owned(), fault, message, body: page.finish(), latency_ms: None }
 }
 
+fn gates(gates: &[GateOutcome]) -> Suite {
+    Suite::new("gates", gates.iter().map(gate))
+}
+
 fn gate(gate: &GateOutcome) -> Case {
     let fault = match gate.decision {
         Decision::Shown => None,
         Decision::Refuted | Decision::Undecided => FAILURE,
         Decision::MissingReplies => ERROR,
     };
-    Case { name: gate.claim.clone(), fault, message: verdict::gate(gate).1, ..Case::default() }
+    Case { name: gate.claim.clone(), fault, message: gate.sentence(), ..Case::default() }
 }
 
 /// One task is no evidence, so none fails: the gates decide.

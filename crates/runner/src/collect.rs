@@ -3,7 +3,8 @@
 use std::collections::hash_map::{Entry, HashMap};
 use std::rc::Rc;
 
-use futures_util::{StreamExt, stream};
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
 
 use crate::Error;
 use crate::call::{Asked, Shared};
@@ -50,15 +51,15 @@ impl Collector {
         for (cell, _, run) in calls.clone() {
             self.writer(cell.side, run)?;
         }
-        let mut replies = stream::iter(calls)
-            .map(|(cell, caller, run)| async move {
-                let request =
-                    caller.framing.request(&prompts[cell.side].tasks[cell.task], cell.rep);
-                (cell, run, caller.ask(&request).await)
-            })
-            .buffer_unordered(WINDOW * shared.gate.width());
-        let mut first_stop = None;
-        while let Some((cell, run, Asked { reply, stop })) = replies.next().await {
+        let mut calls = calls.map(|(cell, caller, run)| async move {
+            let request = caller.framing.request(&prompts[cell.side].tasks[cell.task], cell.rep);
+            (cell, run, caller.ask(&request).await)
+        });
+        let (mut under_way, mut first_stop) = (FuturesUnordered::new(), None);
+        loop {
+            let room = (WINDOW * shared.gate.width()).saturating_sub(under_way.len());
+            under_way.extend(calls.by_ref().take(room));
+            let Some((cell, run, Asked { reply, stop })) = under_way.next().await else { break };
             if let Some(stop) = stop {
                 shared.gate.close();
                 keep_gravest(&mut first_stop, stop);

@@ -8,7 +8,7 @@ use crate::backend::{self, Backend, Resolved};
 use crate::call::{Asked, Caller, Shared};
 use crate::config::Config;
 use crate::preflight::Attestation;
-use crate::{Error, Refusal, Reply, Request, Spend};
+use crate::{Concurrency, Error, Refusal, Reply, Request, Spend};
 
 /// Opens [`Line`]s that share one budget and one limit on calls in flight.
 pub struct Exchange(Arc<Shared>);
@@ -21,7 +21,7 @@ pub struct Line(pub(crate) Caller);
 impl Exchange {
     /// `budget` is the most to spend, in USD.
     pub fn new(concurrency: usize, budget: Option<Decimal>) -> Self {
-        Self(Shared::new(concurrency, budget))
+        Self(Shared::new(Concurrency::Fixed(concurrency), budget))
     }
 
     /// A line to the back end that a live config names.

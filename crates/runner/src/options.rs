@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use rust_decimal::Decimal;
 use tokio_util::sync::CancellationToken;
 
+use crate::pace::FIRST_WAVE;
 use crate::store::Digest;
 
 /// The most repetitions of a task.
@@ -20,8 +21,8 @@ pub const MAX_CONCURRENCY: usize = 10_000;
 pub struct Options {
     /// The store's folder.
     pub store: PathBuf,
-    /// The most calls in flight, over all sides.
-    pub concurrency: usize,
+    /// How many calls may be in flight.
+    pub concurrency: Concurrency,
     /// Start each live config's run afresh, and reuse nothing.
     pub fresh: bool,
     /// The most to spend, in USD.
@@ -46,7 +47,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             store: PathBuf::from(".pi-eval"),
-            concurrency: 8,
+            concurrency: Concurrency::Auto,
             fresh: false,
             budget: None,
             batch: false,
@@ -57,6 +58,37 @@ impl Default for Options {
             hidden: Vec::new(),
             interrupt: Interrupt::default(),
         }
+    }
+}
+
+/// How many calls may be in flight.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Concurrency {
+    /// For a model API, as many as its server takes without queueing or refusing them. All other
+    /// back ends share eight.
+    Auto,
+    /// At most this many, over all sides.
+    Fixed(usize),
+}
+
+impl Concurrency {
+    /// The limit where none is learnt, which is also the first wave where one is.
+    pub fn fixed(self) -> usize {
+        match self {
+            Self::Auto => FIRST_WAVE,
+            Self::Fixed(calls) => calls.clamp(1, MAX_CONCURRENCY),
+        }
+    }
+}
+
+impl FromStr for Concurrency {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let calls = text.parse().ok().filter(|calls| (1..=MAX_CONCURRENCY).contains(calls));
+        let auto = text.eq_ignore_ascii_case("auto").then_some(Self::Auto);
+        (calls.map(Self::Fixed).or(auto))
+            .ok_or_else(|| format!("expected auto, or a number from 1 to {MAX_CONCURRENCY}"))
     }
 }
 

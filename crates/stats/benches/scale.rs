@@ -22,9 +22,9 @@ const SUITES: [(&str, Reply); 3] = [
 
 fn main() -> Result<(), Error> {
     println!(
-        "| Milliseconds (times as long for 10x the tasks) | strict | rate | permutation | stop, frugal | plan |"
+        "| Milliseconds (times as long for 10x the tasks) | combined | strict | rate | permutation | stop, frugal | plan |"
     );
-    println!("| --- | --: | --: | --: | --: | --: |");
+    println!("| --- | --: | --: | --: | --: | --: | --: |");
     for (name, reply) in SUITES {
         let (usual, large) = (times(TASKS, reply)?, times(10 * TASKS, reply)?);
         let cells = usual
@@ -43,7 +43,7 @@ fn times(tasks: usize, reply: Reply) -> Result<Vec<f64>, Error> {
     let base = Options { margin: Some(0.001), ..Options::default() };
     let sparing = Options { frugal: true, stop_early: Some((0..tasks).collect()), ..base.clone() };
     let modes = Rule::ALL.map(|rule| Options { rule, ..base.clone() }).into_iter().chain([sparing]);
-    let plan = || Planner::from_pilot(&a, &b, &base)?.plan(Rule::Strict, REPS, None);
+    let plan = || Planner::from_pilot(&a, &b, &base)?.plan(Rule::default(), REPS, None);
     let mut times: Vec<_> =
         modes.map(|options| milliseconds(|| compare(&a, &b, &options))).collect();
     times.push(milliseconds(plan));

@@ -8,7 +8,7 @@ use crate::gate::{Decision, Gate, GateResult};
 use crate::holm::holm;
 use crate::method::Method;
 use crate::numeric::{denoise, mean, p_value, sign};
-use crate::options::{Options, Side};
+use crate::options::{Backing, Options, Side, Test};
 use crate::sample::Sample;
 use crate::scores::Scores;
 use crate::task::{Standing, Task};
@@ -20,7 +20,8 @@ pub fn compare(a: &Scores, b: &Scores, options: &Options) -> Result<Comparison, 
 
 /// Compares each of `others`, as side B, with `first`, so that the chance of any false winner stays within α.
 ///
-/// Winners follow Holm's correction. Intervals, and with them `equivalent` and the not-worse gate, follow Bonferroni's.
+/// Tests follow Holm's correction. Intervals, which a winner, `equivalent` and the not-worse gate all need, follow
+/// Bonferroni's.
 pub fn compare_many<'a>(
     first: &Scores,
     others: impl IntoIterator<Item = &'a Scores>,
@@ -29,7 +30,7 @@ pub fn compare_many<'a>(
     let others: Vec<&Scores> = others.into_iter().collect();
     let weigh = |other: &&Scores| {
         let sample = Sample::read(first, other, options, others.len())?;
-        Ok(Evidence::new(sample, options.rule, ALPHA / others.len() as f64))
+        Ok(Evidence::new(sample, options, ALPHA / others.len() as f64))
     };
     let family = others.iter().map(weigh).collect::<Result<Vec<_>, Error>>()?;
     Ok((0..family.len())
@@ -56,17 +57,31 @@ impl Judge<'_> {
         holm(&p_values)[self.index]
     }
 
-    fn wins_in(&self, cases: fn(&Evidence) -> [Case; 2], side: Side) -> bool {
-        let either = |rival: &Evidence| cases(rival)[0].win_p.min(cases(rival)[1].win_p);
-        self.adjusted(cases(self.evidence())[side as usize].win_p, either) <= ALPHA
+    fn tests(&self) -> impl Iterator<Item = Test> + use<> {
+        self.options.rule_in_force().tests().iter().copied()
     }
 
-    fn must_win(&self, side: Side) -> bool {
+    /// The first test by which this side wins in these cases.
+    fn wins_in(&self, cases: fn(&Evidence) -> [Case; 2], side: Side) -> Option<Test> {
+        let own = cases(self.evidence())[side as usize];
+        let is_backed = self.evidence().backing == Backing::Confirmation || own.least_lead > 0.0;
+        let passes = |&test: &Test| {
+            let p = |case: Case| case.win_p[test as usize];
+            self.adjusted(p(own), |rival| p(cases(rival)[0]).min(p(cases(rival)[1]))) <= ALPHA
+        };
+        self.tests().find(passes).filter(|_| is_backed)
+    }
+
+    fn deciding_test(&self, side: Side) -> Option<Test> {
         self.wins_in(|evidence| evidence.worst, side)
     }
 
+    fn must_win(&self, side: Side) -> bool {
+        self.deciding_test(side).is_some()
+    }
+
     fn could_win(&self, side: Side) -> bool {
-        self.wins_in(|evidence| evidence.best, side)
+        self.wins_in(|evidence| evidence.best, side).is_some()
     }
 
     fn must_lead(&self, side: Side, by: f64) -> bool {
@@ -80,7 +95,9 @@ impl Judge<'_> {
     /// The verdict, or why there is none.
     fn verdict(&self) -> Result<Verdict, Reason> {
         let (evidence, margin) = (self.evidence(), self.options.margin);
-        let significant = |p: f64| self.adjusted(p, |rival| rival.test.two_sided()) <= ALPHA;
+        let significant = |p: &dyn Fn(Test) -> f64| {
+            self.tests().any(|test| self.adjusted(p(test), |rival| rival.p(test)) <= ALPHA)
+        };
         if self.must_win(Side::A) {
             Ok(Verdict::ABetter)
         } else if self.must_win(Side::B) {
@@ -93,9 +110,9 @@ impl Judge<'_> {
             Ok(Verdict::Equivalent)
         } else if margin.is_some_and(|margin| evidence.could_fit(margin)) {
             Err(Reason::MissingReplies)
-        } else if !significant(evidence.min_p) {
+        } else if !significant(&|test| evidence.min_p[test as usize]) {
             Err(Reason::TooFewInformative)
-        } else if !significant(evidence.test.two_sided()) {
+        } else if !significant(&|test| evidence.p(test)) {
             Err(Reason::NotSignificant)
         } else {
             Err(Reason::Unconfirmed)
@@ -106,18 +123,39 @@ impl Judge<'_> {
         let certain = gate.decide(|side| self.must_win(side), |side, by| self.must_lead(side, by));
         let possible =
             gate.decide(|side| self.could_win(side), |side, by| self.could_lead(side, by));
-        let open = if possible.is_some() { Decision::MissingReplies } else { Decision::Undecided };
+        let open = match gate {
+            // With too few tasks no side could lose, but a run with no pair of replies is no pass.
+            Gate::NotBeaten { .. }
+                if self.evidence().sample.tasks_read().all(|task| task.means.is_none()) =>
+            {
+                Decision::MissingReplies
+            }
+            Gate::NotBeaten { side } if !self.could_win(side.other()) => Decision::Shown,
+            _ if possible.is_some() => Decision::MissingReplies,
+            _ => Decision::Undecided,
+        };
         GateResult { gate, decision: certain.unwrap_or(open) }
     }
 
+    fn holm_adjusted(&self, test: Test) -> Option<f64> {
+        let p = |evidence: &Evidence| evidence.p(test);
+        (self.family.len() > 1).then(|| self.adjusted(p(self.evidence()), p))
+    }
+
     fn sign_flip(&self, net_wins: f64) -> SignFlip {
-        let tails = self.evidence().confirmation;
+        let tails = self.evidence().tails[Test::AllTasks as usize];
         let one_sided = match sign(net_wins) {
             1.0 => tails.p[0],
             -1.0 => tails.p[1],
             _ => tails.smaller(),
         };
-        SignFlip { p: tails.two_sided(), one_sided: p_value(one_sided), exact: tails.exact }
+        SignFlip {
+            p: tails.two_sided(),
+            p_adjusted: self.holm_adjusted(Test::AllTasks),
+            min_p: self.evidence().min_p[Test::AllTasks as usize],
+            one_sided: p_value(one_sided),
+            exact: tails.exact,
+        }
     }
 
     fn comparison(&self) -> Comparison {
@@ -128,22 +166,27 @@ impl Judge<'_> {
         let side_mean =
             |side: usize| mean(sample.tasks_read().filter_map(|task| Some(task.means?[side])));
         let (wins, losses) = (count(Standing::Win), count(Standing::Loss));
-        let (verdict, p, missing) = (self.verdict(), evidence.test.two_sided(), sample.missing());
+        let leaning =
+            |way| sample.tasks_read().filter(|task| task.seen_gap().map(sign) == Some(way)).count();
+        let (verdict, rule, missing) = (self.verdict(), options.rule_in_force(), sample.missing());
+        let shown = rule.tests()[0];
         let difference = mean(sample.tasks_read().filter_map(Task::seen_gap)).map(denoise);
         Comparison {
             verdict: verdict.unwrap_or(Verdict::CannotTell),
             reason: verdict.err(),
-            rule: options.rule,
+            rule,
+            decided_by: Side::BOTH.into_iter().find_map(|side| self.deciding_test(side)),
             wins,
             losses,
             ties: measured(Standing::Tie),
             unstable: measured(Standing::Unstable),
             incomplete: count(Standing::Incomplete),
             informative: wins + losses,
-            p,
-            p_adjusted: (self.family.len() > 1)
-                .then(|| self.adjusted(p, |rival| rival.test.two_sided())),
-            min_p: evidence.min_p,
+            ahead: leaning(1.0),
+            behind: leaning(-1.0),
+            p: evidence.p(shown),
+            p_adjusted: self.holm_adjusted(shown),
+            min_p: evidence.min_p[shown as usize],
             sign_flip: self.sign_flip(wins as f64 - losses as f64),
             difference,
             interval: difference.map(|difference| evidence.interval(difference)),

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::gate::GateResult;
-use crate::options::{Rule, Side};
+use crate::options::{Rule, Side, Test};
 use crate::task::Standing;
 
 /// The answer to "did it help?".
@@ -35,9 +35,9 @@ impl Verdict {
 pub enum Reason {
     /// Even a clean sweep of the informative tasks could not reach significance.
     TooFewInformative,
-    /// The rule's test is not significant.
+    /// No test of the rule is significant.
     NotSignificant,
-    /// The rule's test is significant, but the test over all tasks does not back it.
+    /// A test is significant, but lacks its [`Backing`](crate::Backing): as a rule, the interval includes zero.
     Unconfirmed,
     /// Some scoring of the missing replies would give another verdict.
     MissingReplies,
@@ -48,7 +48,11 @@ pub enum Reason {
 pub struct SignFlip {
     /// Two-sided.
     pub p: f64,
-    /// In the direction of the side with more wins, or else of the higher mean: the p that confirms a winner.
+    /// `p` after Holm's correction, when several configs are compared with the first.
+    pub p_adjusted: Option<f64>,
+    /// The p of a clean sweep of the tasks whose mean scores differ, or of their clusters.
+    pub min_p: f64,
+    /// In the direction of the side with more wins, or else of the higher mean: the p of a confirmation.
     pub one_sided: f64,
     /// False when the values are an approximation or a bound.
     pub exact: bool,
@@ -77,6 +81,8 @@ pub struct Comparison {
     pub reason: Option<Reason>,
     /// The rule applied.
     pub rule: Rule,
+    /// The test that named the winner, if there is one. Where both do, it is the sign test.
+    pub decided_by: Option<Test>,
     /// Tasks that A won.
     pub wins: usize,
     /// Tasks that A lost.
@@ -89,7 +95,11 @@ pub struct Comparison {
     pub incomplete: usize,
     /// Wins plus losses.
     pub informative: usize,
-    /// The two-sided p of the rule's test, allowing for early stopping.
+    /// Tasks on which A has the higher mean score, unstable ones included.
+    pub ahead: usize,
+    /// Tasks on which A has the lower mean score, unstable ones included.
+    pub behind: usize,
+    /// The two-sided p of the rule's first test, allowing for early stopping.
     pub p: f64,
     /// `p` after Holm's correction, when several configs are compared with the first.
     pub p_adjusted: Option<f64>,
@@ -119,7 +129,7 @@ pub struct Comparison {
     pub missing: usize,
     /// Whether frugal mode was on.
     pub frugal: bool,
-    /// The replies that frugal mode would have used, for a strict comparison without it.
+    /// The replies that frugal mode would have used, for a combined or strict comparison without it.
     pub frugal_calls: Option<usize>,
     /// Set when early stopping was on.
     pub stop_early: Option<Stopping>,

@@ -35,7 +35,7 @@ pub enum Error {
     #[error("the stopping order must name every task once, and keep each cluster together")]
     BadOrder,
     /// A rule's name is not known.
-    #[error("unknown rule `{0}`: use strict, rate or permutation")]
+    #[error("unknown rule `{0}`: use combined, strict, rate or permutation")]
     UnknownRule(String),
     /// Frugal mode was combined with a rule that reads every repetition.
     #[error("frugal mode needs the strict rule, because the {0} rule uses every repetition")]

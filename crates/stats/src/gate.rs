@@ -8,6 +8,11 @@ use crate::options::Side;
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "require", rename_all = "snake_case")]
 pub enum Gate {
+    /// Refuted when the verdict names the other side. Any other verdict passes, so it is never undecided.
+    NotBeaten {
+        /// The side that must not lose.
+        side: Side,
+    },
     /// Shown when the verdict names this side, and refuted when it names the other.
     Better {
         /// The side that must win.
@@ -24,9 +29,15 @@ pub enum Gate {
 }
 
 impl Gate {
+    /// The side that the claim is about.
+    pub fn side(self) -> Side {
+        let (Gate::NotBeaten { side } | Gate::Better { side } | Gate::NotWorse { side, .. }) = self;
+        side
+    }
+
     pub(crate) fn margin(&self) -> Option<f64> {
         match *self {
-            Gate::Better { .. } => None,
+            Gate::NotBeaten { .. } | Gate::Better { .. } => None,
             Gate::NotWorse { margin, .. } => Some(margin),
         }
     }
@@ -38,7 +49,7 @@ impl Gate {
         leads: impl Fn(Side, f64) -> bool,
     ) -> Option<Decision> {
         let (shown, refuted) = match self {
-            Gate::Better { side } => (wins(side), wins(side.other())),
+            Gate::NotBeaten { side } | Gate::Better { side } => (wins(side), wins(side.other())),
             Gate::NotWorse { side, margin } => {
                 (wins(side) || leads(side, -margin), leads(side.other(), margin))
             }

@@ -8,7 +8,7 @@ use crate::numeric::{bisect, normal_quantile, sign};
 use crate::unit::Total;
 
 /// The least continuity correction, in tasks. Without it, coverage dips below 94% when disagreements are rare.
-const CONTINUITY: f64 = 0.5;
+pub(crate) const CONTINUITY: f64 = 0.5;
 
 /// Units that have the same mean difference.
 struct Atom {

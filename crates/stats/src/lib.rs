@@ -42,7 +42,7 @@ pub use error::Error;
 pub use frugal::frugal_next;
 pub use gate::{Decision, Gate, GateResult};
 pub use holm::holm;
-pub use options::{Options, Rule, Side};
+pub use options::{Backing, Options, Rule, Side, Test};
 pub use plan::{
     Assumptions, Design, MAX_PLANNED_REPS, MAX_PLANNED_TASKS, MoreReps, POWER, Plan, Planner,
 };

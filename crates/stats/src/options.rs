@@ -10,8 +10,10 @@ use crate::gate::Gate;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Rule {
-    /// A task counts when each side scored the same on all its repetitions. Sign test.
+    /// The tests of `Strict` and of `Permutation`, either of which can decide. Tasks are classed as under `Strict`.
     #[default]
+    Combined,
+    /// A task counts when each side scored the same on all its repetitions. Sign test.
     Strict,
     /// A task counts when the mean scores are equal or differ by at least 0.5. Sign test.
     Rate,
@@ -21,24 +23,53 @@ pub enum Rule {
 
 impl Rule {
     /// Every rule, the default first.
-    pub const ALL: [Rule; 3] = [Rule::Strict, Rule::Rate, Rule::Permutation];
+    pub const ALL: [Rule; 4] = [Rule::Combined, Rule::Strict, Rule::Rate, Rule::Permutation];
 
     /// The name that users type.
     pub fn name(self) -> &'static str {
         match self {
+            Rule::Combined => "combined",
             Rule::Strict => "strict",
             Rule::Rate => "rate",
             Rule::Permutation => "permutation",
         }
     }
 
-    /// The share of α at which the one-sided test over all tasks confirms a winner.
-    ///
-    /// With two repetitions the rate rule counts a single slip as a loss, and so favours the steadier side. In that
-    /// direction the sign-flip test is a little too quick, and needs a lower level to keep false winners within α.
-    pub(crate) fn confirmation_share(self, reps: usize) -> f64 {
-        if self == Rule::Rate && reps == 2 { 0.5 } else { 1.0 }
+    /// The rule that decides. Frugal mode leaves no test over all repetitions, so it makes the combined rule strict.
+    pub fn in_force(self, frugal: bool) -> Rule {
+        if frugal && self == Rule::Combined { Rule::Strict } else { self }
     }
+
+    /// The tests that can name a winner. The first is the one whose counts and `p` are reported.
+    pub fn tests(self) -> &'static [Test] {
+        match self {
+            Rule::Combined => &[Test::SignTest, Test::AllTasks],
+            Rule::Strict | Rule::Rate => &[Test::SignTest],
+            Rule::Permutation => &[Test::AllTasks],
+        }
+    }
+}
+
+/// A paired test.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Test {
+    /// Wins against losses, without the tasks that the rule discards.
+    SignTest,
+    /// The sign-flip test on every task's difference in mean score.
+    AllTasks,
+}
+
+/// What a winner needs besides a significant test.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Backing {
+    /// The interval excludes zero. Frugal runs of unclustered pass/fail tasks use `Confirmation` instead, as their
+    /// interval rests on one repetition.
+    #[default]
+    Interval,
+    /// A one-sided test over all tasks agrees. This can miss rare, heavy losses, which partial credit and clusters
+    /// allow. Locks of version 1 fixed it as part of their rule.
+    Confirmation,
 }
 
 impl fmt::Display for Rule {
@@ -91,11 +122,14 @@ impl Side {
 pub struct Options {
     /// Which tasks count, and which test decides.
     pub rule: Rule,
+    /// What a winner needs besides that test.
+    pub backing: Backing,
     /// A label per task. Tasks with one label share a source, and are one piece of evidence.
     pub clusters: Option<Vec<u32>>,
     /// Allows `equivalent` when the whole interval is within this distance of zero.
     pub margin: Option<f64>,
     /// Reads only the replies that [`frugal_next`](crate::frugal_next) asks for. Other cells may hold anything.
+    /// It turns the combined rule into the strict one.
     pub frugal: bool,
     /// Claims to decide besides the verdict.
     pub gates: Vec<Gate>,
@@ -105,9 +139,13 @@ pub struct Options {
 }
 
 impl Options {
+    pub(crate) fn rule_in_force(&self) -> Rule {
+        self.rule.in_force(self.frugal)
+    }
+
     /// Checks the options for a suite of this size, so that a caller can refuse before it buys replies.
     pub fn check(&self, tasks: usize) -> Result<(), Error> {
-        if self.frugal && self.rule != Rule::Strict {
+        if self.frugal && self.rule_in_force() != Rule::Strict {
             return Err(Error::FrugalRule(self.rule));
         }
         let mut margins = self.gates.iter().filter_map(Gate::margin).chain(self.margin);

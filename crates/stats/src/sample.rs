@@ -35,7 +35,8 @@ impl Sample {
             .as_ref()
             .map(|_| Monitor::new(options, reps, comparisons))
             .transpose()?;
-        let mut frugal_calls = (options.rule == Rule::Strict && !options.frugal).then_some(0);
+        let can_spare = matches!(options.rule, Rule::Combined | Rule::Strict);
+        let mut frugal_calls = (can_spare && !options.frugal).then_some(0);
         let (mut tasks, mut units) = (vec![None; a.tasks()], Vec::new());
         let (mut row_a, mut row_b) = (Vec::new(), Vec::new());
         for members in options.units(&options.order(a.tasks())) {

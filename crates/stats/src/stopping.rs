@@ -7,7 +7,7 @@ use crate::betting::Bet;
 use crate::error::{Error, one_per_task};
 use crate::gate::Gate;
 use crate::method::Method;
-use crate::options::{Options, Side};
+use crate::options::{Options, Side, Test};
 use crate::task::Task;
 use crate::unit::{Total, Unit};
 
@@ -59,8 +59,8 @@ pub struct Monitor<'a> {
     unit: Unit,
     taken: usize,
     stopped: bool,
-    /// By side: the rule's own test.
-    tests: [Bet; 2],
+    /// By side: the sign test.
+    votes: [Bet; 2],
     /// Bets that a side's lead in mean score exceeds a value.
     leads: Vec<(Side, f64, Bet)>,
 }
@@ -92,7 +92,7 @@ impl<'a> Monitor<'a> {
             unit: Unit::default(),
             taken: 0,
             stopped: false,
-            tests: Side::BOTH.map(|_| Bet::new(0.0, largest)),
+            votes: Side::BOTH.map(|_| Bet::new(0.0, largest)),
             leads: claims
                 .flat_map(|claim| Side::BOTH.map(|side| (side, claim, Bet::new(claim, largest))))
                 .collect(),
@@ -126,8 +126,7 @@ impl<'a> Monitor<'a> {
         let Some(size) = self.sizes.pop_if(|size| *size == self.unit.size) else { return };
         let unit = std::mem::take(&mut self.unit);
         for side in Side::BOTH {
-            self.tests[side as usize]
-                .add(Total { sum: unit.tested(self.options.rule).worst(side), size });
+            self.votes[side as usize].add(Total { sum: unit.vote.worst(side), size });
         }
         for (side, _, bet) in &mut self.leads {
             bet.add(Total { sum: unit.gap.worst(*side), size });
@@ -141,7 +140,10 @@ impl<'a> Monitor<'a> {
         let leads = |side, claim| {
             self.leads.iter().any(|lead| (lead.0, lead.1) == (side, claim) && won(&lead.2))
         };
-        let wins = |side: Side| won(&self.tests[side as usize]) && leads(side, 0.0);
+        // The bet on a lead is both the test over all tasks and the interval.
+        let needs_votes = !self.options.rule_in_force().tests().contains(&Test::AllTasks);
+        let wins =
+            |side: Side| leads(side, 0.0) && (!needs_votes || won(&self.votes[side as usize]));
         if self.options.gates.is_empty() {
             let within = |margin: f64| Side::BOTH.into_iter().all(|side| leads(side, -margin));
             Side::BOTH.into_iter().any(wins) || self.options.margin.is_some_and(within)

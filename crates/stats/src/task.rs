@@ -48,7 +48,7 @@ impl Standing {
     /// The standing of a task with all its replies. `steady` means that neither side's scores varied.
     pub(crate) fn under(rule: Rule, gap: f64, steady: bool) -> Standing {
         let counts = match rule {
-            Rule::Strict => steady,
+            Rule::Combined | Rule::Strict => steady,
             Rule::Rate => sign(gap) == 0.0 || gap.abs() >= RATE_GAP - TOLERANCE,
             Rule::Permutation => true,
         };
@@ -87,6 +87,7 @@ pub(crate) struct Replies {
     pub answered: usize,
     pub first: Option<f64>,
     pub varies: bool,
+    pub partial_credit: bool,
     pub sum: f64,
 }
 
@@ -104,6 +105,7 @@ impl Replies {
         if let Some(score) = score {
             self.answered += 1;
             self.sum += score;
+            self.partial_credit |= sign(score.min(1.0 - score)) != 0.0;
             self.varies |= sign(score - *self.first.get_or_insert(score)) != 0.0;
         }
     }
@@ -137,6 +139,8 @@ pub(crate) struct Task {
     /// Repetitions read, by side.
     pub asked: [usize; 2],
     pub missing: usize,
+    /// Whether any score that was read lies between 0 and 1.
+    pub partial_credit: bool,
 }
 
 impl Task {
@@ -150,7 +154,7 @@ impl Task {
         let [a, b] = if options.frugal { frugal::replay(rows, reps) } else { measured };
         let gap = gap_span(&measured);
         let (standing, vote) = match options.rule {
-            Rule::Strict => strict(&a, &b, reps),
+            Rule::Combined | Rule::Strict => strict(&a, &b, reps),
             rule => by_mean(rule, gap),
         };
         let means = measured[0].mean().zip(measured[1].mean()).map(Into::into);
@@ -161,6 +165,7 @@ impl Task {
             means,
             asked: [a.asked, b.asked],
             missing: a.missing() + b.missing(),
+            partial_credit: a.partial_credit || b.partial_credit,
         }
     }
 

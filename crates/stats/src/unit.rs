@@ -1,6 +1,5 @@
 //! Independent units of evidence: a cluster of tasks, or a task that has none.
 
-use crate::options::Rule;
 use crate::task::{Span, Task};
 
 /// Sums over the tasks of one unit, A minus B.
@@ -13,7 +12,7 @@ pub(crate) struct Unit {
     pub seen_size: f64,
     pub seen_vote: f64,
     pub seen_gap: f64,
-    /// Whether the rule's test has anything to count here.
+    /// Whether the sign test has anything to count here.
     pub informative: bool,
 }
 
@@ -28,11 +27,6 @@ impl Unit {
             self.seen_size += 1.0;
             self.seen_gap += gap;
         }
-    }
-
-    /// The quantity that the rule's own test reads.
-    pub fn tested(&self, rule: Rule) -> Span {
-        if rule == Rule::Permutation { self.gap } else { self.vote }
     }
 }
 

@@ -1,4 +1,4 @@
-# Passes only if the candidate is shown not to be worse than the stored baseline.
+# Fails if the candidate is found to be worse than the stored baseline.
 name: Gate
 on: pull_request
 permissions:
@@ -14,8 +14,7 @@ jobs:
         with:
           command: compare
           configs: candidate baseline
-          require-not-worse: candidate
-          margin: "0.05"
+          fail-if-worse: candidate
         env:
           MODEL_API_KEY: ${{ secrets.MODEL_API_KEY }}
       - if: ${{ !cancelled() }}

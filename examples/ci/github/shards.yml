@@ -44,7 +44,6 @@ jobs:
         with:
           command: compare
           configs: candidate baseline
-          require-not-worse: candidate
-          margin: "0.05"
+          fail-if-worse: candidate
         env:
           MODEL_API_KEY: ${{ secrets.MODEL_API_KEY }}

@@ -16,7 +16,7 @@ spec:
           args:
             - |
               pi-eval merge shards/*
-              exec pi-eval compare candidate baseline --require-not-worse candidate --margin 0.05 \
+              exec pi-eval compare candidate baseline --fail-if-worse candidate \
                 --output pi-eval-report/report.html --output pi-eval-report/report.json
           envFrom:
             - secretRef: { name: pi-eval-keys }

@@ -6,7 +6,7 @@ use super::charts::{Intervals, Scatter};
 use super::tasks::Tasks;
 use super::{Body, Verdict};
 use crate::text::verdict::Told;
-use crate::text::{audit, notes, preflight};
+use crate::text::{audit, gates, notes, preflight};
 use crate::{Collection, CompareReport, Page, RunReport, SideSummary, Tone, inert};
 
 pub(super) fn comparison(report: &CompareReport) -> io::Result<Body> {
@@ -15,7 +15,7 @@ pub(super) fn comparison(report: &CompareReport) -> io::Result<Body> {
         Verdict::new(
             report.tone_of(pair.pair),
             &pair.claim(),
-            [pair.counts(report.exploratory), pair.cost()],
+            [pair.basis(report.exploratory), pair.cost()].into_iter().chain(pair.sign_test_aside()),
         )
     }));
     let mut body = Body {
@@ -34,6 +34,7 @@ pub(super) fn comparison(report: &CompareReport) -> io::Result<Body> {
     audit::suspect_keys(&mut body.questions, &report.suspect_keys);
 
     notes::sides_table(&mut body.figures, &sides);
+    told.iter().for_each(|pair| pair.add_leaning(&mut body.figures));
     told.iter().for_each(|pair| pair.add_categories(&mut body.categories));
 
     body.evidence.lines(report.method());
@@ -50,6 +51,7 @@ pub(super) fn run(report: &RunReport) -> io::Result<Body> {
         tasks: Tasks::of_run(report)?,
         ..Body::default()
     };
+    gates::add(&mut body.notices, &report.gates);
     let sides = [&report.config];
     notes::sides_table(&mut body.figures, &sides);
     if let Some(collection) = &report.collection {

@@ -1,9 +1,9 @@
 //! The result of a comparison.
 
-use pi_eval_stats::{Comparison, Decision, Reason, Standing};
+use pi_eval_stats::{Comparison, Reason, Standing};
 use serde::{Serialize, Serializer};
 
-use super::{Advice, Collection, SideSummary, SuspectKey, TaskDetail};
+use super::{Advice, Collection, GateOutcome, SideSummary, SuspectKey, TaskDetail, gate};
 use crate::Status;
 
 /// One or more configs, each compared with the first.
@@ -39,6 +39,8 @@ pub struct Pair {
     pub flipped: Vec<Flip>,
     /// The tasks that the rule discards.
     pub unstable_tasks: Vec<String>,
+    /// Those of them on which the mean scores differ, widest gap first. Empty unless they helped to decide.
+    pub leaning: Vec<Lean>,
     /// A breakdown that describes and proves nothing. Empty unless there are several categories.
     pub categories: Vec<Category>,
     /// What would settle an open question.
@@ -60,6 +62,17 @@ pub struct Flip {
     pub b: Vec<Option<String>>,
 }
 
+/// An unstable task on which one side has the higher mean score.
+#[derive(Debug, Clone, Serialize)]
+pub struct Lean {
+    /// The task.
+    pub id: String,
+    /// A's mean score.
+    pub a: f64,
+    /// B's mean score.
+    pub b: f64,
+}
+
 /// The figures for the tasks of one category.
 #[derive(Debug, Clone, Serialize)]
 pub struct Category {
@@ -77,31 +90,13 @@ pub struct Category {
     pub b: Option<f64>,
 }
 
-/// What became of a requirement.
-#[derive(Debug, Clone, Serialize)]
-pub struct GateOutcome {
-    /// What was required, in words.
-    pub claim: String,
-    /// What the data say.
-    pub decision: Decision,
-}
-
 impl CompareReport {
     pub(crate) fn exit_status(&self) -> Status {
-        let any = |decision| self.gates.iter().any(|gate| gate.decision == decision);
         let open = |pair: &Pair| pair.comparison.reason == Some(Reason::MissingReplies);
-        if any(Decision::Refuted) {
-            Status::Failed
-        } else if self.collection.stopped.is_some()
-            || any(Decision::MissingReplies)
-            || (self.gates.is_empty() && self.pairs.iter().any(open))
-        {
-            Status::Incomplete
-        } else if any(Decision::Undecided) {
-            Status::Undecided
-        } else {
-            Status::Done
+        if self.gates.is_empty() && self.pairs.iter().any(open) {
+            return Status::Incomplete;
         }
+        gate::status(&self.gates, self.collection.stopped.is_some())
     }
 }
 

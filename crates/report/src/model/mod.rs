@@ -3,14 +3,16 @@
 mod audit;
 mod compare;
 mod detail;
+mod gate;
 mod plan;
 mod run;
 mod side;
 mod simple;
 
 pub use audit::{AuditReport, SuspectKey, Wavering};
-pub use compare::{Category, CompareReport, Flip, GateOutcome, Pair};
+pub use compare::{Category, CompareReport, Flip, Lean, Pair};
 pub use detail::{Attempt, TaskDetail};
+pub use gate::GateOutcome;
 pub use plan::{Advice, PlanReport, Size};
 pub use run::{Graded, NoiseReport, RunReport, ShardGrades, ShardReport};
 pub use side::{Collection, SideSummary, SuiteSummary};

@@ -3,7 +3,7 @@
 use pi_eval_runner::Outcome;
 use serde::Serialize;
 
-use super::{Collection, SideSummary, TaskDetail, Wavering};
+use super::{Collection, GateOutcome, SideSummary, TaskDetail, Wavering, gate};
 use crate::Status;
 
 /// The grade of one reply, or the reason why there is none.
@@ -45,6 +45,9 @@ pub struct RunReport {
     /// How the replies were come by. `None` for `grade`, which is handed them.
     #[serde(flatten)]
     pub collection: Option<Collection>,
+    /// The gates that were asked for.
+    #[serde(rename = "requirements", skip_serializing_if = "Vec::is_empty")]
+    pub gates: Vec<GateOutcome>,
     /// The files that the replies were recorded to.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub recorded: Vec<String>,
@@ -59,6 +62,10 @@ impl RunReport {
     /// Wrong answers are what `run` measures, but they fail `grade`, which is a check.
     pub(crate) fn exit_status(&self) -> Status {
         match (&self.collection, self.failed, self.missing) {
+            (collection, ..) if !self.gates.is_empty() => gate::status(
+                &self.gates,
+                collection.as_ref().is_some_and(|it| it.stopped.is_some()),
+            ),
             (None, 1.., _) => Status::Failed,
             (_, _, 1..) => Status::Incomplete,
             _ => Status::Done,

@@ -1,10 +1,10 @@
 //! `compare` as a page.
 
-use pi_eval_stats::{Comparison, Reason, Standing, Verdict};
+use pi_eval_stats::{Comparison, Reason, Rule, Standing, Test, Verdict};
 
 use super::verdict::{self, Told};
 use super::words::{answers, clip, count, or_unknown, percent};
-use super::{audit, notes, plan};
+use super::{audit, gates, notes, plan};
 use crate::{CompareReport, Content, Flip, Page, Pair, Report, SideSummary, Status, Tone};
 
 impl Report for CompareReport {
@@ -14,9 +14,13 @@ impl Report for CompareReport {
         for pair in &told {
             page.headline(self.tone_of(pair.pair), pair.verdict(self.exploratory));
             page.line(pair.cost());
+            page.lines(pair.sign_test_aside());
         }
         self.add_gates(&mut page);
-        told.iter().for_each(|pair| flips(&mut page, pair));
+        for pair in &told {
+            flips(&mut page, pair);
+            pair.add_leaning(&mut page);
+        }
 
         let sides = self.sides();
         page.gap();
@@ -68,7 +72,7 @@ impl CompareReport {
     }
 
     pub(crate) fn add_gates(&self, page: &mut Page) {
-        self.gates.iter().map(verdict::gate).for_each(|(tone, line)| page.headline(tone, line));
+        gates::add(page, &self.gates);
         notes::stopped(page, &self.collection);
     }
 
@@ -106,6 +110,10 @@ impl CompareReport {
         notes.extend(first.clusters.map(|n| {
             format!("Tasks of one cluster count as one piece of evidence: {}", count(n, "cluster"))
         }));
+        notes.extend(first.frugal.then(|| {
+            "--frugal implies the strict rule, so the test over all tasks cannot name a winner"
+                .to_owned()
+        }));
         notes.extend(self.exploratory_note());
         if !first.sign_flip.exact && first.stop_early.is_none() {
             notes.push("The sign-flip test over all tasks is approximate at this size".to_owned());
@@ -128,6 +136,7 @@ fn savings(c: &Comparison) -> Option<String> {
              unstable tasks and noise floors are unknown",
             c.calls
         )),
+        (None, false) if c.rule == Rule::Combined && c.decided_by != Some(Test::SignTest) => None,
         (None, false) => c.frugal_calls.filter(|frugal| *frugal < c.calls).map(|frugal| {
             format!(
                 "--frugal would find the same wins and losses with {frugal} of these {} replies",
@@ -173,6 +182,15 @@ fn flips(page: &mut Page, told: &Told) {
 }
 
 impl Told<'_> {
+    pub fn add_leaning(&self, page: &mut Page) {
+        let heading = ["task", &self.first.name, &self.second.name];
+        let title = "Mean scores on unstable tasks, widest gap first";
+        page.section(title, &heading, &self.pair.leaning, |lean| {
+            let [first, second] = self.order(lean.a, lean.b).map(percent);
+            vec![clip(&lean.id, 64), first, second]
+        });
+    }
+
     pub fn add_categories(&self, page: &mut Page) {
         let heading = ["category", "tasks", "won", "lost", &self.first.name, &self.second.name];
         let title = "By category (descriptive: these are not tests)";

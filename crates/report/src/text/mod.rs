@@ -3,6 +3,7 @@
 pub(crate) mod audit;
 mod compare;
 pub(crate) mod faults;
+pub(crate) mod gates;
 pub(crate) mod notes;
 mod plan;
 pub(crate) mod preflight;

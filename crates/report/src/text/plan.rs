@@ -42,7 +42,8 @@ pub(super) fn on_repetitions(advice: &Advice) -> Vec<String> {
             Some("would make things worse: the rule would discard more tasks as unstable")
         }
         Some(MoreReps::ChangeLittle) => Some("would not help"),
-        _ => None,
+        Some(MoreReps::Help) => Some("would help: fewer tasks would then do"),
+        None => None,
     };
     let mut remarks = Vec::from_iter(more.map(|effect| format!("More repetitions {effect}.")));
     if advice.cheapest.design.reps != advice.needed.design.reps {

@@ -1,7 +1,7 @@
 //! `run`, `grade` and `noise` as a page.
 
 use super::words::{clip, count, or_unknown, percent};
-use super::{audit, notes};
+use super::{audit, gates, notes};
 use crate::{
     Collection, Content, Graded, NoiseReport, Page, Report, RunReport, ShardReport, SideSummary,
     Status, Tone,
@@ -34,6 +34,7 @@ impl Report for RunReport {
     fn page(&self) -> Page {
         let mut page = Page::default();
         page.headline(self.tone(), self.headline());
+        gates::add(&mut page, &self.gates);
         for (title, passed) in [("Failed", Some(false)), ("Not graded", None)] {
             let results =
                 Vec::from_iter(self.results.iter().filter(|result| result.passed == passed));

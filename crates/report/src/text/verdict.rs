@@ -1,9 +1,9 @@
 //! A comparison in sentences.
 
-use pi_eval_stats::{Comparison, Decision, Reason, Verdict};
+use pi_eval_stats::{Comparison, Reason, Rule, Side, Test, Verdict};
 
 use super::words::{count, dollars, p_value, points, size};
-use crate::{Advice, GateOutcome, Pair, SideSummary, Tone};
+use crate::{Advice, Pair, SideSummary};
 
 /// A pair as it is read out: the winner first, or else A first.
 pub(crate) struct Told<'a> {
@@ -26,7 +26,7 @@ impl<'a> Told<'a> {
     }
 
     pub fn verdict(&self, exploratory: bool) -> String {
-        format!("{}: {}", self.claim(), self.counts(exploratory))
+        format!("{}: {}", self.claim(), self.basis(exploratory))
     }
 
     pub fn wins_titles(&self) -> [String; 2] {
@@ -46,23 +46,48 @@ impl<'a> Told<'a> {
         }
     }
 
-    pub fn counts(&self, exploratory: bool) -> String {
+    /// The figures of the test that decided, or else of the rule's first.
+    pub fn basis(&self, exploratory: bool) -> String {
+        let c = &self.pair.comparison;
+        let rule = (c.rule != Rule::default() || exploratory).then(|| {
+            format!(", {} rule{}", c.rule, if exploratory { ", exploratory" } else { "" })
+        });
+        let (figures, p) = match self.sign_test_is_aside() {
+            true => {
+                let [ahead, behind] = self.order(c.ahead, c.behind);
+                (format!("ahead on {}, behind on {behind}", count(ahead, "task")), all_tasks_p(c))
+            }
+            false => (self.counts(), adjusted_p(c.p, c.p_adjusted)),
+        };
+        let by = c.decided_by.map_or("", |test| match test {
+            Test::SignTest => ", by the sign test",
+            Test::AllTasks => ", by the test over all tasks",
+        });
+        format!("{figures} ({p}{}){by}", rule.unwrap_or_default())
+    }
+
+    /// The sign test, where the other one decided.
+    pub fn sign_test_aside(&self) -> Option<String> {
+        let c = &self.pair.comparison;
+        self.sign_test_is_aside().then(|| {
+            let (counts, p) = (self.counts(), adjusted_p(c.p, c.p_adjusted));
+            format!("The sign test, which discards unstable tasks, does not decide: {counts} ({p})")
+        })
+    }
+
+    fn sign_test_is_aside(&self) -> bool {
+        let c = &self.pair.comparison;
+        c.rule == Rule::Combined && c.decided_by == Some(Test::AllTasks)
+    }
+
+    fn counts(&self) -> String {
         let c = &self.pair.comparison;
         let [won, lost] = self.order(c.wins, c.losses);
         let mut counts = vec![format!("won {won}"), format!("lost {lost}")];
         counts.extend(c.ties.map(|ties| format!("{ties} tied")));
         counts.extend(c.unstable.map(|unstable| format!("{unstable} unstable")));
         counts.extend((c.incomplete > 0).then(|| format!("{} incomplete", c.incomplete)));
-        let mut basis = vec![p_value(c.p_adjusted.unwrap_or(c.p))];
-        basis.extend(c.p_adjusted.map(|_| "after Holm's correction".to_owned()));
-        if c.rule != Default::default() || exploratory {
-            basis.push(format!(
-                "{} rule{}",
-                c.rule,
-                if exploratory { ", exploratory" } else { "" }
-            ));
-        }
-        format!("{} ({})", counts.join(", "), basis.join(", "))
+        counts.join(", ")
     }
 
     pub fn cost(&self) -> String {
@@ -78,7 +103,8 @@ impl<'a> Told<'a> {
             (Some(a), Some(b), None) => format!("{} vs {}", dollars(a), dollars(b)),
             (Some(a), None, _) => format!("{} vs an unknown cost{}", dollars(a), self.effort()),
             (None, Some(b), _) => format!("An unknown cost vs {}{}", dollars(b), self.effort()),
-            (None, None, _) => format!("Cost unknown{}", self.effort()),
+            (None, None, _) if self.effort().is_empty() => "Cost unknown".to_owned(),
+            (None, None, _) => format!("Cost{}; dollars unknown", self.effort()),
         }
     }
 
@@ -97,9 +123,7 @@ impl<'a> Told<'a> {
 
     /// The first side's mean score minus the second's, and the ends of its interval.
     pub fn estimate(&self) -> Option<[f64; 3]> {
-        let c = &self.pair.comparison;
-        let (difference, [low, high]) = (c.difference?, c.interval?);
-        Some(self.order([difference, low, high], [-difference, -high, -low])[0])
+        super::gates::lead(&self.pair.comparison, self.order(Side::A, Side::B)[0])
     }
 
     pub fn difference(&self) -> Option<String> {
@@ -121,29 +145,47 @@ fn times(ratio: f64) -> String {
     if ratio < 1.0 { format!("{ratio:.3}x") } else { format!("{ratio:.2}x") }
 }
 
+fn adjusted_p(p: f64, adjusted: Option<f64>) -> String {
+    adjusted.map_or_else(|| p_value(p), |p| p_value(p) + ", after Holm's correction")
+}
+
+fn all_tasks_p(c: &Comparison) -> String {
+    adjusted_p(c.sign_flip.p, c.sign_flip.p_adjusted)
+}
+
 /// Why there is no verdict.
 pub(crate) fn reason(c: &Comparison) -> Option<String> {
+    const NOT_THE_SAME: &str = "This does not show that they are the same.";
+    let (differing, min_p) = match c.rule {
+        Rule::Combined => (c.ahead + c.behind, c.sign_flip.min_p.min(c.min_p)),
+        _ => (c.informative, c.min_p),
+    };
     Some(match c.reason? {
-        Reason::TooFewInformative if c.informative == 0 && c.unstable > Some(0) => {
-"Why: the sides differ only on unstable tasks, which this rule discards. This does not show that they are the same.".to_owned()
-}
-        Reason::TooFewInformative if c.informative == 0 => {
-            "Why: no task told the sides apart. This does not show that they are the same."
-                .to_owned()
+        Reason::TooFewInformative if differing == 0 && c.ahead + c.behind > 0 => format!(
+            "Why: the sides differ only on unstable tasks, which this rule discards. {NOT_THE_SAME}"
+        ),
+        Reason::TooFewInformative if differing == 0 => {
+            format!("Why: no task told the sides apart. {NOT_THE_SAME}")
         }
         Reason::TooFewInformative => format!(
-            "Why: {} told the sides apart, too few even if one side had won them all ({} at best). \
-             This does not show that they are the same.",
-            count(c.informative, "task"),
-            p_value(c.min_p)
+            "Why: {} told the sides apart, too few even if one side had won them all ({} at best). {NOT_THE_SAME}",
+            count(differing, "task"),
+            p_value(min_p)
+        ),
+        Reason::NotSignificant if c.rule == Rule::Combined && differing > c.informative => format!(
+            "Why: a split like this can come from chance, and so can the difference over all tasks ({}). {NOT_THE_SAME}",
+            all_tasks_p(c)
         ),
         Reason::NotSignificant => {
-            "Why: a split like this can come from chance. This does not show that \
-                                   the sides are the same."
+            format!("Why: a split like this can come from chance. {NOT_THE_SAME}")
+        }
+        Reason::Unconfirmed if c.interval.is_some_and(includes_zero) => {
+            "Why: a test favours one side, but the interval includes zero. Unstable tasks, or rare and \
+             heavy losses that a run of this size can miss, could cancel that lead."
                 .to_owned()
         }
         Reason::Unconfirmed => format!(
-            "Why: the tasks that count favour one side, but the test over all tasks does not confirm it \
+            "Why: the tasks that count favour one side, but all tasks together do not confirm it \
              (one-sided {}). Discarding unstable tasks flatters the noisier side.",
             p_value(c.sign_flip.one_sided)
         ),
@@ -156,21 +198,23 @@ pub(crate) fn reason(c: &Comparison) -> Option<String> {
     })
 }
 
+fn includes_zero([low, high]: [f64; 2]) -> bool {
+    low <= 0.0 && high >= 0.0
+}
+
 /// The warning against choosing a rule now, when the interval tempts one to.
 pub(crate) fn tempting_interval(c: &Comparison) -> Option<&'static str> {
-    let [low, high] = c.interval?;
     let undecided = c.reason.is_some_and(|reason| reason != Reason::MissingReplies);
-    (undecided && (low > 0.0 || high < 0.0)).then_some(
+    (undecided && c.rule != Rule::Combined && !includes_zero(c.interval?)).then_some(
         "The interval excludes zero, but the rule does not decide. Switching rules now would be choosing \
          one to fit the data: lock a plan with `pi-eval prereg lock`, and test it on fresh replies.",
     )
 }
 
-/// The limit of a win whose interval includes zero.
+/// The limit of a win that rests on a confirmation, and whose interval includes zero.
 pub(crate) fn unproven_lead(pair: &Pair) -> Option<String> {
     let (c, winner) = (&pair.comparison, Told::new(pair).first);
-    let [low, high] = c.interval.filter(|_| c.verdict.winner().is_some())?;
-    (low <= 0.0 && high >= 0.0).then(|| {
+    (c.verdict.winner().is_some() && includes_zero(c.interval?)).then(|| {
         format!(
             "{} wins more tasks, but the size of its lead in mean score is not established.",
             winner.name
@@ -186,14 +230,4 @@ pub(crate) fn large_enough(c: &Comparison, advice: &Advice) -> Option<String> {
     (is_close && advice.needed.design.tasks? <= read).then(|| {
         format!("A difference of {} would probably have shown.{hint}", size(advice.difference))
     })
-}
-
-pub(crate) fn gate(gate: &GateOutcome) -> (Tone, String) {
-    let (tone, outcome) = match gate.decision {
-        Decision::Shown => (Tone::Good, "Gate passed"),
-        Decision::Refuted => (Tone::Bad, "Gate failed"),
-        Decision::Undecided => (Tone::Open, "Gate undecided"),
-        Decision::MissingReplies => (Tone::Open, "Gate waits on missing replies"),
-    };
-    (tone, format!("{outcome}: {}", gate.claim))
 }

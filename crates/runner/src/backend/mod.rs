@@ -21,7 +21,9 @@ use pi_eval_suite::Task;
 use serde_json::Value;
 
 use crate::call::Caller;
+pub use crate::call::Watch;
 use crate::config::{BackendKind, Config};
+pub use crate::pace::Queueing;
 use crate::preflight::{Attestation, Check, Probe};
 use crate::{Error, Refusal, Reply, Request};
 
@@ -92,6 +94,11 @@ pub trait Backend: Send + Sync {
         !self.lines().is_empty()
     }
 
+    /// The model API behind it, if it is one. Calls then go through that, at the server's own pace.
+    fn model_api(&self) -> Option<&dyn ModelApi> {
+        None
+    }
+
     /// The provider's batch service, if it has one.
     fn batch_service(&self) -> Option<&dyn BatchService> {
         None
@@ -117,6 +124,22 @@ pub trait Backend: Send + Sync {
     fn reports_cost(&self) -> bool {
         !self.lines().is_empty()
     }
+}
+
+/// A model on a server that takes many calls at once.
+pub trait ModelApi: Send + Sync {
+    /// The server's scheme, host and port. All models there share one pace.
+    fn origin(&self) -> String;
+
+    /// What the server does with calls that it has no room for.
+    fn queueing(&self) -> Queueing;
+
+    /// As [`Backend::call`], but under a watch that keeps time in a queue off its limits.
+    fn call<'a>(
+        &'a self,
+        request: &'a Request,
+        watch: &'a Watch<'a>,
+    ) -> BoxFuture<'a, Result<Reply, Failure>>;
 }
 
 /// Builds the back end that a live config names.

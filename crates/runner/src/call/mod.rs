@@ -1,21 +1,24 @@
 //! One call, from waiting its turn to a checked, priced reply.
 
+mod attempt;
 mod gate;
 mod meter;
-mod pace;
+mod ration;
 mod retry;
+mod throttle;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
 
 use pi_eval_suite::{Task, Tool};
 use rust_decimal::Decimal;
 
-use self::gate::{Gate, Throttle};
+use self::attempt::Limits;
+pub use self::attempt::Watch;
+use self::gate::Gate;
 pub use self::meter::Spend;
 pub(crate) use self::meter::{Bill, Meter, Reservation};
-use self::pace::Pace;
+use self::ration::Ration;
 use self::retry::Attempts;
 use crate::backend::api::tier;
 use crate::backend::{Backend, Failure, FailureKind, Resolved};
@@ -24,7 +27,7 @@ use crate::framing::Framing;
 use crate::preflight::{Check, Label, Observed};
 use crate::price::Pricing;
 use crate::secrets::Secrets;
-use crate::{Error, Estimate, MAX_CONCURRENCY, Outcome, Refusal, Reply, Request};
+use crate::{Concurrency, Error, Estimate, Outcome, Refusal, Reply, Request};
 
 /// So many calls in a row that use up their retries mean an outage, not bad luck.
 const FAILURES_THAT_MEAN_AN_OUTAGE: usize = 8;
@@ -40,9 +43,8 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
-    pub fn new(concurrency: usize, budget: Option<Decimal>) -> Arc<Self> {
-        let gate = Gate::new(concurrency.clamp(1, MAX_CONCURRENCY));
-        Arc::new(Self { gate, meter: Meter::new(budget) })
+    pub fn new(concurrency: Concurrency, budget: Option<Decimal>) -> Arc<Self> {
+        Arc::new(Self { gate: Gate::new(concurrency), meter: Meter::new(budget) })
     }
 }
 
@@ -58,8 +60,8 @@ pub struct Caller {
     tools: Vec<Tool>,
     pub(crate) secrets: Secrets,
     shared: Arc<Shared>,
-    throttle: Throttle,
-    pace: Pace,
+    limits: Limits,
+    ration: Ration,
     observed: Mutex<Observed>,
     successes: AtomicUsize,
     failures_in_a_row: AtomicUsize,
@@ -90,14 +92,14 @@ impl Caller {
         Ok(Self {
             tier: tier.filter(|tier| tier != tier::AUTO),
             name: config.name.clone(),
+            limits: Limits::new(&*backend, &shared),
             backend,
             tools: tools.to_vec(),
             framing,
             pricing,
             label: Label::of(&config.settings),
             secrets: Secrets::from_env(&Vec::from_iter(config.settings.api_key_env.as_deref())),
-            throttle: Throttle::new(shared.gate.width()),
-            pace: Pace::default(),
+            ration: Ration::default(),
             shared,
             observed: Mutex::default(),
             successes: AtomicUsize::new(0),
@@ -107,7 +109,7 @@ impl Caller {
 
     /// Puts a composite back end's line under the limits of the run that uses it.
     fn join(&mut self, shared: &Arc<Shared>) {
-        (self.shared, self.throttle) = (shared.clone(), Throttle::new(shared.gate.width()));
+        (self.shared, self.limits) = (shared.clone(), Limits::new(&*self.backend, shared));
         self.backend.lines_mut().iter_mut().for_each(|line| line.0.join(shared));
     }
 
@@ -313,50 +315,6 @@ impl Caller {
             }
             self.shared.meter.count_retry();
         }
-    }
-
-    async fn attempt(&self, request: &Request) -> Result<Result<Reply, Failure>, Error> {
-        let Shared { gate, meter } = &*self.shared;
-        if !self.backend.lines().is_empty() {
-            // Its lines take the places and the money; taking them here too could deadlock.
-            let _turn = gate.unless_closed(self.throttle.turn()).await?;
-            let mut started = gate.unless_closed(self.pace.start(meter)).await?;
-            let result = self.timed_call(request).await;
-            started.cost = result.as_ref().ok().and_then(|reply| reply.cost_usd);
-            return Ok(result);
-        }
-        let (turn, _place, reservation) = loop {
-            let turn = gate.unless_closed(self.throttle.turn()).await?;
-            let place = gate.enter().await?;
-            let reserved = meter.reserve(|| self.worst_case(request, false));
-            let reservation = gate.unless_closed(reserved).await??;
-            // The server may have asked for a wait while this call stood in line.
-            match self.throttle.pause() {
-                None => break (turn, place, reservation),
-                Some(_) => reservation.settle(Bill::NotSent),
-            }
-        };
-        let result = self.timed_call(request).await;
-        reservation.settle(self.bill(&result, false));
-        match &result {
-            Ok(_) => {
-                self.successes.fetch_add(1, Relaxed);
-                self.failures_in_a_row.store(0, Relaxed);
-                turn.succeeded();
-            }
-            Err(failure) if failure.kind == FailureKind::RateLimited => {
-                turn.rate_limited(failure.retry_after);
-            }
-            Err(_) => {}
-        }
-        Ok(result)
-    }
-
-    async fn timed_call(&self, request: &Request) -> Result<Reply, Failure> {
-        let started = Instant::now();
-        let reply = self.backend.call(request).await?;
-        let latency_ms = started.elapsed().as_millis().try_into().ok();
-        Ok(self.complete(Reply { latency_ms, ..reply }))
     }
 
     /// What an attempt cost, once its reply is [`complete`](Self::complete).

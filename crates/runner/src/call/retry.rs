@@ -41,6 +41,12 @@ impl Failure {
         self.retry_after.filter(|wait| self.kind.is_retried() && *wait > LONGEST_REQUESTED_WAIT)
     }
 
+    /// Whether too many calls at once could have caused this.
+    pub(super) fn may_be_overload(&self) -> bool {
+        let is_refusal = matches!(self.kind, FailureKind::RateLimited | FailureKind::Unreachable);
+        !self.ends_the_run() && (is_refusal || matches!(self.status, Some(503 | 529)))
+    }
+
     /// Whether a run of these, with no reply between them, means that no call will get through. One
     /// 403 may concern its prompt alone, but many mean that the key has lost its rights.
     pub(super) fn may_be_an_outage(&self) -> bool {

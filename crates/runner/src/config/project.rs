@@ -38,7 +38,7 @@ impl Project {
         struct ProjectFile {
             /// A file, a folder or a built-in suite's name.
             suite: Option<String>,
-            /// The rule that verdicts use: strict, rate or permutation.
+            /// The rule that verdicts use: combined, strict, rate or permutation.
             rule: Option<String>,
             /// The configs, by name.
             config: Option<std::collections::BTreeMap<String, super::Settings>>,

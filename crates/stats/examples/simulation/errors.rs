@@ -18,15 +18,18 @@ const fn mode(name: &'static str, rule: Rule, frugal: bool, stops: bool) -> Mode
     Mode { name, rule, frugal, stops }
 }
 
-pub const MODES: [Mode; 8] = [
+/// The plain rules come first, in the order of [`Rule::ALL`].
+pub const MODES: [Mode; 10] = [
+    mode("combined", Rule::Combined, false, false),
     mode("strict", Rule::Strict, false, false),
     mode("rate", Rule::Rate, false, false),
     mode("permutation", Rule::Permutation, false, false),
     mode("frugal", Rule::Strict, true, false),
-    mode("stop", Rule::Strict, false, true),
-    mode("stop, frugal", Rule::Strict, true, true),
+    mode("stop", Rule::Combined, false, true),
+    mode("stop, strict", Rule::Strict, false, true),
     mode("stop, rate", Rule::Rate, false, true),
     mode("stop, permutation", Rule::Permutation, false, true),
+    mode("stop, frugal", Rule::Strict, true, true),
 ];
 
 /// Repeated runs of one world.

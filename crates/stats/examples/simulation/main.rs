@@ -10,7 +10,8 @@ mod scenarios;
 mod world;
 
 use errors::{MODES, Study, Verdicts};
-use scenarios::{EQUAL, LOPSIDED, SEVERAL, SEVERAL_UNEQUAL, Scenario, UNEQUAL};
+use pi_eval_stats::Rule;
+use scenarios::{EQUAL, SEVERAL, SEVERAL_UNEQUAL, Scenario, UNEQUAL};
 
 const DEFAULT_TRIALS: usize = 10_000;
 
@@ -21,17 +22,14 @@ fn main() -> Result<(), std::num::ParseIntError> {
     let trials = std::env::args().nth(1).map_or(Ok(DEFAULT_TRIALS), |trials| trials.parse())?;
     let verdicts = |scenarios, rivals| measure(scenarios, rivals, trials, Study::verdicts);
     let equal = [verdicts(EQUAL, 1), verdicts(SEVERAL, 3)].concat();
-    let (lopsided, unequal) = (verdicts(LOPSIDED, 1), verdicts(UNEQUAL, 1));
+    let unequal = verdicts(UNEQUAL, 1);
     let winners = |found: &Verdicts| percent(found.any_winner);
     by_mode("False winners", &equal, winners);
-    by_mode("False winners when losses are rare and heavy", &lopsided, winners);
     let decisions =
         |scenarios, rivals| measure(scenarios, rivals, trials, Study::decisions_at_the_margin);
     let at_margin = [decisions(UNEQUAL, 1), decisions(SEVERAL_UNEQUAL, 3)].concat();
     by_mode("False decisions at the margin", &at_margin, |&share| percent(share));
-    by_mode("Coverage", &[equal, lopsided, unequal.clone()].concat(), |found| {
-        percent(found.covered)
-    });
+    by_mode("Coverage", &[equal, unequal.clone()].concat(), |found| percent(found.covered));
     by_mode("Power (replies used)", &unequal, |found| {
         format!("{:.0} ({:.0})", 100.0 * found.a_better, 100.0 * found.replies)
     });
@@ -53,7 +51,7 @@ fn measure<T>(
 
 fn print_plans(trials: usize) {
     let cell = |(tasks, power): (usize, f64)| format!("{} ({tasks})", percent(power));
-    let modes = &MODES[..3];
+    let modes = &MODES[..Rule::ALL.len()];
     header("Power of a planned run (tasks)", modes.iter().map(|mode| mode.name));
     for case in plans::CASES {
         line(

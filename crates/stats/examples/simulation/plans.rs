@@ -4,7 +4,7 @@ use fastrand::Rng;
 use pi_eval_stats::{Assumptions, Decision, Gate, Options, Planner, Side, Verdict};
 
 use crate::errors::{MODES, Mode, Study};
-use crate::scenarios::split;
+use crate::scenarios::{SEVEN_POINTS, split};
 use crate::world::{Model, World};
 
 /// Large enough that the pilot's own sampling error does not hide the planner's.
@@ -60,6 +60,7 @@ pub const CASES: &[Case] = &[
     ),
     ("pilot of 3: the same, 1 repetition", Source::Pilot(3), world(split(0.13, 0.03, 0.05), 1)),
     ("pilot of 3: the same, 5 repetitions", Source::Pilot(3), world(split(0.13, 0.03, 0.05), 5)),
+    ("pilot of 3: 7 points, sampled, 3 repetitions", Source::Pilot(3), world(SEVEN_POINTS, 3)),
     (
         "pilot of 3: 10 points, partial credit, 3 repetitions",
         Source::Pilot(3),

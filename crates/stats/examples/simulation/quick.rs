@@ -4,7 +4,9 @@ use pi_eval_stats::{ALPHA, Options, POWER, Rule};
 
 use crate::errors::{MODES, Study};
 use crate::plans::{CASES, MARGIN_CASES, achieved, achieved_within_margin};
-use crate::scenarios::{EQUAL, LOPSIDED, SEVERAL, SEVERAL_UNEQUAL, Scenario, UNEQUAL};
+use crate::scenarios::{
+    EQUAL, SEVEN_POINTS, SEVERAL, SEVERAL_UNEQUAL, Scenario, TEN_POINTS, UNEQUAL,
+};
 use crate::world::{Model, World};
 
 const TRIALS: usize = 150;
@@ -30,18 +32,14 @@ fn assert_rare(share: f64, study: &Study) {
 fn equal_sides_seldom_have_a_winner_and_their_intervals_cover() {
     for study in studies(EQUAL, 1).chain(studies(SEVERAL, 3)) {
         let found = study.verdicts();
-        if study.mode.rule != Rule::Permutation
-            || !matches!(study.world.model, Model::NoisyAndSteady(_))
-        {
-            assert_rare(found.any_winner, &study);
-        }
+        assert_rare(found.any_winner, &study);
         assert_rare(1.0 - found.covered, &study);
     }
 }
 
 #[test]
-fn intervals_cover_unequal_and_lopsided_sides() {
-    for study in studies(UNEQUAL, 1).chain(studies(LOPSIDED, 1)) {
+fn intervals_cover_unequal_sides() {
+    for study in studies(UNEQUAL, 1) {
         assert_rare(1.0 - study.verdicts().covered, &study);
     }
 }
@@ -54,16 +52,40 @@ fn a_difference_at_the_margin_is_seldom_decided() {
 }
 
 #[test]
-fn the_simulation_shows_what_the_confirmation_prevents() {
-    let world = World::new(Model::NoisyAndSteady(0.9), 300, 3);
-    let study = Study { world, mode: MODES[0], rivals: 1, trials: TRIALS };
-    assert!(study.means(&Options::default(), |family| [f64::from(family[0].p <= ALPHA)])[0] > 0.9);
+fn the_simulation_shows_what_the_interval_prevents() {
+    for (model, tasks, reps, least) in
+        [(Model::NoisyAndSteady(0.9), 300, 3, 0.9), (Model::RareCollapse, 30, 1, 0.15)]
+    {
+        let study = Study {
+            world: World::new(model, tasks, reps),
+            mode: MODES[0],
+            rivals: 1,
+            trials: TRIALS,
+        };
+        assert!(
+            study.means(&Options::default(), |family| [f64::from(family[0].p <= ALPHA)])[0] > least
+        );
+    }
+}
+
+#[test]
+fn the_default_finds_a_gap_between_sampled_models_and_more_often_with_more_repetitions() {
+    let power = |model: Model, tasks, reps| {
+        let world = World::new(model, tasks, reps);
+        Study { world, mode: MODES[0], rivals: 1, trials: 2000 }.verdicts().a_better
+    };
+    for (model, gap) in [(TEN_POINTS, 0.1), (SEVEN_POINTS, 0.07)] {
+        assert!((model.difference() - gap).abs() < 1e-4);
+    }
+    assert!(power(TEN_POINTS, 100, 3) >= 0.73 && power(SEVEN_POINTS, 200, 3) >= 0.78);
+    let by_reps = [1, 2, 3, 4, 6, 10].map(|reps| power(TEN_POINTS, 100, reps));
+    assert!(by_reps.is_sorted(), "{by_reps:?}");
 }
 
 #[test]
 fn planned_runs_have_the_planned_power() {
     let winners = CASES.iter().flat_map(|case| {
-        MODES[..3].iter().map(move |&mode| (case, achieved(case, mode, PLAN_TRIALS)))
+        MODES[..Rule::ALL.len()].iter().map(move |&mode| (case, achieved(case, mode, PLAN_TRIALS)))
     });
     let margins = MARGIN_CASES.iter().flat_map(|case| {
         achieved_within_margin(case, PLAN_TRIALS).map(|found| (case, Some(found)))

@@ -14,9 +14,15 @@ const fn noisy(accuracy: f64, tasks: usize, reps: usize) -> World {
     World::new(Model::NoisyAndSteady(accuracy), tasks, reps)
 }
 
+/// Shifts that put sampled models 5, 7 and 10 points apart.
+pub const FIVE_POINTS: Model = Model::Sampled { shift: 0.4497 };
+pub const SEVEN_POINTS: Model = Model::Sampled { shift: 0.6299 };
+pub const TEN_POINTS: Model = Model::Sampled { shift: 0.9011 };
+
 /// The sides are equally accurate.
 pub const EQUAL: &[Scenario] = &[
     ("alike, 300 × 3", World::new(Model::Alike, 300, 3)),
+    ("sampled, 100 × 3", World::new(Model::Sampled { shift: 0.0 }, 100, 3)),
     ("30% disagree, 300 × 1", World::new(split(0.15, 0.15, 0.0), 300, 1)),
     ("alike, 2 against 6 repetitions", World { reps: [2, 6], ..World::new(Model::Alike, 300, 2) }),
     ("noisy and steady at 90%, 300 × 3", noisy(0.9, 300, 3)),
@@ -33,10 +39,7 @@ pub const EQUAL: &[Scenario] = &[
         "half of A's failures go missing, 300 × 3",
         World { lost_failures: 0.5, ..World::new(Model::Alike, 300, 3) },
     ),
-];
-
-/// The sides are equally accurate, but one loses rarely and heavily, in a way that repetitions do not show.
-pub const LOPSIDED: &[Scenario] = &[
+    // One side loses rarely and heavily, in a way that repetitions do not show.
     ("partial credit, one side collapses on 5%, 30 × 1", World::new(Model::RareCollapse, 30, 1)),
     ("partial credit, one side collapses on 5%, 300 × 1", World::new(Model::RareCollapse, 300, 1)),
     (
@@ -55,6 +58,13 @@ pub const LOPSIDED: &[Scenario] = &[
 
 /// A is better.
 pub const UNEQUAL: &[Scenario] = &[
+    ("10 points, sampled, 100 × 1", World::new(TEN_POINTS, 100, 1)),
+    ("10 points, sampled, 100 × 2", World::new(TEN_POINTS, 100, 2)),
+    ("10 points, sampled, 100 × 3", World::new(TEN_POINTS, 100, 3)),
+    ("10 points, sampled, 100 × 5", World::new(TEN_POINTS, 100, 5)),
+    ("10 points, sampled, 100 × 10", World::new(TEN_POINTS, 100, 10)),
+    ("7 points, sampled, 200 × 3", World::new(SEVEN_POINTS, 200, 3)),
+    ("5 points, sampled, 300 × 3", World::new(FIVE_POINTS, 300, 3)),
     ("10 points, losses only, 20 × 1", World::new(split(0.1, 0.0, 0.0), 20, 1)),
     ("3 points, losses only, 150 × 3", World::new(split(0.03, 0.0, 0.0), 150, 3)),
     ("5 points, 15% disagree, 500 × 1", World::new(split(0.1, 0.05, 0.0), 500, 1)),

@@ -2,6 +2,10 @@
 
 use fastrand::Rng;
 use pi_eval_stats::Scores;
+use statrs::distribution::{ContinuousCDF, Normal};
+
+const EASE: f64 = 1.5;
+const EASE_DEVIATION: f64 = 2.5;
 
 /// How the two sides behave on a task. Side A is the noisy, the better or the more reliable one.
 #[derive(Debug, Clone, Copy)]
@@ -16,6 +20,9 @@ pub enum Model {
     PartialCredit { lead: f64 },
     /// Scores are 0.95 for B; for A they are 1, but 0 on one task in twenty.
     RareCollapse,
+    /// Sampled models. On the logit scale a task's ease is normal, with mean 1.5 and deviation 2.5, and each side adds
+    /// a normal bent of its own, with deviation 1. The sides are `shift` apart, evenly about that mean.
+    Sampled { shift: f64 },
 }
 
 /// A model, a suite and a way of losing replies.
@@ -54,12 +61,31 @@ impl Ability {
     }
 }
 
+fn logistic(logit: f64) -> f64 {
+    (1.0 + (-logit).exp()).recip()
+}
+
+fn normal(quantile: f64) -> f64 {
+    Normal::standard().inverse_cdf(quantile)
+}
+
+/// The pass rate of a sampled model whose ease is raised by `shift`.
+fn sampled_pass_rate(shift: f64) -> f64 {
+    const POINTS: u32 = 4000;
+    let deviation = EASE_DEVIATION.hypot(1.0);
+    let ease = |point| EASE + deviation * normal((f64::from(point) + 0.5) / f64::from(POINTS));
+    (0..POINTS).map(|point| logistic(ease(point) + shift)).sum::<f64>() / f64::from(POINTS)
+}
+
 impl Model {
     pub fn difference(self) -> f64 {
         match self {
             Model::Alike | Model::NoisyAndSteady(_) | Model::RareCollapse => 0.0,
             Model::Split { wins, losses, slip } => (wins - losses) * (1.0 - 2.0 * slip),
             Model::PartialCredit { lead } => lead,
+            Model::Sampled { shift } => {
+                sampled_pass_rate(shift / 2.0) - sampled_pass_rate(-shift / 2.0)
+            }
         }
     }
 
@@ -84,6 +110,10 @@ impl Model {
             Model::RareCollapse => {
                 [f64::from(draw < 0.95), 0.95].map(|level| Ability::Score { level, noise: 0.0 })
             }
+            Model::Sampled { shift } => [shift, -shift].map(|shift| {
+                let ease = EASE + EASE_DEVIATION * normal(draw) + normal(rng.f64());
+                Ability::Chance(logistic(ease + shift / 2.0))
+            }),
         }
     }
 }

@@ -105,7 +105,7 @@ impl Planner {
         let reps = self.supported(reps);
         let design = |reps: usize| {
             let outcomes = self.population.outcomes(rule, reps, difference);
-            least_design(reps, |tasks| self.chance(&outcomes, rule, tasks, reps) >= POWER)
+            least_design(reps, |tasks| self.chance(&outcomes, rule, tasks) >= POWER)
         };
         let mut choices = [1, 2, 3, 5, reps, 2 * reps].map(|reps| self.supported(reps)).to_vec();
         choices.sort_unstable();
@@ -141,7 +141,7 @@ impl Planner {
     ) -> Result<f64, Error> {
         self.population.check_difference(difference.abs())?;
         let reps = self.supported(reps);
-        Ok(self.chance(&self.population.outcomes(rule, reps, difference.abs()), rule, tasks, reps))
+        Ok(self.chance(&self.population.outcomes(rule, reps, difference.abs()), rule, tasks))
     }
 
     /// Sizes a run that shows one side not worse within `margin`, when the two are in truth equal.
@@ -163,14 +163,13 @@ impl Planner {
         })
     }
 
-    fn chance(&self, outcomes: &[Outcome], rule: Rule, tasks: usize, reps: usize) -> f64 {
+    fn chance(&self, outcomes: &[Outcome], rule: Rule, tasks: usize) -> f64 {
         if (tasks as f64) < LEAST_UNITS * self.population.cluster_size {
             return 0.0;
         }
         power::of_winner(
             outcomes,
             rule,
-            reps,
             tasks as f64,
             self.population.design_effects(rule),
             self.alpha,

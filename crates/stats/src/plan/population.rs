@@ -47,7 +47,7 @@ pub(super) struct Population {
     /// The most repetitions that the model can speak for.
     pub most_reps: usize,
     /// By rule: how many clustered tasks are worth one independent task, to its votes and to the gaps.
-    design_effects: [[f64; 2]; 3],
+    design_effects: [[f64; 2]; Rule::ALL.len()],
     pub cluster_size: f64,
 }
 
@@ -82,17 +82,17 @@ impl Population {
             outright_win,
             gap: 0.0,
             most_reps: usize::MAX,
-            design_effects: [[1.0; 2]; 3],
+            design_effects: [[1.0; 2]; Rule::ALL.len()],
             cluster_size: 1.0,
         })
     }
 
     pub fn from_pilot(a: &Scores, b: &Scores, options: &Options) -> Result<Population, Error> {
         let sample = Sample::read(a, b, options, 1)?;
-        let mut effects = [[1.0; 2]; 3];
+        let mut effects = [[1.0; 2]; Rule::ALL.len()];
         for rule in Rule::ALL.into_iter().filter(|_| options.clusters.is_some()) {
-            let options =
-                Options { rule, frugal: options.frugal && rule == Rule::Strict, ..options.clone() };
+            let frugal = options.frugal && matches!(rule, Rule::Combined | Rule::Strict);
+            let options = Options { rule, frugal, ..options.clone() };
             effects[rule as usize] = design_effects(&Sample::read(a, b, &options, 1)?);
         }
         // Frugal mode picks later repetitions by their results, so only the first is a fair sample.

@@ -1,40 +1,40 @@
 //! Power in closed form.
 //!
-//! Each test passes when a sum, less a continuity correction, exceeds `z` times the root of the sum of squares. That
-//! excess is nearly normal, and the excesses of the rule's test and of its confirmation are nearly jointly normal.
+//! A test passes, and the interval excludes zero, when a sum less a continuity correction exceeds `z` times the root of
+//! a variance. Each such excess is nearly normal, and any two are nearly jointly normal.
 
 use super::kind::Outcome;
-use crate::interval::weighted_lower_limit;
-use crate::numeric::{normal_cdf, normal_quantile};
-use crate::options::Rule;
+use crate::interval::{CONTINUITY, weighted_lower_limit};
+use crate::numeric::{bisect, normal_cdf, normal_quantile};
+use crate::options::{Rule, Test};
 
 /// The chance that `tasks` name the leading side. `effects` are the design effects of the votes and of the gaps.
 pub(super) fn of_winner(
     outcomes: &[Outcome],
     rule: Rule,
-    reps: usize,
     tasks: f64,
     effects: [f64; 2],
     alpha: f64,
 ) -> f64 {
     let [voters, count] = effects.map(|effect| tasks / effect);
-    // A clustered sum moves by anything from one task to a whole cluster; this takes the geometric mean.
-    let (vote_step, gap_step) =
-        (1.0 / effects[0].sqrt(), least_gap(outcomes, count) / effects[1].sqrt());
-    let by_gap = |miss: f64| Test::new(outcomes, |outcome| outcome.gap, gap_step, count, miss);
-    if rule == Rule::Permutation {
-        return by_gap(alpha / 2.0).map_or(0.0, |test| normal_cdf(test.z));
-    }
-    let by_vote = Test::new(outcomes, |outcome| outcome.vote, vote_step, voters, alpha / 2.0);
-    by_vote.zip(by_gap(alpha * rule.confirmation_share(reps))).map_or(
-        0.0,
-        |(test, confirmation)| {
-            let correlation = expect(outcomes, |outcome| {
-                test.influence(outcome) * confirmation.influence(outcome)
-            });
-            both_below(test.z, confirmation.z, correlation)
-        },
-    )
+    let Some(interval) = Hurdle::of_interval(outcomes, count, alpha) else { return 0.0 };
+    let with_interval = |test: &Test| {
+        let (value, step, count, effect): (fn(&Outcome) -> f64, _, _, _) = match test {
+            Test::SignTest => (|outcome| outcome.vote, 1.0, voters, effects[0]),
+            Test::AllTasks => {
+                (|outcome| outcome.gap, least_gap(outcomes, count), count, effects[1])
+            }
+        };
+        // A clustered sum moves by anything from one task to a whole cluster; this takes the geometric mean.
+        let step = step / effect.sqrt();
+        let test =
+            Hurdle::new(outcomes, value, |outcome| value(outcome).powi(2), step, count, alpha)?;
+        let parts = outcomes.iter().zip(&test.influences).zip(&interval.influences);
+        let correlation = parts.map(|((outcome, a), b)| outcome.chance * a * b).sum();
+        Some(both_below(test.z, interval.z, correlation))
+    };
+    // The stronger of two tests passes in nearly every run in which the weaker one and the interval do.
+    rule.tests().iter().filter_map(with_interval).fold(0.0, f64::max)
 }
 
 /// How far from zero an end of the interval falls when the sides are equal, in a run that is `z_power` unlucky.
@@ -67,47 +67,59 @@ fn least_gap(outcomes: &[Outcome], count: f64) -> f64 {
     least
 }
 
-/// A one-sided test, linearised.
-struct Test {
-    value: fn(&Outcome) -> f64,
-    /// How much the threshold rises with the sum of squares.
-    slope: f64,
-    centre: f64,
-    deviation: f64,
+/// One side of a two-sided test or interval, linearised.
+struct Hurdle {
+    /// Each outcome's standardised part in the excess.
+    influences: Vec<f64>,
     /// The expected excess over the threshold, in standard deviations.
     z: f64,
 }
 
-impl Test {
-    /// `None` if the test would have nothing to count.
+impl Hurdle {
+    /// `square` is an outcome's part in the variance that the sum is held against. `None` if there is no variance.
     fn new(
         outcomes: &[Outcome],
         value: fn(&Outcome) -> f64,
+        square: impl Fn(&Outcome) -> f64,
         step: f64,
         count: f64,
-        miss: f64,
-    ) -> Option<Test> {
-        let [first, second, fourth] =
-            [1, 2, 4].map(|power| expect(outcomes, |outcome| value(outcome).powi(power)));
-        if second == 0.0 {
+        alpha: f64,
+    ) -> Option<Hurdle> {
+        let (first, second) = (expect(outcomes, value), expect(outcomes, &square));
+        if second <= 0.0 {
             return None;
         }
-        let (critical, root) = (normal_quantile(1.0 - miss), (count * second).sqrt());
+        let fourth = expect(outcomes, |outcome| square(outcome).powi(2));
+        let (critical, root) = (normal_quantile(1.0 - alpha / 2.0), (count * second).sqrt());
         let expected_root = root / (1.0 + (fourth / (second * second) - 1.0) / (8.0 * count));
         let slope = critical / (2.0 * root);
-        let centre = first - slope * second;
-        let variance = expect(outcomes, |outcome| {
-            (value(outcome) - slope * value(outcome).powi(2) - centre).powi(2)
-        });
-        let deviation = variance.sqrt().max(1e-9);
-        let z = (count * first - step - critical * expected_root) / (deviation * count.sqrt());
-        Some(Test { value, slope, centre, deviation, z })
+        let excess =
+            |outcome: &Outcome| value(outcome) - first - slope * (square(outcome) - second);
+        let deviation = expect(outcomes, |outcome| excess(outcome).powi(2)).sqrt().max(1e-9);
+        Some(Hurdle {
+            influences: outcomes.iter().map(|outcome| excess(outcome) / deviation).collect(),
+            z: (count * first - step - critical * expected_root) / (deviation * count.sqrt()),
+        })
     }
 
-    /// One task's standardised part in the excess.
-    fn influence(&self, outcome: &Outcome) -> f64 {
-        let value = (self.value)(outcome);
-        (value - self.slope * value * value - self.centre) / self.deviation
+    /// The interval holds zero against the variance of the likeliest distribution with no lead. That distribution
+    /// weights each gap by `1 / (1 + tilt * gap)`, and its variance is the lead over the tilt.
+    fn of_interval(outcomes: &[Outcome], count: f64, alpha: f64) -> Option<Hurdle> {
+        const FULL_TILT: f64 = 1.0 - 1e-9;
+        let tilted = |outcome: &Outcome, tilt: f64| outcome.gap / (1.0 + tilt * outcome.gap);
+        let leads = |tilt: f64| expect(outcomes, |outcome| tilted(outcome, tilt)) > 0.0;
+        let tilt = bisect(1e-12, FULL_TILT, 40, leads);
+        // At full tilt, losses that were never seen make up the rest, and no outcome moves the tilt.
+        let give = match leads(FULL_TILT) {
+            true => 0.0,
+            false => {
+                expect(outcomes, |outcome| outcome.gap)
+                    / (tilt * expect(outcomes, |outcome| tilted(outcome, tilt).powi(2)))
+            }
+        };
+        let square = |outcome: &Outcome| (outcome.gap - give * tilted(outcome, tilt)) / tilt;
+        let step = expect(outcomes, |outcome| outcome.gap.powi(2)).max(CONTINUITY);
+        Hurdle::new(outcomes, |outcome| outcome.gap, square, step, count, alpha)
     }
 }
 

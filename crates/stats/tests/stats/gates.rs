@@ -13,6 +13,18 @@ fn decide(gate: Gate, groups: &[(usize, &str, &str)]) -> Decision {
 const B_KEEPS_UP: Gate = Gate::NotWorse { side: Side::B, margin: 0.03 };
 
 #[test]
+fn the_not_beaten_gate_fails_only_on_a_loss_and_never_passes_on_nothing() {
+    let gate = Gate::NotBeaten { side: Side::B };
+    assert_eq!(decide(gate, &[(50, "1", "1")]), Decision::Shown);
+    assert_eq!(decide(gate, &[(5, "1", "0")]), Decision::Shown);
+    assert_eq!(decide(gate, &[(6, "0", "1"), (1, "0", "?")]), Decision::Shown);
+    assert_eq!(decide(gate, &[(6, "1", "0")]), Decision::Refuted);
+    assert_eq!(decide(gate, &[(30, "111", "101")]), Decision::Refuted);
+    assert_eq!(decide(gate, &[(5, "1", "0"), (1, "1", "?")]), Decision::MissingReplies);
+    assert_eq!(decide(gate, &[(3, "1", "?")]), Decision::MissingReplies);
+}
+
+#[test]
 fn the_better_gate_follows_the_verdict() {
     let gate = Gate::Better { side: Side::B };
     assert_eq!(decide(gate, &[(6, "0", "1")]), Decision::Shown);
@@ -33,11 +45,6 @@ fn the_not_worse_gate_follows_the_interval() {
 #[test]
 fn a_real_loss_inside_the_margin_passes() {
     assert_eq!(decide(B_KEEPS_UP, &[(2000, "1", "1"), (12, "1", "0")]), Decision::Shown);
-}
-
-#[test]
-fn a_winner_is_not_worse_however_wide_the_interval() {
-    assert_eq!(decide(B_KEEPS_UP, &[(6, "h", "1")]), Decision::Shown);
 }
 
 #[test]

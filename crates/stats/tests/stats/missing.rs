@@ -70,8 +70,11 @@ fn missing_replies_is_the_reason_exactly_when_some_scoring_changes_the_answer() 
         let (tasks, reps) = (rng.usize(8..30), rng.usize(1..4));
         let options = Options {
             clusters: clusters(tasks as u32, 2).filter(|_| trial % 4 == 0),
-            gates: vec![Gate::NotWorse { side: Side::B, margin: 0.2 }],
-            ..under(Rule::ALL[trial % 3])
+            gates: vec![
+                Gate::NotWorse { side: Side::B, margin: 0.2 },
+                Gate::NotBeaten { side: Side::B },
+            ],
+            ..under(Rule::ALL[trial / 4 % Rule::ALL.len()])
         };
         let answer = |cells: &[Option<f64>]| {
             let side = |cells: &[Option<f64>]| Scores::new(reps, cells.to_vec()).unwrap();
@@ -85,10 +88,11 @@ fn missing_replies_is_the_reason_exactly_when_some_scoring_changes_the_answer() 
         let (found, filled): (_, Vec<_>) = (answer(&cells), (0..1 << HOLES).map(fill).collect());
         let holds = filled.iter().all(|filled| filled.verdict == found.verdict);
         assert_eq!(found.reason == Some(Reason::MissingReplies), !holds, "trial {trial}");
-        let gate_holds = filled.iter().all(|other| other.gates == filled[0].gates);
-        let expected =
-            if gate_holds { filled[0].gates[0].decision } else { Decision::MissingReplies };
-        assert_eq!(found.gates[0].decision, expected, "trial {trial}");
+        for (gate, first) in filled[0].gates.iter().enumerate() {
+            let gate_holds = filled.iter().all(|other| other.gates[gate] == *first);
+            let expected = if gate_holds { first.decision } else { Decision::MissingReplies };
+            assert_eq!(found.gates[gate].decision, expected, "trial {trial}");
+        }
         open += usize::from(!holds);
         decided += usize::from(found.verdict.winner().is_some());
     }

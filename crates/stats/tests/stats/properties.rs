@@ -25,19 +25,23 @@ fn any_scores(rng: &mut Rng, tasks: usize) -> Scores {
 }
 
 fn any_options(rng: &mut Rng, tasks: usize) -> Options {
-    let (rule, labels) = (Rule::ALL[rng.usize(..3)], rng.u32(1..40));
+    let (rule, labels) = (Rule::ALL[rng.usize(..Rule::ALL.len())], rng.u32(1..40));
     let clusters: Option<Vec<u32>> =
         rng.bool().then(|| (0..tasks).map(|_| u32::MAX - rng.u32(..labels)).collect());
     let ids: Vec<String> = (0..tasks).map(|task| task.to_string()).collect();
     let margin = [0.0, 0.05, 0.5, 0.999][rng.usize(..4)];
     Options {
         rule,
+        backing: Default::default(),
         stop_early: rng.bool().then(|| stop_order(&ids, clusters.as_deref(), 0).unwrap()),
         clusters,
         margin: rng.bool().then_some(margin),
         frugal: rule == Rule::Strict && rng.bool(),
-        gates: [Gate::NotWorse { side: Side::B, margin }, Gate::Better { side: Side::A }]
-            [rng.usize(..3)..]
+        gates: [
+            Gate::NotWorse { side: Side::B, margin },
+            Gate::NotBeaten { side: Side::B },
+            Gate::Better { side: Side::A },
+        ][rng.usize(..4)..]
             .to_vec(),
     }
 }
@@ -61,6 +65,14 @@ fn any_input_gives_a_coherent_comparison_and_plan() {
                     [-1.0, low, difference, high, 1.0].is_sorted() && low < high,
                     "trial {trial}"
                 );
+            }
+            assert_eq!(found.decided_by.is_some(), found.verdict.winner().is_some());
+            if let Some([low, high]) = found.interval.filter(|_| !options.frugal) {
+                let is_backed = found
+                    .verdict
+                    .winner()
+                    .is_none_or(|side| if side == Side::A { low > 0.0 } else { high < 0.0 });
+                assert!(is_backed, "trial {trial}");
             }
             assert_eq!(found.reason.is_some(), found.verdict == Verdict::CannotTell);
             assert!(

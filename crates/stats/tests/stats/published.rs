@@ -48,6 +48,8 @@ fn published_rows_come_out_exactly() {
     use {Rule::*, Verdict::*};
     for (pair, rule, counts, p, sign_flip, verdict) in [
         (thinking(), Strict, [6, 0, 84, 10], 0.03125, 0.014557, ABetter),
+        (thinking(), Combined, [6, 0, 84, 10], 0.03125, 0.014557, ABetter),
+        (models(1..=3), Combined, [7, 1, 138, 13], 0.0703, 0.013193, ABetter),
         (models(1..=3), Strict, [7, 1, 138, 13], 0.0703, 0.013193, CannotTell),
         (models(1..=3), Rate, [13, 2, 138, 6], 0.0074, 0.013193, ABetter),
         (models(4..=6), Strict, [9, 1, 136, 13], 0.0215, 0.027747, ABetter),
@@ -73,7 +75,7 @@ fn published_rows_come_out_exactly() {
 #[ignore = "needs PI_EVAL_SHARED"]
 fn frugal_mode_keeps_the_published_verdicts_with_fewer_replies() {
     for (pair, saving) in [(thinking(), 2.5), (models(1..=6), 4.5)] {
-        let (full, spare) = (judge(&pair, &Options::default()), judge(&pair, &frugal()));
+        let (full, spare) = (judge(&pair, &under(Rule::Strict)), judge(&pair, &frugal()));
         assert_eq!(
             (spare.verdict, spare.wins, spare.losses, spare.p),
             (full.verdict, full.wins, full.losses, full.p)

@@ -116,12 +116,12 @@ fn the_order_is_fixed_by_the_seed_and_the_ids() {
 fn running_out_ends_with_a_test_at_four_percent() {
     let ended = |wins, losses| {
         judge(
-            &pair(&[(wins, "1", "0"), (losses, "0", "1")]),
-            &stopping(wins + losses, Options::default()),
+            &pair(&[(wins, "1", "0"), (losses, "0", "1"), (4, "1", "1")]),
+            &stopping(wins + losses + 4, Options::default()),
         )
     };
     assert_eq!((ended(6, 0).verdict, ended(6, 0).p), (Verdict::ABetter, 0.03125 / 0.8));
-    assert_eq!(plain(&[(13, "1", "0"), (4, "0", "1")]).verdict, Verdict::ABetter);
+    assert_eq!(plain(&[(13, "1", "0"), (4, "0", "1"), (4, "1", "1")]).verdict, Verdict::ABetter);
     assert_eq!(
         (ended(13, 4).reason, ended(13, 4).stop_early.unwrap().stopped),
         (Some(Reason::NotSignificant), false)

@@ -1,9 +1,11 @@
 use pi_eval_stats::{
-    Error, Options, Reason, Rule, Scores, Standing, Verdict, compare, compare_many,
+    Backing, Error, Options, Reason, Rule, Scores, Standing, Test, Verdict, compare, compare_many,
 };
 use serde_json::json;
 
-use crate::support::{assert_close, clusters, judge, pair, pair_with_gaps, plain, under, within};
+use crate::support::{
+    assert_close, clusters, frugal, judge, pair, pair_with_gaps, plain, under, within,
+};
 
 #[test]
 fn six_clean_wins_decide_and_five_cannot() {
@@ -29,18 +31,47 @@ fn wins_that_the_discarded_tasks_cancel_are_unconfirmed() {
 }
 
 #[test]
-fn with_two_repetitions_the_rate_rule_needs_a_firmer_confirmation() {
-    let found = judge(&pair(&[(20, "11", "10"), (4, "00", "11")]), &under(Rule::Rate));
-    assert!(
-        found.p < 0.05 && (0.025..0.05).contains(&found.sign_flip.one_sided),
-        "{:?}",
-        found.sign_flip
-    );
-    assert_eq!(found.reason, Some(Reason::Unconfirmed));
+fn the_test_over_all_tasks_decides_where_the_sign_test_cannot() {
+    let groups = [(2, "111", "000"), (30, "111", "101"), (3, "110", "111"), (20, "111", "111")];
+    let found = plain(&groups);
+    assert_eq!((found.verdict, found.decided_by), (Verdict::ABetter, Some(Test::AllTasks)));
     assert_eq!(
-        judge(&pair(&[(20, "1111", "1100"), (4, "0000", "1111")]), &under(Rule::Rate)).reason,
-        None
+        (found.wins, found.unstable, found.p, found.ahead, found.behind),
+        (2, Some(33), 0.5, 32, 3)
     );
+    assert_eq!(judge(&pair(&groups), &under(Rule::Strict)).reason, Some(Reason::TooFewInformative));
+    assert_eq!(judge(&pair(&groups), &frugal()).rule, Rule::Strict);
+    assert_eq!(plain(&[(8, "11", "00")]).decided_by, Some(Test::SignTest));
+    assert_eq!(plain(&[(5, "11", "10"), (4, "10", "11")]).reason, Some(Reason::NotSignificant));
+}
+
+#[test]
+fn small_gains_that_one_unseen_loss_would_cancel_win_under_no_rule_or_mode() {
+    let sides = pair(&[(8, "11", "hh"), (30, "11", "11")]);
+    for options in Rule::ALL.map(under).into_iter().chain([frugal()]) {
+        let found = judge(&sides, &options);
+        assert!(found.p < 0.01 && found.interval.unwrap()[0] < 0.0);
+        assert_eq!(found.reason, Some(Reason::Unconfirmed), "{options:?}");
+    }
+}
+
+#[test]
+fn frugal_mode_confirms_a_winner_only_on_unclustered_pass_fail_scores() {
+    let sides =
+        pair(&[(6, "111", "000"), (3, "111", "011"), (2, "011", "111"), (89, "111", "111")]);
+    let found = judge(&sides, &frugal());
+    assert!(found.verdict == Verdict::ABetter && found.interval.unwrap()[0] < 0.0);
+    let clusters = Some((0..100).map(|task| task.min(98)).collect());
+    assert_eq!(judge(&sides, &Options { clusters, ..frugal() }).reason, Some(Reason::Unconfirmed));
+}
+
+#[test]
+fn with_two_repetitions_the_rate_rule_needs_a_firmer_confirmation() {
+    let confirmed = Options { backing: Backing::Confirmation, ..under(Rule::Rate) };
+    let found = judge(&pair(&[(20, "11", "10"), (4, "00", "11")]), &confirmed);
+    assert!(found.p < 0.05 && (0.025..0.05).contains(&found.sign_flip.one_sided));
+    assert_eq!(found.reason, Some(Reason::Unconfirmed));
+    assert_eq!(judge(&pair(&[(20, "1111", "1100"), (4, "0000", "1111")]), &confirmed).reason, None);
 }
 
 #[test]
@@ -156,7 +187,7 @@ fn holm_steps_down_through_several_configs() {
 fn json_has_the_documented_names() {
     let found = json!(plain(&[(5, "11", "00"), (2, "11", "11"), (1, "10", "01")]));
     let expected = json!({
-        "verdict": "cannot_tell", "reason": "too_few_informative", "rule": "strict", "wins": 5, "losses": 0, "ties": 2,
+        "verdict": "cannot_tell", "reason": "too_few_informative", "rule": "combined", "decided_by": null, "wins": 5, "losses": 0, "ties": 2,
         "unstable": 1, "informative": 5, "p": 0.0625, "min_p": 0.0625, "difference": 0.625, "calls": 32,
     });
     for (name, value) in expected.as_object().unwrap() {

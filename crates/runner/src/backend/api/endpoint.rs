@@ -58,7 +58,11 @@ impl Endpoint {
 
     /// One spelling for each address, so that two spellings are not taken for two servers.
     pub fn canonical(&self) -> String {
-        self.base.as_str().trim_end_matches('/').replacen("://localhost", "://127.0.0.1", 1)
+        one_spelling(self.base.as_str())
+    }
+
+    pub fn origin(&self) -> String {
+        one_spelling(&self.base.origin().ascii_serialization())
     }
 
     pub fn base(&self) -> &Url {
@@ -75,6 +79,10 @@ impl Endpoint {
         let keys = self.key_envs.iter().map(|name| read_key(name));
         keys.reduce(|first, next| first.or_else(|unset| next.or(Err(unset)))).transpose()
     }
+}
+
+fn one_spelling(address: &str) -> String {
+    address.trim_end_matches('/').replacen("://localhost", "://127.0.0.1", 1)
 }
 
 pub(super) fn below(base: &Url, route: &str) -> Url {

@@ -6,6 +6,7 @@ use reqwest::header::HeaderMap;
 use reqwest::{StatusCode, Url};
 use serde_json::Value;
 
+use super::rate_limits;
 use crate::backend::failure::excerpt;
 use crate::backend::{Failure, FailureKind};
 
@@ -53,7 +54,10 @@ pub(super) fn from_response(
     Failure {
         status: Some(status.as_u16()),
         retry_after: wait_hint(header("retry-after-ms"), header("retry-after"))
-            .or(retry_delay(error)),
+            .or(retry_delay(error))
+            .or_else(|| {
+                rate_limits::wait_until_reset(headers).filter(|_| kind == FailureKind::RateLimited)
+            }),
         ..Failure::new(kind, format!("{url} answered {}: {said}", status.as_u16()))
     }
 }

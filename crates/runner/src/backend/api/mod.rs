@@ -10,6 +10,7 @@ mod gemini;
 mod openrouter;
 mod plan;
 mod provider;
+mod rate_limits;
 mod responses;
 mod self_hosted;
 mod supports;
@@ -34,7 +35,7 @@ use self::self_hosted::Listing;
 pub use self::supports::Supports;
 use self::transport::Transport;
 use self::wire::{Api, Decoder};
-use super::{Backend, BoxFuture, Failure, FailureKind, Resolved};
+use super::{Backend, BoxFuture, Failure, FailureKind, ModelApi, Queueing, Resolved, Watch};
 pub use crate::batch::BatchService;
 use crate::call::Caller;
 use crate::config::{BackendKind, Config, Settings, Thinking};
@@ -183,10 +184,15 @@ impl ApiBackend {
     }
 
     /// Makes a call. The first one also settles what an address with no version means.
-    async fn stream(&self, request: &Request, sink: &mut Watched<'_>) -> Result<(), Failure> {
+    async fn stream(
+        &self,
+        request: &Request,
+        sink: &mut Watched<'_>,
+        watch: Option<&Watch<'_>>,
+    ) -> Result<(), Failure> {
         let route = self.api.route(&self.plan);
         let post = |url| self.post(url, self.body(&self.plan, request).to_string());
-        let first = self.transport.stream(post(self.endpoint.url(&route))?, sink).await;
+        let first = self.transport.stream(post(self.endpoint.url(&route))?, sink, watch).await;
         let Some(other) = self.endpoint.second_reading() else { return first };
         // Gemini's routes hold the model's name, so there a missing route reads as a missing model.
         let is_absent = |failure: &Failure| {
@@ -195,7 +201,11 @@ impl ApiBackend {
         };
         match first {
             Err(absent) if is_absent(&absent) => {
-                match self.transport.stream(post(endpoint::below(other, &route))?, sink).await {
+                match self
+                    .transport
+                    .stream(post(endpoint::below(other, &route))?, sink, watch)
+                    .await
+                {
                     Err(also) if is_absent(&also) => Err(absent),
                     second => second.inspect(|()| self.endpoint.settle_on(other)),
                 }
@@ -204,22 +214,30 @@ impl ApiBackend {
         }
     }
 
-    async fn complete(&self, request: &Request) -> Result<Reply, Failure> {
+    async fn complete(
+        &self,
+        request: &Request,
+        watch: Option<&Watch<'_>>,
+    ) -> Result<Reply, Failure> {
         let mut sink = Watched { decoder: self.api.decoder(), litellm: &self.behind_litellm };
         let streamed = async {
             let sent_old_cap = !self.wants_new_cap.load(Relaxed);
-            match self.stream(request, &mut sink).await {
+            match self.stream(request, &mut sink, watch).await {
                 Err(failure) if sent_old_cap && rejects_old_cap(&failure) => {
                     self.wants_new_cap.store(true, Relaxed);
-                    self.stream(request, &mut sink).await
+                    self.stream(request, &mut sink, watch).await
                 }
                 result => result,
             }
         };
-        tokio::time::timeout(self.timeout, streamed).await.map_err(|_| {
-            let message = format!("the reply took over {:?}", self.timeout);
-            Failure::new(FailureKind::TimedOut, message).billed(None)
-        })??;
+        tokio::select! {
+            biased;
+            streamed = streamed => streamed?,
+            () = transport::expiry(tokio::time::sleep(self.timeout), self.timeout, watch) => {
+                let message = format!("the reply took over {:?}", self.timeout);
+                return Err(Failure::new(FailureKind::TimedOut, message).billed(None));
+            }
+        }
         let reply = self.conclude(sink.decoder, request.cap(self.plan.max_tokens))?;
         self.reject_cut_prompt(request, &reply)?;
         Ok(reply)
@@ -259,7 +277,7 @@ impl Backend for ApiBackend {
     }
 
     fn call<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, Failure>> {
-        Box::pin(self.complete(request))
+        Box::pin(self.complete(request, None))
     }
 
     fn attest<'a>(&'a self, caller: &'a Caller) -> BoxFuture<'a, Result<Attestation, Error>> {
@@ -274,9 +292,31 @@ impl Backend for ApiBackend {
         self.plan.max_tokens
     }
 
+    fn model_api(&self) -> Option<&dyn ModelApi> {
+        Some(self)
+    }
+
     fn batch_service(&self) -> Option<&dyn BatchService> {
         // A server with no profile may be a gateway that passes batches on.
         (self.is_first_party() || self.provider().name == UNKNOWN.name).then_some(self)
+    }
+}
+
+impl ModelApi for ApiBackend {
+    fn origin(&self) -> String {
+        self.endpoint.origin()
+    }
+
+    fn queueing(&self) -> Queueing {
+        self.provider().queueing()
+    }
+
+    fn call<'a>(
+        &'a self,
+        request: &'a Request,
+        watch: &'a Watch<'a>,
+    ) -> BoxFuture<'a, Result<Reply, Failure>> {
+        Box::pin(self.complete(request, Some(watch)))
     }
 }
 

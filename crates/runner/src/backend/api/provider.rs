@@ -3,6 +3,7 @@
 use reqwest::Url;
 
 use crate::config::BackendKind;
+use crate::pace::Queueing;
 
 /// How a Chat server wants the thinking level.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -147,6 +148,14 @@ impl Provider {
     /// Whether this is a service that charges, not a server of the user's own.
     pub(super) fn is_hosted(&self) -> bool {
         !self.key_envs.is_empty()
+    }
+
+    pub(super) fn queueing(&self) -> Queueing {
+        match self.name {
+            _ if self.is_hosted() => Queueing::Never,
+            OLLAMA | LLAMA_CPP => Queueing::Visibly,
+            _ => Queueing::Unknown,
+        }
     }
 
     /// Whether this is the vendor that defines the API, whose replies mean what the API says.

@@ -11,12 +11,15 @@ use reqwest::{Client, RequestBuilder, Response, Url};
 use sse_core::{SseDecoder, SseEvent};
 use tokio::time::{Instant, Sleep, sleep, timeout};
 
-use super::errors;
-use crate::backend::{Failure, FailureKind};
+use super::{errors, rate_limits};
+use crate::backend::{Failure, FailureKind, Watch};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
 /// The most that one response may hold. Streams repeat some 250 bytes of framing for each token.
 const LARGEST_RESPONSE: usize = 256 << 20;
+
+/// A server may send so many events, such as a role or `response.created`, before it starts work.
+const PREAMBLE_EVENTS: usize = 2;
 
 /// Turns the events of one response into a reply.
 pub(crate) trait EventSink: Send {
@@ -41,6 +44,7 @@ struct Body<'a> {
     response: &'a mut Response,
     received: usize,
     silence: Pin<Box<Sleep>>,
+    watch: Option<&'a Watch<'a>>,
 }
 
 impl Transport {
@@ -71,20 +75,30 @@ impl Transport {
 
     /// Sends a request, and turns any status other than success into a failure.
     pub async fn send(&self, request: RequestBuilder) -> Result<Response, Failure> {
-        let mut response = timeout(self.idle_timeout, request.send())
-            .await
-            .map_err(|_| self.stalled())?
-            .map_err(|error| self.broken(&error))?;
+        self.send_watched(request, None).await
+    }
+
+    async fn send_watched(
+        &self,
+        request: RequestBuilder,
+        watch: Option<&Watch<'_>>,
+    ) -> Result<Response, Failure> {
+        let mut response = tokio::select! {
+            biased;
+            response = request.send() => response.map_err(|error| self.broken(&error))?,
+            () = expiry(sleep(self.idle_timeout), self.idle_timeout, watch) => return Err(self.stalled()),
+        };
+        watch.into_iter().for_each(|watch| watch.hear(|| rate_limits::buckets(response.headers())));
         if response.status().is_success() {
             return Ok(response);
         }
-        let body = self.text(&mut response).await.unwrap_or_default();
+        let body = self.text(&mut response, None).await.unwrap_or_default();
         Err(errors::from_response(response.url(), response.status(), response.headers(), &body))
     }
 
     /// The whole body of a successful response.
     pub async fn fetch(&self, request: RequestBuilder) -> Result<String, Failure> {
-        self.text(&mut self.send(request).await?).await
+        self.text(&mut self.send(request).await?, None).await
     }
 
     /// Gives `take` each line of a response. The limit on size applies to a line, not to the whole.
@@ -94,7 +108,7 @@ impl Transport {
         mut take: impl FnMut(&[u8]),
     ) -> Result<(), Failure> {
         let (mut response, mut line) = (self.send(request).await?, Vec::new());
-        let mut body = self.body(&mut response);
+        let mut body = self.body(&mut response, None);
         while let Some(chunk) = self.chunk(&mut body).await? {
             for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
                 line.extend_from_slice(piece);
@@ -113,16 +127,17 @@ impl Transport {
         &self,
         request: RequestBuilder,
         sink: &mut dyn EventSink,
+        watch: Option<&Watch<'_>>,
     ) -> Result<(), Failure> {
-        let mut response = self.send(request).await?;
+        let mut response = self.send_watched(request, watch).await?;
         sink.begin(response.headers());
         let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
         if kind.is_some_and(|kind| kind.contains("json") || kind.contains("html")) {
-            return sink.accept(&self.text(&mut response).await?);
+            return sink.accept(&self.text(&mut response, watch).await?);
         }
         let limit = NonZeroUsize::new(LARGEST_RESPONSE).unwrap_or(NonZeroUsize::MAX);
         let mut decoder = SseDecoder::with_limit(limit);
-        let mut body = self.body(&mut response);
+        let (mut body, mut events) = (self.body(&mut response, watch), 0);
         while let Some(mut chunk) = self.chunk(&mut body).await? {
             while let Some(event) = decoder.next(&mut chunk) {
                 if let SseEvent::Message(message) = event.map_err(|_| self.too_large())?
@@ -130,6 +145,10 @@ impl Transport {
                     && !sink.is_closed()
                 {
                     sink.accept(&message.data)?;
+                    events += 1;
+                    watch
+                        .filter(|_| events == PREAMBLE_EVENTS + 1)
+                        .inspect(|watch| watch.answering());
                 }
             }
             if sink.is_closed() {
@@ -141,16 +160,20 @@ impl Transport {
         Ok(())
     }
 
-    async fn text(&self, response: &mut Response) -> Result<String, Failure> {
-        let (mut body, mut bytes) = (self.body(response), Vec::new());
+    async fn text(
+        &self,
+        response: &mut Response,
+        watch: Option<&Watch<'_>>,
+    ) -> Result<String, Failure> {
+        let (mut body, mut bytes) = (self.body(response, watch), Vec::new());
         while let Some(chunk) = self.chunk(&mut body).await? {
             bytes.extend_from_slice(&chunk);
         }
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
-    fn body<'a>(&self, response: &'a mut Response) -> Body<'a> {
-        Body { response, received: 0, silence: Box::pin(sleep(self.idle_timeout)) }
+    fn body<'a>(&self, response: &'a mut Response, watch: Option<&'a Watch<'a>>) -> Body<'a> {
+        Body { response, received: 0, silence: Box::pin(sleep(self.idle_timeout)), watch }
     }
 
     async fn chunk(&self, body: &mut Body<'_>) -> Result<Option<bytes::Bytes>, Failure> {
@@ -159,7 +182,7 @@ impl Transport {
         let chunk = tokio::select! {
             biased;
             chunk = body.response.chunk() => chunk.map_err(|error| self.broken(&error))?,
-            () = &mut body.silence => return Err(self.stalled()),
+            () = expiry(&mut body.silence, self.idle_timeout, body.watch) => return Err(self.stalled()),
         };
         body.received += chunk.as_ref().map_or(0, bytes::Bytes::len);
         if body.received > LARGEST_RESPONSE { Err(self.too_large()) } else { Ok(chunk) }
@@ -185,6 +208,19 @@ impl Transport {
             let message = format!("the connection to {server} broke: {cause}");
             Failure::new(FailureKind::Transient, message).billed(None)
         }
+    }
+}
+
+/// Waits for a timer that was set to `limit`, and then for any time that the call spent in a queue.
+pub(super) async fn expiry(
+    timer: impl Future<Output = ()>,
+    limit: Duration,
+    watch: Option<&Watch<'_>>,
+) {
+    timer.await;
+    if let Some(watch) = watch {
+        // Boxed, as few calls come this far and all would carry its size.
+        Box::pin(watch.outlast(limit)).await;
     }
 }
 

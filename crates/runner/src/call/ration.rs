@@ -12,7 +12,7 @@ use super::Meter;
 const MARGIN: usize = 2;
 
 #[derive(Default)]
-pub(super) struct Pace {
+pub(super) struct Ration {
     state: Mutex<State>,
     ended: Notify,
 }
@@ -25,17 +25,17 @@ struct State {
 
 /// A call in flight, until this is dropped.
 pub(super) struct Started<'a> {
-    pace: &'a Pace,
+    ration: &'a Ration,
     pub cost: Option<Decimal>,
 }
 
-impl Pace {
+impl Ration {
     /// One call may always run, so the first runs alone and shows what a call costs.
     pub async fn start(&self, meter: &Meter) -> Started<'_> {
         loop {
             let ended = self.ended.notified();
             if self.state().admits(meter.left()) {
-                return Started { pace: self, cost: None };
+                return Started { ration: self, cost: None };
             }
             ended.await;
         }
@@ -58,9 +58,9 @@ impl State {
 
 impl Drop for Started<'_> {
     fn drop(&mut self) {
-        let mut state = self.pace.state();
+        let mut state = self.ration.state();
         state.in_flight -= 1;
         state.dearest = state.dearest.max(self.cost);
-        self.pace.ended.notify_waiters();
+        self.ration.ended.notify_waiters();
     }
 }
