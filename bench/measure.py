@@ -65,10 +65,10 @@ def median(times: int, measure: Callable[[], Timing]) -> Timing:
 
 
 @contextlib.contextmanager
-def mock(latency_ms: int = 0) -> Iterator[str]:
+def mock(latency_ms: int = 0, *flags: str) -> Iterator[str]:
     """Serves the mock model, and yields its address."""
     script = str(BENCH / "mock_openai.js")
-    command = ["node", script, "--port", "0", "--latency", str(latency_ms)]
+    command = ["node", script, "--port", "0", "--latency", str(latency_ms), *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:
             assert server.stdout

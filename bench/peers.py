@@ -113,7 +113,8 @@ class Inspect:
         (work / "arith.py").write_text(INSPECT_TASK)
         model = f"--model openai-api/mock/good --model-base-url {url}"
         quiet = "--display none --no-log-realtime --no-score-display --ctl-server false"
-        line = f"eval arith.py {model} --max-connections {concurrency} --log-dir out {quiet}"
+        limit = f"--max-connections {concurrency}" if concurrency else ""
+        line = f"eval arith.py {model} {limit} --log-dir out {quiet}"
         return [self.program, *line.split()]
 
     def regrade(self, work: Path) -> Command:

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times pi-eval beside its peers and baselines, in one run, and prints a Markdown table.
 
-    bench/speed.py [run] [latency] [start] [grade] [store] [growth] [backends]    (default: all)
+    bench/speed.py [run] [latency] [pace] [start] [grade] [store] [growth] [backends]    (default: all)
 
 It builds pi-eval, installs the peers, then moves into a network namespace that has only loopback.
 Needs Linux, node, iproute2 and micromamba.
@@ -31,7 +31,7 @@ WORKING = (
 class Ours:
     def run(self, work: Path, url: str, concurrency: int) -> Command:
         write_project(work, url)
-        return [*self.regrade(work), "--concurrency", concurrency]
+        return [*self.regrade(work), "--concurrency", concurrency or "auto"]
 
     def regrade(self, work: Path) -> Command:
         return [PI_EVAL, "run", "good", "--grader", "number", "--reps", 1, "--format", "json"]
@@ -124,6 +124,27 @@ def bench_latency(work: Path) -> None:
     row("Its task calls, first to last", runs["pi-eval"].calling, {"ideal": 1.6}, "s", 1 / 1.15)
 
 
+def bench_pace(work: Path) -> None:
+    walls = {name: run_once(name, 1200, 0, 2000, False).timing.wall for name in ("pi-eval", "inspect")}
+    against_peers("`run`, 1,200 calls of 2 s, each harness at its own default pace", walls, "s", 2)
+    for flag, best, tasks, most in (("--slots", 4, 150, 1.25), ("--limit", 60, 600, 1.5)):
+        write_suite(work / "tasks.jsonl", tasks)
+        for spread, times in (("1", "200 ms"), ("3.2", "62 to 640 ms"), ("10", "20 ms to 2 s")):
+            fixed, _ = paced(work, str(best), flag, str(best), "--spread", spread)
+            auto, seen = paced(work, "auto", flag, str(best), "--spread", spread)
+            title = f"`compare`, {2 * tasks:,} calls of {times}, mock with `{flag} {best}`: {seen}"
+            row(title, auto, {f"`--concurrency {best}`": fixed}, "s", 1 / most)
+
+
+def paced(work: Path, concurrency: str, *server: str) -> tuple[float, str]:
+    """The time for a comparison, and what the server saw of it."""
+    with mock(200, *server) as root:
+        write_project(work, f"{root}/v1")
+        timing = timed([PI_EVAL, "compare", "--reps", 1, "--concurrency", concurrency], work)
+        stats = mock_stats(root)
+    return timing.wall, f"{stats['peak_in_flight']} in flight at most, {stats['faults']['429']} refused"
+
+
 def bench_start(work: Path) -> None:
     starts = {name: run_once(name, 1, 1, 0, False).timing.wall for name in peers.HARNESSES}
     for line in ("check --grader number --expected 42", "compare --example"):
@@ -171,6 +192,7 @@ def bench_store(work: Path) -> None:
 BENCHES: dict[str, Callable[[Path], None]] = {
     "run": bench_run,
     "latency": bench_latency,
+    "pace": bench_pace,
     "start": bench_start,
     "grade": bench_grade,
     "store": bench_store,
