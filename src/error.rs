@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use pi_eval_core::secrets::{Scope, redact};
 use pi_eval_report::{Failure, Status};
 use pi_eval_runner as runner;
 use pi_eval_suite::LoadError;
@@ -58,6 +59,10 @@ impl From<Error> for Failure {
             Error::FaultyTasks(faults) => failure.problems = faults.problems,
             Error::Runner(runner::Error::Refused(refusal)) => failure.refusals = refusal.failed,
             _ => {}
+        }
+        let said = failure.problems.iter_mut().flat_map(|it| [&mut it.message, &mut it.remedy]);
+        for text in said.chain([&mut failure.error]) {
+            *text = redact(text, Scope::Document).into_owned();
         }
         failure
     }

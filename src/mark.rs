@@ -1,6 +1,7 @@
 //! Decides whether a reply is graded, and grades it.
 
-use pi_eval_grader::{GRADERS, Grade, Grader, GraderError, Response, Spec};
+use pi_eval_core::secrets::{Scope, redact};
+use pi_eval_grader::{GRADERS, Grade, Spec};
 use pi_eval_runner::imported::{Imported, Logged};
 use pi_eval_runner::{self as runner, Entry, Outcome, Reply, Runner, Source, Table};
 use pi_eval_suite::{Suite, Task};
@@ -76,7 +77,7 @@ impl Mark {
         let filtered = reply.outcome == Outcome::Filtered && grader.judges_refusal();
         let graded = match reply.outcome {
             Outcome::Truncated if suite.truncated_fails => Ok(cut_off()),
-            Outcome::Answered if grader.workspace().is_some() => grade_diff(grader, reply),
+            Outcome::Answered if grader.workspace().is_some() => reply.graded_by(grader),
             Outcome::Answered if awaits_a_tool(reply) && !uses(grader.spec(), &may_judge_calls) => {
                 return Self::AwaitsTool;
             }
@@ -85,10 +86,7 @@ impl Mark {
                     "the grader needs tool calls, and this back end does not report them".into(),
                 );
             }
-            outcome if outcome == Outcome::Answered || filtered => {
-                let tool_calls = reply.tool_calls.as_deref();
-                grader.grade(&Response { text: &reply.text, tool_calls, filtered })
-            }
+            outcome if outcome == Outcome::Answered || filtered => reply.graded_by(grader),
             _ => return Self::Ungraded(reply.error.as_deref().map(Box::from)),
         };
         match graded {
@@ -96,7 +94,7 @@ impl Mark {
                 let excerpt = grade.extracted.is_none().then(|| excerpt(&reply.text));
                 Self::Graded { grade, excerpt }
             }
-            Err(error) => Self::GraderFailed(error.message.into()),
+            Err(error) => Self::GraderFailed(redact(&error.message, Scope::Document).into()),
         }
     }
 
@@ -105,11 +103,14 @@ impl Mark {
         match (reply.outcome, grade) {
             (Outcome::Answered, Some(grade)) => {
                 let shown = if reply.text.is_empty() { &grade.detail } else { &reply.text };
-                let excerpt = grade.extracted.is_none().then(|| excerpt(shown));
-                Self::Graded { grade: grade.clone(), excerpt }
+                let clean = |text: &str| redact(text, Scope::Reply).into_owned();
+                let extracted = grade.extracted.as_deref().map(clean);
+                let excerpt = extracted.is_none().then(|| excerpt(&clean(shown)));
+                let grade = Grade { extracted, detail: clean(&grade.detail), ..*grade };
+                Self::Graded { grade, excerpt }
             }
             (Outcome::Answered, None) => Self::GraderFailed("the log has no score for it".into()),
-            _ => Self::Ungraded(reply.error.as_deref().map(Box::from)),
+            _ => Self::Ungraded(reply.error.as_ref().map(|it| redact(it, Scope::Message).into())),
         }
     }
 
@@ -166,16 +167,6 @@ pub(crate) fn key_of(task: &Task) -> Option<String> {
         }
         key => key.as_str().map(str::to_owned),
     }
-}
-
-/// A diff that lost a key may fail for that reason alone.
-fn grade_diff(grader: &Grader, reply: &Reply) -> Result<Grade, GraderError> {
-    let grade = grader.grade(&Response::text(&reply.text))?;
-    if !grade.passed && reply.work.as_ref().is_some_and(|work| work.redacted) {
-        let cause = "the value of a secret variable or login was taken out of the diff";
-        return Err(GraderError::new(format!("{cause}, and what is left fails: {}", grade.detail)));
-    }
-    Ok(grade)
 }
 
 fn awaits_a_tool(reply: &Reply) -> bool {

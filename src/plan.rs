@@ -4,7 +4,7 @@ use pi_eval_report::{Advice, PlanReport, Size};
 use pi_eval_stats::{Assumptions, Design, Options, Planner, Rule, Scores, compare};
 use rust_decimal::Decimal;
 
-use crate::session::Session;
+use crate::session::{Session, StoredReps};
 use crate::summary::View;
 use crate::{DEFAULT_REPS, Error, Job};
 
@@ -29,7 +29,7 @@ pub fn plan(job: Job, question: &Question) -> Result<PlanReport, Error> {
     if job.sides.len() > 2 {
         return Err(Error::usage("a plan is for one pair", "name one or two configs"));
     }
-    let mut session = Session::open(job.looking_back())?;
+    let mut session = Session::open_using(job.looking_back(), StoredReps::All)?;
     // The pilot may have had fewer repetitions than the default.
     let stored = session.sheets.iter().map(|sheet| sheet.reps());
     session.reps = stored.fold(session.reps, usize::min).max(1);

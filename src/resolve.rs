@@ -4,7 +4,7 @@ use std::path::Path;
 
 use pi_eval_import::Logs;
 use pi_eval_runner::config::{Config, Project};
-use pi_eval_runner::{Run, Source, Store};
+use pi_eval_runner::{Exchange, Run, Source, Store};
 use pi_eval_suite::suggest;
 
 use crate::Error;
@@ -20,7 +20,7 @@ pub fn resolve(argument: &str, project: Option<&Project>, store: &Path) -> Resul
         return Ok(Source::Config(config));
     }
     if Run::is_at(path) {
-        return Ok(Source::Stored(Run::load(path)?));
+        return Ok(stored(Run::load(path)?, configs));
     }
     if let Some(logs) = Logs::named(argument) {
         return Ok(Source::Imported(logs.replies()?));
@@ -29,7 +29,7 @@ pub fn resolve(argument: &str, project: Option<&Project>, store: &Path) -> Resul
         return Ok(Source::Config(config));
     }
     if let Some(run) = Store::open(store)?.find(argument)? {
-        return Ok(Source::Stored(run));
+        return Ok(stored(run, configs));
     }
     let remedy = match suggest(argument, configs.iter().map(|config| &*config.name)) {
         Some(meant) => format!("did you mean `{meant}`?"),
@@ -39,4 +39,17 @@ pub fn resolve(argument: &str, project: Option<&Project>, store: &Path) -> Resul
             .to_owned(),
     };
     Err(Error::usage(format!("`{argument}` names no config"), remedy))
+}
+
+/// A stored run, at the price that the config of its name has now.
+fn stored(run: Run, configs: &[Config]) -> Source {
+    let file = || Config::load(Path::new(&format!("{}.toml", run.name()))).ok();
+    let config = configs.iter().find(|config| config.name == run.name()).cloned().or_else(file);
+    let Some(config) = config else { return Source::Stored(run) };
+    let is_composite = crate::composite::members(&config).is_ok_and(|members| members.len() > 1);
+    Source::Stored(match is_composite.then(|| crate::connect(&Exchange::new(1, None), &config)) {
+        Some(Ok(line)) => run.priced_by_parts(&line),
+        Some(Err(_)) => run,
+        None => run.priced_by(&config),
+    })
 }

@@ -6,7 +6,7 @@ use pi_eval_report::{
     Collection, Depth, DryRun, DryRunSide, Graded, NoiseReport, PreflightReport, RunReport,
     ShardGrades, ShardReport,
 };
-use pi_eval_runner::{AnswerFile, Listener, MAX_REPS, Options, Reply, Runner, Source, Table};
+use pi_eval_runner::{AnswerFile, Listener, MAX_REPS, Options, Runner, Source, Table};
 use pi_eval_suite::Suite;
 use rust_decimal::Decimal;
 
@@ -21,9 +21,10 @@ use crate::{Error, Job};
 pub fn run(job: Job, record_to: Option<&Path>, depth: Depth) -> Result<RunReport, Error> {
     let (mut session, collection) = collect_all(job)?;
     let recorded = match record_to.filter(|_| collection.stopped.is_none()) {
-        Some(dir) => record(&mut session, &collection, dir)?,
+        Some(dir) => session.runner.record(0, session.reps, dir)?,
         None => Vec::new(),
     };
+    let recorded = recorded.iter().map(|file| file.display().to_string()).collect();
     Ok(RunReport { recorded, ..grades(session, Some(collection), depth)? })
 }
 
@@ -54,7 +55,7 @@ pub fn noise(job: Job) -> Result<NoiseReport, Error> {
         |task| crate::audit::wavering(session.suite, task, &session.names[0], sheet, session.reps);
     Ok(NoiseReport {
         config: View::whole(&session, 0).summary()?,
-        pass_rates: (0..session.reps).map(rate).collect(),
+        pass_rates: (0..session.fair_reps(0)).map(rate).collect(),
         unstable: tasks.clone().filter_map(wavering).collect(),
         collection,
     })
@@ -108,7 +109,7 @@ pub fn dry_run(job: Job) -> Result<DryRun, Error> {
 /// Collects and stores the replies in the job's shard, for every side. It gives no verdict.
 pub fn collect_shard(job: Job) -> Result<ShardReport, Error> {
     let mut session = Session::open(job)?;
-    session.collect(&session.open_cells())?;
+    session.collect_all()?;
     let (missing, collection) = (session.open_cells().len(), session.finish()?);
     let held =
         Vec::from_iter((0..session.suite.tasks.len()).filter(|&task| session.runner.holds(task)));
@@ -128,26 +129,9 @@ fn collect_all(job: Job) -> Result<(Session, Collection), Error> {
     }
     job.require_whole_suite()?;
     let mut session = Session::open(job)?;
-    session.collect(&session.open_cells())?;
+    session.collect_all()?;
     let collection = session.finish()?;
     Ok((session, collection))
-}
-
-fn record(
-    session: &mut Session,
-    collection: &Collection,
-    dir: &Path,
-) -> Result<Vec<String>, Error> {
-    let mut replies = Table::new(session.suite.tasks.len());
-    session.runner.rewind(0);
-    session.runner.read(0, session.reps, &mut replies, &|_, reply: &Reply| reply.clone())?;
-    let files = pi_eval_runner::record(
-        dir,
-        &collection.preflight.sides[0],
-        &session.suite.tasks,
-        &replies,
-    )?;
-    Ok(files.iter().map(|file| file.display().to_string()).collect())
 }
 
 fn results(

@@ -7,7 +7,8 @@ use crate::Error;
 
 /// Lists the runs in a store.
 pub fn list_runs(store: &Store) -> Result<RunList, Error> {
-    Ok(RunList { runs: store.runs()?.iter().map(summary).collect::<Result<_, _>>()? })
+    let (runs, damaged) = store.survey()?;
+    Ok(RunList { runs: runs.iter().map(summary).collect::<Result<_, _>>()?, damaged })
 }
 
 /// The replies of the run that `reference` names, by id or by its config's name: all of them, or one

@@ -23,15 +23,25 @@ pub(crate) struct View<'a> {
     /// The repetitions from which rates are estimated. Frugal mode chose the later ones by their
     /// earlier results, so there only the first is a fair sample.
     fair_reps: usize,
+    /// The tasks from which rates are estimated; all of them if `None`.
+    rated: Option<&'a [bool]>,
 }
 
 impl<'a> View<'a> {
     pub fn whole(session: &'a Session<'a>, side: usize) -> Self {
-        Self { session, side, used: None, fair_reps: session.reps }
+        Self { session, side, used: None, fair_reps: session.reps, rated: None }
     }
 
     pub fn part(self, used: &'a [usize], frugal: bool) -> Self {
         Self { used: Some(used), fair_reps: if frugal { 1 } else { self.fair_reps }, ..self }
+    }
+
+    pub fn rated_on(self, tasks: &'a [bool]) -> Self {
+        Self { rated: Some(tasks), ..self }
+    }
+
+    fn is_rated(&self, task: usize) -> bool {
+        self.rated.is_none_or(|rated| rated[task])
     }
 
     pub fn sheet(&self) -> &'a Sheet {
@@ -48,20 +58,28 @@ impl<'a> View<'a> {
 
     /// The mean of a value over a task's fair repetitions.
     pub fn mean_of(&self, task: usize, value: fn(&Grade) -> f64) -> Option<f64> {
-        let reps = 0..self.reps_of(task).min(self.fair_reps);
+        let reps = (0..self.reps_of(task).min(self.fair_reps)).filter(|_| self.is_rated(task));
         mean(reps.filter_map(|rep| grade_at(self.sheet(), task, rep)).map(value))
     }
 
     /// The mean cost of the replies that it has; `None` if any of them has no known cost.
     pub fn cost_per_reply(&self) -> Option<Decimal> {
-        let paid = || self.cells(self.fair_reps).flatten().filter(|entry| entry.outcome.is_final());
+        let tasks = || (0..self.session.suite.tasks.len()).filter(|&task| self.is_rated(task));
+        let of = |task| {
+            (0..self.reps_of(task).min(self.fair_reps))
+                .filter_map(move |rep| self.sheet().get(task, rep))
+        };
+        let paid = || tasks().flat_map(of).filter(|entry| entry.outcome.is_final());
         Some(total_cost(paid())?.checked_div(paid().count().into())?.normalize())
     }
 
     pub fn summary(&self) -> Result<SideSummary, Error> {
-        let (scores, passes) = (self.scores()?, self.grid(pass_or_fail)?);
-        let ks = || 1..=self.fair_reps.min(LARGEST_K);
-        let entries = || self.cells(self.session.reps).flatten();
+        // A run that stopped short may have gone on from what frugal mode left.
+        let whole = self.session.has_stopped().then(|| self.session.fair_reps(self.side));
+        let fair = Self { fair_reps: whole.into_iter().fold(self.fair_reps, usize::min), ..*self };
+        let (scores, passes) = (fair.scores()?, fair.grid(pass_or_fail)?);
+        let ks = || 1..=fair.fair_reps.min(LARGEST_K);
+        let entries = || self.cells().flatten();
         let replies = || entries().filter(|entry| entry.outcome.is_final());
         let tokens = |kind: usize| {
             replies().next()?;
@@ -84,11 +102,16 @@ impl<'a> View<'a> {
             first_error: entries().find_map(|entry| entry.value.error()).map(str::to_owned),
             reused: reused().count(),
             oldest_reused: oldest.and_then(|at| jiff::Timestamp::from_second(at.into()).ok()),
+            tasks_left_out: (0..self.session.suite.tasks.len())
+                .filter(|&task| {
+                    !self.is_rated(task) && has_a_grade(self.sheet(), task, self.reps_of(task))
+                })
+                .count(),
             reps_available: self.sheet().reps(),
             must_pass_failed: self.must_pass_failed(),
             ..SideSummary::default()
         };
-        self.cells(self.session.reps).for_each(|entry| tally(&mut summary, entry));
+        self.cells().for_each(|entry| tally(&mut summary, entry));
         Ok(summary)
     }
 
@@ -105,20 +128,27 @@ impl<'a> View<'a> {
             .collect()
     }
 
-    fn cells(&self, reps: usize) -> impl Iterator<Item = Option<&'a Entry<Mark>>> + use<'a> {
+    fn cells(&self) -> impl Iterator<Item = Option<&'a Entry<Mark>>> + use<'a> {
         let view = *self;
         (0..self.session.suite.tasks.len()).flat_map(move |task| {
-            (0..view.reps_of(task).min(reps)).map(move |rep| view.sheet().get(task, rep))
+            (0..view.reps_of(task).min(view.session.reps))
+                .map(move |rep| view.sheet().get(task, rep))
         })
     }
 
     fn grid(&self, value: impl Fn(&Grade) -> f64) -> Result<Scores, Error> {
-        let cell =
-            |task, rep| grade_at(self.sheet(), task, rep).filter(|_| rep < self.reps_of(task));
+        let cell = |task, rep| {
+            grade_at(self.sheet(), task, rep)
+                .filter(|_| rep < self.reps_of(task) && self.is_rated(task))
+        };
         let tasks = 0..self.session.suite.tasks.len();
         let cells = tasks.flat_map(|task| (0..self.fair_reps).map(move |rep| cell(task, rep)));
         Ok(Scores::new(self.fair_reps, cells.map(|grade| grade.map(&value)).collect())?)
     }
+}
+
+pub(crate) fn has_a_grade(sheet: &Sheet, task: usize, reps: usize) -> bool {
+    (0..reps).any(|rep| grade_at(sheet, task, rep).is_some())
 }
 
 fn tally(summary: &mut SideSummary, entry: Option<&Entry<Mark>>) {

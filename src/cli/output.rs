@@ -6,6 +6,7 @@ use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, ColorChoice};
 use pi_eval::Error;
 use pi_eval::report::{Depth, Failure, Format, Page, Report, Status};
+use pi_eval_core::secrets::{Scope, redact};
 
 use crate::target::{self, Target};
 
@@ -121,7 +122,7 @@ pub fn usage(error: &clap::Error) -> Status {
     let format = target::values_of("--format", None).find_map(|name| Format::named(&name));
     let files = target::as_typed().filter_map(|file| file.parse().ok());
     let (output, _) = Output::open(format.unwrap_or_default(), files.collect(), &Format::ALL);
-    let error = error.render().to_string().trim_end().to_owned();
+    let error = redact(error.render().to_string().trim_end(), Scope::Document).into_owned();
     let failure = Failure { status: Status::BadInput, error, problems: vec![], refusals: vec![] };
     output.report_failure(&failure)
 }
@@ -129,7 +130,7 @@ pub fn usage(error: &clap::Error) -> Status {
 /// Writes a line to standard error, made inert.
 pub fn tell(line: &str) {
     let mut page = Page::default();
-    page.line(line.trim_end());
+    page.line(redact(line.trim_end(), Scope::Document));
     tell_page(&page);
 }
 

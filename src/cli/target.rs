@@ -7,7 +7,21 @@ use std::str::FromStr;
 
 use pi_eval::Error;
 use pi_eval::report::Format;
-use pi_eval::runner::config::Project;
+use pi_eval::runner::config::{Config, Project};
+use pi_eval::runner::{Store, files_read_by};
+
+/// How reports begin, where their format shows it.
+const OPENINGS: [&str; 6] = [
+    "{\"schema_version\":",
+    "id,category,config,rep,",
+    "error: ",
+    "refused: ",
+    "::notice",
+    "::error",
+];
+/// Reports in prose carry no mark, so any file of these kinds may be an earlier one.
+const FOR_TEXT: [&str; 6] = ["txt", "text", "md", "markdown", "log", "out"];
+const SEARCHED_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, Clone)]
 pub struct Target {
@@ -40,7 +54,7 @@ impl Target {
         }
         if self.holds_other_data() {
             return Err(refuse(
-                &"it holds something other than a report, which may be a suite or replies",
+                &"it holds something other than a report, which may be a suite, replies or a program",
             ));
         }
         fs::create_dir_all(self.path.parent().unwrap_or(Path::new("")))
@@ -49,38 +63,54 @@ impl Target {
             .map_err(|error| refuse(&error))
     }
 
-    /// Suites and replies are JSON or CSV too, and can be read by ways that are not known yet.
+    /// Suites, configs and programs can be read by ways that are not known yet.
     fn holds_other_data(&self) -> bool {
-        let opening = match self.format {
-            Format::Json => "{\"schema_version\":",
-            Format::Csv => "id,category,config,rep,",
-            _ => return false,
-        };
-        let mut start = Vec::new();
-        let read = |path| File::open(path)?.take(opening.len() as u64).read_to_end(&mut start);
-        Some(&self.path)
-            .filter(|path| path.is_file())
-            .map(read)
-            .is_some_and(|read| read.is_ok_and(|bytes| bytes > 0))
-            && start != opening.as_bytes()
+        let Some(start) = self.start().filter(|start| !start.is_empty()) else { return false };
+        let extension = self.path.extension().map(|end| end.to_ascii_lowercase());
+        let is_for_text = extension.is_none_or(|end| FOR_TEXT.iter().any(|it| end == *it));
+        let may_be_text = is_for_text
+            && !start.starts_with("#!")
+            && !matches!(self.format, Format::Json | Format::Csv);
+        !may_be_text && !is_a_report(&start)
     }
 
-    /// Whether another argument, or the project, names the same file.
+    fn start(&self) -> Option<String> {
+        let (file, mut start) =
+            (File::open(Some(&self.path).filter(|it| it.is_file())?).ok()?, Vec::new());
+        file.take(SEARCHED_BYTES).read_to_end(&mut start).ok()?;
+        Some(String::from_utf8_lossy(&start).into_owned())
+    }
+
+    /// Whether another argument, the project or a config names the same file, or a folder that holds it.
     fn is_input(&self) -> bool {
         let Some(real) = self.path.canonicalize().ok().filter(|path| path.is_file()) else {
             return false;
         };
         let is_this = |path: &Path| path.canonicalize().is_ok_and(|other| other == real);
-        let project = Project::find().ok().flatten().unwrap_or_default();
-        let recordings =
-            project.configs.iter().flat_map(|config| &config.settings.answers).flatten();
         let names_this = |word: &String| {
             let value = word.rsplit_once('=').map(|(_, value)| value).or(word.strip_prefix("-o"));
             is_this(word.as_ref()) || value.is_some_and(|value| is_this(value.as_ref()))
         };
+        let project = Project::find().ok().flatten().unwrap_or_default();
+        let named = words().filter_map(|word| Config::named(&word, None, Path::new("")).ok()?);
+        let configs = Vec::from_iter(project.configs.into_iter().chain(named));
+        let suites = project.suite.into_iter().chain(values_of("--suite", None).map(PathBuf::from));
+        let inputs = Vec::from_iter(configs.iter().flat_map(files_read_by).chain(suites));
+        let is_data =
+            || self.start().is_some_and(|start| !start.is_empty() && !is_a_report(&start));
+        let holds_this = |path: &PathBuf| path.canonicalize().is_ok_and(|it| real.starts_with(it));
+        let is_stored = real.ancestors().any(Store::is_at);
         words().filter(names_this).count() > 1
-            || project.suite.iter().chain(recordings).any(|path| is_this(path))
+            || inputs.iter().any(|path| is_this(path))
+            || (is_stored || inputs.iter().any(holds_this)) && is_data()
     }
+}
+
+fn is_a_report(start: &str) -> bool {
+    OPENINGS.iter().any(|opening| start.starts_with(opening))
+        || start.starts_with("<?xml") && start.contains("<testsuites")
+        || start.starts_with("<!doctype html>") && start.contains("pi-eval")
+        || start.lines().any(|line| line.starts_with("Suite ") && line.contains("): "))
 }
 
 /// The values of `--output`.

@@ -13,6 +13,7 @@ use pi_eval::{Error, Job};
 use crate::args::{JobArgs, NamedSuite, StoreArg, SuiteArgs};
 use crate::commands::with_progress;
 use crate::output::tell;
+use crate::target::{self, Target};
 
 /// The exit code of a program that Ctrl-C ends, by convention.
 const INTERRUPTED: i32 = 130;
@@ -141,7 +142,9 @@ impl Workspace {
 
     /// Options for a command that only reads.
     pub fn reading(&self) -> Options {
-        Options { store: self.store.clone(), ..Options::default() }
+        let reports = target::as_typed().filter_map(|typed| typed.parse::<Target>().ok());
+        let hidden = reports.map(|report| report.path).filter(|path| path.is_file());
+        Options { store: self.store.clone(), hidden: hidden.collect(), ..Options::default() }
     }
 
     /// Options for a command that may call models, which Ctrl-C then stops in good order.

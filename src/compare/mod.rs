@@ -11,7 +11,7 @@ use pi_eval_suite::Suite;
 use self::gates::Gates;
 pub use self::gates::Requirement;
 use crate::clusters;
-use crate::session::Session;
+use crate::session::{Session, StoredReps};
 use crate::summary::View;
 use crate::{Error, Job};
 
@@ -57,12 +57,14 @@ pub fn compare(job: Job, criteria: &Criteria) -> Result<CompareReport, Error> {
     )?;
     let concurrency = job.options.concurrency.fixed();
 
-    let mut session = Session::open(job)?;
+    let stored = if criteria.frugal { StoredReps::All } else { StoredReps::Whole };
+    let mut session = Session::open_using(job, stored)?;
+    session.is_gated = !criteria.requirements.is_empty();
     let options = options(session.suite, criteria, &gates, clusters::of_session(&session))?;
     if options.frugal || options.stop_early.is_some() {
         sparing::collect(&mut session, &options, &gates, concurrency)?;
     } else {
-        session.collect(&session.open_cells())?;
+        session.collect_all()?;
     }
     let collection = session.finish()?;
 

@@ -9,10 +9,10 @@ use pi_eval_suite::Task;
 use rust_decimal::prelude::ToPrimitive;
 
 use crate::Error;
-use crate::mark::{answers, key_of};
+use crate::mark::{Sheet, answers, key_of};
 use crate::plan::{Question, advise, mean_cost};
 use crate::session::Session;
-use crate::summary::{View, mean, pass_or_fail};
+use crate::summary::{View, has_a_grade, mean, pass_or_fail};
 
 pub(super) fn describe(
     session: &Session,
@@ -23,7 +23,9 @@ pub(super) fn describe(
     let used =
         [0, 1].map(|side| Vec::from_iter(comparison.reps_used.iter().map(|used| used[side])));
     let whole = [0, other].map(|side| View::whole(session, side));
+    let shared = tasks_of_all_sides(session, if comparison.frugal { 1 } else { session.reps });
     let views = [0, 1].map(|side| whole[side].part(&used[side], comparison.frugal));
+    let rated = views.map(|view| view.rated_on(&shared));
     let tasks = || session.suite.tasks.iter().enumerate().zip(&comparison.standings);
     let flips = tasks().filter(|(_, standing)| matches!(standing, Standing::Win | Standing::Loss));
     let flipped = flips.map(|((index, task), &standing)| {
@@ -31,18 +33,26 @@ pub(super) fn describe(
         Flip { id: task.id.clone(), standing, expected: key_of(task), a, b }
     });
     let unstable = tasks().filter(|(_, standing)| **standing == Standing::Unstable);
-    let [cost_a, cost_b] = views.map(|view| view.cost_per_reply());
+    let [cost_a, cost_b] = rated.map(|view| view.cost_per_reply());
     Ok(Pair {
         cost_ratio: cost_a.zip(cost_b).and_then(|(a, b)| a.checked_div(b)?.to_f64()),
-        a: views[0].summary()?,
-        b: views[1].summary()?,
+        a: rated[0].summary()?,
+        b: rated[1].summary()?,
         flipped: flipped.collect(),
         unstable_tasks: unstable.map(|((_, task), _)| task.id.clone()).collect(),
         leaning: leaning(session, &comparison, views),
-        categories: categories(session, &comparison, views),
+        categories: categories(session, &comparison, rated),
         advice: advice(session, &comparison, whole, options),
         comparison,
     })
+}
+
+/// Rates stand side by side, so all are taken over the same tasks. A side with no grade has no rate.
+fn tasks_of_all_sides(session: &Session, reps: usize) -> Vec<bool> {
+    let tasks = 0..session.suite.tasks.len();
+    let has_any = |sheet: &&Sheet| tasks.clone().any(|task| has_a_grade(sheet, task, reps));
+    let graded = Vec::from_iter(session.sheets.iter().filter(has_any));
+    tasks.clone().map(|task| graded.iter().all(|sheet| has_a_grade(sheet, task, reps))).collect()
 }
 
 fn leaning(session: &Session, comparison: &Comparison, views: [View; 2]) -> Vec<Lean> {

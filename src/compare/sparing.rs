@@ -49,6 +49,9 @@ pub(super) fn collect(
         if session.has_stopped() {
             return Ok(());
         }
+        if session.renew(&wanted)? {
+            return collect(session, options, gates, concurrency);
+        }
         session.collect(&wanted)?;
         asked.extend(wanted.into_iter().filter(|_| !session.has_stopped()));
     }

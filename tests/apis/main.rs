@@ -12,4 +12,5 @@ mod llama;
 mod mock;
 mod servers;
 mod settings;
+mod vendors;
 mod wire;

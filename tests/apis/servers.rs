@@ -8,7 +8,7 @@ use crate::support::server::{Request, Response, Server};
 const CHAT: Api = Api::Chat;
 
 /// A server with these routes of JSON beside its calls.
-fn described(
+pub fn described(
     routes: Value,
     script: impl Fn(&Request) -> Response + Send + Sync + 'static,
 ) -> Server {
@@ -19,8 +19,12 @@ fn described(
     })
 }
 
-fn listing(owner: &str) -> Value {
+pub fn listing(owner: &str) -> Value {
     json!({"data": [{"id": "m", "owned_by": owner}]})
+}
+
+fn last_call(server: &Server) -> Value {
+    server.requests().into_iter().rfind(|request| request.sum().is_some()).unwrap().body
 }
 
 #[test]
@@ -30,7 +34,7 @@ fn ollama_is_recognised_and_its_echo_of_the_model_is_no_evidence() {
     Api::Responses.project(&server, 1, "m", "").run("run it").exits(3).says("every reply complete");
     CHAT.project(&server, 1, "other", "").run("run it").exits(3).says("does not list it");
     CHAT.project(&server, 1, "m", "max_tokens = 99").run("run it").exits(0);
-    assert_eq!(server.requests().pop().unwrap().body["max_tokens"], 99);
+    assert_eq!(last_call(&server)["max_tokens"], 99);
 }
 
 #[test]
@@ -81,7 +85,7 @@ fn llama_cpps_unmarked_cuts_are_truncated() {
     let full = api.project(&server, 2, "m", "").json("run it --reps 1", 4);
     assert_eq!(outcomes(&full), ["answered", "truncated"]);
     // Asking for a cap replaces one that the server was started with and does not report.
-    assert!(server.requests().pop().unwrap().body["max_output_tokens"].as_u64() > Some(512));
+    assert!(last_call(&server)["max_output_tokens"].as_u64() > Some(512));
     // OpenAI marks its cuts, so there a reply may end exactly at the cap.
     api.project(&server, 1, "m", "max_tokens = 20\nprovider = 'openai'").run("run it").exits(0);
 }

@@ -92,7 +92,12 @@ fn a_report_replaces_an_earlier_report_and_no_other_data() {
     scratch
         .write("it.json", r#"{"t0": "2000"}"#)
         .write("it.toml", "backend = 'recorded'\nanswers = ['it.json']");
-    scratch.run("run it.toml -o it.json").exits(2).says("other than a report");
+    scratch.run("run it.toml -o it.json").exits(2).says("also reads it");
+    scratch
+        .write("other.json", "{}")
+        .run("run it.toml -o other.json")
+        .exits(2)
+        .says("other than a report");
     for (config, code) in [("it.toml", 0), ("absent.toml", 2), ("it.toml", 0)] {
         scratch.run(&format!("run {config} -o report.json -o report.csv")).exits(code);
     }

@@ -141,8 +141,8 @@ fn a_new_snapshot_is_not_mixed_with_stored_replies() {
     let scratch = Scratch::with_sums(4);
     scratch.chat_config("it", &server.url, "m", "").run("run it --reps 1").exits(0);
     moved.store(true, SeqCst);
-    scratch.run("run it --reps 2").exits(3).says("--fresh");
-    scratch.run("run it --reps 2 --fresh").exits(0);
+    scratch.run("run it --reps 2").exits(0).says("m-2026-01-01 answered then");
+    assert_eq!(server.task_calls(), 12);
 }
 
 #[test]

@@ -401,6 +401,6 @@ fn a_command_is_asked_afresh_unless_it_lists_its_inputs() {
     // Shards of a later run are not merged into one that has finished.
     assert_eq!(calls_after("run opaque --shard 1/1 --store later"), 10);
     scratch.run("merge later").exits(0);
-    assert_eq!(scratch.json("run opaque --reps 1", 0)["passed"], 0);
-    assert_eq!(scratch.read("calls").len(), 10);
+    let report = scratch.json("run opaque --reps 1", 0);
+    assert_eq!(json!([report["passed"], report["config"]["reused"]]), json!([0, 2]));
 }

@@ -1,5 +1,7 @@
 //! Real models under llama.cpp, as `scripts/local-models.sh` serves them.
 
+use std::process::Stdio;
+
 use crate::support::Scratch;
 
 const MODELS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/models");
@@ -33,4 +35,34 @@ fn two_real_models_are_compared_live_and_then_from_the_store() {
     }
     assert!(live["spend"]["calls"].as_u64() >= Some(48));
     assert_eq!(again["spend"]["calls"], 0);
+}
+
+#[test]
+#[ignore = "needs llama-server"]
+fn a_restart_costs_no_replies_and_a_file_that_is_overwritten_costs_all() {
+    let (models, scratch) = (std::env::var("PI_EVAL_MODELS").unwrap(), Scratch::with_sums(2));
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let url = format!("http://127.0.0.1:{port}");
+    scratch.chat_config("it", &url, "m", "max_tokens = 4");
+    let mut weights = std::fs::read(format!("{models}/smollm2-135m.gguf")).unwrap();
+    let reused = [0, 0, 1].map(|change| {
+        let middle = weights.len() / 2;
+        weights[middle] ^= change;
+        std::fs::write(scratch.path("m.gguf"), &weights).unwrap();
+        let arguments =
+            format!("-m m.gguf --alias m --host 127.0.0.1 --port {port} -c 512 -t 1 --offline");
+        let mut server = scratch.program(
+            &format!("{models}/llama/bin/llama-server"),
+            &Vec::from_iter(arguments.split(' ')),
+        );
+        let mut server = server.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let health =
+            format!("-fs --noproxy * --retry 60 --retry-delay 1 --retry-all-errors {url}/health");
+        scratch.program("curl", &Vec::from_iter(health.split(' '))).output().unwrap();
+        let ran = scratch.run("run it --reps 1 --format json");
+        server.kill().and_then(|()| server.wait()).unwrap();
+        ran.json()["config"]["reused"].clone()
+    });
+    assert_eq!(reused, [0, 2, 0]);
+    assert!(scratch.store_text().contains("predictions"));
 }

@@ -5,4 +5,5 @@ mod support;
 
 mod llama;
 mod mock;
+mod ollama;
 mod published;

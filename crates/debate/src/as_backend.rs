@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use pi_eval_core::secrets;
 use pi_eval_runner::backend::{self, Backend, BoxFuture, Failure, Resolved, Tab};
 use pi_eval_runner::config::Config;
 use pi_eval_runner::preflight::{Attestation, Check};
@@ -113,7 +114,11 @@ impl Debater {
         let cast = Cast { voices: &self.voices, task: Some(request), ..Cast::default() };
         let mut tab = Tab::default();
         let reply = match drive(&mut debate, &cast, &mut tab, Goal::Finish).await {
-            Ok(()) => Reply::text(debate.record.conclusion().map_or("", |turn| &turn.text)),
+            Ok(()) => {
+                let text = debate.record.conclusion().map_or("", |turn| &turn.text);
+                // No grader saw it before a credential was taken out.
+                Reply { redacted: text.contains(secrets::MARK).then(Vec::new), ..Reply::text(text) }
+            }
             // Never `truncated` or `filtered`, which a suite may grade.
             Err(Halt::Turn(why)) => Reply::failed(Outcome::Error, why),
             Err(Halt::Run(error)) => return Err(error.into()),

@@ -10,7 +10,7 @@ use crate::Error;
 use crate::call::{Asked, Shared};
 use crate::event::{Event, Listener};
 use crate::prompts::Prompts;
-use crate::side::Side;
+use crate::side::{Live, Side};
 use crate::store::{Record, Run, Writer};
 
 /// Calls under way for each that may be in flight, so that those waiting to retry hold none up.
@@ -64,10 +64,12 @@ impl Collector {
                 shared.gate.close();
                 keep_gravest(&mut first_stop, stop);
             }
-            if let Some(reply) = reply {
+            if let Some(mut reply) = reply {
+                sides[cell.side].live().map_or(Ok(()), Live::before_saving_a_reply)?;
                 let outcome = reply.outcome;
                 let task = prompts[cell.side].tasks[cell.task].id.as_str().into();
                 let prompt = prompts[cell.side].digest(cell.task);
+                prompts[cell.side].conceal(&mut reply, prompt);
                 self.save(cell.side, run, &Record { prompt, rep: cell.rep + 1, task, reply })?;
                 listener(Event::Replied { outcome, spend: shared.meter.spend() });
             }
@@ -77,6 +79,11 @@ impl Collector {
 
     pub fn save(&mut self, side: usize, run: &Run, record: &Record) -> Result<(), Error> {
         self.writer(side, run)?.append(record).inspect_err(|_| drop(self.writers.remove(&side)))
+    }
+
+    /// Takes the replies that this command saved for a side out of its run.
+    pub fn set_aside(&mut self, side: usize) -> Result<(), Error> {
+        self.writers.remove(&side).map_or(Ok(()), Writer::set_aside)
     }
 
     pub fn sync(&mut self) -> Result<(), Error> {

@@ -83,7 +83,11 @@ impl Line {
     pub async fn ask(&self, request: &Request) -> Result<Reply, Error> {
         match self.0.ask(request).await {
             Asked { stop: Some(stop), .. } => Err(stop),
-            Asked { reply, .. } => Ok(reply.unwrap_or_default().settled()),
+            Asked { reply, .. } => {
+                let mut reply = reply.unwrap_or_default().settled();
+                reply.conceal(&|value| self.0.serves_a_suite && request.mentions(value));
+                Ok(reply)
+            }
         }
     }
 }

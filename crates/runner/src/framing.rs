@@ -1,13 +1,14 @@
 //! What a config adds to every task, whichever back end runs it.
 
 use pi_eval_suite::{Message, Role, Task, Template, Tool};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::backend::Resolved;
 use crate::config::{Config, ToolSetting};
-use crate::{Error, Folder, Request};
+use crate::{Error, Folder, Request, placeholders};
 
 const PROMPT: &str = "prompt";
+const COLUMNS: &str = "columns";
 
 #[derive(Debug, Clone)]
 pub(crate) struct Framing {
@@ -15,6 +16,8 @@ pub(crate) struct Framing {
     /// With its usual spelling, and `None` if it changes nothing.
     template: Option<(String, Template)>,
     pub tools: Vec<Tool>,
+    /// The columns that an application's `request` names, each with a value for probes.
+    columns: Map<String, Value>,
 }
 
 impl Framing {
@@ -25,7 +28,12 @@ impl Framing {
             ToolSetting::Definition(tool) => Some(tool.clone()),
             ToolSetting::Name(_) => None,
         });
+        let sample = |name: String| {
+            let value = tasks.iter().find_map(|task| task.cell(&name)).cloned();
+            (name, value.unwrap_or_default())
+        };
         Ok(Self {
+            columns: placeholders::columns(config, tasks)?.into_iter().map(sample).collect(),
             system: settings.system.clone().filter(|system| !system.trim().is_empty()),
             template: template.transpose()?.filter(|(spelling, _)| spelling != "{prompt}"),
             tools: tools.collect(),
@@ -36,10 +44,16 @@ impl Framing {
     pub(crate) fn resolved(&self) -> impl Iterator<Item = (String, Value)> {
         let template = self.template.as_ref().map(|(spelling, _)| spelling);
         let tools = (!self.tools.is_empty()).then_some(&self.tools);
-        [("system", json!(self.system)), ("template", json!(template)), ("tools", json!(tools))]
-            .into_iter()
-            .filter(|(_, value)| !value.is_null())
-            .map(|(setting, value)| (setting.to_owned(), value))
+        let columns = (!self.columns.is_empty()).then(|| Vec::from_iter(self.columns.keys()));
+        [
+            ("system", json!(self.system)),
+            ("template", json!(template)),
+            ("tools", json!(tools)),
+            (COLUMNS, json!(columns)),
+        ]
+        .into_iter()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(setting, value)| (setting.to_owned(), value))
     }
 
     pub(crate) fn request(&self, task: &Task, rep: usize) -> Request {
@@ -54,8 +68,10 @@ impl Framing {
         let overridden = |tool: &&Tool| task.tools.iter().any(|own| own.name == tool.name);
         let tools = self.tools.iter().filter(|tool| !overridden(tool)).chain(&task.tools);
         let folder = task.workspace().map(|workspace| Folder::Fresh(workspace.start.clone()));
+        let cell = |name: &String| (name.clone(), task.cell(name).cloned().unwrap_or_default());
         Request {
             system,
+            columns: self.columns.keys().map(cell).collect(),
             messages,
             tools: tools.cloned().collect(),
             folder,
@@ -68,6 +84,7 @@ impl Framing {
     pub(crate) fn probe(&self, prompt: &str) -> Request {
         Request {
             system: self.system.clone(),
+            columns: self.columns.clone(),
             messages: vec![Message { role: Role::User, content: self.wrap(prompt, None) }],
             ..Request::default()
         }
@@ -82,10 +99,12 @@ impl Framing {
     }
 }
 
-/// The columns that the template among these settings draws on.
+/// The columns that these settings add to each task.
 pub(crate) fn columns(settings: &Resolved) -> Vec<String> {
     let template = Template::parse(settings.get("template").and_then(Value::as_str).unwrap_or(""));
-    template.names().filter(|name| *name != PROMPT).map(str::to_owned).collect()
+    let in_request = settings.get(COLUMNS).and_then(Value::as_array).into_iter().flatten();
+    let in_template = template.names().filter(|name| *name != PROMPT);
+    in_template.chain(in_request.filter_map(Value::as_str)).map(str::to_owned).collect()
 }
 
 fn template(config: &Config, text: &str, tasks: &[Task]) -> Result<(String, Template), Error> {

@@ -37,7 +37,8 @@ pub struct Options {
     pub read_only: bool,
     /// Take each config's newest run as it stands, even if a new command would start it afresh.
     pub as_stored: bool,
-    /// Files that an agent must not see, besides the store and those that the tasks name.
+    /// Files that an agent must not see and that shape no reply, such as reports, besides the store
+    /// and those that the tasks name.
     pub hidden: Vec<PathBuf>,
     /// Stops the run from outside.
     pub interrupt: Interrupt,

@@ -7,6 +7,8 @@ use std::sync::OnceLock;
 use pi_eval_suite::Task;
 use rayon::prelude::*;
 
+use crate::Reply;
+use crate::conceal::Concealer;
 use crate::store::Digest;
 
 /// A suite's tasks, with an index that is built only if the store is used.
@@ -15,6 +17,7 @@ pub(crate) struct Prompts<'a> {
     /// What a side's template adds to each prompt, and so to its digest.
     columns: Vec<String>,
     index: OnceLock<Index>,
+    pub concealer: Concealer<'a>,
 }
 
 struct Index {
@@ -30,7 +33,14 @@ impl<'a> Prompts<'a> {
         tasks: &'a [Task],
         columns: impl Iterator<Item = Vec<String>>,
     ) -> Vec<Rc<Self>> {
-        let new = |columns| Rc::new(Self { tasks, columns, index: OnceLock::new() });
+        let new = |columns| {
+            Rc::new(Self {
+                tasks,
+                columns,
+                index: OnceLock::new(),
+                concealer: Concealer::new(tasks),
+            })
+        };
         let plain = new(Vec::new());
         columns
             .map(|columns| if columns.is_empty() { plain.clone() } else { new(columns) })
@@ -55,7 +65,15 @@ impl<'a> Prompts<'a> {
         self.index().twins.get(&first).map_or(&[], Vec::as_slice)
     }
 
-    fn hash(&self, task: &Task) -> Digest {
+    /// Conceals the reply to a prompt, for all the tasks that have it.
+    pub fn conceal(&self, reply: &mut Reply, prompt: Digest) {
+        let first = std::iter::once_with(|| self.first(prompt)).flatten();
+        let tasks = first.flat_map(|first| self.twins(first).iter().copied().chain([first]));
+        self.concealer.conceal(reply, tasks);
+    }
+
+    /// A task's digest, with no use of the index.
+    pub fn hash(&self, task: &Task) -> Digest {
         self.columns.iter().fold(Digest::of(task), |digest, name| {
             digest.with(&task.column(name).unwrap_or_default())
         })

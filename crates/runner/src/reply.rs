@@ -1,57 +1,13 @@
 //! A reply, as every back end reports it and the store keeps it.
 
-use std::fmt;
-
+use pi_eval_core::Outcome;
 use pi_eval_grader::ToolCall;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
 use crate::backend::Tab;
+use crate::conceal::FirstGrade;
 use crate::config::Thinking;
-
-/// How a call ended.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    /// The model finished its reply.
-    #[default]
-    Answered,
-    /// A token cap cut the reply short.
-    Truncated,
-    /// The provider withheld the reply.
-    Filtered,
-    /// The model stopped normally and said nothing.
-    Empty,
-    /// No reply came in time.
-    Timeout,
-    /// The call failed.
-    Error,
-}
-
-impl Outcome {
-    /// Whether the model had its say. Asking again would then be a second draw, not a retry.
-    pub fn is_final(self) -> bool {
-        !matches!(self, Self::Timeout | Self::Error)
-    }
-
-    /// The name used in reports and in the store.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Answered => "answered",
-            Self::Truncated => "truncated",
-            Self::Filtered => "filtered",
-            Self::Empty => "empty",
-            Self::Timeout => "timeout",
-            Self::Error => "error",
-        }
-    }
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
-    }
-}
 
 /// Token counts. The input counts do not overlap, whatever the provider's own convention.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -99,6 +55,9 @@ pub struct Reply {
     /// Set if the text is a diff.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub work: Option<Work>,
+    /// Set if a credential was taken out of the text or the tool calls, with the grades from before.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub redacted: Option<Vec<FirstGrade>>,
     /// The tools that it called; `None` where the back end cannot show them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool_calls: Option<Vec<ToolCall>>,
@@ -185,14 +144,25 @@ impl Reply {
     }
 }
 
-/// A server with no reasoning parser leaves the model's `<think>` block at the head of the text.
+/// A server with no reasoning parser leaves the model's `<think>` block at the head of the text, with
+/// no opening tag if the chat template wrote that.
 fn split_inline_thought(text: &str) -> (Option<&str>, &str) {
     match text.trim_start().strip_prefix("<think>") {
         Some(rest) => {
             let (thought, said) = rest.split_once("</think>").unwrap_or((rest, ""));
             (Some(thought), said)
         }
-        None => (None, text),
+        None => {
+            match memchr::memmem::find(text.as_bytes(), b"</think>").map(|at| text.split_at(at)) {
+                // A reply can also speak of the tag.
+                Some((thought, rest))
+                    if !thought.ends_with(['`', '"', '\'']) && !thought.contains("<think>") =>
+                {
+                    (Some(thought), &rest["</think>".len()..])
+                }
+                _ => (None, text),
+            }
+        }
     }
 }
 

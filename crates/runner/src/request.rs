@@ -13,6 +13,8 @@ pub struct Request {
     pub tools: Vec<Tool>,
     /// Where the agent works, for a workspace task.
     pub folder: Option<crate::Folder>,
+    /// The task's values for the columns that an application's `request` names.
+    pub columns: serde_json::Map<String, serde_json::Value>,
     /// The repetition, from 0.
     pub rep: usize,
     /// For a probe: an output cap to use if it is lower than the config's.
@@ -38,6 +40,11 @@ impl Request {
     /// The lower of the config's output cap and the probe's.
     pub fn cap(&self, configured: Option<u32>) -> Option<u32> {
         configured.into_iter().chain(self.probe_cap).min()
+    }
+
+    pub(crate) fn mentions(&self, text: &str) -> bool {
+        let turns = self.messages.iter().map(|message| &message.content);
+        self.system.iter().chain(turns).any(|said| said.contains(text))
     }
 
     /// The size in bytes of all the text sent. No tokenizer makes more tokens than that of it.

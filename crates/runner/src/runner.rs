@@ -1,9 +1,11 @@
 //! Joins the sides of a run to the suite and the store.
 
 use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use futures_util::future::join_all;
 use pi_eval_suite::Task;
 use rust_decimal::Decimal;
@@ -13,9 +15,10 @@ use crate::batch::{self, Batches};
 use crate::call::Shared;
 use crate::collect::{Cell, Collector};
 use crate::event::{Event, Listener};
-use crate::preflight::{Preflight, differences, refuse_sameness};
+use crate::preflight::{Check, Preflight, are_two_snapshots, differences, refuse_sameness};
 use crate::prompts::Prompts;
-use crate::side::{Side, Source};
+use crate::recorded::Spool;
+use crate::side::{Live, Side, Source};
 use crate::store::{Digest, Store};
 use crate::{Error, Options, Refusal, Reply, Spend, Table};
 
@@ -126,16 +129,48 @@ impl<'a> Runner<'a> {
         self.sides[side].rewind();
     }
 
+    /// Probes the sides that `will_call` a model, and gives a new run to each whose stored replies
+    /// turn out to be another model's. It returns those sides, whose tables must be read anew.
+    /// Without this step, [`preflight`](Self::preflight) refuses them.
+    pub fn renew(&mut self, will_call: impl Fn(usize) -> bool) -> Result<Vec<usize>, Error> {
+        self.probe(&will_call)?;
+        // If one name stands for two models, the replies of at least one side are out of date.
+        let models =
+            Vec::from_iter(self.sides.iter().map(|side| side.live().map(|_| side.models())));
+        let models = |side: usize| models[side].as_ref().map(|(asked, served)| (asked, served));
+        let (count, differ) = (self.sides.len(), |a, b| {
+            models(a).zip(models(b)).is_some_and(|(a, b)| are_two_snapshots([a, b]))
+        });
+        self.probe(&|side| (0..count).any(|other| differ(side, other) && will_call(other)))?;
+        let mut outdated = Vec::new();
+        for (index, side) in self.sides.iter_mut().enumerate() {
+            if side.live().map(Live::change).transpose()?.flatten().is_some() {
+                side.start_over();
+                outdated.push(index);
+            }
+        }
+        self.attach(&outdated)?;
+        Ok(outdated)
+    }
+
     /// Checks every side, with new probes for those that `will_call` a model.
     pub fn preflight(&mut self, will_call: impl Fn(usize) -> bool) -> Result<Preflight, Error> {
+        self.probe(&will_call)?;
+        for (live, shown) in self.sides.iter_mut().filter_map(Side::live_and_observed) {
+            live.hold_to(shown)?;
+        }
+        Ok(self.evidence(|_| true)?)
+    }
+
+    fn probe(&mut self, will_call: &dyn Fn(usize) -> bool) -> Result<(), Error> {
         // What is already known to be wrong needs no probe.
         self.evidence(|side| side.live().is_none())?;
-        let listener = self.listener;
+        let (listener, options) = (self.listener, &self.driver.options);
         let probes = self.sides.iter_mut().enumerate().filter_map(|(index, side)| {
-            let (live, shown) = side.live_and_observed()?;
+            let live = side.live_mut()?;
             live.needs_attesting(will_call(index)).then(|| {
                 listener(Event::Probing(&live.caller.name));
-                live.attest(shown)
+                live.attest(options)
             })
         });
         let results = self.driver.run(async { Ok(join_all(probes).await) })?;
@@ -146,11 +181,10 @@ impl<'a> Runner<'a> {
                 other => return Err(other),
             }
         }
-        match self.evidence(|_| true) {
-            Ok(preflight) if refusal.failed.is_empty() => return Ok(preflight),
-            Ok(_) => {}
-            Err(more) => refusal.failed.extend(more.failed),
+        if refusal.failed.is_empty() {
+            return Ok(());
         }
+        refusal.failed.extend(self.evidence(|_| true).err().into_iter().flat_map(|it| it.failed));
         Err(refusal.into())
     }
 
@@ -164,7 +198,9 @@ impl<'a> Runner<'a> {
             return Ok(());
         }
         self.preflight(|side| cells.iter().any(|cell| cell.side == side))?;
-        self.sides.iter_mut().for_each(Side::begin_collecting);
+        let asked = |(side, _): &(usize, _)| cells.iter().any(|cell| cell.side == *side);
+        let live = self.sides.iter_mut().enumerate().filter(asked).filter_map(|it| it.1.live_mut());
+        live.into_iter().try_for_each(Live::begin_collecting)?;
         (self.listener)(Event::Planned(cells.len()));
         let (sides, prompts, shared) = (&self.sides, &self.prompts, &self.shared);
         let (collector, listener) = (&mut self.collector, self.listener);
@@ -200,23 +236,56 @@ impl<'a> Runner<'a> {
         self.sides.iter().enumerate().map(estimate).collect()
     }
 
-    /// Checks every side against all the replies that were read.
-    pub fn verify(&self) -> Result<Preflight, Error> {
-        Ok(self.evidence(|_| true)?)
+    /// Checks every side against all the replies that were read, and that nothing was edited or
+    /// redeployed under this command's calls. If it was, their replies are set aside.
+    pub fn verify(&mut self) -> Result<Preflight, Error> {
+        let mut refusal = Refusal { failed: Vec::new() };
+        for (index, side) in self.sides.iter().enumerate() {
+            let Some(live) = side.live() else { continue };
+            if let Some(edit) = self.driver.runtime.block_on(live.edit_during_calls())? {
+                self.collector.set_aside(index)?;
+                let remedy = "run the same command again; this one's replies are not used";
+                let check = Check::mismatch(
+                    "replies",
+                    "one model and program",
+                    format!("during the run, {edit}"),
+                    remedy,
+                );
+                refusal.failed.push((side.name.clone(), check));
+            }
+        }
+        if refusal.failed.is_empty() { Ok(self.evidence(|_| true)?) } else { Err(refusal.into()) }
     }
 
-    /// Says that this side has been asked all that was wanted of it. If its back end can change
-    /// unseen, the next command then asks it afresh.
+    /// Says that this side has been asked all that was wanted of it, which makes its run the one that
+    /// `@NAME` means. If its back end can change unseen, the next command asks it afresh.
     pub fn close(&self, side: usize, has_failures: bool) -> Result<(), Error> {
         let options = &self.driver.options;
-        let live =
-            self.sides[side].live().filter(|_| !options.read_only && options.shard.is_none());
-        live.map_or(Ok(()), |live| live.close(has_failures))
+        let Some(live) = self.sides[side].live().filter(|_| !options.read_only) else {
+            return Ok(());
+        };
+        live.note_use()?;
+        if options.shard.is_none() { live.close(has_failures) } else { Ok(()) }
+    }
+
+    /// Whether this side's replies are read from the store.
+    pub fn is_stored(&self, side: usize) -> bool {
+        self.sides[side].is_in_the_store()
+    }
+
+    /// Writes this side's first `reps` repetitions to `dir` as recordings, and returns the files of
+    /// answers. An existing file is never replaced.
+    pub fn record(&mut self, side: usize, reps: usize, dir: &Path) -> Result<Vec<PathBuf>, Error> {
+        let (evidence, _) = self.sides[side].evidence();
+        let (spool, mut table) = (Spool::new(dir)?, Table::new(self.tasks.len()));
+        self.rewind(side);
+        self.read(side, reps, &mut table, &|_, reply| spool.add(reply))?;
+        spool.write(dir, &evidence, &self.prompts[side], &table)
     }
 
     /// The first task whose replies are also this one's, on a side that files them by prompt.
     pub fn shares_replies_with(&self, task: usize) -> impl Iterator<Item = usize> {
-        let filed = self.sides.iter().zip(&self.prompts).filter(|(side, _)| side.uses_the_store());
+        let filed = self.sides.iter().zip(&self.prompts).filter(|(side, _)| side.files_by_prompt());
         filed
             .filter_map(move |(_, prompts)| prompts.first(prompts.digest(task)))
             .filter(move |first| *first != task)
@@ -265,7 +334,6 @@ impl<'a> Runner<'a> {
     fn attach_runs(&mut self) -> Result<(), Error> {
         let (options, listener) = (&self.driver.options, self.listener);
         let store = Store::open(&options.store)?;
-        let baselines: Vec<_> = self.sides.iter().flat_map(Side::baselines).collect();
         let mut live: Vec<_> = self.sides.iter_mut().filter_map(Side::live_mut).collect();
         // Every process takes its locks in one order, so that no two wait for each other.
         live.sort_by_key(|live| live.key(options));
@@ -276,7 +344,18 @@ impl<'a> Runner<'a> {
                 let on_wait = || listener(Event::Notice(&waiting));
                 self._locks.extend(store.lock(&live.key(options), options.shard, &on_wait)?);
             }
-            self.driver.run(live.attach(&store, options, &baselines, listener))?;
+            self.driver.run(live.inspect(options).map(Ok))?;
+        }
+        self.attach(&Vec::from_iter(0..self.sides.len()))
+    }
+
+    fn attach(&mut self, sides: &[usize]) -> Result<(), Error> {
+        let (options, listener) = (&self.driver.options, self.listener);
+        let baselines: Vec<_> = self.sides.iter().flat_map(Side::baselines).collect();
+        for &side in sides {
+            let Some(live) = self.sides[side].live_mut() else { continue };
+            let (store, prompts) = (Store::open(&options.store)?, &self.prompts[side]);
+            self.driver.run(live.attach(&store, prompts, options, &baselines, listener))?;
         }
         Ok(())
     }

@@ -24,7 +24,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     command.arg("new").current_dir(copy.path());
     sandbox.confine(&command, view, private.path())?.status()?;
     let confined = lap();
-    if copy.diff(&[])?.text.is_empty() {
+    if copy.diff()?.text.is_empty() {
         return Err("the program did not run".into());
     }
     let diff = lap();

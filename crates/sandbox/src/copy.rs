@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
-use memchr::memmem;
+use pi_eval_core::secrets::{Scope, redact_bytes};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::patch::{self, MAX_FILE_BYTES, Version};
@@ -14,7 +14,6 @@ use crate::tree::{Entry, MAX_FILES, Mode, at, holds, is_clutter};
 use crate::{PrivateFolder, Tree, parallel};
 
 const MAX_DIFF_BYTES: usize = 16 << 20;
-const REDACTED: &[u8] = b"[redacted]";
 
 /// A fresh copy of a tree, which is removed when dropped.
 #[derive(Debug)]
@@ -67,9 +66,9 @@ impl WorkingCopy {
         let _ = self.start.is_repository && STEPS.iter().all(run);
     }
 
-    /// All that has changed since the start, less those `secrets` that the start does not hold.
+    /// All that has changed since the start, less the known credentials that the start does not hold.
     /// No program is run and no link is followed.
-    pub fn diff(&self, secrets: &[String]) -> io::Result<Diff> {
+    pub fn diff(&self) -> io::Result<Diff> {
         let found = self.found()?;
         let names = HashSet::<&Path>::from_iter(found.iter().map(|entry| self.name(entry)));
         let changes = parallel::map(&found, |it| self.change(it).map_err(at(self.name(it))))?;
@@ -81,21 +80,27 @@ impl WorkingCopy {
         let mut changes = Vec::from_iter(gone.chain(changed));
         changes.sort_by_key(|(path, _)| *path);
 
-        let (mut text, mut scrubber) = (String::new(), Scrubber::new(secrets, &self.start));
+        let (mut text, mut is_redacted) = (String::new(), false);
+        let mut scrub = |bytes: &mut Vec<u8>| {
+            let is_part_of_the_task = |value: &str| self.start.mentions(value.as_bytes());
+            if let Some(clean) = redact_bytes(bytes, Scope::Files, is_part_of_the_task) {
+                (*bytes, is_redacted) = (clean, true);
+            }
+        };
         for (path, new) in changes {
             let old = self.start.files.get(path).filter(|old| old.mode != Mode::EmptyFolder);
             let old = old.map(Version::of).transpose().map_err(at(path))?;
             let mut new = new.as_ref().map(Version::of).transpose().map_err(at(path))?;
-            new.iter_mut().for_each(|new| scrubber.scrub(&mut new.bytes));
+            new.iter_mut().for_each(|new| scrub(&mut new.bytes));
             let mut name = crate::tree::bytes_of(path);
-            scrubber.scrub(&mut name);
+            scrub(&mut name);
             patch::write(&mut text, &name, old.as_ref(), new.as_ref())?;
             if text.len() > MAX_DIFF_BYTES {
                 let limit = MAX_DIFF_BYTES >> 20;
                 return Err(at(path)(io::Error::other(format!("the diff passes {limit} MiB"))));
             }
         }
-        Ok(Diff { text, is_redacted: scrubber.has_scrubbed })
+        Ok(Diff { text, is_redacted })
     }
 
     fn name<'a>(&self, entry: &'a DirEntry) -> &'a Path {
@@ -131,36 +136,5 @@ impl WorkingCopy {
         let new = Entry::read(found.path(), &metadata)?;
         let is_same = old.is_some_and(|old| (old.mode, old.hash) == (new.mode, new.hash));
         Ok((!is_same).then_some((name, new)))
-    }
-}
-
-/// Takes secrets out of new contents.
-struct Scrubber<'a> {
-    /// Each with whether the start holds it, once that is known. It is then part of the task.
-    secrets: Vec<(&'a [u8], Option<bool>)>,
-    start: &'a Tree,
-    has_scrubbed: bool,
-}
-
-impl<'a> Scrubber<'a> {
-    fn new(secrets: &'a [String], start: &'a Tree) -> Self {
-        let secrets = secrets.iter().filter(|it| !it.is_empty()).map(|it| (it.as_bytes(), None));
-        Self { secrets: secrets.collect(), start, has_scrubbed: false }
-    }
-
-    fn scrub(&mut self, bytes: &mut Vec<u8>) {
-        for (secret, is_known) in &mut self.secrets {
-            let places = Vec::from_iter(memmem::find_iter(bytes, secret));
-            if places.is_empty() || *is_known.get_or_insert_with(|| self.start.mentions(secret)) {
-                continue;
-            }
-            let (mut clean, mut from) = (Vec::new(), 0);
-            for place in places {
-                clean.extend([&bytes[from..place], REDACTED].concat());
-                from = place + secret.len();
-            }
-            clean.extend(&bytes[from..]);
-            (*bytes, self.has_scrubbed) = (clean, true);
-        }
     }
 }

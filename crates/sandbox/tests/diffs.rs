@@ -57,7 +57,7 @@ const EVERY_CHANGE: &str = r#"
 #[test]
 fn a_diff_rebuilds_the_copy_here_and_in_git() {
     let copy = edited(&varied(), EVERY_CHANGE);
-    let (diff, wanted) = (copy.diff(&[]).unwrap().text, Tree::read(copy.path()).unwrap());
+    let (diff, wanted) = (copy.diff().unwrap().text, Tree::read(copy.path()).unwrap());
     assert_same(&varied().patched(&diff).unwrap(), &wanted, &diff);
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, &diff).unwrap();
@@ -134,19 +134,19 @@ fn a_patch_that_does_not_fit_or_leaves_the_folder_is_refused() {
 fn caches_history_and_pipes_stay_out_and_huge_files_are_refused() {
     let clutter = "mkdir -p __pycache__ .git node_modules/x target; mkfifo pipe
         touch __pycache__/a.pyc .git/config node_modules/x/a target/CACHEDIR.TAG";
-    assert_eq!(edited(&varied(), clutter).diff(&[]).unwrap().text, "");
+    assert_eq!(edited(&varied(), clutter).diff().unwrap().text, "");
     let copy = edited(&varied(), "");
     fs::File::create(copy.path().join("sparse")).unwrap().set_len(1 << 40).unwrap();
-    assert!(copy.diff(&[]).unwrap_err().to_string().contains("sparse: a changed file"));
+    assert!(copy.diff().unwrap_err().to_string().contains("sparse: a changed file"));
 }
 
 #[test]
 fn only_secrets_that_the_task_lacks_are_taken_out() {
-    let start = tree(&[("f", "in_the_task\n")]);
-    let secrets = ["in_the_task", "sk-private"].map(str::to_owned);
-    let honest = edited(&start, "echo in_the_task > g").diff(&secrets).unwrap();
+    let start = tree(&[("f", "in_the_task_1\n")]);
+    ["in_the_task_1", "sk-private-1"].into_iter().for_each(pi_eval_core::secrets::learn);
+    let honest = edited(&start, "echo in_the_task_1 > g").diff().unwrap();
     assert!(!honest.is_redacted && honest.text.contains("+in_the_task"));
-    let leaky = edited(&start, r"printf '\0sk-private' > g").diff(&secrets).unwrap();
+    let leaky = edited(&start, r"printf '\0sk-private-1' > g").diff().unwrap();
     assert!(leaky.is_redacted && !start.patched(&leaky.text).unwrap().mentions(b"sk-private"));
 }
 
@@ -177,7 +177,7 @@ proptest! {
         let copy = WorkingCopy::new(Arc::new(start.clone())).unwrap();
         fs::write(copy.path().join("f"), &new).unwrap();
         fs::write(copy.path().join("g"), format!("{other}{new}{old}")).unwrap();
-        let diff = copy.diff(&[]).unwrap().text;
+        let diff = copy.diff().unwrap().text;
         assert_same(&start.patched(&diff).expect(&diff), &Tree::read(copy.path()).unwrap(), &diff);
     }
 

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use indexmap::map::Entry;
+use pi_eval_core::Outcome;
 use pi_eval_grader::{Response, ToolCall};
 
 use crate::display::{excerpt, quoted};
@@ -35,6 +36,10 @@ const REPLY_KEYS: &[&[&str]] = &[
 const REPLY_WORDS: &[&str] = &["reply", "response", "completion", "pred", "generat", "output"];
 const MEASURES: &[&str] =
     &["token", "time", "_ms", "_id", "len", "count", "format", "cost", "config", "_at"];
+const STOP_KEYS: &[&str] =
+    &["finish_reason", "finishreason", "stop_reason", "stopreason", "done_reason"];
+const ERROR_KEYS: &[&str] = &["error", "errors", "error_message", "errormessage", "exception"];
+const NO_ERRORS: &[&str] = &["", "-", "false", "no", "none", "null", "n/a", "ok"];
 const SURVEYED_ROWS: usize = 100;
 const SHAPES: &str = "write {\"task-id\": \"reply\", ...}, or rows with an `id` and an `answer`";
 
@@ -77,7 +82,7 @@ fn tool_calls(list: &Node) -> Result<Vec<ToolCall>, Fault> {
     list.items().iter().map(call).collect()
 }
 
-/// Replies by task id. A null, an empty cell, or a reply marked as cut short is no reply.
+/// Replies by task id. A null, an empty cell, or a reply marked as failed, cut short or withheld is no reply.
 #[derive(Clone, Debug, Default)]
 pub struct Answers {
     by_id: IndexMap<String, Option<Answer>>,
@@ -247,8 +252,7 @@ fn row<'n>(node: &'n Node, reply_keys: &[&str]) -> Result<(&'n str, Option<Answe
 fn reply(node: &Node, reply_keys: &[&str]) -> Result<Option<Answer>, Fault> {
     let filled =
         |keys| under(node, keys).into_iter().filter(|value| !value.is_null()).collect::<Vec<_>>();
-    let is_cut = |stop: &&Node| matches!(stop.scalar(), Some("length" | "max_tokens"));
-    if under(node, &["finish_reason", "stop_reason"]).iter().any(is_cut) {
+    if has_failed(node) {
         return Ok(None);
     }
     match (&filled(reply_keys)[..], filled(&["tool_calls"]).first().copied()) {
@@ -262,6 +266,25 @@ fn reply(node: &Node, reply_keys: &[&str]) -> Result<Option<Answer>, Fault> {
     }
 }
 
+/// Whether the row says that its call failed, or that its reply was cut short or withheld.
+fn has_failed(node: &Node) -> bool {
+    let is_unfinished = |stop: &&Node| {
+        stop.scalar().and_then(Outcome::of_stop_reason).is_some_and(|it| it != Outcome::Answered)
+    };
+    let tells_of_one = |error: &&Node| match error.scalar().map(str::trim) {
+        // A number is a measure of the answer, unless it is an HTTP status.
+        Some(text) if text.parse::<f64>().is_ok() => {
+            text.parse().is_ok_and(|it: u16| (400..600).contains(&it))
+        }
+        Some(text) => !NO_ERRORS.contains(&&*text.to_ascii_lowercase()),
+        None => error
+            .entries()
+            .map_or(!error.is_null() && !error.items().is_empty(), |it| !it.is_empty()),
+    };
+    under(node, STOP_KEYS).iter().any(is_unfinished)
+        || under(node, ERROR_KEYS).iter().any(tells_of_one)
+}
+
 /// The reply that stands under a task's id.
 fn keyed(id: &str, value: Node) -> Result<Option<Answer>, Fault> {
     match value.data {
@@ -270,6 +293,7 @@ fn keyed(id: &str, value: Node) -> Result<Option<Answer>, Fault> {
             Ok(Some(Answer { text: text.into_owned(), tool_calls: None }))
         }
         _ => match REPLY_KEYS.iter().find(|tier| !under(&value, tier).is_empty()) {
+            None if has_failed(&value) => Ok(None),
             None if value.get("tool_calls").is_none() => {
                 let remedy =
                     "write the reply as one string, or as {\"text\": ..., \"tool_calls\": [...]}";

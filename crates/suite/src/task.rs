@@ -112,8 +112,13 @@ impl Task {
                 other => other.to_string().into(),
             }
         }
+        self.cell(name).map(as_text)
+    }
+
+    /// The same, with its type.
+    pub fn cell(&self, name: &str) -> Option<&Value> {
         let wanted = slug(name);
-        self.meta.iter().find(|(key, _)| slug(key) == wanted).map(|(_, value)| as_text(value))
+        self.meta.iter().find(|(key, _)| slug(key) == wanted).map(|(_, value)| value)
     }
 
     /// Identifies all that the model is sent. Stored replies are keyed by it, so it never changes between versions.

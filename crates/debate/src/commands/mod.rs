@@ -4,6 +4,7 @@ mod sitting;
 
 use std::path::{Path, PathBuf};
 
+use pi_eval_core::secrets::{Scope, redact};
 use pi_eval_report::Page;
 use pi_eval_runner::config::Config;
 use pi_eval_runner::preflight::{Check, Evidence};
@@ -237,10 +238,6 @@ fn checked_text(what: &str, text: &str, longest: usize) -> Result<String, Error>
             let message = format!("the {what} is over {longest} characters");
             Err(Error::usage(message, "shorten it; long texts belong in --source"))
         }
-        _ => {
-            let mut text = text.trim().to_owned();
-            pi_eval_runner::redact_keys(&mut text);
-            Ok(text)
-        }
+        _ => Ok(redact(text.trim(), Scope::Reply).into_owned()),
     }
 }

@@ -232,11 +232,8 @@ impl Row {
             let error = self.error.take().unwrap_or_else(|| text_of(&response.error));
             return Reply::failed(Outcome::Error, error);
         }
-        let outcome = match response.finish_reason.as_deref() {
-            Some("length" | "max_tokens") => Outcome::Truncated,
-            Some("content_filter") => Outcome::Filtered,
-            _ => Outcome::Answered,
-        };
+        let outcome =
+            response.finish_reason.as_deref().and_then(Outcome::of_stop_reason).unwrap_or_default();
         let reply = Reply { outcome, ..Reply::text(text_of(&response.output)) }.settled();
         // The figures of a cached reply are those of the look-up, not of the model.
         if response.cached == Some(true) {

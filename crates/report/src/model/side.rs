@@ -80,6 +80,8 @@ pub struct SideSummary {
     pub oldest_reused: Option<Timestamp>,
     /// The repetitions that this side has, before any were cut to match another's.
     pub reps_available: usize,
+    /// The tasks that it has grades for and another side has not, which its rates leave out.
+    pub tasks_left_out: usize,
     /// Tasks marked `must_pass` that failed at least once.
     pub must_pass_failed: Vec<String>,
 }

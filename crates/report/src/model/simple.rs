@@ -68,6 +68,8 @@ pub struct DryRunSide {
 pub struct RunList {
     /// Oldest first.
     pub runs: Vec<RunSummary>,
+    /// The runs that cannot be read.
+    pub damaged: Vec<pi_eval_runner::Damaged>,
 }
 
 /// A stored run.

@@ -55,6 +55,12 @@ pub(crate) fn gaps(side: &SideSummary, collection: Option<&Collection>) -> Vec<S
     if can_be_asked && ["error", "timeout"].iter().any(|kind| side.missing.contains_key(kind)) {
         notes.push("  a live config is asked for these again by the next run".to_owned());
     }
+    if side.tasks_left_out > 0 {
+        let tasks = count(side.tasks_left_out, "task");
+        notes.push(format!(
+            "{name}: its rates leave out {tasks} that another side has no grade for"
+        ));
+    }
     if !side.must_pass_failed.is_empty() {
         notes.push(format!(
             "{name} failed tasks marked must_pass: {}",

@@ -108,6 +108,7 @@ impl Report for RunList {
             let heading = ["run", "config", "model", "thinking", "replies", "started"];
             page.headed_table(&heading, self.runs.iter().map(row));
         }
+        page.lines(self.damaged.iter().map(|run| format!("{} is damaged: {}", run.id, run.fault)));
         page
     }
 }
@@ -168,6 +169,13 @@ impl Report for MergeReport {
         let (runs, files) = (count(self.0.runs, "run"), count(self.0.files, "file"));
         let mut page = Page::default();
         page.line(format!("Merged {runs}: {files} of replies copied"));
+        if self.0.kept_apart > 0 {
+            page.line(format!(
+                "{} kept apart from others of the same config; its next command takes the newest \
+                 replies that are still valid",
+                count(self.0.kept_apart, "run")
+            ));
+        }
         page
     }
 }

@@ -1,9 +1,7 @@
 //! Keeps an agent to its copy of a workspace, and makes a reply of what it did there.
 
-use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use pi_eval_sandbox::{Sandbox, Unavailable, View};
 use tokio::process::Command;
@@ -13,7 +11,6 @@ use super::{Failure, FailureKind, Resolved};
 use crate::config::{BackendKind, Config};
 use crate::folder::{Folder, off_the_loop};
 use crate::preflight::Check;
-use crate::secrets::{SHORTEST_IN_REPLIES, Secrets};
 use crate::{Error, Options, Outcome, Refusal, Reply, Request, Work};
 
 /// The config keys that widen the sandbox.
@@ -25,8 +22,6 @@ pub(super) struct Confinement {
     view: View,
     variables: Vec<String>,
     resolved: Resolved,
-    /// What must not stand in a diff.
-    secrets: Mutex<BTreeSet<String>>,
 }
 
 impl From<Unavailable> for Error {
@@ -73,10 +68,8 @@ impl Confinement {
 
         let mut resolved = super::resolve_keys(config, &KEYS);
         resolved.insert("sandbox".to_owned(), if sandbox.is_on() { "on" } else { "off" }.into());
-        let secrets = Secrets::from_env(&Vec::from_iter(settings.api_key_env.as_deref()));
-        let secrets = Mutex::new(secrets.into_values().collect());
         let variables = settings.pass_env.clone().unwrap_or_default();
-        Ok(Some(Self { sandbox, view, variables, resolved, secrets }))
+        Ok(Some(Self { sandbox, view, variables, resolved }))
     }
 
     /// The settings that keep these replies apart from those made with other access.
@@ -98,11 +91,6 @@ impl Confinement {
         self.sandbox.confine(command.as_std(), view, private).map(Command::from)
     }
 
-    /// Keeps these out of every later diff.
-    pub fn guard(&self, secrets: Vec<String>) {
-        self.secrets.lock().unwrap_or_else(PoisonError::into_inner).extend(secrets);
-    }
-
     /// Takes a `turn` in the request's folder, if it has one. The reply is then the diff.
     pub async fn work<F: Future<Output = Result<Reply, Failure>>>(
         this: Option<&Self>,
@@ -110,7 +98,7 @@ impl Confinement {
         turn: impl FnOnce(Option<PathBuf>) -> F,
     ) -> Result<Reply, Failure> {
         let Some(folder) = &request.folder else { return turn(None).await };
-        let this = this.ok_or_else(|| {
+        this.ok_or_else(|| {
             Failure::new(
                 FailureKind::Misconfigured,
                 "the config was not opened for workspace tasks",
@@ -118,8 +106,7 @@ impl Confinement {
         })?;
         let copy = Folder::open(folder).await?;
         let reply = turn(Some(copy.path().to_owned())).await?.settled();
-        let secrets = this.secrets();
-        let diff = off_the_loop(move || copy.diff(&secrets)).await.map_err(|error| {
+        let diff = off_the_loop(move || copy.diff()).await.map_err(|error| {
             let message = format!("the agent's work cannot be stored: {error}");
             Failure::new(FailureKind::Rejected, message).billed(reply.usage)
         })?;
@@ -128,15 +115,6 @@ impl Confinement {
             if reply.outcome == Outcome::Empty { Outcome::Answered } else { reply.outcome };
         let work = Some(Work { said: reply.text, redacted: diff.is_redacted, review: None });
         Ok(Reply { outcome, text: diff.text, work, ..reply })
-    }
-
-    /// Longest first, so that a key which contains another is not left half visible.
-    fn secrets(&self) -> Vec<String> {
-        let known = self.secrets.lock().unwrap_or_else(PoisonError::into_inner);
-        let real = known.iter().filter(|secret| secret.len() >= SHORTEST_IN_REPLIES);
-        let mut secrets = Vec::from_iter(real.cloned());
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        secrets
     }
 }
 

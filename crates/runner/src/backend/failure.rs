@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use pi_eval_core::secrets::{Scope, redact};
+
 use crate::reply::Usage;
 
 /// What kind of failure this is, which decides whether the call is tried again.
@@ -60,10 +62,10 @@ impl Failure {
 
 /// The start of a server's or program's message, on one line. Error pages can be huge.
 pub(crate) fn excerpt(text: &str) -> String {
-    // Whole words only: half of a key would get past the scrubber.
     const LONGEST: usize = 400;
     let mut kept = String::new();
-    for word in text.split_whitespace() {
+    // Redacted first, as part of a credential would not be known for one.
+    for word in redact(text, Scope::Message).split_whitespace() {
         if kept.len() + word.len() > LONGEST {
             return kept + "…";
         }
@@ -71,12 +73,4 @@ pub(crate) fn excerpt(text: &str) -> String {
         kept.push(' ');
     }
     kept.trim_end().to_owned()
-}
-
-/// Takes out secrets that the runner cannot know of, as they are in no variable with a telling name.
-pub(super) fn redact(text: String, secrets: &[String]) -> String {
-    // Shorter ones are placeholders such as `dummy`, which also occur in honest replies.
-    const SHORTEST: usize = 12;
-    let is_real = |secret: &&String| secret.len() >= SHORTEST;
-    secrets.iter().filter(is_real).fold(text, |text, secret| text.replace(secret, "[redacted]"))
 }

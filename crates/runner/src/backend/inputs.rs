@@ -31,7 +31,7 @@ pub(super) fn digest_list(config: &Config, key: &str, paths: &[PathBuf]) -> Resu
 }
 
 /// A digest of a file's contents, or of the names and contents of all files below a folder.
-pub(super) fn digest_path(root: &Path) -> io::Result<String> {
+pub(crate) fn digest_path(root: &Path) -> io::Result<String> {
     let mut all = blake3::Hasher::new();
     let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
     for entry in

@@ -2,11 +2,12 @@
 
 mod agent;
 pub(crate) mod api;
-mod app;
+pub(crate) mod app;
 mod composite;
 mod confinement;
 mod failure;
-mod inputs;
+mod headers;
+pub(crate) mod inputs;
 mod process;
 
 use std::collections::BTreeMap;
@@ -16,13 +17,13 @@ pub use api::{BatchService, Supports};
 pub use composite::Tab;
 pub use failure::{Failure, FailureKind};
 pub use futures_util::future::BoxFuture;
-use futures_util::future::join_all;
 use pi_eval_suite::Task;
 use serde_json::Value;
 
 use crate::call::Caller;
 pub use crate::call::Watch;
 use crate::config::{BackendKind, Config};
+pub use crate::identity::Deployment;
 pub use crate::pace::Queueing;
 use crate::preflight::{Attestation, Check, Probe};
 use crate::{Error, Refusal, Reply, Request};
@@ -53,14 +54,10 @@ pub trait Backend: Send + Sync {
         Box::pin(Probe::default().attest(caller))
     }
 
-    /// What stands behind the config now, if that can be learnt at no cost and can change while
-    /// the config does not. Replies from another deployment are not reused.
-    fn deployment(&self) -> BoxFuture<'_, Option<String>> {
-        Box::pin(async {
-            let each = join_all(self.lines().iter().map(|line| line.backend().deployment())).await;
-            let known = Vec::from_iter(each.into_iter().flatten());
-            (!known.is_empty()).then(|| known.join("; "))
-        })
+    /// What the server has behind the config now, which can change while the config does not.
+    /// Replies from another deployment are not reused.
+    fn deployment(&self, _inquiry: Inquiry) -> BoxFuture<'_, Deployment> {
+        Box::pin(async { Deployment::default() })
     }
 
     /// Fails if a call would need a key that this process's environment lacks.
@@ -71,6 +68,13 @@ pub trait Backend: Send + Sync {
     /// Whether the replies can change with no sign, so that finished runs must not be reused.
     fn changes_unseen(&self) -> bool {
         self.lines().iter().any(|line| line.backend().changes_unseen())
+    }
+
+    /// Whether what answers is started in its config's folder, so that the files there show a change.
+    fn runs_beside_its_config(&self) -> bool {
+        let mut unseen =
+            self.lines().iter().map(crate::Line::backend).filter(|it| it.changes_unseen());
+        !self.lines().is_empty() && unseen.all(Backend::runs_beside_its_config)
     }
 
     /// The check that fails, if this task cannot be sent as it is written.
@@ -124,6 +128,15 @@ pub trait Backend: Send + Sync {
     fn reports_cost(&self) -> bool {
         !self.lines().is_empty()
     }
+}
+
+/// How far a back end may go to learn its [`Deployment`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Inquiry {
+    /// It may ask the server to describe itself.
+    Ask,
+    /// It may also have the model compute something, where that is free.
+    Measure,
 }
 
 /// A model on a server that takes many calls at once.

@@ -124,12 +124,12 @@ impl<'a> Batches<'a> {
 
     fn track(&mut self, batch: Batch<'a>, how: &str) {
         let (caller, id) = (batch.lane.caller, batch.ticket.id.clone().unwrap_or_default());
-        (self.listener)(Event::Notice(&caller.scrubbed(&format!(
+        (self.listener)(Event::Notice(&format!(
             "{}: batch {id} of {} requests {how}; it goes on if you stop, and the same command \
              picks it up",
             caller.name,
             batch.ticket.items.len()
-        ))));
+        )));
         self.known.push(id);
         self.running.push(batch);
     }

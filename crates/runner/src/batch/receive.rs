@@ -6,6 +6,8 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
+use pi_eval_core::secrets::{Scope, redact};
+
 use super::submit::is_absent;
 use super::{Batch, Batches, Ended};
 use crate::backend::{Failure, FailureKind};
@@ -53,7 +55,8 @@ impl Batches<'_> {
                 }
             };
             stop.into_iter().for_each(|stop| keep_gravest(&mut refusal, stop));
-            let Some(reply) = reply else { continue };
+            let Some(mut reply) = reply else { continue };
+            self.prompts[lane.side].conceal(&mut reply, item.prompt);
             let (outcome, task) = (reply.outcome, item.task.as_str().into());
             let record = Record { prompt: item.prompt, rep: item.rep, task, reply };
             collector.save(lane.side, lane.run, &record)?;
@@ -75,7 +78,7 @@ async fn wait_for(batch: &Batch<'_>) -> Result<Ended, Error> {
             Err(failure) if is_absent(&failure) || failure.kind == FailureKind::Rejected => {
                 let said = format!("batch {id} cannot be read: {}", failure.message);
                 return Err(Error::stopped(
-                    format!("{}: {}", lane.caller.name, lane.caller.scrubbed(&said)),
+                    format!("{}: {}", lane.caller.name, redact(&said, Scope::Message)),
                     format!(
                         "use the key that sent it, or delete {} to send its requests again",
                         ticket.path(lane.run).display()

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use pi_eval_core::secrets::{self, Scope};
+
 use super::ticket::{Item, Ticket, Trace};
 use super::{Batch, Batches, Lane};
 use crate::Error;
@@ -159,7 +161,7 @@ fn not_taken(lane: Lane, failure: &Failure) -> Error {
     if !is_absent(failure) && failure.kind != FailureKind::Rejected {
         return lane.caller.give_up(failure);
     }
-    let said = lane.caller.scrubbed(&failure.message);
+    let said = secrets::redact(&failure.message, Scope::Message);
     let message = format!("{}: the server takes no such batch: {said}", lane.caller.name);
     Error::usage(message, "leave out --batch, or use a model and server that take batches")
 }

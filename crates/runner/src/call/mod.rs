@@ -10,6 +10,7 @@ mod throttle;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use pi_eval_core::secrets::{Scope, redact};
 use pi_eval_suite::{Task, Tool};
 use rust_decimal::Decimal;
 
@@ -21,12 +22,13 @@ pub(crate) use self::meter::{Bill, Meter, Reservation};
 use self::ration::Ration;
 use self::retry::Attempts;
 use crate::backend::api::tier;
-use crate::backend::{Backend, Failure, FailureKind, Resolved};
+use crate::backend::{Backend, Failure, FailureKind, Inquiry, Resolved};
+use crate::conceal::masked;
 use crate::config::Config;
 use crate::framing::Framing;
+use crate::identity::{Facts, Footprint};
 use crate::preflight::{Check, Label, Observed};
 use crate::price::Pricing;
-use crate::secrets::Secrets;
 use crate::{Concurrency, Error, Estimate, Outcome, Refusal, Reply, Request};
 
 /// So many calls in a row that use up their retries mean an outage, not bad luck.
@@ -58,7 +60,9 @@ pub struct Caller {
     /// The service tier that is asked for, unless any will do.
     pub(crate) tier: Option<String>,
     tools: Vec<Tool>,
-    pub(crate) secrets: Secrets,
+    footprint: Footprint,
+    /// Whether it is a part of a composite back end that answers a suite.
+    pub(crate) serves_a_suite: bool,
     shared: Arc<Shared>,
     limits: Limits,
     ration: Ration,
@@ -93,12 +97,16 @@ impl Caller {
             tier: tier.filter(|tier| tier != tier::AUTO),
             name: config.name.clone(),
             limits: Limits::new(&*backend, &shared),
+            footprint: Footprint::of(
+                config,
+                backend.changes_unseen() && backend.lines().is_empty(),
+            ),
             backend,
             tools: tools.to_vec(),
             framing,
             pricing,
             label: Label::of(&config.settings),
-            secrets: Secrets::from_env(&Vec::from_iter(config.settings.api_key_env.as_deref())),
+            serves_a_suite: false,
             ration: Ration::default(),
             shared,
             observed: Mutex::default(),
@@ -110,6 +118,7 @@ impl Caller {
     /// Puts a composite back end's line under the limits of the run that uses it.
     fn join(&mut self, shared: &Arc<Shared>) {
         (self.shared, self.limits) = (shared.clone(), Limits::new(&*self.backend, shared));
+        self.serves_a_suite = true;
         self.backend.lines_mut().iter_mut().for_each(|line| line.0.join(shared));
     }
 
@@ -120,10 +129,29 @@ impl Caller {
 
     /// The back end's settings, with what the config adds to each task.
     pub(crate) fn resolved(&self) -> Resolved {
-        let mut resolved = self.backend.resolved();
-        resolved.extend(self.framing.resolved());
-        self.secrets.scrub_settings(&mut resolved);
-        resolved
+        masked(self.unmasked())
+    }
+
+    /// The same with its credentials, which must never leave the process.
+    pub(crate) fn unmasked(&self) -> Resolved {
+        self.backend.resolved().into_iter().chain(self.framing.resolved()).collect()
+    }
+
+    /// What stands behind those settings now.
+    pub(crate) async fn facts(&self, inquiry: Inquiry) -> Facts {
+        let deployment = self.backend.deployment(inquiry).await;
+        let mut facts = Facts { deployment, ..self.footprint.facts() };
+        for (index, line) in self.backend.lines().iter().enumerate() {
+            facts.add_line(index, Box::pin(line.0.facts(inquiry)).await);
+        }
+        facts
+    }
+
+    /// The part of that which no server is asked for.
+    pub(crate) fn local_facts(&self) -> Facts {
+        let (mut facts, lines) = (self.footprint.facts(), self.backend.lines().iter());
+        lines.enumerate().for_each(|(index, line)| facts.add_line(index, line.0.local_facts()));
+        facts
     }
 
     /// Tool definitions that the run will send, for a probe to try.
@@ -152,7 +180,7 @@ impl Caller {
 
     /// The error that ends a run on this failure.
     pub fn give_up(&self, failure: &Failure) -> Error {
-        let message = self.scrubbed(&failure.message);
+        let message = redact(&failure.message, Scope::Message);
         let said = format!("{}: {message}", self.name);
         if let Some(wait) = failure.long_wait() {
             let remedy = format!("run the same command again in {} s, as it asks", wait.as_secs());
@@ -185,13 +213,6 @@ impl Caller {
                 "check that the server is up and the address is right, then run the same command again",
             ),
         }
-    }
-
-    /// A server's words, fit to be stored or shown.
-    pub(crate) fn scrubbed(&self, message: &str) -> String {
-        let mut message = message.to_owned();
-        self.secrets.scrub_message(&mut message);
-        message
     }
 
     /// Repeats a request that calls no model, as a call would be repeated.
@@ -278,8 +299,11 @@ impl Caller {
         Err(Error::usage(message, format!("give its config a line such as {remedy}")))
     }
 
-    fn check(&self, reply: &Reply) -> Result<(), Refusal> {
+    pub(crate) fn check(&self, reply: &Reply) -> Result<(), Refusal> {
         let mut observed = self.observed();
+        if !observed.would_learn_from(reply) {
+            return self.wrong_tier(reply).map_or(Ok(()), |it| Err(Refusal::of(&self.name, it)));
+        }
         let mut with_reply = observed.clone();
         with_reply.see(reply);
         match with_reply.contradiction(&self.label).or_else(|| self.wrong_tier(reply)) {
@@ -327,12 +351,12 @@ impl Caller {
         cost.map_or(Bill::Unknown, Bill::Known)
     }
 
-    /// Adds what the runner knows to a back end's reply, and takes out what must not be kept.
+    /// Adds what the runner knows to a back end's reply. Its text is still as it arrived.
     pub(crate) fn complete(&self, reply: Reply) -> Reply {
         let mut reply = reply.settled();
         reply.at = Some(jiff::Timestamp::now().as_second());
         reply.cost_usd = self.pricing.cost_of_new(&reply).map(|cost| cost.normalize());
-        self.secrets.scrub_reply(&mut reply);
+        reply.conceal_labels();
         reply
     }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
+use pi_eval_core::secrets::names_a_secret;
 use pi_eval_suite::{LoadError, Problem, read_text, suggest};
 use serde::Deserialize;
 use toml::Spanned;
@@ -10,7 +11,6 @@ use toml::de::{DeTable, DeValue, Deserializer};
 
 use super::{Config, Origin, Settings, problem};
 use crate::Error;
-use crate::secrets::looks_secret;
 
 /// A TOML file's text, for turning spans into lines.
 pub struct Source<'a> {
@@ -77,7 +77,7 @@ impl<'a> Source<'a> {
             .map(|key| {
                 let typed = key.get_ref();
                 let remedy = match suggest(typed, known.iter().copied()) {
-                    _ if looks_secret(typed) => {
+                    _ if names_a_secret(typed) => {
                         "keep keys out of files: name the variable that holds it in `api_key_env`"
                             .to_owned()
                     }

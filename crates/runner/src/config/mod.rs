@@ -40,8 +40,9 @@ struct Origin {
     /// The line of each key that was written.
     lines: BTreeMap<String, usize>,
     runtime_chooses_model: bool,
-    /// What its agent must not see, if it is to do workspace tasks.
-    hidden: Option<Vec<PathBuf>>,
+    /// The suite's files, the store and the reports. An agent must not see them.
+    not_its_own: Vec<PathBuf>,
+    does_workspace_tasks: bool,
 }
 
 impl Config {
@@ -66,18 +67,23 @@ impl Config {
     /// sandbox, which hides the tasks' files and the store. [`Runner`](crate::Runner) does this itself.
     #[must_use]
     pub fn for_tasks(mut self, tasks: &[Task], options: &Options) -> Self {
-        self.origin.hidden = tasks.iter().any(|task| task.workspace().is_some()).then(|| {
-            let workspaces = tasks.iter().filter_map(Task::workspace);
-            let named = workspaces.flat_map(|it| it.answers.iter().chain(&it.folder));
-            let named = named.chain(&options.hidden).chain([&options.store]).map(|path| &**path);
-            let files = tasks.iter().map(|task| Path::new(&*task.file));
-            BTreeSet::from_iter(named.chain(files)).into_iter().map(Path::to_owned).collect()
-        });
+        let workspaces = || tasks.iter().filter_map(Task::workspace);
+        let named = workspaces().flat_map(|it| it.answers.iter().chain(&it.folder));
+        let named = named.chain(&options.hidden).chain([&options.store]).map(|path| &**path);
+        let files = tasks.chunk_by(|a, b| a.file == b.file).map(|it| Path::new(&*it[0].file));
+        let all = BTreeSet::from_iter(named.chain(files));
+        self.origin.not_its_own = all.into_iter().map(Path::to_owned).collect();
+        self.origin.does_workspace_tasks = workspaces().next().is_some();
         self
     }
 
+    /// What its agent must not see, if it is to do workspace tasks.
     pub(crate) fn hidden(&self) -> Option<&[PathBuf]> {
-        self.origin.hidden.as_deref()
+        self.origin.does_workspace_tasks.then(|| self.not_its_own())
+    }
+
+    pub(crate) fn not_its_own(&self) -> &[PathBuf] {
+        &self.origin.not_its_own
     }
 
     /// This config as if it were written in `file`, to whose folder its paths are then relative.

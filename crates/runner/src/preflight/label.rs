@@ -5,6 +5,13 @@ use serde::{Deserialize, Serialize};
 use super::Check;
 use crate::config::{Settings, Thinking, ToolSetting};
 
+/// What the chat templates of open models, such as SmolLM3's and Qwen3's, take as an order.
+const THINKING_SWITCHES: [&str; 3] = ["/no_think", "/nothink", "detailed thinking off"];
+/// The vendors' own models, for which those are only text.
+const WITHOUT_SWITCHES: [&str; 7] = ["claude", "gemini", "gpt-5", "gpt-6", "o1", "o3", "o4"];
+/// Names that vendors document as standing for another.
+const ALIASES: [(&str, &str); 1] = [("gpt-5.6", "gpt-5.6-sol")];
+
 /// What a config says runs.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Label {
@@ -59,6 +66,18 @@ impl Label {
         if names.is_empty() { "none".to_owned() } else { names.join(", ") }
     }
 
+    /// The check that fails, if this text of a prompt can switch off the thinking that is claimed.
+    pub(crate) fn overruled_by(&self, text: &str, whose: impl Fn() -> String) -> Option<Check> {
+        let level = self.thinking.filter(|level| *level != Thinking::Off)?;
+        let switch = THINKING_SWITCHES.into_iter().find(|switch| text.contains(switch))?;
+        let model = self.model.as_deref().unwrap_or_default().to_ascii_lowercase();
+        let model = model.rsplit('/').next().unwrap_or_default();
+        let has_no_switch = WITHOUT_SWITCHES.iter().any(|start| model.starts_with(start));
+        let found = format!("{} says `{switch}`, which many models obey over the request", whose());
+        let remedy = "take that out, or leave `thinking` unset";
+        (!has_no_switch).then(|| Check::mismatch("thinking", level, found, remedy))
+    }
+
     /// Whether a reply from the model called `served` is a reply from the labelled model.
     pub fn admits_model(&self, served: &str) -> bool {
         let mut names = self.model.iter().chain(&self.served_as);
@@ -77,7 +96,20 @@ fn is_same_model(asked: &str, served: &str) -> bool {
     if ["fable", "opus", "sonnet", "haiku"].contains(&asked) {
         return served.starts_with(&format!("claude-{asked}-"));
     }
-    let matches = |asked, served: &str| served.strip_prefix(asked).is_some_and(is_version_suffix);
+    let matches = |asked: &str, served: &str| {
+        let documented = ALIASES.iter().find(|(alias, _)| *alias == asked).map(|(_, name)| *name);
+        let newest = asked.strip_suffix("-latest");
+        let first = asked.strip_suffix("-0").filter(|_| asked.starts_with("claude-"));
+        let mut names = [Some(asked), documented, newest, first].into_iter().flatten();
+        // `gemini-flash-latest` is the newest `gemini-N-flash`.
+        let unnumbered = served
+            .split('-')
+            .filter(|part| !part.starts_with(char::is_numeric) && *part != "preview");
+        names.any(|name| served.strip_prefix(name).is_some_and(is_version_suffix))
+            || newest.is_some_and(|family| {
+                family.starts_with("gemini-") && unnumbered.eq(family.split('-'))
+            })
+    };
     // Gateways add or drop a vendor's name. Two different vendors' names are two models.
     matches(asked, served)
         || asked.split_once('/').is_some_and(|(_, bare)| matches(bare, served))
@@ -103,6 +135,16 @@ mod tests {
         }
         assert!(is_same_model("openrouter/meta/llama", "meta/llama"));
         assert!(is_same_model("sonnet[1m]", "claude-sonnet-5-6"));
+        for (alias, served) in [
+            ("gpt-5.6", "gpt-5.6-sol"),
+            ("claude-3-7-sonnet-latest", "claude-3-7-sonnet-20250219"),
+            ("claude-sonnet-4-0", "claude-sonnet-4-20250514"),
+            ("gemini-flash-latest", "gemini-3.8-flash"),
+        ] {
+            assert!(is_same_model(alias, served), "{alias}");
+        }
+        assert!(!is_same_model("gpt-5.6", "gpt-5.6-luna"));
+        assert!(!is_same_model("gemini-flash-latest", "gemini-3.5-flash-lite"));
         assert!(!is_same_model("sonnet", "claude-haiku-5-5"));
         assert!(!is_same_model("meta/llama", "stranger/llama"));
         assert!(!is_same_model("gpt-5-2025-08-07", "gpt-5"));

@@ -10,8 +10,10 @@ use std::fmt::{self, Display};
 pub use label::Label;
 pub(crate) use observed::Observed;
 pub use pair::Difference;
-pub(crate) use pair::{Identity, differences, refuse_sameness};
+pub(crate) use pair::{Identity, are_two_snapshots, differences, refuse_sameness};
+use pi_eval_core::secrets::{Scope, redact};
 pub use probe::Probe;
+pub(crate) use probe::REASONS;
 use serde::{Deserialize, Serialize};
 
 use crate::backend::Resolved;
@@ -63,7 +65,8 @@ impl Check {
         evidence: Evidence,
         found: impl Display,
     ) -> Self {
-        let (asked, found) = (asked.to_string(), found.to_string());
+        let [asked, found] = [asked.to_string(), found.to_string()]
+            .map(|text| redact(&text, Scope::Document).into_owned());
         Self { setting: setting.to_owned(), asked, found, evidence, remedy: None }
     }
 
@@ -74,7 +77,7 @@ impl Check {
         found: impl Display,
         remedy: impl Display,
     ) -> Self {
-        let remedy = Some(remedy.to_string());
+        let remedy = Some(redact(&remedy.to_string(), Scope::Document).into_owned());
         Self { remedy, ..Self::passed(setting, asked, Evidence::Mismatch, found) }
     }
 
@@ -104,7 +107,7 @@ pub struct Attestation {
 }
 
 /// The evidence for one side.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct SideEvidence {
     /// The side's name.
     pub name: String,
@@ -114,6 +117,15 @@ pub struct SideEvidence {
     pub run: Option<String>,
     #[serde(skip)]
     pub(crate) stamp: Option<String>,
+    /// The model that its config named.
+    #[serde(skip)]
+    pub(crate) asked: Option<String>,
+    /// The model that answered, unless the config declares it under `served_as`.
+    #[serde(skip)]
+    pub(crate) served: Option<String>,
+    /// What identifies the weights, on a server of the user's own.
+    #[serde(skip)]
+    pub(crate) weights: Option<serde_json::Value>,
     /// All that shapes its replies.
     pub settings: Resolved,
     /// Its checks.

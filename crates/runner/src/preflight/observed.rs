@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Check, Evidence, Label};
 use crate::Reply;
+use crate::backend::Resolved;
 use crate::config::Thinking;
 
 /// Adaptive models skip reasoning on easy tasks, so only a long run of replies with none, and no
@@ -111,6 +112,25 @@ impl Observed {
             let found = format!("none of {} replies has any reasoning", self.unreasoned);
             Check::mismatch("thinking", asked, found, super::probe::NO_THINKING_REMEDY)
         })
+    }
+
+    /// Whether a side that sets no level has turned out to run as `off` would.
+    pub fn thinks_no_more_than_off(&self, label: &Label, effective: &Resolved) -> bool {
+        let saw_none = effective.get("thinking").is_some_and(|it| it == super::probe::NO_REASONING);
+        let is_silent = self.reasoned == 0 && self.unreasoned >= SILENT_REPLIES_THAT_CONTRADICT;
+        saw_none && is_silent && label.thinking.is_none_or(|level| level == Thinking::Off)
+    }
+
+    /// The model that answered, unless the label declares it as just another name.
+    pub fn snapshot(&self, label: &Label) -> Option<&str> {
+        self.models.iter().find(|model| !label.served_as.contains(model)).map(String::as_str)
+    }
+
+    /// Whether this reply would add a model or a level, or the first reasoning.
+    pub fn would_learn_from(&self, reply: &Reply) -> bool {
+        reply.model.as_ref().is_some_and(|model| !self.models.contains(model))
+            || reply.thinking.is_some_and(|level| !self.levels.contains(&level))
+            || reply.reasoned == Some(true) && self.reasoned == 0
     }
 
     /// The evidence for the model, if the label names one.

@@ -6,9 +6,11 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Check, SideEvidence};
+use super::{Check, Preflight, SideEvidence};
 use crate::Refusal;
 use crate::backend::Resolved;
+use crate::identity::WEIGHTS;
+use crate::price::without_version;
 
 /// Settings that change with another, and are then no second change.
 const FOLLOW_FROM: [(&str, &str); 4] = [
@@ -31,7 +33,7 @@ pub struct Difference {
 pub(crate) enum Identity<'a> {
     Live {
         resolved: &'a Resolved,
-        effective: Option<&'a Resolved>,
+        effective: Option<Resolved>,
     },
     /// The files, or the stored run, that its replies come from.
     Saved(&'a [PathBuf]),
@@ -51,7 +53,63 @@ pub(crate) fn differences(sides: &[SideEvidence]) -> Vec<Difference> {
             differences.retain(|difference| difference.setting != effect);
         }
     }
+    let has = |setting| differences.iter().any(|difference| difference.setting == setting);
+    if !has("model") && unasked_snapshots(sides).is_some() {
+        let values = sides.iter().map(|side| side.served.clone().into()).collect();
+        differences.push(Difference { setting: "model".to_owned(), values });
+    } else if !has("model") && !has("base_url") && other_weights(sides).is_some() {
+        let values = sides.iter().map(|side| side.weights.clone().into()).collect();
+        differences.push(Difference { setting: WEIGHTS.to_owned(), values });
+    }
     differences
+}
+
+/// Whether two sides that ask for one model, each given as asked and served, got two versions of it.
+pub(crate) fn are_two_snapshots(sides: [(&Option<String>, &Option<String>); 2]) -> bool {
+    let [(asked_a, Some(a)), (asked_b, Some(b))] = sides else { return false };
+    // A gateway may put a vendor's name before the same model's.
+    let [a, b] = [a, b].map(|name| name.rsplit('/').next().unwrap_or(name).to_lowercase());
+    let is_one_name = match (asked_a, asked_b) {
+        (Some(asked_a), Some(asked_b)) => asked_a.eq_ignore_ascii_case(asked_b),
+        (None, None) => without_version(&a) == without_version(&b),
+        _ => false,
+    };
+    is_one_name && a.trim_end_matches(":latest") != b.trim_end_matches(":latest")
+}
+
+fn pairs(sides: &[SideEvidence]) -> impl Iterator<Item = [&SideEvidence; 2]> {
+    sides.iter().skip(1).map(|other| [&sides[0], other])
+}
+
+fn unasked_snapshots(sides: &[SideEvidence]) -> Option<[&SideEvidence; 2]> {
+    pairs(sides).find(|pair| are_two_snapshots(pair.map(|side| (&side.asked, &side.served))))
+}
+
+fn other_weights(sides: &[SideEvidence]) -> Option<[&SideEvidence; 2]> {
+    pairs(sides).find(|[a, b]| a.weights.is_some() && b.weights.is_some() && a.weights != b.weights)
+}
+
+impl Preflight {
+    /// Refuses if the model changed under its name, so that a gate would credit that to the configs.
+    pub fn require_the_models_asked_for(&self) -> Result<(), Refusal> {
+        let differs = |setting| self.differences.iter().any(|it| it.setting == setting);
+        let is_confounded = differs(WEIGHTS)
+            && self.differences.iter().any(|it| ![WEIGHTS, "backend"].contains(&&*it.setting));
+        let ([a, b], found) = match (unasked_snapshots(&self.sides), other_weights(&self.sides)) {
+            (Some(pair), _) => {
+                let [a, b] = pair.map(|side| side.served.as_deref().unwrap_or_default());
+                (pair, format!("{a} answered one side, and {b} the other"))
+            }
+            (_, Some(pair)) if is_confounded => {
+                (pair, "the server had other weights for each side".to_owned())
+            }
+            _ => return Ok(()),
+        };
+        let remedy = "collect the older side's replies again, or name each version in its config";
+        let check =
+            Check::mismatch("model", a.asked.as_deref().unwrap_or("one model"), found, remedy);
+        Err(Refusal::of(&format!("{} and {}", a.name, b.name), check))
+    }
 }
 
 /// Refuses if any two sides are one thing under two names.
@@ -83,7 +141,7 @@ fn sameness(a: &Identity, b: &Identity) -> Option<(String, &'static str)> {
                               use `pi-eval noise`";
                 return Some(("they resolve to the same settings".to_owned(), remedy));
             }
-            let lost = lost_difference((a, (*a_effective)?), (b, (*b_effective)?))?;
+            let lost = lost_difference((a, a_effective.as_ref()?), (b, b_effective.as_ref()?))?;
             let remedy =
                 "use a model and server that act on this setting, or compare something else";
             Some((lost, remedy))
@@ -116,12 +174,8 @@ mod tests {
 
     fn changed(a: [&str; 2], b: [&str; 2]) -> Vec<String> {
         let side = |[model, entry]: [&str; 2]| SideEvidence {
-            name: String::new(),
-            recorded: false,
-            run: None,
-            stamp: None,
             settings: [("model".into(), model.into()), ("model_entry".into(), entry.into())].into(),
-            checks: Vec::new(),
+            ..SideEvidence::default()
         };
         differences(&[side(a), side(b)]).into_iter().map(|found| found.setting).collect()
     }

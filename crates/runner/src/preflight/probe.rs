@@ -4,10 +4,10 @@ use futures_util::future::try_join_all;
 use pi_eval_suite::Tool;
 
 use super::{Attestation, Check, Evidence, Label, Observed};
-use crate::backend::FailureKind;
+use crate::backend::{Failure, FailureKind};
 use crate::call::Caller;
 use crate::config::Thinking;
-use crate::{Error, Reply, Request};
+use crate::{Error, Outcome, Reply, Request};
 
 const EASY_PROMPT: &str = "Reply with the word OK.";
 
@@ -22,6 +22,15 @@ const HARD_PROMPTS: [&str; 5] = [
 
 pub(super) const NO_THINKING_REMEDY: &str =
     "use a model and server that can think, or remove `thinking` from the config";
+
+/// What thinking comes to where no level can be told.
+pub(crate) const REASONS: &str = "the model reasons";
+pub(super) const NO_REASONING: &str = "no reasoning";
+
+/// Room for a short thought and its closing tag.
+const CAP_FOR_AN_EASY_PROMPT: u32 = 1024;
+/// So many tokens that show no text were spent on reasoning.
+const HIDDEN_TOKENS: u32 = 256;
 
 /// How to probe a back end whose replies carry evidence.
 #[derive(Debug, Clone, Copy, Default)]
@@ -38,15 +47,26 @@ pub struct Probe {
 
 impl Probe {
     /// Sends the probes and weighs what comes back. A contradiction in any reply refuses at once.
-    pub async fn attest(self, caller: &Caller) -> Result<Attestation, Error> {
+    pub async fn attest(mut self, caller: &Caller) -> Result<Attestation, Error> {
         let label = caller.label();
         let mut attestation = Attestation::default();
         // A budget with no level to its name still claims that the model thinks.
         let claim = label.thinking.or(self.budget.map(|_| Thinking::High));
         let prompt = if claim.is_some() { HARD_PROMPTS[0] } else { EASY_PROMPT };
-        let first = caller.probe(&self.request(caller, prompt)).await?;
+        let (mut request, mut first) = self.first(caller, prompt).await?;
         let mut seen = Observed::default();
         seen.see(&first);
+        // A cut reply may end before the tag that closes a thought, or be only an error.
+        let is_open = claim.is_some() && seen.reasoned == 0 && !first.text.is_empty();
+        if first.outcome == Outcome::Truncated
+            && self.cap.is_some()
+            && (is_open || first.model.is_none())
+        {
+            let cap = self.cap.max(Some(CAP_FOR_AN_EASY_PROMPT)).filter(|_| is_open);
+            request = Request { probe_cap: cap, ..caller.probe_request(EASY_PROMPT) };
+            first = caller.probe(&request).await?;
+            seen.see(&first);
+        }
 
         let mut level_is_read = None;
         if let Some(level) = claim {
@@ -76,12 +96,31 @@ impl Probe {
         }
         attestation.checks.splice(0..0, seen.model_check(label));
         if !caller.tools().is_empty() {
-            let with_tools =
-                Request { tools: caller.tools().to_vec(), ..self.request(caller, prompt) };
+            let with_tools = Request { tools: caller.tools().to_vec(), ..request };
             let second = caller.probe(&with_tools).await?;
             attestation.checks.push(weigh_tools(caller.tools(), &first, &second));
         }
         Ok(attestation)
+    }
+
+    /// The first probe. A server may object to its cap alone, which is then left off all probes.
+    async fn first(&mut self, caller: &Caller, prompt: &str) -> Result<(Request, Reply), Error> {
+        let request = self.request(caller, prompt);
+        let cap = request.cap(caller.backend.output_cap());
+        let mut reply = match caller.control(&request).await? {
+            Ok(reply) => reply,
+            Err(failure) if cap != caller.backend.output_cap() && objects_to_the_cap(&failure) => {
+                self.cap = None;
+                return Box::pin(self.first(caller, prompt)).await;
+            }
+            Err(failure) => return Err(caller.give_up(&failure)),
+        };
+        let shows_nothing = reply.outcome == Outcome::Truncated && reply.text.is_empty();
+        if shows_nothing && reply.usage.is_none() && cap >= Some(HIDDEN_TOKENS) {
+            reply.reasoned = Some(true);
+        }
+        caller.check(&reply)?;
+        Ok((request, reply))
     }
 
     /// What sets this side's thinking apart from another's, where that is not the level's name.
@@ -89,8 +128,8 @@ impl Probe {
         match (seen.levels.first(), level_is_read) {
             (Some(reported), _) => Some(reported.to_string()),
             (None, Some(true)) => self.budget.map(|budget| format!("a budget of {budget} tokens")),
-            (None, _) if seen.reasoned > 0 => Some("the model reasons".to_owned()),
-            (None, _) => Some("no reasoning".to_owned()),
+            (None, _) if seen.reasoned > 0 => Some(REASONS.to_owned()),
+            (None, _) => Some(NO_REASONING.to_owned()),
         }
     }
 
@@ -113,6 +152,12 @@ impl Probe {
             Err(_) => None,
         })
     }
+}
+
+fn objects_to_the_cap(failure: &Failure) -> bool {
+    let says = |word| failure.message.to_lowercase().contains(word);
+    // A gateway may pass on no more than that its host refused.
+    failure.kind == FailureKind::Rejected && (says("token") || says("provider returned error"))
 }
 
 fn weigh_thinking(level: Thinking, level_is_read: Option<bool>, seen: &Observed) -> Check {

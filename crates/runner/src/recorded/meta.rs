@@ -11,9 +11,9 @@ use serde_json::value::RawValue;
 use crate::backend::Resolved;
 use crate::config::{Thinking, problem};
 use crate::store::Digest;
-use crate::{Outcome, Reply, Usage};
+use crate::{FirstGrade, Outcome, Reply, Usage};
 
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -23,6 +23,9 @@ pub(super) struct Meta {
     pub run: Option<String>,
     pub model_requested: Option<String>,
     pub model: Option<String>,
+    /// What identified the weights, on a server of the user's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weights: Option<serde_json::Value>,
     #[serde(deserialize_with = "level")]
     pub thinking_level: Option<Thinking>,
     pub tools_observed: Option<Vec<String>>,
@@ -39,6 +42,12 @@ pub(super) struct TaskMeta {
     pub id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prompt: Option<Digest>,
+    /// The same with the columns that the config added, if it added any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub with_columns: Option<Digest>,
+    /// As in a reply. For a diff, it holds no grades.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub redacted: Option<Vec<FirstGrade>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ok: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -121,7 +130,7 @@ impl Meta {
 }
 
 impl TaskMeta {
-    pub fn of(id: &str, prompt: Digest, reply: &Reply) -> Self {
+    pub fn of(id: &str, [prompt, with_columns]: [Digest; 2], reply: &Reply) -> Self {
         let usage = MetaUsage {
             input: reply.usage.map(|usage| usage.total_input()),
             output: reply.usage.map(|usage| usage.output),
@@ -131,6 +140,11 @@ impl TaskMeta {
         Self {
             id: id.to_owned(),
             prompt: Some(prompt),
+            with_columns: Some(with_columns).filter(|digest| *digest != prompt),
+            redacted: match &reply.work {
+                Some(work) => work.redacted.then(Vec::new),
+                None => reply.redacted.clone(),
+            },
             ok: None,
             outcome: Some(reply.outcome),
             stop_reason: reply.stop_reason.clone(),
@@ -143,6 +157,10 @@ impl TaskMeta {
     /// Adds what is recorded here to a reply of which only the text was known.
     pub fn describe(&self, reply: &mut Reply) {
         reply.outcome = self.outcome();
+        match &mut reply.work {
+            Some(work) => work.redacted = self.redacted.is_some(),
+            None => reply.redacted.clone_from(&self.redacted),
+        }
         reply.error = (!reply.outcome.is_final()).then(|| {
             let reason = self.stop_reason.as_deref().unwrap_or("a failure");
             self.error.clone().unwrap_or_else(|| format!("the recording ends with {reason}"))
@@ -163,15 +181,13 @@ impl TaskMeta {
     }
 
     fn outcome(&self) -> Outcome {
-        let stop = self.stop_reason.as_deref().map(str::to_ascii_lowercase);
-        self.outcome.unwrap_or(match stop.as_deref() {
-            Some("length" | "max_tokens" | "max_output_tokens") => Outcome::Truncated,
-            Some("content_filter" | "refusal" | "safety") => Outcome::Filtered,
-            Some("timeout") => Outcome::Timeout,
-            _ if self.ok == Some(false) => Outcome::Error,
-            None | Some("stop" | "end_turn" | "stop_sequence" | "completed") => Outcome::Answered,
-            Some("tooluse" | "tool_use" | "tool_calls") => Outcome::Answered,
-            Some(_) => Outcome::Error,
+        let stop =
+            self.stop_reason.as_deref().map_or(Some(Outcome::Answered), Outcome::of_stop_reason);
+        self.outcome.unwrap_or(match stop {
+            Some(Outcome::Answered) if self.ok == Some(false) || self.error.is_some() => {
+                Outcome::Error
+            }
+            stop => stop.unwrap_or(Outcome::Error),
         })
     }
 }

@@ -7,9 +7,10 @@ mod single;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-pub use export::record;
+pub(crate) use export::Spool;
 use pi_eval_suite::{Answers, Task};
 use rayon::prelude::*;
+use rust_decimal::Decimal;
 pub use single::Recording;
 
 use self::meta::{Meta, TaskMeta};
@@ -17,6 +18,7 @@ use crate::backend::{Resolved, reject_unused_keys, resolve_keys};
 use crate::config::{BackendKind, Config, Settings};
 use crate::preflight::{Check, Evidence, Label, Observed};
 use crate::price::Pricing;
+use crate::prompts::Prompts;
 use crate::store::Digest;
 use crate::table::{Entry, Table};
 use crate::{Error, MAX_REPS, Refusal, Reply};
@@ -84,6 +86,7 @@ impl Recorded {
         let first = &files[0].1;
         settings.extend(first.settings.clone().into_iter().filter(|(key, _)| key != "backend"));
         settings.extend(first.stated());
+        let settings = crate::conceal::masked(settings);
         let (name, pricing) = (config.name.clone(), Pricing::of(config));
         Ok(Self { loaded, name, files, identity, claimed, settings, pricing })
     }
@@ -93,15 +96,28 @@ impl Recorded {
         self.metas().filter_map(|meta| meta.run.clone())
     }
 
+    /// The model that the config asked for when these were recorded, or that its own config names.
+    pub fn model_asked_for(&self) -> Option<String> {
+        let first = &self.files[0].1;
+        let asked = first.settings.get("model").or(self.claimed.get("model"));
+        asked.and_then(|it| it.as_str()).map(str::to_owned).or(first.model_requested.clone())
+    }
+
+    pub fn weights(&self) -> Option<serde_json::Value> {
+        self.files[0].1.weights.clone()
+    }
+
     /// Fills `table` with up to `reps` repetitions.
     pub fn read<T: Send>(
         &mut self,
-        tasks: &[Task],
+        prompts: &Prompts,
         reps: usize,
         table: &mut Table<T>,
         observed: &mut Observed,
         map: &(impl Fn(usize, &Reply) -> T + Sync),
     ) -> Result<(), Error> {
+        let (tasks, was_stored) = (prompts.tasks, self.stamps().next().is_some());
+        let digests = if was_stored { prompts.digests() } else { &[] };
         for (path, meta) in self.files.iter().take(reps).skip(table.reps()) {
             let answers = self.loaded.take().map_or_else(|| Answers::load(path), Ok)?;
             let notes: HashMap<_, _> = meta.tasks.iter().map(|note| (&*note.id, note)).collect();
@@ -112,8 +128,10 @@ impl Recorded {
                 Error::from(Refusal::of(&self.name, check))
             };
             let changed = |task: &&Task| {
-                let recorded = notes.get(&*task.id).and_then(|note| note.prompt);
-                recorded.is_some_and(|recorded| recorded != Digest::of(task))
+                notes.get(&*task.id).is_some_and(|note| {
+                    note.prompt.is_some_and(|recorded| recorded != Digest::of(task))
+                        || note.with_columns.is_some_and(|recorded| recorded != prompts.hash(task))
+                })
             };
             if let Some(task) = tasks.iter().find(changed) {
                 return Err(refuse(format!(
@@ -123,8 +141,14 @@ impl Recorded {
             }
             let entry = |(index, task): (usize, &Task)| {
                 let note = notes.get(&*task.id).copied();
-                let reply = reply_for(&answers, &task.id, note, task.workspace().is_some())?;
-                let entry = Entry::new(&reply, self.pricing.cost(&reply), map(index, &reply));
+                let mut reply = reply_for(&answers, &task.id, note, task.workspace().is_some())?;
+                prompts.concealer.conceal(&mut reply, [index]);
+                // Tasks with one prompt shared a reply, which was paid for once.
+                let is_twin =
+                    digests.get(index).is_some_and(|it| prompts.first(*it) != Some(index));
+                let cost =
+                    self.pricing.cost(&reply).map(|it| if is_twin { Decimal::ZERO } else { it });
+                let entry = Entry::new(&reply, cost, map(index, &reply));
                 Some((entry, reply.reasoned.filter(|_| reply.outcome.is_final())))
             };
             let (entries, reasoned): (Vec<_>, Vec<_>) = tasks

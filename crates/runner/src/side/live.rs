@@ -1,29 +1,50 @@
 //! A side that calls a model, and the stored run that it continues.
 
+use std::cell::Cell;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::choice::{Baseline, Choice};
 use super::stored::Stored;
-use crate::backend::Resolved;
+use crate::backend::{Inquiry, Resolved};
 use crate::call::Caller;
 use crate::event::{Event, Listener};
+use crate::identity::{Facts, SNAPSHOT};
 use crate::preflight::{Attestation, Check, Observed};
-use crate::store::{Run, RunInfo, Store};
+use crate::prompts::Prompts;
+use crate::store::{Run, RunInfo, Start, Store};
 use crate::{Error, Options, Refusal};
 
 pub(crate) struct Live {
     pub caller: Caller,
     /// The back end's settings, with what the config adds to each task.
     pub resolved: Resolved,
+    /// What stands behind those settings now.
+    pub facts: Facts,
     /// Set by [`Live::attach`].
     pub stored: Option<Stored>,
     /// The evidence that this command gathered.
     attested: Option<Attestation>,
     /// Whether an earlier command began its run.
     resumed: bool,
+    /// Whether it is being tried against an earlier run of its name. It must not take that run's
+    /// place as `@NAME`, or a gate that failed would pass when it is run again.
+    is_trial: bool,
+    has_replied: Cell<bool>,
 }
 
 impl Live {
     pub fn new(caller: Caller) -> Self {
-        let resolved = caller.resolved();
-        Self { caller, resolved, stored: None, attested: None, resumed: false }
+        Self {
+            resolved: caller.resolved(),
+            caller,
+            facts: Facts::default(),
+            stored: None,
+            attested: None,
+            resumed: false,
+            is_trial: false,
+            has_replied: Cell::new(false),
+        }
     }
 
     /// What the store files this config under.
@@ -31,92 +52,148 @@ impl Live {
         crate::store::key(&self.resolved, options.purpose.as_deref())
     }
 
-    /// Chooses the run to continue: the config's newest, unless its replies must not be reused.
+    pub fn run(&self) -> Option<&Run> {
+        self.stored.as_ref().map(|stored| &stored.run)
+    }
+
+    /// Learns what stands behind the config now.
+    pub async fn inspect(&mut self, options: &Options) {
+        let inquiry = if options.read_only { Inquiry::Ask } else { Inquiry::Measure };
+        self.facts = self.caller.facts(inquiry).await;
+    }
+
+    /// Takes up the run with the replies that are still valid, or a new one.
     pub async fn attach(
         &mut self,
         store: &Store,
+        prompts: &Prompts<'_>,
         options: &Options,
-        baselines: &[String],
+        baselines: &[Baseline],
         listener: Listener<'_>,
     ) -> Result<(), Error> {
-        let key = self.key(options);
-        let deployment = self.caller.backend.deployment().await;
-        let newest = store.newest(&key)?;
-        let redeployed = newest.as_ref().and_then(|run| run.redeployed(deployment.as_deref()));
-        if let Some((then, now)) = redeployed.filter(|_| options.purpose.is_some()) {
-            let check =
-                Check::mismatch("model", then, now, "serve the weights that this run began with");
-            return Err(Refusal::of(&self.caller.name, check).into());
+        let (key, name) = (self.key(options), &self.caller.name);
+        // A fresh start needs nothing of an earlier run, and so gets past a damaged one.
+        let mut runs =
+            store.runs_of(&key).or_else(|it| if options.fresh { Ok(vec![]) } else { Err(it) })?;
+        if runs.is_empty() {
+            runs = store.masked_otherwise(&self.caller.unmasked(), options.purpose.as_deref())?;
         }
-        let number = newest.as_ref().map_or(1, |run| run.number().saturating_add(1));
-        let reusable = newest.filter(|run| {
-            let reason = self.reason_to_start_afresh(run, deployment.as_deref(), baselines);
-            let may_restart = options.purpose.is_none() && !options.as_stored;
-            let notice = reason.filter(|_| may_restart && !options.fresh);
-            if let Some(reason) = &notice {
-                listener(Event::Notice(&format!("{}: {reason}", self.caller.name)));
+        let Choice { valid, continues, reason, replaces } =
+            self.choose(&runs, prompts, options, baselines).await?;
+        if let Some(reason) = reason {
+            if options.purpose.is_some() {
+                let remedy = "go on with the model and the files that this run began with";
+                let check = Check::mismatch("model", "what began the run", reason, remedy);
+                return Err(Refusal::of(name, check).into());
             }
-            !options.fresh && notice.is_none()
-        });
-        self.resumed = reusable.is_some();
-        if self.resumed && self.caller.backend.changes_unseen() && !options.as_stored {
-            let notice = "going on with its unfinished run; if it has changed since, use --fresh";
-            listener(Event::Notice(&format!("{}: {notice}", self.caller.name)));
+            let how = if valid.is_empty() { "afresh" } else { "for some replies again" };
+            listener(Event::Notice(&format!("{name}: asking {how}, because {reason}")));
         }
-        let is_baseline =
-            |run: &Run| run.name() == self.caller.name && baselines.contains(&run.stamp());
-        let trial = !baselines.is_empty() && store.runs()?.iter().any(is_baseline);
-        let mut run = reusable.unwrap_or_else(|| {
-            let info = RunInfo {
-                name: self.caller.name.clone(),
-                started: jiff::Timestamp::now(),
-                resolved: self.resolved.clone(),
-                label: self.caller.label().clone(),
-                deployment,
-                attestation: None,
-                trial,
-            };
-            store.new_run(&key, number, info)
-        });
-        if run.info.trial && baselines.is_empty() && !options.read_only {
-            run.adopt()?;
+        self.is_trial = self.is_tried_against(store, baselines)?;
+        self.resumed = !valid.is_empty();
+        let mut valid = valid.into_iter();
+        let run = match continues.then(|| valid.next()).flatten() {
+            Some(run) => run,
+            None => store.new_run(&key, self.info(runs.last(), replaces, options))?,
+        };
+        for part in valid {
+            run.absorb(&part)?;
         }
-        let mut stored = Stored::new(run);
-        stored.pricing = self.caller.pricing.clone();
-        self.stored = Some(stored);
+        if self.resumed && !options.read_only && !run.is_pinned() {
+            run.pin(&self.facts)?;
+        }
+        self.stored = Some(Stored::new(run, self.caller.pricing.clone()));
         Ok(())
     }
 
-    fn reason_to_start_afresh(
-        &self,
-        run: &Run,
-        now: Option<&str>,
-        baselines: &[String],
-    ) -> Option<String> {
-        let reason = match run.redeployed(now) {
-            _ if baselines.contains(&run.stamp()) => {
-                "its stored replies are the other side's".to_owned()
-            }
-            _ if run.is_finished() => "it can change unseen, and lists no `inputs`".to_owned(),
-            Some((then, now)) => format!("the server had {then}, and now has {now}"),
-            None => return None,
+    fn is_tried_against(&self, store: &Store, baselines: &[Baseline]) -> Result<bool, Error> {
+        let name = &self.caller.name;
+        let ours =
+            Vec::from_iter(baselines.iter().filter(|it| it.name.iter().all(|it| it == name)));
+        let is_baseline = |run: &Run| {
+            ours.iter().any(|it| it.stamp == run.stamp())
+                && (run.name() == name || run.last_used_as(name).is_some())
         };
-        Some(format!("asking afresh, because {reason}"))
+        Ok(!ours.is_empty() && store.runs()?.iter().any(is_baseline))
+    }
+
+    fn info(&self, newest: Option<&Run>, replaces: bool, options: &Options) -> RunInfo {
+        // Runs are ordered by their start, and a clock can be set back.
+        let after =
+            newest.and_then(|run| run.started().checked_add(SignedDuration::from_nanos(1)).ok());
+        RunInfo {
+            name: self.caller.name.clone(),
+            started: after.into_iter().fold(Timestamp::now(), Timestamp::max),
+            resolved: self.resolved.clone(),
+            label: self.caller.label().clone(),
+            deployment: None,
+            attestation: None,
+            trial: self.is_trial,
+            changes_unseen: self.caller.backend.changes_unseen(),
+            start: match (replaces, options.shard) {
+                (false, _) => Start::Plain,
+                (true, None) => Start::Fresh,
+                (true, Some(_)) => Start::FreshShard,
+            },
+        }
+    }
+
+    /// What the probes have shown to have changed since its run's replies were made.
+    pub fn change(&self) -> Result<Option<String>, Error> {
+        let then = self.run().filter(|_| self.attested.is_some()).map(Run::facts).transpose()?;
+        Ok(then.and_then(|then| self.facts.deployment.change_since(&then.deployment)))
+    }
+
+    /// Saves the run with its facts, before any call.
+    pub fn begin_collecting(&mut self) -> Result<(), Error> {
+        let Some(stored) = self.stored.as_mut().filter(|stored| !stored.collecting) else {
+            return Ok(());
+        };
+        stored.collecting = true;
+        stored.run.save()?;
+        stored.run.pin(&self.facts)?;
+        self.note_use()
+    }
+
+    /// Files that have changed by the time of its first reply are the program's own output.
+    pub fn before_saving_a_reply(&self) -> Result<(), Error> {
+        let Some(run) = self.run().filter(|_| !self.has_replied.replace(true)) else {
+            return Ok(());
+        };
+        let mut facts = self.facts.clone();
+        facts.excuse_outputs(&self.caller.local_facts());
+        run.pin(&facts)
+    }
+
+    /// What changed under the calls of this command, if it made any.
+    pub async fn edit_during_calls(&self) -> Result<Option<String>, Error> {
+        let Some(run) = self.run().filter(|_| self.has_replied.get()) else { return Ok(None) };
+        let now = match self.facts.deployment.details.keys().any(|name| name != SNAPSHOT) {
+            true => self.caller.facts(Inquiry::Ask).await,
+            false => self.caller.local_facts(),
+        };
+        Ok(now.edit_since(&run.facts()?))
+    }
+
+    /// Makes its run the one that `@NAME` means.
+    pub fn note_use(&self) -> Result<(), Error> {
+        let run = self.run().filter(|run| !self.is_trial && Run::is_at(run.dir()));
+        run.map_or(Ok(()), |run| run.note_use(&self.caller.name))
     }
 
     /// Ends the run for good, if its back end can change unseen. A run with failed calls gets one
     /// more command to mend them: any longer, and one task that always fails would keep it open.
     pub fn close(&self, has_failures: bool) -> Result<(), Error> {
         let ends = self.caller.backend.changes_unseen() && (self.resumed || !has_failures);
-        let run = self.stored.as_ref().map(|stored| &stored.run);
-        run.filter(|run| ends && Run::is_at(run.dir()) && !run.is_finished())
+        self.run()
+            .filter(|run| ends && Run::is_at(run.dir()) && !run.is_finished())
             .map_or(Ok(()), Run::finish)
     }
 
     /// The evidence from this command, or else from the one that began the run, if that was for the
     /// same claims. A claim that shapes no reply is no part of the run's key.
     pub fn attestation(&self) -> Option<&Attestation> {
-        let info = self.stored.as_ref().map(|stored| &stored.run.info);
+        let info = self.run().map(|run| &run.info);
         let earlier = info.filter(|info| info.label.claims_the_same(self.caller.label()));
         self.attested.as_ref().or_else(|| earlier?.attestation.as_ref())
     }
@@ -126,14 +203,33 @@ impl Live {
         if will_call { self.attested.is_none() } else { self.attestation().is_none() }
     }
 
-    /// Gathers evidence. New replies must agree with what the stored ones have `shown`.
-    pub async fn attest(&mut self, shown: &Observed) -> Result<(), Error> {
-        *self.caller.observed() = shown.clone();
-        let attestation = self.caller.backend.attest(&self.caller).await?;
-        if let Some(stored) = &mut self.stored {
-            stored.run.info.attestation.get_or_insert_with(|| attestation.clone());
+    /// Gathers evidence, and adds to its facts what that shows.
+    pub async fn attest(&mut self, options: &Options) -> Result<(), Error> {
+        self.attested = Some(self.caller.backend.attest(&self.caller).await?);
+        let details = &self.facts.deployment.details;
+        // A server that loads models on demand can only now describe this one.
+        if self.caller.backend.model_api().is_some() && details.len() <= 1 && !options.read_only {
+            let described = self.caller.facts(Inquiry::Measure).await;
+            self.facts.complete_from(&described);
         }
-        self.attested = Some(attestation);
+        let served = self.caller.observed().snapshot(self.caller.label()).map(str::to_owned);
+        self.facts.deployment.details.extend(served.map(|it| (SNAPSHOT.to_owned(), it.into())));
         Ok(())
+    }
+
+    /// Binds this command's evidence to its run. New replies must agree with what the stored ones
+    /// have `shown`.
+    pub fn hold_to(&mut self, shown: &Observed) -> Result<(), Error> {
+        let Some(attested) = self.attested.clone() else { return Ok(()) };
+        let remedy = "collect all replies again with --fresh";
+        let changed = self.change()?.map(|it| Check::mismatch("model", "one model", it, remedy));
+        if let Some(stored) = &mut self.stored {
+            stored.run.info.attestation.get_or_insert(attested);
+        }
+        let mut observed = self.caller.observed();
+        observed.models.extend(shown.models.iter().cloned());
+        observed.levels.extend(&shown.levels);
+        let check = observed.contradiction(self.caller.label()).or(changed);
+        check.map_or(Ok(()), |check| Err(Refusal::of(&self.caller.name, check).into()))
     }
 }

@@ -1,20 +1,26 @@
 //! One side of a comparison: where its replies come from, and what they show about it.
 
+mod choice;
 pub mod imported;
 mod live;
+mod spot_check;
 mod stored;
 
 use std::sync::Arc;
 
 use pi_eval_suite::{Answers, Task};
+use serde_json::Value;
 
+pub(crate) use self::choice::Baseline;
 use self::imported::Imported;
 pub(crate) use self::live::Live;
 use self::stored::Stored;
 use crate::backend::{self, Backend};
 use crate::call::{Caller, Shared};
-use crate::config::{BackendKind, Config};
+use crate::conceal::masked;
+use crate::config::{BackendKind, Config, Thinking};
 use crate::event::{Event, Listener};
+use crate::identity::{SNAPSHOT, WEIGHTS};
 use crate::preflight::{Check, Evidence, Identity, Label, Observed, SideEvidence};
 use crate::prompts::Prompts;
 use crate::recorded::{AnswerFile, Recorded};
@@ -77,9 +83,11 @@ impl Side {
         let (backend, config) = match source {
             Source::Stored(run) => {
                 let label = run.info.label.clone();
-                return side(Kind::Stored(Box::new(Stored::new(run))), label, Observed::default());
+                let stored = Stored::new(run.clone(), run.pricing);
+                return side(Kind::Stored(Box::new(stored)), label, Observed::default());
             }
-            Source::Imported(log) => {
+            Source::Imported(mut log) => {
+                log.settings = masked(log.settings);
                 return side(Kind::Imported(log), Label::default(), Observed::default());
             }
             Source::Answers(file) => return Self::recorded(&file.config, Some(file.answers)),
@@ -92,13 +100,21 @@ impl Side {
             }
             Source::Custom(config, backend) => (backend, config),
         };
-        let unfit =
-            |task| backend::needs_a_folder(&*backend, task).or_else(|| backend.cannot_send(task));
-        if let Some(check) = tasks.iter().find_map(unfit) {
+        let label = Label::of(&config.settings);
+        let unfit = |task: &Task| {
+            let mut texts = task.system.iter().chain(task.messages.iter().map(|it| &it.content));
+            let overruled =
+                || texts.find_map(|it| label.overruled_by(it, || format!("task {}", task.id)));
+            backend::needs_a_folder(&*backend, task)
+                .or_else(|| backend.cannot_send(task))
+                .or_else(overruled)
+        };
+        let mut own = config.settings.system.iter().chain(&config.settings.template);
+        let overruled = own.find_map(|text| label.overruled_by(text, || "the config".to_owned()));
+        if let Some(check) = overruled.or_else(|| tasks.iter().find_map(unfit)) {
             return Err(Refusal::of(&config.name, check).into());
         }
         let caller = Caller::new(&config, backend, tasks, shared.clone())?;
-        let label = caller.label().clone();
         side(Kind::Live(Box::new(Live::new(caller))), label, Observed::default())
     }
 
@@ -109,17 +125,43 @@ impl Side {
         Ok(Self { name: config.name.clone(), kind, label, observed, was_read: false })
     }
 
-    /// The columns that its template adds to each prompt.
+    /// The columns that it adds to each prompt.
     pub fn columns(&self) -> Vec<String> {
         match &self.kind {
             Kind::Live(live) => crate::framing::columns(&live.resolved),
             Kind::Stored(stored) => crate::framing::columns(stored.run.settings()),
-            Kind::Recorded(_) | Kind::Imported(_) => Vec::new(),
+            Kind::Recorded(recorded) => crate::framing::columns(&recorded.settings),
+            Kind::Imported(_) => Vec::new(),
         }
     }
 
-    pub fn uses_the_store(&self) -> bool {
+    /// Whether its replies are, or once were, filed by prompt, so that one can answer several tasks.
+    pub fn files_by_prompt(&self) -> bool {
+        match &self.kind {
+            Kind::Live(_) | Kind::Stored(_) => true,
+            Kind::Recorded(recorded) => recorded.stamps().next().is_some(),
+            Kind::Imported(_) => false,
+        }
+    }
+
+    pub fn is_in_the_store(&self) -> bool {
         matches!(self.kind, Kind::Live(_) | Kind::Stored(_))
+    }
+
+    /// The model that it asks for and the one that answers, by its probes or else by its replies.
+    pub fn models(&self) -> (Option<String>, Option<String>) {
+        let probed = self.live().and_then(|live| live.facts.deployment.details.get(SNAPSHOT));
+        let served = probed.and_then(Value::as_str).or(self.observed.snapshot(&self.label));
+        let asked = match &self.kind {
+            Kind::Recorded(recorded) => recorded.model_asked_for(),
+            _ => self.label.model.clone(),
+        };
+        (asked, served.map(str::to_owned))
+    }
+
+    /// Forgets the replies that were read, as it has taken up another run.
+    pub fn start_over(&mut self) {
+        self.observed = Observed::default();
     }
 
     pub fn live(&self) -> Option<&Live> {
@@ -140,12 +182,6 @@ impl Side {
         }
     }
 
-    pub fn begin_collecting(&mut self) {
-        if let Some(stored) = self.live_mut().and_then(|live| live.stored.as_mut()) {
-            stored.collecting = true;
-        }
-    }
-
     pub fn rewind(&mut self) {
         (self.observed.reasoned, self.observed.unreasoned) = (0, 0);
         self.observed.reviews.clear();
@@ -157,11 +193,16 @@ impl Side {
     }
 
     /// The stored runs whose replies this side holds without being live.
-    pub fn baselines(&self) -> Vec<String> {
+    pub fn baselines(&self) -> Vec<Baseline> {
         match &self.kind {
             Kind::Live(_) | Kind::Imported(_) => Vec::new(),
-            Kind::Recorded(recorded) => recorded.stamps().collect(),
-            Kind::Stored(stored) => vec![stored.run.stamp()],
+            Kind::Recorded(recorded) => {
+                recorded.stamps().map(|stamp| Baseline { stamp, name: None }).collect()
+            }
+            Kind::Stored(stored) => {
+                let name = Some(stored.run.name().to_owned());
+                vec![Baseline { stamp: stored.run.stamp(), name }]
+            }
         }
     }
 
@@ -169,7 +210,13 @@ impl Side {
         match &self.kind {
             Kind::Live(live) => Identity::Live {
                 resolved: &live.resolved,
-                effective: live.attestation().map(|attestation| &attestation.effective),
+                effective: live.attestation().map(|attestation| {
+                    let mut effective = attestation.effective.clone();
+                    if self.observed.thinks_no_more_than_off(&self.label, &effective) {
+                        effective.insert("thinking".to_owned(), Thinking::Off.as_str().into());
+                    }
+                    effective
+                }),
             },
             Kind::Recorded(recorded) => Identity::Saved(&recorded.identity),
             Kind::Stored(stored) => Identity::Saved(&stored.identity),
@@ -187,10 +234,14 @@ impl Side {
     ) -> Result<(), Error> {
         let (stored, is_live) = match &mut self.kind {
             Kind::Recorded(recorded) => {
-                return recorded.read(prompts.tasks, reps, table, &mut self.observed, map);
+                return recorded.read(prompts, reps, table, &mut self.observed, map);
             }
             Kind::Imported(log) => {
-                let map = |task, logged: &imported::Logged| map(task, &logged.reply);
+                let map = |task, logged: &imported::Logged| {
+                    let mut reply = logged.reply.clone();
+                    prompts.concealer.conceal(&mut reply, [task]);
+                    map(task, &reply)
+                };
                 let unused = log.read(prompts.tasks, reps, table, &map)?;
                 if unused > 0 && !std::mem::replace(&mut self.was_read, true) {
                     let (name, all) = (&self.name, log.tasks.len());
@@ -221,7 +272,7 @@ impl Side {
             Kind::Live(live) => (
                 live.attestation().map(|a| a.checks.clone()).unwrap_or_default(),
                 &live.resolved,
-                live.stored.as_ref().map(|stored| &stored.run),
+                live.run(),
             ),
             Kind::Recorded(recorded) => (recorded.checks(&self.label), &recorded.settings, None),
             Kind::Stored(stored) => (of_run(&stored.run), stored.run.settings(), Some(&stored.run)),
@@ -234,7 +285,18 @@ impl Side {
             Kind::Recorded(recorded) => checks.extend(recorded.taken_on_trust()),
             _ => checks.extend(sent_settings(settings)),
         }
+        let facts = run.and_then(|run| run.facts().ok()).unwrap_or_default();
+        let details =
+            self.live().map_or(&facts, |live| &live.facts).deployment.details.get(WEIGHTS);
+        let weights = details.or(facts.deployment.details.get(WEIGHTS)).cloned();
+        let (asked, served) = self.models();
         let evidence = SideEvidence {
+            asked,
+            served,
+            weights: match &self.kind {
+                Kind::Recorded(recorded) => recorded.weights(),
+                _ => weights,
+            },
             name: self.name.clone(),
             recorded: matches!(self.kind, Kind::Recorded(_) | Kind::Imported(_)),
             run: run.filter(|run| Run::is_at(run.dir())).map(Run::id),

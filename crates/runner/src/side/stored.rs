@@ -8,29 +8,24 @@ use rust_decimal::Decimal;
 use crate::preflight::{Check, Observed};
 use crate::price::Pricing;
 use crate::prompts::Prompts;
-use crate::store::{Cursor, Record, Run};
+use crate::store::{Cursor, Record, Run, Start};
 use crate::table::{Entry, Table};
 use crate::{Error, Reply};
 
 pub(crate) struct Stored {
     pub run: Run,
     pub identity: [PathBuf; 1],
-    pub pricing: Pricing,
+    pricing: Pricing,
     cursor: Cursor,
     /// Whether replies that are read from now on were collected by this command.
     pub collecting: bool,
 }
 
 impl Stored {
-    pub fn new(run: Run) -> Self {
+    pub fn new(run: Run, pricing: Pricing) -> Self {
+        let cursor = Cursor::by_precedence(&run);
         let identity = [run.dir().canonicalize().unwrap_or_else(|_| run.dir().to_owned())];
-        Self {
-            run,
-            identity,
-            pricing: Pricing::default(),
-            cursor: Cursor::default(),
-            collecting: false,
-        }
+        Self { run, identity, pricing, cursor, collecting: false }
     }
 
     /// Adds to `table` the replies that were saved since the last call.
@@ -43,10 +38,12 @@ impl Stored {
         map: &(impl Fn(usize, &Reply) -> T + Sync),
     ) -> Result<(), Error> {
         let digests = prompts.digests();
-        let reused = !self.collecting;
+        let (reused, is_first_version) = (!self.collecting, self.run.info.start == Start::Unknown);
         let entries = |record: Record| {
             let first = prompts.first(record.prompt).filter(|_| record.rep <= reps)?;
-            let mut reply = record.reply;
+            // Version 1 saw fewer signs of reasoning.
+            let mut reply = if is_first_version { record.reply.settled() } else { record.reply };
+            prompts.conceal(&mut reply, record.prompt);
             let cost = self.pricing.cost(&reply);
             let entry = |task, cost| {
                 (task, Entry { reused, ..Entry::new(&reply, cost, map(task, &reply)) })
@@ -73,7 +70,7 @@ impl Stored {
     }
 
     pub fn rewind(&mut self) {
-        self.cursor = Cursor::default();
+        self.cursor = Cursor::by_precedence(&self.run);
     }
 
     pub fn damage_notice(&mut self) -> Option<String> {

@@ -7,9 +7,9 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::Run;
 use super::index::{Index, IndexBuilder};
 use super::segment::{Digest, Record, segments};
+use super::{Run, Start};
 use crate::Error;
 
 /// How much is read at once. It bounds memory, whatever the size of the file.
@@ -21,6 +21,7 @@ pub(crate) struct Cursor {
     read: HashMap<String, Position>,
     /// Complete lines that could not be read, as `file:line`.
     pub damaged: Vec<String>,
+    newest_file_first: bool,
 }
 
 #[derive(Default, Clone, Copy)]
@@ -30,6 +31,12 @@ struct Position {
 }
 
 impl Cursor {
+    /// One that meets first the reply that stands, where merged stores bring several for a repetition:
+    /// the newest, or in version 1 the oldest.
+    pub fn by_precedence(run: &Run) -> Self {
+        Self { newest_file_first: run.info.start != Start::Unknown, ..Self::default() }
+    }
+
     /// Reads the records that are new since the last call. `map` runs on all cores, for the prompts
     /// that are `wanted`; `sink` gets its results in the order saved.
     pub fn read<T: Send>(
@@ -52,7 +59,11 @@ impl Cursor {
         map: &(impl Fn(Record) -> Option<T> + Sync),
         sink: &mut impl FnMut(T),
     ) -> Result<(), Error> {
-        for name in segments(run.dir())? {
+        let mut names = segments(run.dir())?;
+        if self.newest_file_first {
+            names.reverse();
+        }
+        for name in names {
             let path = run.dir().join(&name);
             let position = self.read.entry(name).or_default();
             let mut take = |lines: &[&[u8]], lines_before: usize| {

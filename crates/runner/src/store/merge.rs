@@ -1,15 +1,15 @@
-//! Joins stores.
+//! Joins stores, and the runs that are parts of one.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
 
 use serde::Serialize;
 
-use super::run::split_id;
+use super::run::{Start, split_id};
 use super::segment::segments;
-use super::{Run, Store, replace_file};
-use crate::preflight::Check;
-use crate::{Error, Refusal};
+use super::{Cursor, Digest, Record, Run, Store, replace_file};
+use crate::Error;
 
 /// What a merge added.
 #[derive(Debug, Clone, Copy, Default, Serialize)]
@@ -18,6 +18,8 @@ pub struct Merged {
     pub runs: usize,
     /// The files of replies that were copied. Those already present are not.
     pub files: usize,
+    /// The runs that were not joined to another of the same config, as they may not belong to it.
+    pub kept_apart: usize,
 }
 
 impl Store {
@@ -28,60 +30,111 @@ impl Store {
                 format!("{} is not a store: it has no manifest.json", source.root.display());
             return Err(Error::usage(message, "name the folders that --store wrote to"));
         }
-        self.create()?;
-        let mut merged = Merged::default();
+        let mut runs = Vec::new();
         for source in sources {
-            for run in source.runs()? {
-                merged.runs += 1;
-                merged.files += self.merge_run(&run)?;
+            let (readable, damaged) = source.survey()?;
+            damaged.into_iter().next().map_or(Ok(()), |damaged| Err(damaged.error()))?;
+            runs.extend(readable);
+        }
+        runs.sort_by_key(Run::started);
+        self.create()?;
+        let mut merged = Merged { runs: runs.len(), ..Merged::default() };
+        for source in runs {
+            let id = source.id();
+            let key = split_id(&id).map_or(&*id, |(key, _)| key);
+            let present = self.runs_of(key)?;
+            let target = match home_of(&source, &present)? {
+                Some(home) => home.clone(),
+                None => {
+                    merged.kept_apart += usize::from(!present.is_empty());
+                    self.new_run(key, source.info.clone())?
+                }
+            };
+            merged.files += target.absorb(&source)?;
+            target.add_uses(source.uses())?;
+            if source.is_finished() && !target.is_finished() {
+                target.finish()?;
             }
         }
         Ok(merged)
     }
+}
 
-    fn merge_run(&self, source: &Run) -> Result<usize, Error> {
-        let names = segments(source.dir())?;
-        let target = self.target_for(source, &names)?;
-        target.save()?;
-        let mut copied = 0;
-        for name in names {
-            let (from, to) = (source.dir().join(&name), target.dir().join(&name));
-            let size = fs::metadata(&from).map_err(Error::store(&from))?.len();
-            // Files only grow, so of two with one name the longer holds all that the shorter does.
-            if fs::metadata(&to).map_or(true, |present| present.len() < size) {
-                replace_file(&to, |file| io::copy(&mut File::open(&from)?, file).map(drop))?;
-                copied += 1;
-            }
+/// The run among those `present`, oldest first, that `source` is a copy or a part of.
+fn home_of<'a>(source: &Run, present: &'a [Run]) -> Result<Option<&'a Run>, Error> {
+    let (names, facts) = (segments(source.dir())?, source.facts()?);
+    let holds_some = |run: &&Run| names.iter().any(|name| run.dir().join(name).exists());
+    let mut agreeing = Vec::new();
+    for run in present {
+        agreeing.extend(run.facts()?.change_since(&facts).is_none().then_some(run));
+    }
+    let copy = agreeing.iter().copied().find(|run| run.started() == source.started());
+    if let Some(copy) = copy.or_else(|| agreeing.iter().copied().find(holds_some)) {
+        return Ok(Some(copy));
+    }
+    let (earlier, later) =
+        agreeing.split_at(agreeing.partition_point(|it| it.started() < source.started()));
+    let before = earlier.last().map(|&run| (run, [run, source]));
+    let after = later.first().map(|&run| (run, [source, run]));
+    for (home, [first, second]) in before.into_iter().chain(after) {
+        // Only the program itself can tell whether it was the same for both.
+        let is_checkable = |run: &Run| !run.info.changes_unseen && !run.is_finished();
+        if is_checkable(first) && is_checkable(second) && first.is_continued_by(&[second])? {
+            return Ok(Some(home));
         }
-        if source.is_finished() && !target.is_finished() {
-            target.finish()?;
+    }
+    Ok(None)
+}
+
+impl Run {
+    /// Whether its replies may stand beside those of these later runs, which have the same facts.
+    pub(crate) fn is_continued_by(&self, later: &[&Run]) -> Result<bool, Error> {
+        let start = self.info.start;
+        let afresh = Vec::from_iter(later.iter().filter(|run| run.info.start != Start::Plain));
+        if afresh.is_empty() {
+            return Ok(start != Start::Unknown);
         }
-        Ok(copied)
+        // Shards that start afresh replace all before them, but not each other.
+        let is_sibling = |run: &&&Run| run.info.start == start && start != Start::Fresh;
+        if !afresh.iter().all(is_sibling) {
+            return Ok(false);
+        }
+        let ours = self.cells()?;
+        later.iter().try_fold(true, |all, run| Ok(all && run.cells()?.is_disjoint(&ours)))
     }
 
-    /// The run here that continues `source`. One that has finished is not added to: the new replies
-    /// are a later run of something that may have changed since.
-    fn target_for(&self, source: &Run, names: &[String]) -> Result<Run, Error> {
-        let id = source.id();
-        let (key, mut number) = split_id(&id).unwrap_or((&id, 1));
-        loop {
-            let fresh = self.new_run(key, number, source.info.clone());
-            if !Run::is_at(fresh.dir()) {
-                return Ok(fresh);
-            }
-            let present = Run::load(fresh.dir())?;
-            if !present.is_finished() || names.iter().any(|name| present.dir().join(name).exists())
-            {
-                return match present.redeployed(source.info.deployment.as_deref()) {
-                    Some((ours, theirs)) => {
-                        let remedy = "run every shard against the same weights";
-                        let check = Check::mismatch("model", ours, theirs, remedy);
-                        Err(Refusal::of(&source.dir().display().to_string(), check).into())
-                    }
-                    None => Ok(present),
-                };
-            }
-            number += 1;
+    /// Whether it has a copy of all the replies of `other`.
+    pub(crate) fn holds(&self, other: &Run) -> Result<bool, Error> {
+        Ok(self.lacking(other)?.is_empty())
+    }
+
+    /// Copies the replies of `other` that it lacks, and returns how many files that took.
+    pub(crate) fn absorb(&self, other: &Run) -> Result<usize, Error> {
+        self.save()?;
+        if other.is_pinned() {
+            self.pin(&other.facts()?)?;
         }
+        let names = self.lacking(other)?;
+        for name in &names {
+            let from = other.dir().join(name);
+            let copy = |file: &mut File| io::copy(&mut File::open(&from)?, file).map(drop);
+            replace_file(&self.dir().join(name), copy)?;
+        }
+        Ok(names.len())
+    }
+
+    fn lacking(&self, other: &Run) -> Result<Vec<String>, Error> {
+        let size =
+            |run: &Run, name: &str| fs::metadata(run.dir().join(name)).map(|it| it.len()).ok();
+        let mut names = segments(other.dir())?;
+        // Files only grow, so of two with one name the longer holds all that the shorter does.
+        names.retain(|name| size(self, name) < size(other, name));
+        Ok(names)
+    }
+
+    fn cells(&self) -> Result<HashSet<(Digest, usize)>, Error> {
+        let (mut cells, cell) = (HashSet::new(), |it: Record| Some((it.prompt, it.rep)));
+        Cursor::default().read(self, &|_| true, &cell, &mut |cell| _ = cells.insert(cell))?;
+        Ok(cells)
     }
 }

@@ -2,7 +2,9 @@
 //!
 //! ```text
 //! manifest.json                  the format and its version
-//! runs/KEY-N/run.json            the resolved config; KEY is its hash, N counts its fresh starts
+//! runs/KEY-N/run.json            the resolved config; KEY is its hash, N counts its runs
+//! runs/KEY-N/facts.json          what stood behind that config
+//! runs/KEY-N/names.json          when it was last run under each name
 //! runs/KEY-N/replies-*.jsonl     one file for each process that wrote, one reply on each line
 //! locks/                         who is collecting now
 //! ```
@@ -13,6 +15,7 @@
 mod cursor;
 mod index;
 mod merge;
+mod names;
 mod run;
 mod segment;
 
@@ -22,16 +25,20 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use cursor::Cursor;
 pub use merge::Merged;
+use pi_eval_core::secrets::is_mask_of;
 pub use run::{Run, StoredReply};
-pub(crate) use run::{RunInfo, key};
+pub(crate) use run::{RunInfo, Start, key};
 pub(crate) use segment::{Digest, Record, Writer};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
+use crate::backend::Resolved;
+use crate::conceal::masked;
 use crate::{Error, Shard};
 
 const FORMAT: &str = "pi-eval-store";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
@@ -43,6 +50,24 @@ struct Manifest {
 #[derive(Debug, Clone)]
 pub struct Store {
     root: PathBuf,
+}
+
+/// A run whose description cannot be read.
+#[derive(Debug, Clone, Serialize)]
+pub struct Damaged {
+    /// Its id.
+    pub id: String,
+    /// What is wrong, and where.
+    pub fault: String,
+}
+
+impl Damaged {
+    fn error(&self) -> Error {
+        Error::usage(
+            &self.fault,
+            "restore the file from a copy, delete that run's folder, or use --fresh",
+        )
+    }
 }
 
 impl Store {
@@ -66,20 +91,27 @@ impl Store {
         self.manifest().exists()
     }
 
-    /// Every run, oldest first.
-    pub fn runs(&self) -> Result<Vec<Run>, Error> {
-        let load = |id: String| Run::load(&self.run_dir(&id));
-        let mut runs = self.ids("")?.into_iter().map(load).collect::<Result<Vec<_>, _>>()?;
-        runs.sort_by_key(Run::started);
-        Ok(runs)
+    /// Whether `dir` is a store's folder.
+    pub fn is_at(dir: &Path) -> bool {
+        Self { root: dir.to_owned() }.exists() && dir.join("runs").is_dir()
     }
 
-    /// The run that `reference` names: its id, a start of its id, or `@NAME` for the newest run of
-    /// the config with that name, apart from any that were only tried against such a baseline.
+    /// Every run that can be read, oldest first.
+    pub fn runs(&self) -> Result<Vec<Run>, Error> {
+        Ok(self.survey()?.0)
+    }
+
+    /// The same, and the runs that cannot be read.
+    pub fn survey(&self) -> Result<(Vec<Run>, Vec<Damaged>), Error> {
+        self.load("")
+    }
+
+    /// The run that `reference` names: its id, a start of its id, or `@NAME` for the one that the
+    /// config with that name last ran with, other than as a trial against such a baseline.
     pub fn find(&self, reference: &str) -> Result<Option<Run>, Error> {
         const SHORTEST_PREFIX: usize = 6;
         if let Some(name) = reference.strip_prefix('@') {
-            return Ok(self.runs()?.into_iter().rfind(|run| run.name() == name && !run.info.trial));
+            return self.last_used_as(name);
         }
         let mut ids = if reference.len() < SHORTEST_PREFIX { vec![] } else { self.ids(reference)? };
         if ids.iter().any(|id| id == reference) {
@@ -95,16 +127,62 @@ impl Store {
         }
     }
 
-    /// The newest run of the config with this key.
-    pub(crate) fn newest(&self, key: &str) -> Result<Option<Run>, Error> {
-        let ids = self.ids(key)?;
-        let newest = ids.iter().max_by_key(|id| run::split_id(id).map(|(_, number)| number));
-        newest.map(|id| Run::load(&self.run_dir(id))).transpose()
+    fn last_used_as(&self, name: &str) -> Result<Option<Run>, Error> {
+        let (runs, damaged) = self.survey()?;
+        let used = runs.into_iter().filter_map(|run| Some((run.last_used_as(name)?, run)));
+        let last = used.max_by_key(|(time, _)| *time);
+        // An older run must not stand in for one that may have had the name since.
+        let may_be_later = |damaged: &&Damaged| {
+            let noted = names::noted_in(&self.run_dir(&damaged.id));
+            let begun =
+                segment::first_written(&self.run_dir(&damaged.id)).filter(|_| noted.is_empty());
+            noted.get(name).copied().or(begun) > last.as_ref().map(|(time, _)| *time)
+        };
+        damaged.iter().find(may_be_later).map_or(Ok(()), |damaged| Err(damaged.error()))?;
+        Ok(last.map(|(_, run)| run.called(name)))
+    }
+
+    /// The runs of the config with this key, oldest first.
+    pub(crate) fn runs_of(&self, key: &str) -> Result<Vec<Run>, Error> {
+        let (runs, damaged) = self.load(key)?;
+        let number = |id: &str| run::split_id(id).map(|(_, number)| number);
+        let last = runs.iter().map(|run| number(&run.id())).max().flatten();
+        let is_newest = |damaged: &&Damaged| number(&damaged.id) > last;
+        damaged.iter().find(is_newest).map_or(Ok(runs), |damaged| Err(damaged.error()))
+    }
+
+    /// The runs of version 1 with these settings, which it masked by other rules.
+    pub(crate) fn masked_otherwise(
+        &self,
+        plain: &Resolved,
+        purpose: Option<&str>,
+    ) -> Result<Vec<Run>, Error> {
+        let (mut runs, ours) = (self.runs()?, masked(plain.clone()));
+        runs.retain(|run| {
+            let is_same =
+                || *run.settings() == ours || is_mask_of(&json!(run.info.resolved), &json!(plain));
+            run.info.start == Start::Unknown && run.is_under(purpose) && is_same()
+        });
+        Ok(runs)
     }
 
     /// A run that is not yet saved.
-    pub(crate) fn new_run(&self, key: &str, number: u32, info: RunInfo) -> Run {
-        Run::new(self.run_dir(&format!("{key}-{number}")), info)
+    pub(crate) fn new_run(&self, key: &str, info: RunInfo) -> Result<Run, Error> {
+        let ids = self.ids(key)?;
+        let last = ids.iter().filter_map(|id| Some(run::split_id(id)?.1)).max().unwrap_or(0);
+        Ok(Run::new(self.run_dir(&format!("{key}-{}", last.saturating_add(1))), info))
+    }
+
+    fn load(&self, prefix: &str) -> Result<(Vec<Run>, Vec<Damaged>), Error> {
+        let (mut runs, mut damaged) = (Vec::new(), Vec::new());
+        for id in self.ids(prefix)? {
+            match Run::load(&self.run_dir(&id)) {
+                Ok(run) => runs.push(run),
+                Err(error) => damaged.push(Damaged { id, fault: error.first_line() }),
+            }
+        }
+        runs.sort_by_key(Run::started);
+        Ok((runs, damaged))
     }
 
     /// Takes the right to collect replies for a config, so that no reply is bought twice. Different
@@ -133,7 +211,7 @@ impl Store {
     }
 
     fn create(&self) -> Result<(), Error> {
-        if self.exists() {
+        if self.exists() && read_json::<Manifest>(&self.manifest())?.version == VERSION {
             return Ok(());
         }
         write_json(&self.manifest(), &Manifest { format: FORMAT.to_owned(), version: VERSION })

@@ -4,13 +4,19 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{Cursor, Record, read_json, write_json};
-use crate::backend::Resolved;
-use crate::preflight::{Attestation, Label};
-use crate::{Error, Reply};
+use crate::backend::{Resolved, api, resolve_keys};
+use crate::conceal::masked;
+use crate::config::Config;
+use crate::identity::{Facts, SNAPSHOT};
+use crate::preflight::{Attestation, Check, Label};
+use crate::price::Pricing;
+use crate::{Error, Line, Refusal, Reply};
 
 const INFO: &str = "run.json";
+const FACTS: &str = "facts.json";
 const FINISHED: &str = "finished.json";
 
 /// What was run, written before its first reply.
@@ -20,12 +26,33 @@ pub(crate) struct RunInfo {
     pub started: Timestamp,
     pub resolved: Resolved,
     pub label: Label,
+    /// All that version 1 recorded of a run's facts.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub deployment: Option<String>,
     pub attestation: Option<Attestation>,
-    /// Whether it has only been tried against an earlier run of the same name. It must not take that
-    /// run's place as `@NAME`, or a gate that failed would pass when it is run again.
+    /// Whether it began as a trial against an earlier run of its name, and so did not take that name.
     #[serde(default)]
     pub trial: bool,
+    /// Whether its back end can change with no sign.
+    #[serde(default)]
+    pub changes_unseen: bool,
+    #[serde(default)]
+    pub start: Start,
+}
+
+/// What a run's start meant for the config's earlier replies.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Start {
+    /// Its store had none that were valid.
+    Plain,
+    /// It replaces them.
+    Fresh,
+    /// It replaces them, together with the other shards.
+    FreshShard,
+    /// Version 1 did not record it.
+    #[default]
+    Unknown,
 }
 
 /// A stored run.
@@ -33,6 +60,12 @@ pub(crate) struct RunInfo {
 pub struct Run {
     dir: PathBuf,
     pub(crate) info: RunInfo,
+    /// Its settings as they may be shown. Version 1 masked less.
+    settings: Resolved,
+    /// The name that it was asked for by, if that is not its first.
+    alias: Option<String>,
+    /// The prices that its config has now.
+    pub(crate) pricing: Pricing,
 }
 
 /// A reply with what it answered.
@@ -48,7 +81,13 @@ pub struct StoredReply {
 
 impl Run {
     pub(super) fn new(dir: PathBuf, info: RunInfo) -> Self {
-        Self { dir, info }
+        Self {
+            dir,
+            settings: masked(info.resolved.clone()),
+            info,
+            alias: None,
+            pricing: Pricing::default(),
+        }
     }
 
     /// Whether `dir` is a run's folder.
@@ -58,7 +97,7 @@ impl Run {
 
     /// Reads the run in `dir`.
     pub fn load(dir: &Path) -> Result<Self, Error> {
-        Ok(Self { dir: dir.to_owned(), info: read_json(&dir.join(INFO))? })
+        Ok(Self::new(dir.to_owned(), read_json(&dir.join(INFO))?))
     }
 
     /// The id that names this run in its store.
@@ -68,7 +107,11 @@ impl Run {
 
     /// The name that its config had.
     pub fn name(&self) -> &str {
-        &self.info.name
+        self.alias.as_ref().unwrap_or(&self.info.name)
+    }
+
+    pub(super) fn called(self, name: &str) -> Self {
+        Self { alias: Some(name.to_owned()), ..self }
     }
 
     /// When it began.
@@ -78,7 +121,32 @@ impl Run {
 
     /// All that shaped its replies.
     pub fn settings(&self) -> &Resolved {
-        &self.info.resolved
+        &self.settings
+    }
+
+    /// This run at the price that `config` has now, unless the config now means another model.
+    #[must_use]
+    pub fn priced_by(self, config: &Config) -> Self {
+        let mut now = resolve_keys(config, &["backend", "model", "command", "url"]);
+        now.extend(api::address(config).map(|address| ("base_url".to_owned(), address.into())));
+        // An address is stored in its usual spelling.
+        let spelt = now.get("url").and_then(|url| reqwest::Url::parse(url.as_str()?).ok());
+        now.extend(spelt.map(|url| ("url".to_owned(), url.as_str().into())));
+        let is_same = masked(now)
+            .iter()
+            .all(|(key, now)| self.settings.get(key).is_none_or(|then| then == now));
+        let has_same_model = self.info.label.model == config.settings.model;
+        if is_same && has_same_model { Self { pricing: Pricing::of(config), ..self } } else { self }
+    }
+
+    /// This run at the prices that a composite config has now, if its `line` is what made the run.
+    #[must_use]
+    pub fn priced_by_parts(self, line: &Line) -> Self {
+        if line.resolved() == self.settings {
+            Self { pricing: line.0.pricing.clone(), ..self }
+        } else {
+            self
+        }
     }
 
     /// How many replies it holds, failed attempts included.
@@ -90,7 +158,10 @@ impl Run {
 
     /// Its replies in the order saved, failed attempts included; only one task's if `task` is given.
     pub fn replies(&self, task: Option<&str>) -> Result<Vec<StoredReply>, Error> {
-        let pick = |record: Record| {
+        let pick = |mut record: Record| {
+            if self.info.start == Start::Unknown {
+                record.reply.conceal(&|_| false);
+            }
             task.is_none_or(|task| task == record.task).then(|| StoredReply {
                 task: record.task.into_owned(),
                 rep: record.rep,
@@ -109,18 +180,17 @@ impl Run {
 
     /// Whether it was collected under this [`purpose`](crate::Options::purpose).
     pub fn is_for(&self, purpose: &str) -> bool {
-        let expected = key(&self.info.resolved, Some(purpose));
+        self.is_under(Some(purpose))
+    }
+
+    pub(super) fn is_under(&self, purpose: Option<&str>) -> bool {
+        let expected = key(&self.info.resolved, purpose);
         split_id(&self.id()).is_some_and(|(key, _)| key == expected)
     }
 
     /// Its folder.
     pub fn dir(&self) -> &Path {
         &self.dir
-    }
-
-    /// How many times this config had been started afresh, from 1.
-    pub(crate) fn number(&self) -> u32 {
-        split_id(&self.id()).map_or(1, |(_, number)| number)
     }
 
     /// Tells this run from all others, in any store and in recordings made from it.
@@ -132,15 +202,41 @@ impl Run {
         if Self::is_at(&self.dir) { Ok(()) } else { write_json(&self.dir.join(INFO), &self.info) }
     }
 
-    /// What stood behind this run and what does `now`, if both are known and they differ.
-    pub(crate) fn redeployed<'a>(&'a self, now: Option<&'a str>) -> Option<(&'a str, &'a str)> {
-        self.info.deployment.as_deref().zip(now).filter(|(then, now)| then != now)
+    /// What stood behind its replies.
+    pub(crate) fn facts(&self) -> Result<Facts, Error> {
+        let path = self.dir.join(FACTS);
+        let mut facts: Facts = if path.exists() { read_json(&path)? } else { Facts::default() };
+        let deployment = &mut facts.deployment;
+        deployment.outline = deployment.outline.take().or_else(|| self.info.deployment.clone());
+        let served = self.attestation().and_then(|attested| attested.effective.get("model"));
+        let is_declared =
+            |served: &&Value| self.info.label.served_as.iter().any(|name| *served == name);
+        if let Some(served) = served.filter(|it| !is_declared(it)) {
+            deployment.details.entry(SNAPSHOT.to_owned()).or_insert_with(|| served.clone());
+        }
+        Ok(facts)
     }
 
-    /// Makes a trial an ordinary run of its config.
-    pub(crate) fn adopt(&mut self) -> Result<(), Error> {
-        self.info.trial = false;
-        write_json(&self.dir.join(INFO), &self.info)
+    /// Whether its facts are on record.
+    pub(crate) fn is_pinned(&self) -> bool {
+        self.dir.join(FACTS).exists()
+    }
+
+    /// Adds to the record of its facts, which another shard may have begun.
+    pub(crate) fn pin(&self, now: &Facts) -> Result<(), Error> {
+        let then = self.facts()?;
+        let mut facts = then.clone();
+        if let Some(change) = now.edit_since(&then) {
+            let remedy = "run every shard against the same model and files";
+            let check = Check::mismatch("model", "what began the run", change, remedy);
+            return Err(Refusal::of(self.name(), check).into());
+        }
+        facts.complete_from(now);
+        if facts == then && self.is_pinned() {
+            Ok(())
+        } else {
+            write_json(&self.dir.join(FACTS), &facts)
+        }
     }
 
     /// Whether this run has ended and, as its back end can change unseen, must not be continued.

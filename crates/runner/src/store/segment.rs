@@ -6,6 +6,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Run, file_names};
@@ -83,6 +86,14 @@ pub(super) fn segments(dir: &Path) -> Result<Vec<String>, Error> {
     Ok(names)
 }
 
+/// When the first of a run's files of replies was begun.
+pub(super) fn first_written(dir: &Path) -> Option<Timestamp> {
+    let first = segments(dir).ok()?.into_iter().next()?;
+    let time =
+        DateTime::strptime("replies-%Y%m%dT%H%M%S", first.get(.."replies-20270101T120000".len())?);
+    Some(time.ok()?.to_zoned(TimeZone::UTC).ok()?.timestamp())
+}
+
 /// Appends to a file of its own.
 pub(crate) struct Writer {
     path: PathBuf,
@@ -94,7 +105,7 @@ pub(crate) struct Writer {
 impl Writer {
     pub fn create(run: &Run) -> Result<Self, Error> {
         run.save()?;
-        let now = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%3f");
+        let now = Timestamp::now().strftime("%Y%m%dT%H%M%S%3f");
         let path = run.dir().join(format!("replies-{now}-{:08x}.jsonl", fastrand::u32(..)));
         let file = File::create_new(&path).map_err(Error::store(&path))?;
         Ok(Self { path, file, line: Vec::new(), synced: Instant::now() })
@@ -110,6 +121,12 @@ impl Writer {
         };
         write().map_err(Error::store(&self.path))?;
         if self.synced.elapsed() > SYNC_EVERY { self.sync() } else { Ok(()) }
+    }
+
+    /// Keeps its replies on the disk, but out of every result.
+    pub fn set_aside(self) -> Result<(), Error> {
+        let aside = self.path.with_extension("mixed");
+        std::fs::rename(&self.path, aside).map_err(Error::store(&self.path))
     }
 
     pub fn sync(&mut self) -> Result<(), Error> {

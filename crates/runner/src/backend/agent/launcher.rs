@@ -4,6 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use pi_eval_core::secrets::{Scope, redact};
 use reqwest::Url;
 use tokio::process::Command;
 
@@ -144,7 +145,6 @@ impl Launcher {
     /// A login stays writable where that is safe: a token that is refreshed must be saved.
     fn confine(&self, sandbox: &Sandbox, command: Command) -> std::io::Result<Command> {
         let Some(confinement) = &self.confinement else { return Ok(command) };
-        confinement.guard(sandbox.secrets());
         let named = self.login_variables().into_iter().filter_map(env::var_os).map(PathBuf::from);
         confinement.confine(command, sandbox.root(), |view| {
             named.filter(|it| it.is_absolute() && it.is_file()).for_each(|file| view.read(&file));
@@ -177,17 +177,16 @@ impl Launcher {
         command
     }
 
-    /// Runs a prepared command to its end. No secret of a login is left in what it wrote.
+    /// Runs a prepared command to its end.
     pub async fn run(
         &self,
         sandbox: &Sandbox,
         command: Command,
         input: &str,
     ) -> Result<Output, Failure> {
-        let Output { status, stdout, stderr } =
-            self.program.run(command, Some(sandbox.root()), input).await?;
-        self.confinement.iter().for_each(|confinement| confinement.guard(sandbox.secrets()));
-        Ok(Output { status, stdout: sandbox.redact(stdout), stderr: sandbox.redact(stderr) })
+        let output = self.program.run(command, Some(sandbox.root()), input).await;
+        sandbox.learn_logins();
+        output
     }
 
     /// What the program prints when asked about itself. `isolate` points it at the sandbox's home.
@@ -215,9 +214,7 @@ impl Launcher {
     ) -> Result<T, Error> {
         let runtime = crate::system::runtime()?;
         runtime.block_on(self.program.within(INSPECTION_LIMIT, questions)).map_err(|failure| {
-            let mut message = failure.message;
-            let named = Vec::from_iter(self.key_env.as_deref());
-            crate::secrets::Secrets::from_env(&named).scrub_message(&mut message);
+            let message = redact(&failure.message, Scope::Message);
             let remedy = format!(
                 "check `model`, and that {} is installed; command = [\"PATH\"] names another copy",
                 self.profile.program

@@ -3,13 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use serde_json::Value;
+use pi_eval_core::secrets;
 use tempfile::TempDir;
-
-use crate::backend::failure::redact;
-
-/// Parts of a field's name that mark its value as a secret in a login file.
-const SECRET_FIELDS: [&str; 6] = ["key", "token", "secret", "access", "refresh", "authorization"];
 
 /// Removed when dropped. Links in it are removed, never followed.
 pub(super) struct Sandbox {
@@ -68,9 +63,10 @@ impl Sandbox {
         Ok(())
     }
 
-    /// Has [`Sandbox::redact`] take out the secrets in this file.
+    /// Keeps the secrets in this file out of all that is stored or shown.
     pub fn guard(&mut self, login: PathBuf) {
         self.logins.push(login);
+        self.learn_logins();
     }
 
     pub fn logins(&self) -> &[PathBuf] {
@@ -85,18 +81,12 @@ impl Sandbox {
         fs::read(path).ok()
     }
 
-    /// The secrets in the login files as they stand now, since a call may have refreshed them.
-    pub fn secrets(&self) -> Vec<String> {
-        let mut secrets = Vec::new();
+    /// Reads the login files again, since a call may have refreshed them. A server's error can quote
+    /// a token, and a model with tools can read one.
+    pub fn learn_logins(&self) {
         for text in self.logins.iter().filter_map(|file| fs::read_to_string(file).ok()) {
-            collect_secrets(&serde_json::from_str(&text).unwrap_or_default(), &mut secrets);
+            secrets::learn_from_login(&serde_json::from_str(&text).unwrap_or_default());
         }
-        secrets
-    }
-
-    /// A server's error can quote a token, and a model with tools can read one.
-    pub fn redact(&self, text: String) -> String {
-        redact(text, &self.secrets())
     }
 
     /// Removes what a task left in the workspace. The folder stays: a process is running in it.
@@ -108,17 +98,5 @@ impl Sandbox {
             remove(entry.path())?;
         }
         Ok(())
-    }
-}
-
-fn collect_secrets(value: &Value, secrets: &mut Vec<String>) {
-    for (name, value) in value.as_object().into_iter().flatten() {
-        let name = name.to_ascii_lowercase();
-        let is_secret = SECRET_FIELDS.iter().any(|part| name.contains(part))
-            && !["type", "field"].iter().any(|part| name.ends_with(part));
-        match value.as_str() {
-            Some(text) if is_secret => secrets.push(text.trim_start_matches("Bearer ").to_owned()),
-            _ => collect_secrets(value, secrets),
-        }
     }
 }

@@ -1,7 +1,5 @@
 //! OpenAI's Chat Completions API.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -91,6 +89,7 @@ struct Delta {
     refusal: Option<String>,
     reasoning: Option<String>,
     reasoning_content: Option<String>,
+    reasoning_details: Option<Vec<Value>>,
     tool_calls: Option<Vec<CallPiece>>,
     function_call: Option<Function>,
 }
@@ -106,6 +105,7 @@ enum Content {
 #[derive(Deserialize)]
 struct CallPiece {
     index: Option<usize>,
+    id: Option<String>,
     function: Option<Function>,
 }
 
@@ -115,14 +115,22 @@ struct Function {
     arguments: Option<Value>,
 }
 
+/// A tool call, as far as it has come.
+#[derive(Default)]
+struct Call {
+    index: Option<usize>,
+    id: Option<String>,
+    name: String,
+    arguments: String,
+}
+
 #[derive(Default)]
 struct ChatDecoder {
     reply: Reply,
     refusal: String,
     native_reason: Option<String>,
-    /// The name and the arguments so far of each tool call.
-    calls: BTreeMap<usize, (String, String)>,
-    /// Whether the message came in one piece, which needs no closing signal.
+    calls: Vec<Call>,
+    /// Whether it needs no closing signal, as when the message came in one piece.
     whole: bool,
     closed: bool,
 }
@@ -136,22 +144,50 @@ impl ChatDecoder {
         }
         self.refusal.extend(delta.refusal);
         let thoughts = [delta.reasoning, delta.reasoning_content];
-        if thoughts.iter().flatten().any(|thought| !thought.trim().is_empty()) {
+        let shows_thought = |detail: &Value| {
+            let has = |field| detail[field].as_str().is_some_and(|it: &str| !it.trim().is_empty());
+            ["text", "summary", "data"].into_iter().any(has)
+        };
+        if thoughts.iter().flatten().any(|thought| !thought.trim().is_empty())
+            || delta.reasoning_details.iter().flatten().any(shows_thought)
+        {
             self.reply.reasoned = Some(true);
         }
-        let legacy = CallPiece { index: Some(0), function: delta.function_call };
-        for piece in delta.tool_calls.into_iter().flatten().chain([legacy]) {
-            let Some(function) = piece.function else { continue };
-            let named = function.name.filter(|name| !name.is_empty());
-            // Without an index, a name opens a new call and all else continues the last one.
-            let implied = self.calls.len().saturating_sub(usize::from(named.is_none()));
-            let (name, arguments) = self.calls.entry(piece.index.unwrap_or(implied)).or_default();
-            name.extend(named.filter(|named| named != name));
-            match function.arguments {
-                Some(Value::String(text)) => arguments.push_str(&text),
-                other => arguments.extend(other.map(|value| value.to_string())),
+        let legacy = CallPiece { index: Some(0), id: None, function: delta.function_call };
+        delta.tool_calls.into_iter().flatten().chain([legacy]).for_each(|it| self.add_call(it));
+    }
+
+    fn add_call(&mut self, CallPiece { index, id, function }: CallPiece) {
+        let Some(function) = function else { return };
+        let [id, name] = [id, function.name].map(|it| it.filter(|text| !text.is_empty()));
+        let arguments = match function.arguments {
+            Some(Value::String(text)) => text,
+            other => other.map(|value| value.to_string()).unwrap_or_default(),
+        };
+        // Some servers give every call the index 0, or none.
+        let is_another = |call: &Call| match id.as_ref().zip(call.id.as_ref()) {
+            _ if name.is_none() => false,
+            Some((new, old)) => new != old,
+            None if index.is_none() => true,
+            None => {
+                !arguments.is_empty()
+                    && call.arguments.ends_with('}')
+                    && serde_json::from_str::<Value>(&call.arguments).is_ok()
             }
-        }
+        };
+        let by_id = self
+            .calls
+            .iter()
+            .rposition(|call| id.is_some() && call.id == id && call.index == index);
+        let last = by_id
+            .or_else(|| self.calls.iter().rposition(|call| index.is_none() || call.index == index));
+        let at = last.filter(|&at| !is_another(&self.calls[at])).unwrap_or_else(|| {
+            self.calls.push(Call { index, id, ..Call::default() });
+            self.calls.len() - 1
+        });
+        let call = &mut self.calls[at];
+        call.name.extend(name.filter(|name| *name != call.name));
+        call.arguments.push_str(&arguments);
     }
 
     fn add_part(&mut self, part: &Value) {
@@ -174,13 +210,16 @@ impl EventSink for ChatDecoder {
         chunk.usage.into_iter().for_each(|usage| usage.apply(&mut self.reply));
         let mut choices = chunk.choices.into_iter().flatten();
         let choice = choices.find(|choice| choice.index.unwrap_or(0) == 0);
-        if let Some(error) = chunk.error.as_ref().or(choice.as_ref().and_then(|c| c.error.as_ref()))
-        {
+        let error = chunk.error.as_ref().or(choice.as_ref().and_then(|c| c.error.as_ref()));
+        // OpenRouter can follow a cut with an error that only repeats it.
+        let was_cut = self.reply.stop_reason.as_deref() == Some("length");
+        self.whole |= was_cut && error.is_some();
+        if let Some(error) = error.filter(|_| !was_cut) {
             return Err(errors::from_event(error).billed(self.reply.usage.filter(|_| counted)));
         }
         wire::keep_last(&mut self.reply.model, chunk.model);
         wire::keep_last(&mut self.reply.tier, chunk.service_tier);
-        if let Some(choice) = choice {
+        if let Some(choice) = choice.filter(|_| !was_cut) {
             let reason = choice.finish_reason.filter(|reason| !reason.is_empty());
             self.reply.stop_reason = reason.or(self.reply.stop_reason.take());
             self.native_reason = choice.native_finish_reason.or(self.native_reason.take());
@@ -197,24 +236,25 @@ impl EventSink for ChatDecoder {
 
 impl Decoder for ChatDecoder {
     fn finish(self: Box<Self>) -> Result<Reply, Failure> {
-        let Self { mut reply, refusal, native_reason, calls, whole, closed } = *self;
+        let Self { mut reply, refusal, native_reason, mut calls, whole, closed } = *self;
         // Some servers leave out `[DONE]`; the counts, which come last, then close the stream.
         let ended = closed || whole || reply.usage.is_some();
-        let reason = reply.stop_reason.as_deref().filter(|_| ended).ok_or_else(wire::cut_stream)?;
+        // Others give no reason, and then nothing less than the closing signal will do.
+        let unstated = (closed || whole).then_some("stop");
+        let reason = reply.stop_reason.as_deref().filter(|_| ended).or(unstated);
+        let reason = reason.ok_or_else(wire::cut_stream)?;
         let hidden = native_reason.as_deref().filter(|native| reason == "stop" && is_fault(native));
-        reply.outcome = match hidden.unwrap_or(reason) {
-            "content_filter" => Outcome::Filtered,
-            "stop" if !refusal.is_empty() => Outcome::Filtered,
-            "stop" => Outcome::Answered,
-            "tool_calls" | "function_call" if !calls.is_empty() => Outcome::Answered,
-            "length" | "repetition" => Outcome::Truncated,
-            reason @ ("error" | "abort" | "aborted" | "insufficient_system_resource") => {
-                return Err(wire::bad_stop(FailureKind::Transient, reason, reply.usage));
-            }
-            reason => return Err(wire::bad_stop(FailureKind::Rejected, reason, reply.usage)),
+        let reason = hidden.unwrap_or(reason);
+        let lacks_its_calls = calls.is_empty() && ["tool_calls", "function_call"].contains(&reason);
+        reply.outcome = match Outcome::of_stop_reason(reason).filter(|_| !lacks_its_calls) {
+            Some(Outcome::Answered) if !refusal.is_empty() => Outcome::Filtered,
+            Some(outcome) if outcome.is_final() => outcome,
+            Some(_) => return Err(wire::bad_stop(FailureKind::Transient, reason, reply.usage)),
+            None => return Err(wire::bad_stop(FailureKind::Rejected, reason, reply.usage)),
         };
         reply.text.push_str(&refusal);
-        let calls = calls.into_values().map(|(name, arguments)| wire::tool_call(name, &arguments));
+        calls.sort_by_key(|call| call.index);
+        let calls = calls.into_iter().map(|call| wire::tool_call(call.name, &call.arguments));
         reply.tool_calls = Some(calls.collect());
         Ok(reply)
     }

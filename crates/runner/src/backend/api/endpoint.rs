@@ -2,16 +2,19 @@
 
 use std::sync::OnceLock;
 
+use pi_eval_core::secrets::{self, names_a_secret};
 use reqwest::Url;
 
 use super::provider::{PROVIDERS, Provider};
 use crate::Error;
 use crate::backend::{Failure, FailureKind};
 use crate::config::{BackendKind, Config};
-use crate::secrets::looks_secret;
 
 /// Routes that people paste along with the address.
 const ROUTES: [&str; 4] = ["/chat/completions", "/responses", "/messages", "/models"];
+
+/// Marks an address of Vertex AI, which has its version further up.
+pub(super) const VERTEX_PATH: &str = "/publishers/";
 
 pub(super) struct Endpoint {
     base: Url,
@@ -65,6 +68,10 @@ impl Endpoint {
         one_spelling(&self.base.origin().ascii_serialization())
     }
 
+    pub fn is_local(&self) -> bool {
+        is_loopback(&self.base)
+    }
+
     pub fn base(&self) -> &Url {
         &self.base
     }
@@ -79,6 +86,10 @@ impl Endpoint {
         let keys = self.key_envs.iter().map(|name| read_key(name));
         keys.reduce(|first, next| first.or_else(|unset| next.or(Err(unset)))).transpose()
     }
+}
+
+pub(super) fn is_loopback(url: &Url) -> bool {
+    matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))
 }
 
 fn one_spelling(address: &str) -> String {
@@ -106,7 +117,9 @@ fn readings(written: &Url, backend: BackendKind) -> (Url, Option<Url>) {
     };
     let last = path.rsplit('/').next().unwrap_or_default();
     match backend {
-        _ if matches!(last.as_bytes(), [b'v', b'0'..=b'9', ..]) => (with(""), None),
+        _ if matches!(last.as_bytes(), [b'v', b'0'..=b'9', ..]) || path.contains(VERTEX_PATH) => {
+            (with(""), None)
+        }
         // Some of Gemini's models exist only in the beta version.
         BackendKind::Gemini => (with("/v1"), Some(with("/v1beta"))),
         _ if backend == BackendKind::Anthropic || path.is_empty() => (with("/v1"), Some(with(""))),
@@ -135,7 +148,10 @@ pub(crate) fn key_env(config: &Config) -> Result<Option<String>, Error> {
             "`api_key_env` does not name an environment variable",
             "put the key in a variable, and give that variable's name here, such as \"MY_API_KEY\"",
         )),
-        name => Ok(name.clone()),
+        name => {
+            name.iter().filter_map(|name| read_key(name).ok()).for_each(|key| secrets::learn(&key));
+            Ok(name.clone())
+        }
     }
 }
 
@@ -151,7 +167,9 @@ pub(crate) fn parse_url(config: &Config, key: &str, written: &str) -> Result<Url
             remedy,
         ));
     };
-    let in_query = url.query_pairs().any(|(name, _)| looks_secret(&name));
+    let in_query = url.query_pairs().any(|(name, _)| names_a_secret(&name));
+    // Any other credential in it is masked wherever the address is shown.
+    secrets::mask(&mut url.as_str().into());
     if in_query || url.password().is_some() || !url.username().is_empty() {
         let remedy = "take it out, and name the variable that holds it in `api_key_env`";
         return Err(config.invalid(key, format!("`{key}` holds a key or a password"), remedy));

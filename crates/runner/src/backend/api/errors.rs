@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::rate_limits;
 use crate::backend::failure::excerpt;
 use crate::backend::{Failure, FailureKind};
+use crate::{Outcome, Reply};
 
 /// Error codes that come with a 429 although no wait will help.
 const SPENT_QUOTA: [&str; 6] = [
@@ -19,6 +20,12 @@ const SPENT_QUOTA: [&str; 6] = [
     "usage_limit_exceeded",
     "billing_error",
 ];
+
+const SAID_OF_A_SPENT_QUOTA: [&str; 3] =
+    ["credit balance is too low", "specified api usage limits", "free-models-per-day"];
+/// Gemini and xAI answer a bad key with a 400.
+const SAID_OF_A_BAD_KEY: [&str; 3] = ["api key not valid", "incorrect api key", "invalid api key"];
+const SAID_OF_THE_CAP: [&str; 2] = ["output limit was reached", "token limit reached"];
 
 /// The status that an error would have had, had it come before the stream began.
 const NAMED_STATUSES: [(&str, u16); 6] = [
@@ -72,6 +79,17 @@ pub(super) fn from_event(error: &Value) -> Failure {
     Failure { retry_after: retry_delay(error), ..failure }.billed(None)
 }
 
+/// Some servers report as an error that a reply reached its cap. That reply was cut short.
+pub(super) fn unless_cap_reached(failure: Failure) -> Result<Reply, Failure> {
+    let said = failure.message.to_lowercase();
+    let is_the_cap = SAID_OF_THE_CAP.iter().any(|words| said.contains(words));
+    if !is_the_cap || !matches!(failure.kind, FailureKind::Rejected | FailureKind::Transient) {
+        return Err(failure);
+    }
+    let (usage, stop_reason) = (failure.usage.map(|usage| *usage), Some("length".to_owned()));
+    Ok(Reply { outcome: Outcome::Truncated, usage, stop_reason, ..Reply::default() })
+}
+
 /// The failure for data that is not what the API specifies.
 pub(super) fn malformed(data: &str, error: &serde_json::Error) -> Failure {
     let message = format!("the response does not follow the API ({error}): {}", excerpt(data));
@@ -103,20 +121,25 @@ fn is_spent(error: &Value, said: &str) -> bool {
     let mut quotas = broken.filter_map(|violation| violation["quotaId"].as_str());
     SPENT_QUOTA.into_iter().any(|code| has_code(error, code))
         || quotas.any(|quota| quota.contains("PerDay") || quota.contains("Daily"))
-        || said.contains("credit balance is too low")
+        || SAID_OF_A_SPENT_QUOTA.iter().any(|words| said.contains(words))
 }
 
 fn kind(status: u16, error: &Value, said: &str) -> FailureKind {
     let said = said.to_lowercase();
     let names_model = said.contains("model");
     match status {
+        // It passes as the calls in flight end.
+        _ if error["metadata"]["limit_source"] == "openrouter_in_flight_budget" => {
+            FailureKind::RateLimited
+        }
         _ if status == 402 || is_spent(error, &said) => FailureKind::QuotaSpent,
         _ if has_code(error, "model_not_found") => FailureKind::NoSuchModel,
-        // Gemini answers a bad key with a 400.
         _ if has_code(error, "API_KEY_") || has_code(error, "invalid_api_key") => {
             FailureKind::Misconfigured
         }
-        400 if said.contains("api key not valid") => FailureKind::Misconfigured,
+        400 if SAID_OF_A_BAD_KEY.iter().any(|words| said.contains(words)) => {
+            FailureKind::Misconfigured
+        }
         404 if names_model => FailureKind::NoSuchModel,
         400 if names_model
             && (said.contains("not found") || said.contains("not a valid model")) =>

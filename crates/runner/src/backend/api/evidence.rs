@@ -8,18 +8,21 @@ use serde_json::Value;
 
 use super::plan::{self, Think};
 use super::provider::{OPENROUTER, VLLM};
+use super::self_hosted::RENDERED_LEVELS;
 use super::transport::EventSink;
 use super::wire::Decoder;
 use super::{ApiBackend, Supports};
 use crate::backend::Failure;
 use crate::call::Caller;
 use crate::config::{BackendKind, Thinking};
-use crate::preflight::{Attestation, Check, Evidence, Probe};
+use crate::preflight::{Attestation, Check, Evidence, Probe, REASONS};
 use crate::{Error, Refusal};
 
 /// Where reasoning comes back as text, its first words are all that a probe needs.
 const CAP_FOR_TEXT: u32 = 32;
 const CAP_FOR_COUNTS: u32 = 1024;
+/// OpenRouter gives Claude a share of the cap to think with, of at least 1,024 tokens.
+const CAP_FOR_A_SHARE: u32 = 4096;
 
 const PATIENCE_WITH_VENDORS: Duration = Duration::from_secs(20);
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -56,7 +59,8 @@ impl ApiBackend {
         if let Some(check) = self.unlisted_effort().await {
             return Err(refuse(check));
         }
-        let mut probe = self.probe(caller).await;
+        let alike = self.levels_rendered_alike(caller).await;
+        let mut probe = self.probe(alike.as_deref());
         let mut doubts = Vec::new();
         if self.provider().name == OPENROUTER {
             doubts = self.gateway_doubts(&mut probe).await.map_err(refuse)?;
@@ -76,33 +80,48 @@ impl ApiBackend {
             attestation.checks.push(Check::passed("service_tier", tier, Evidence::Sent, found));
         }
         let reported = attestation.effective.get("thinking").and_then(Value::as_str);
-        if let Some(level) = reported.and_then(Thinking::named).or_else(|| self.default_level()) {
-            attestation.effective.insert("thinking".to_owned(), level.as_str().into());
-        }
+        let level = reported.and_then(Thinking::named).or_else(|| self.default_level());
+        let in_practice =
+            alike.and_then(|alike| name_of(&alike)).or(level.map(|it| it.to_string()));
+        attestation.effective.extend(in_practice.map(|it| ("thinking".to_owned(), it.into())));
         Ok(attestation)
     }
 
-    async fn probe(&self, caller: &Caller) -> Probe {
+    fn probe(&self, rendered_alike: Option<&[Thinking]>) -> Probe {
         let provider = self.provider();
-        let cap = if provider.shows_reasoning { CAP_FOR_TEXT } else { CAP_FOR_COUNTS };
+        let cap = match provider.shows_reasoning {
+            true => CAP_FOR_TEXT,
+            false if provider.name == OPENROUTER => CAP_FOR_A_SHARE,
+            false => CAP_FOR_COUNTS,
+        };
         let budget = self.plan.budget();
         // Anthropic rejects a cap that is not above the budget.
         let room = budget.filter(|_| self.settings.backend == BackendKind::Anthropic);
+        let is_told_apart = |(alike, level): (&[Thinking], Thinking)| {
+            level != Thinking::Off
+                && !(alike.contains(&Thinking::Low) && alike.contains(&Thinking::High))
+        };
         Probe {
             cap: Some(cap.saturating_add(room.unwrap_or(0))),
             // vLLM rejects a nonsense level even where the template reads none.
             sends_level: self.plan.think.is_some() && provider.name != VLLM,
-            level_is_read: self.template_evidence(caller).await,
+            level_is_read: rendered_alike.zip(self.settings.thinking).map(is_told_apart),
             budget,
         }
     }
 
-    /// The level that a vendor is known to use when none is sent.
+    /// The level that the model is known to use when none is sent, unless another one is.
     fn default_level(&self) -> Option<Thinking> {
-        let unset = self.settings.thinking.is_none() && self.plan.think.is_none();
+        let supports = Supports::of(&self.settings, self.provider());
+        let only = supports.thinking.filter(|levels| *levels == [Thinking::Off]).map(|it| it[0]);
+        let default = supports.default_thinking.or(only)?;
         // `extra_body` can ask for thinking in a server's own way.
-        let vendor = self.endpoint.vendor().filter(|_| unset && self.settings.extra_body.is_none());
-        Supports::of(&self.settings, vendor?).default_thinking
+        let is_asked_otherwise = self.settings.extra_body.as_ref().is_some_and(|extra| {
+            let extra = serde_json::json!(extra).to_string().to_lowercase();
+            ["think", "reason", "effort"].iter().any(|word| extra.contains(word))
+        });
+        let is_default = self.settings.thinking.is_none_or(|level| level == default);
+        (is_default && self.plan.budget().is_none() && !is_asked_otherwise).then_some(default)
     }
 
     /// Anthropic lists the efforts that each model has.
@@ -143,5 +162,15 @@ impl ApiBackend {
     pub(super) async fn describe(&self, route: &str) -> Result<Value, Failure> {
         let patience = self.endpoint.vendor().map_or(PATIENCE, |_| PATIENCE_WITH_VENDORS);
         self.json(self.get(route)?.timeout(patience)).await
+    }
+}
+
+/// What levels that make one prompt come to. If all do, only the replies can tell.
+fn name_of(alike: &[Thinking]) -> Option<String> {
+    match alike {
+        [] => None,
+        _ if alike == RENDERED_LEVELS => None,
+        _ if alike == &RENDERED_LEVELS[1..] => Some(REASONS.to_owned()),
+        _ => Some(Vec::from_iter(alike.iter().map(|level| level.as_str())).join(" or ")),
     }
 }

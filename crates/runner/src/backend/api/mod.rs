@@ -3,6 +3,7 @@
 mod anthropic;
 mod batch;
 mod chat;
+mod deployment;
 pub(super) mod endpoint;
 mod errors;
 mod evidence;
@@ -10,6 +11,7 @@ mod gemini;
 mod openrouter;
 mod plan;
 mod provider;
+mod quirks;
 mod rate_limits;
 mod responses;
 mod self_hosted;
@@ -18,8 +20,8 @@ pub(crate) mod tier;
 pub(super) mod transport;
 mod wire;
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use reqwest::header::CONTENT_TYPE;
@@ -31,19 +33,25 @@ use self::evidence::Watched;
 use self::plan::{Plan, Think};
 use self::provider::{NEW_CAP_FIELD, OPENROUTER, Switch, UNKNOWN};
 pub(crate) use self::provider::{OPENAI, Provider};
+use self::quirks::Quirks;
 use self::self_hosted::Listing;
 pub use self::supports::Supports;
 use self::transport::Transport;
 use self::wire::{Api, Decoder};
-use super::{Backend, BoxFuture, Failure, FailureKind, ModelApi, Queueing, Resolved, Watch};
+use super::headers::Headers;
+use super::{
+    Backend, BoxFuture, Deployment, Failure, FailureKind, Inquiry, ModelApi, Queueing, Resolved,
+    Watch,
+};
 pub use crate::batch::BatchService;
 use crate::call::Caller;
 use crate::config::{BackendKind, Config, Settings, Thinking};
 use crate::preflight::Attestation;
 use crate::{Error, Reply, Request};
 
-const SENT_KEYS: [&str; 8] = [
+const SENT_KEYS: [&str; 9] = [
     "backend",
+    "headers",
     "model",
     "thinking",
     "thinking_budget",
@@ -66,7 +74,7 @@ const OTHER_KEYS: [&str; 10] = [
 ];
 
 pub(super) struct ApiBackend {
-    api: &'static dyn Api,
+    headers: Headers,
     settings: Settings,
     plan: Plan,
     endpoint: Endpoint,
@@ -78,17 +86,27 @@ pub(super) struct ApiBackend {
     /// The tokens that its prompt and reply may take together.
     context: OnceLock<u64>,
     behind_litellm: AtomicBool,
-    /// Whether the server has said that it wants the cap under OpenAI's newer name.
-    wants_new_cap: AtomicBool,
+    /// Another name that a gateway lists for the model.
+    canonical_name: OnceLock<String>,
+    quirks: Mutex<Quirks>,
 }
 
 /// The hosted service whose list prices apply to this config, and the tier that it is asked for. A
 /// server of the user's own has none, whatever its model is called.
 pub(crate) fn billing(config: &Config) -> Option<(&'static str, String)> {
+    let vendor = endpoint_of(config)?.vendor()?;
+    Some((vendor.name, tier::asked(&config.settings, vendor).unwrap_or(tier::STANDARD.to_owned())))
+}
+
+/// The address that this config's replies are stored under, if it is for a model API.
+pub(crate) fn address(config: &Config) -> Option<String> {
+    Some(endpoint_of(config)?.canonical())
+}
+
+fn endpoint_of(config: &Config) -> Option<Endpoint> {
     use BackendKind::{Anthropic, Gemini, Openai, OpenaiResponses};
     let is_api = matches!(config.settings.backend, Openai | OpenaiResponses | Anthropic | Gemini);
-    let vendor = is_api.then(|| Endpoint::new(config))?.ok()?.vendor()?;
-    Some((vendor.name, tier::asked(&config.settings, vendor).unwrap_or(tier::STANDARD.to_owned())))
+    is_api.then(|| Endpoint::new(config))?.ok()
 }
 
 impl ApiBackend {
@@ -101,14 +119,15 @@ impl ApiBackend {
         let patience = if settings.thinking >= Some(Thinking::High) { 900.0 } else { 300.0 };
         let idle = super::time_limit(config, "idle_timeout", settings.idle_timeout, patience)?;
         let backend = Self {
-            api: wire::api_of(settings.backend),
+            headers: Headers::of(config, None)?,
             transport: Transport::new(endpoint.base(), idle),
             timeout: super::time_limit(config, "timeout", settings.timeout, 3600.0)?,
             resolved: resolve(config, &plan, &endpoint),
             listing: OnceLock::new(),
             context: OnceLock::new(),
             behind_litellm: AtomicBool::new(false),
-            wants_new_cap: AtomicBool::new(false),
+            canonical_name: OnceLock::new(),
+            quirks: Mutex::default(),
             settings,
             plan,
             endpoint,
@@ -130,6 +149,25 @@ impl ApiBackend {
         }
     }
 
+    fn quirks(&self) -> MutexGuard<'_, Quirks> {
+        self.quirks.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn api(&self) -> &'static dyn Api {
+        let has_switched = self.quirks().responses;
+        wire::api_of(if has_switched {
+            BackendKind::OpenaiResponses
+        } else {
+            self.settings.backend
+        })
+    }
+
+    /// A header of the config's own can stand in for the vendor's usual key.
+    fn key(&self) -> Result<Option<String>, Failure> {
+        let is_optional = self.headers.has_a_key() && self.settings.api_key_env.is_none();
+        self.endpoint.key().or_else(|unset| if is_optional { Ok(None) } else { Err(unset) })
+    }
+
     fn provider(&self) -> &'static Provider {
         self.endpoint.provider.or_else(|| self.listing.get()?.provider).unwrap_or(&UNKNOWN)
     }
@@ -139,11 +177,16 @@ impl ApiBackend {
     }
 
     fn own_body(&self, plan: &Plan, request: &Request) -> Value {
-        let mut provider = *self.provider();
-        if self.wants_new_cap.load(Relaxed) {
+        let (mut provider, quirks) = (*self.provider(), *self.quirks());
+        if quirks.new_cap_field {
             provider.cap_field = NEW_CAP_FIELD;
         }
-        let mut body = self.api.body(plan, &provider, request);
+        let unleveled = quirks.no_level.then(|| Plan { think: None, ..plan.clone() });
+        let plan = unleveled.as_ref().unwrap_or(plan);
+        let mut body = self.api().body(plan, &provider, request);
+        if let Some(fields) = body.as_object_mut().filter(|_| quirks.no_stream_options) {
+            fields.remove("stream_options");
+        }
         if let Some(thinks) = plan.thinks().filter(|_| provider.switch == Switch::Template) {
             body["chat_template_kwargs"] = json!({"enable_thinking": thinks});
         }
@@ -168,7 +211,7 @@ impl ApiBackend {
             // It hangs up after a stream without saying so, and a call sent meanwhile would fail.
             request = request.header(reqwest::header::CONNECTION, "close");
         }
-        Ok(self.api.authorize(request, &self.plan, self.endpoint.key()?))
+        Ok(self.api().authorize(request, &self.plan, self.key()?).headers(self.headers.filled()?))
     }
 
     fn get(&self, route: &str) -> Result<RequestBuilder, Failure> {
@@ -190,7 +233,7 @@ impl ApiBackend {
         sink: &mut Watched<'_>,
         watch: Option<&Watch<'_>>,
     ) -> Result<(), Failure> {
-        let route = self.api.route(&self.plan);
+        let route = self.api().route(&self.plan);
         let post = |url| self.post(url, self.body(&self.plan, request).to_string());
         let first = self.transport.stream(post(self.endpoint.url(&route))?, sink, watch).await;
         let Some(other) = self.endpoint.second_reading() else { return first };
@@ -219,28 +262,39 @@ impl ApiBackend {
         request: &Request,
         watch: Option<&Watch<'_>>,
     ) -> Result<Reply, Failure> {
-        let mut sink = Watched { decoder: self.api.decoder(), litellm: &self.behind_litellm };
         let streamed = async {
-            let sent_old_cap = !self.wants_new_cap.load(Relaxed);
-            match self.stream(request, &mut sink, watch).await {
-                Err(failure) if sent_old_cap && rejects_old_cap(&failure) => {
-                    self.wants_new_cap.store(true, Relaxed);
-                    self.stream(request, &mut sink, watch).await
+            loop {
+                let tried = *self.quirks();
+                let mut sink =
+                    Watched { decoder: self.api().decoder(), litellm: &self.behind_litellm };
+                let Err(failure) = self.stream(request, &mut sink, watch).await else {
+                    return self.conclude(sink.decoder, request.cap(self.plan.max_tokens));
+                };
+                let mut quirks = self.quirks();
+                quirks.learn_from(&failure, self.may_switch_to_responses(request));
+                if *quirks == tried || failure.maybe_billed {
+                    return Err(failure);
                 }
-                result => result,
             }
         };
-        tokio::select! {
+        let reply = tokio::select! {
             biased;
-            streamed = streamed => streamed?,
+            streamed = streamed => streamed.or_else(errors::unless_cap_reached)?,
             () = transport::expiry(tokio::time::sleep(self.timeout), self.timeout, watch) => {
                 let message = format!("the reply took over {:?}", self.timeout);
                 return Err(Failure::new(FailureKind::TimedOut, message).billed(None));
             }
-        }
-        let reply = self.conclude(sink.decoder, request.cap(self.plan.max_tokens))?;
+        };
         self.reject_cut_prompt(request, &reply)?;
         Ok(reply)
+    }
+
+    /// That API has no seed, and other names for most of what `extra_body` could hold.
+    fn may_switch_to_responses(&self, request: &Request) -> bool {
+        let Settings { backend, seed, extra_body, .. } = &self.settings;
+        let is_plain =
+            seed.is_none() && extra_body.is_none() && self.provider().faulty_responses.is_none();
+        *backend == BackendKind::Openai && is_plain && !request.tools.is_empty()
     }
 
     /// The reply, read in the light of what is known of this server.
@@ -251,7 +305,7 @@ impl ApiBackend {
             reply.reasoned.get_or_insert(false);
         }
         if self.provider().name == OPENROUTER {
-            openrouter::restore_variant(&mut reply, &self.plan);
+            openrouter::restore_name(&mut reply, &self.plan, self.canonical_name.get());
         }
         if self.plan.think == Some(Think::BetweenTools) && reply.tool_calls != Some(Vec::new()) {
             // The notes that go with a tool call arrive as thinking.
@@ -269,7 +323,7 @@ impl ApiBackend {
 
 impl Backend for ApiBackend {
     fn require_key(&self) -> Result<(), Failure> {
-        self.endpoint.key().map(drop)
+        self.key().and_then(|_| self.headers.filled()).map(drop)
     }
 
     fn resolved(&self) -> Resolved {
@@ -284,8 +338,8 @@ impl Backend for ApiBackend {
         Box::pin(self.gather_evidence(caller))
     }
 
-    fn deployment(&self) -> BoxFuture<'_, Option<String>> {
-        Box::pin(self.inspect_server())
+    fn deployment(&self, inquiry: Inquiry) -> BoxFuture<'_, Deployment> {
+        Box::pin(self.inspect_server(inquiry))
     }
 
     fn output_cap(&self) -> Option<u32> {
@@ -318,12 +372,6 @@ impl ModelApi for ApiBackend {
     ) -> BoxFuture<'a, Result<Reply, Failure>> {
         Box::pin(self.complete(request, Some(watch)))
     }
-}
-
-/// OpenAI's reasoning models do this at any address, while Ollama knows only the old name.
-fn rejects_old_cap(failure: &Failure) -> bool {
-    let says = |word| failure.message.contains(word);
-    failure.status == Some(400) && says("max_tokens") && says(NEW_CAP_FIELD) && says("support")
 }
 
 fn resolve(config: &Config, plan: &Plan, endpoint: &Endpoint) -> Resolved {
@@ -364,7 +412,7 @@ mod tests {
     /// The address and the body of a shorthand's call. Nothing is sent.
     fn call(shorthand: &str) -> (String, Value) {
         let backend = ApiBackend::new(&Config::from_shorthand(shorthand).unwrap()).unwrap();
-        let url = backend.endpoint.url(&backend.api.route(&backend.plan));
+        let url = backend.endpoint.url(&backend.api().route(&backend.plan));
         (url.into(), backend.body(&backend.plan, &Request::default()))
     }
 
@@ -405,8 +453,8 @@ mod tests {
             ("anthropic/claude-opus-5:off", "/thinking/type", Some(json!("disabled"))),
             ("anthropic/claude-sonnet-5-5:off", "/thinking/type", Some(json!("between_tools"))),
             ("gemini/gemini-3.8-flash:low", gemini, Some(json!({"thinkingLevel": "LOW"}))),
-            ("gemini/gemini-2.5-flash:low", gemini, Some(json!({"thinkingBudget": 2048}))),
-            ("gemini/gemini-2.5-flash:off", gemini, Some(json!({"thinkingBudget": 0}))),
+            ("gemini/gemini-2.5-flash-lite:low", gemini, Some(json!({"thinkingBudget": 2048}))),
+            ("gemini/gemini-2.5-flash-lite:off", gemini, Some(json!({"thinkingBudget": 0}))),
             ("openrouter/a/b:low", "/reasoning/effort", Some(json!("low"))),
             ("deepseek/deepseek-flash:off", "/thinking/type", Some(json!("disabled"))),
             ("deepseek/deepseek-flash:off", "/reasoning_effort", None),

@@ -8,7 +8,7 @@ use super::plan::{self, Plan};
 use super::{ApiBackend, Supports};
 use crate::Reply;
 use crate::config::Thinking;
-use crate::preflight::{Check, Probe};
+use crate::preflight::{Check, Evidence, Probe};
 
 /// Makes the gateway fail rather than change the request.
 pub(super) fn hold_to_request(body: &mut Value, plan: &Plan) {
@@ -20,9 +20,11 @@ pub(super) fn hold_to_request(body: &mut Value, plan: &Plan) {
     }
 }
 
-/// Replies leave out a suffix such as `:free` or `:nitro`, which only steers the routing.
-pub(super) fn restore_variant(reply: &mut Reply, plan: &Plan) {
-    if reply.model.as_deref() == Some(without_variant(&plan.model)) {
+/// Replies leave out a suffix such as `:free` or `:nitro`, which only steers the routing, and may
+/// give the model's `canonical` name.
+pub(super) fn restore_name(reply: &mut Reply, plan: &Plan, canonical: Option<&String>) {
+    let names = [Some(&plan.model), canonical].map(|name| name.map(|name| without_variant(name)));
+    if reply.model.as_deref().is_some_and(|served| names.contains(&Some(without_variant(served)))) {
         reply.model = Some(plan.model.clone());
     }
 }
@@ -34,19 +36,26 @@ fn without_variant(model: &str) -> &str {
 impl ApiBackend {
     /// The checks that the gateway's lists leave unverified, or one that they contradict.
     pub(super) async fn gateway_doubts(&self, probe: &mut Probe) -> Result<Vec<Check>, Check> {
-        let level = self.level_doubt(probe).await?;
-        Ok(level.into_iter().chain(self.upstream_doubt().await).collect())
-    }
-
-    async fn level_doubt(&self, probe: &mut Probe) -> Result<Option<Check>, Check> {
-        let Some(level) = self.settings.thinking.filter(|_| !self.declares_levels()) else {
-            return Ok(None);
-        };
         let list = self.describe("models").await.unwrap_or_default();
         let mut models = list["data"].as_array().into_iter().flatten();
         let name = without_variant(&self.plan.model);
-        let Some(model) = models.find(|m| m["id"].as_str().map(without_variant) == Some(name))
-        else {
+        let model = models.find(|m| m["id"].as_str().map(without_variant) == Some(name));
+        if let Some(canonical) = model.and_then(|model| model["canonical_slug"].as_str()) {
+            self.canonical_name.get_or_init(|| canonical.to_owned());
+        }
+        let level = self.level_doubt(model, probe)?;
+        Ok(level.into_iter().chain(self.upstream_doubt().await).collect())
+    }
+
+    fn level_doubt(
+        &self,
+        model: Option<&Value>,
+        probe: &mut Probe,
+    ) -> Result<Option<Check>, Check> {
+        let Some(level) = self.settings.thinking.filter(|_| !self.declares_levels()) else {
+            return Ok(None);
+        };
+        let Some(model) = model else {
             let known = Supports::of(&self.settings, self.provider()).thinking.is_some();
             let found = "OpenRouter moves a level to the nearest that the model has, and its \
                          list of those could not be read";
@@ -54,6 +63,13 @@ impl ApiBackend {
             return Ok(doubted.then(|| Check::unverified("thinking", level, found)));
         };
         let reasoning = &model["reasoning"];
+        let parameters = model["supported_parameters"].as_array();
+        if reasoning.is_null() && parameters.is_some_and(|it| !it.contains(&"reasoning".into())) {
+            plan::unsupported_level(&self.settings, &[Thinking::Off]).map_or(Ok(()), Err)?;
+            (self.quirks().no_level, probe.sends_level) = (true, false);
+            let found = "OpenRouter lists the model as one that cannot reason";
+            return Ok(Some(Check::passed("thinking", level, Evidence::Resolved, found)));
+        }
         let efforts = reasoning.get("supported_efforts");
         if efforts.is_none() {
             probe.level_is_read = Some(false);

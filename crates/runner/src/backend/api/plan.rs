@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::endpoint::VERTEX_PATH;
 use super::provider::{OPENROUTER, Provider};
 use super::supports::{Budget, Sampling, Supports};
 use super::tier;
@@ -167,10 +168,12 @@ pub(super) fn objection(settings: &Settings, provider: &Provider) -> Option<Chec
 
 fn replaced_model(settings: &Settings, supports: &Supports) -> Option<Check> {
     let (asked, heir) = (settings.model.as_ref()?, supports.replaced_by.as_ref()?);
-    (asked != heir && !settings.served_as.iter().flatten().any(|name| name == heir)).then(|| {
-        let found = format!("it is retired, and {heir} answers under its name");
-        Check::mismatch("model", asked, found, format!("set model = {heir:?}"))
-    })
+    let is_vertex = settings.base_url.as_ref().is_some_and(|url| url.contains(VERTEX_PATH));
+    (asked != heir && !is_vertex && !settings.served_as.iter().flatten().any(|name| name == heir))
+        .then(|| {
+            let found = format!("it is retired, and {heir} answers under its name");
+            Check::mismatch("model", asked, found, format!("set model = {heir:?}"))
+        })
 }
 
 /// The refusal of a level that is not among `levels`.

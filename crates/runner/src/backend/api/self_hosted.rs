@@ -2,18 +2,22 @@
 
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use serde_json::Value;
 
 use super::ApiBackend;
 use super::plan::{Plan, Think};
-use super::provider::{LLAMA_CPP, OLLAMA, PROVIDERS, Provider, VLLM};
+use super::provider::{LLAMA_CPP, OLLAMA, Provider, VLLM};
 use crate::backend::{Failure, FailureKind};
 use crate::call::Caller;
 use crate::config::{BackendKind, Thinking};
 use crate::preflight::{Check, Evidence};
 use crate::{Outcome, Reply, Request};
 
-const PATIENCE_TO_RENDER: Duration = Duration::from_secs(30);
+pub(super) const RENDERED_LEVELS: [Thinking; 4] =
+    [Thinking::Off, Thinking::Low, Thinking::Medium, Thinking::High];
+/// Ollama loads the model first.
+const PATIENCE_TO_RENDER: Duration = Duration::from_secs(120);
 const BEYOND_ANY_CONTEXT: u32 = 1 << 30;
 const OLLAMA_DEFAULT_CONTEXT: u64 = 4096;
 /// How far short of its context a server may stop and have filled it.
@@ -24,38 +28,11 @@ const MOST_BYTES_PER_TOKEN: u64 = 6;
 /// What the model list shows.
 pub(super) struct Listing {
     pub provider: Option<&'static Provider>,
-    has_model: bool,
+    pub has_model: bool,
 }
 
 impl ApiBackend {
-    /// Learns the server's profile from its model list, and describes the weights that it serves.
-    pub(super) async fn inspect_server(&self) -> Option<String> {
-        if self.endpoint.vendor().is_some() || self.settings.backend == BackendKind::Gemini {
-            return None;
-        }
-        let list = self.describe("models").await.ok()?;
-        let models = list["data"].as_array()?;
-        let owns = |provider: &&Provider| {
-            provider.owner.is_some_and(|owner| models.iter().any(|m| m["owned_by"] == owner))
-        };
-        let provider = PROVIDERS.iter().find(owns);
-        let model = models.iter().find(|model| self.is_our_model(&model["id"]));
-        self.listing.get_or_init(|| Listing { provider, has_model: model.is_some() });
-        // A model's name is whatever the operator typed, so other weights can take it over.
-        let model = model.filter(|_| provider.is_some())?;
-        match (model["meta"]["n_params"].as_u64(), model["meta"]["size"].as_u64()) {
-            (Some(parameters), Some(bytes)) => {
-                Some(format!("{parameters} parameters, {bytes} bytes"))
-            }
-            _ if self.provider().name == OLLAMA => {
-                let created = jiff::Timestamp::from_second(model["created"].as_i64()?).ok()?;
-                Some(format!("weights from {created}"))
-            }
-            _ => model["root"].as_str().map(str::to_owned),
-        }
-    }
-
-    fn is_our_model(&self, name: &Value) -> bool {
+    pub(super) fn is_our_model(&self, name: &Value) -> bool {
         let ours = self.plan.model.trim_end_matches(":latest");
         name.as_str()
             .is_some_and(|name| name.trim_end_matches(":latest").eq_ignore_ascii_case(ours))
@@ -75,31 +52,47 @@ impl ApiBackend {
         })
     }
 
-    /// Whether the chat template tells this thinking level from the other levels that are on.
-    pub(super) async fn template_evidence(&self, caller: &Caller) -> Option<bool> {
-        let level =
-            self.settings.thinking.filter(|_| self.settings.backend == BackendKind::Openai)?;
-        let other = if level == Thinking::High { Thinking::Low } else { Thinking::High };
-        let ours = self.render(caller, &self.plan).await?;
-        let other = Plan { think: Some(Think::Level(other)), ..self.plan.clone() };
-        Some(level != Thinking::Off && ours != self.render(caller, &other).await?)
+    /// The levels for which the chat template makes the same prompt as for this config.
+    pub(super) async fn levels_rendered_alike(&self, caller: &Caller) -> Option<Vec<Thinking>> {
+        let plan = Some(&self.plan).filter(|_| self.settings.backend == BackendKind::Openai)?;
+        let ours = self.render(caller, plan).await?;
+        let is_alike = async |level| {
+            let think = Some(if level == Thinking::Off { Think::Off } else { Think::Level(level) });
+            let is_ours = think == plan.think;
+            is_ours
+                || self.render(caller, &Plan { think, ..plan.clone() }).await.as_ref()
+                    == Some(&ours)
+        };
+        let alike = join_all(RENDERED_LEVELS.map(is_alike)).await;
+        Some(
+            RENDERED_LEVELS
+                .into_iter()
+                .zip(alike)
+                .filter_map(|(level, it)| it.then_some(level))
+                .collect(),
+        )
     }
 
     async fn render(&self, caller: &Caller, plan: &Plan) -> Option<Value> {
         let request = Request { probe_cap: Some(1), ..caller.probe_request("Hello.") };
         let mut body = self.body(plan, &request);
         let (route, field) = match self.provider().name {
-            LLAMA_CPP => ("../apply-template", "prompt"),
+            LLAMA_CPP => ("../apply-template", "/prompt"),
             VLLM => {
                 super::batch::unstream(&mut body);
                 body["return_prompt_text"] = true.into();
-                ("chat/completions", "prompt_text")
+                ("chat/completions", "/prompt_text")
+            }
+            OLLAMA => {
+                super::batch::unstream(&mut body);
+                body["_debug_render_only"] = true.into();
+                ("chat/completions", "/_debug_info/rendered_template")
             }
             _ => return None,
         };
         let post = self.post(self.endpoint.url(route), body.to_string()).ok()?;
         let rendered = self.json(post.timeout(PATIENCE_TO_RENDER)).await.ok()?;
-        rendered.get(field).filter(|prompt| prompt.is_string()).cloned()
+        rendered.pointer(field).filter(|prompt| prompt.is_string()).cloned()
     }
 
     /// Call it after a probe, which makes the server load the model.
@@ -134,9 +127,11 @@ impl ApiBackend {
         }
     }
 
-    /// llama.cpp's Responses API calls a reply complete even when a limit cut it short.
+    /// llama.cpp's Responses API calls a reply complete even when a limit cut it short, and some
+    /// Chat servers give no reason at all.
     pub(super) fn mark_silent_cut(&self, reply: &mut Reply, cap: Option<u32>) {
-        let in_doubt = self.settings.backend == BackendKind::OpenaiResponses
+        let in_doubt = (self.settings.backend == BackendKind::OpenaiResponses
+            || reply.stop_reason.is_none())
             && reply.outcome == Outcome::Answered;
         let Some(usage) = reply.usage.filter(|_| in_doubt) else { return };
         let extra = self.settings.extra_body.as_ref();

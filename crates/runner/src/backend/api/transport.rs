@@ -11,7 +11,7 @@ use reqwest::{Client, RequestBuilder, Response, Url};
 use sse_core::{SseDecoder, SseEvent};
 use tokio::time::{Instant, Sleep, sleep, timeout};
 
-use super::{errors, rate_limits};
+use super::{endpoint, errors, rate_limits};
 use crate::backend::{Failure, FailureKind, Watch};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
@@ -64,7 +64,7 @@ impl Transport {
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
             .connect_timeout(CONNECT_TIMEOUT);
-        if matches!(self.server.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+        if endpoint::is_loopback(&self.server) {
             builder = builder.no_proxy();
             if self.server.scheme() == "http" {
                 builder = builder.tls_certs_only([]);
@@ -141,7 +141,7 @@ impl Transport {
         while let Some(mut chunk) = self.chunk(&mut body).await? {
             while let Some(event) = decoder.next(&mut chunk) {
                 if let SseEvent::Message(message) = event.map_err(|_| self.too_large())?
-                    && !message.data.trim().is_empty()
+                    && !is_keep_alive(&message.data)
                     && !sink.is_closed()
                 {
                     sink.accept(&message.data)?;
@@ -209,6 +209,13 @@ impl Transport {
             Failure::new(FailureKind::Transient, message).billed(None)
         }
     }
+}
+
+/// Some servers send as data what others send as a comment.
+fn is_keep_alive(data: &str) -> bool {
+    let words = ["", "ping", "keepalive", "keep-alive", "heartbeat"];
+    let bare = data.trim().trim_matches(['"', '[', ']']);
+    bare.starts_with(':') || words.iter().any(|word| word.eq_ignore_ascii_case(bare))
 }
 
 /// Waits for a timer that was set to `limit`, and then for any time that the call spent in a queue.

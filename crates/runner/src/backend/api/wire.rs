@@ -119,20 +119,31 @@ pub(super) fn tool_call(name: String, arguments: &str) -> ToolCall {
     }
 }
 
+/// A number of tokens. Some servers write it as a float, and some even count fractions.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(from = "f64")]
+pub(super) struct Count(pub u64);
+
+impl From<f64> for Count {
+    fn from(count: f64) -> Self {
+        Self(count.round() as u64)
+    }
+}
+
 /// The token counts of both OpenAI APIs, in which the input includes what was cached.
 #[derive(Deserialize)]
 pub(super) struct OpenaiUsage {
-    prompt_tokens: Option<u64>,
-    input_tokens: Option<u64>,
-    completion_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    total_tokens: Option<u64>,
+    prompt_tokens: Option<Count>,
+    input_tokens: Option<Count>,
+    completion_tokens: Option<Count>,
+    output_tokens: Option<Count>,
+    total_tokens: Option<Count>,
     prompt_tokens_details: Option<InputDetails>,
     input_tokens_details: Option<InputDetails>,
     completion_tokens_details: Option<OutputDetails>,
     output_tokens_details: Option<OutputDetails>,
     /// DeepSeek's name for `cached_tokens`.
-    prompt_cache_hit_tokens: Option<u64>,
+    prompt_cache_hit_tokens: Option<Count>,
     /// OpenRouter's charge. Other servers use the name for other shapes.
     #[serde(default)]
     cost: Value,
@@ -143,15 +154,15 @@ pub(super) struct OpenaiUsage {
 
 #[derive(Deserialize, Default)]
 struct InputDetails {
-    cached_tokens: Option<u64>,
-    cache_write_tokens: Option<u64>,
+    cached_tokens: Option<Count>,
+    cache_write_tokens: Option<Count>,
     #[serde(default)]
     cache_write_tokens_details: Value,
 }
 
 #[derive(Deserialize)]
 struct OutputDetails {
-    reasoning_tokens: Option<u64>,
+    reasoning_tokens: Option<Count>,
 }
 
 impl OpenaiUsage {
@@ -175,24 +186,28 @@ impl OpenaiUsage {
     }
 
     fn counts(self) -> Option<Usage> {
-        let input = self.prompt_tokens.or(self.input_tokens)?;
-        let output = self.completion_tokens.or(self.output_tokens)?;
+        let input = self.prompt_tokens.or(self.input_tokens)?.0;
+        let output = self.completion_tokens.or(self.output_tokens)?.0;
         let details = self.prompt_tokens_details.or(self.input_tokens_details).unwrap_or_default();
-        let cache_read = details.cached_tokens.or(self.prompt_cache_hit_tokens).unwrap_or(0);
-        let written = details.cache_write_tokens.unwrap_or(0);
+        let cache_read =
+            details.cached_tokens.or(self.prompt_cache_hit_tokens).map_or(0, |it| it.0);
+        let written = details.cache_write_tokens.map_or(0, |it| it.0);
         let long = details.cache_write_tokens_details["ttl_12h_tokens"].as_u64().unwrap_or(0);
         let reasoning = self.completion_tokens_details.or(self.output_tokens_details);
-        let reasoning = reasoning.and_then(|details| details.reasoning_tokens);
-        // Some compatible servers leave reasoning out of the output, but not out of the total.
-        let with_reasoning = output.saturating_add(reasoning.unwrap_or(0));
-        let left_out = self.total_tokens == Some(input.saturating_add(with_reasoning));
+        let reasoning = reasoning.and_then(|details| Some(details.reasoning_tokens?.0));
+        // Some compatible servers leave reasoning out of the output, but not out of the total. Others
+        // do that with cached input, and rounding can add a token.
+        let total = self.total_tokens.map_or(0, |it| it.0);
+        let left_out = Some(total.saturating_sub(input).saturating_sub(output)).filter(|rest| {
+            Some(*rest) == reasoning || *rest > 1 && *rest != cache_read.saturating_add(written)
+        });
         Some(Usage {
             input: input.saturating_sub(cache_read).saturating_sub(written),
             cache_read,
             cache_write: written.saturating_sub(long),
             cache_write_long: long,
-            output: if left_out { with_reasoning } else { output },
-            reasoning,
+            output: output.saturating_add(left_out.unwrap_or(0)),
+            reasoning: reasoning.max(left_out),
         })
     }
 }

@@ -62,10 +62,11 @@ impl Answer {
             return Err(rejected("the reply's `cost_usd` is negative".to_owned()));
         }
         let reason = self.stop_reason.as_deref().unwrap_or("stop");
-        let outcome = outcome(reason).ok_or_else(|| {
-            let known = "use stop, tool_calls, length or content_filter";
-            rejected(format!("the stop reason `{}` is unknown: {known}", excerpt(reason)))
-        })?;
+        let outcome =
+            Outcome::of_stop_reason(reason).filter(|it| it.is_final()).ok_or_else(|| {
+                let known = "use stop, tool_calls, length or content_filter";
+                rejected(format!("the stop reason `{}` is unknown: {known}", excerpt(reason)))
+            })?;
         if outcome == Outcome::Answered && self.text.is_none() && self.tool_calls.is_none() {
             return Err(rejected("the reply has no `text`".to_owned()));
         }
@@ -80,15 +81,4 @@ impl Answer {
             ..Reply::text(self.text.unwrap_or_default())
         })
     }
-}
-
-fn outcome(stop_reason: &str) -> Option<Outcome> {
-    Some(match &*stop_reason.to_ascii_lowercase() {
-        "stop" | "end_turn" | "stop_sequence" | "completed" | "tool_calls" | "tool_use" => {
-            Outcome::Answered
-        }
-        "length" | "max_tokens" | "max_output_tokens" | "truncated" => Outcome::Truncated,
-        "content_filter" | "refusal" | "safety" | "filtered" => Outcome::Filtered,
-        _ => return None,
-    })
 }

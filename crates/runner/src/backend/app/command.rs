@@ -154,6 +154,10 @@ impl Backend for Command {
         !self.resolved.contains_key("inputs")
     }
 
+    fn runs_beside_its_config(&self) -> bool {
+        true
+    }
+
     fn cannot_send(&self, task: &Task) -> Option<Check> {
         let found = "a command gets only one prompt, as plain text";
         backend::needs_more_than_a_prompt(task, found, "set protocol = \"json\"")

@@ -4,23 +4,24 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use pi_eval_core::secrets::holds_a_secret;
 use pi_eval_suite::Task;
 use reqwest::Url;
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::CONTENT_TYPE;
 use serde_json::{Map, Value, json};
 
 use super::answer::Answer;
 use super::template::{fill, mentions};
 use super::{HANDED_KEYS, handed_settings};
-use crate::backend::api::endpoint::{key_env, parse_url, read_key};
+use crate::backend::api::endpoint::{key_env, parse_url};
 use crate::backend::api::transport::Transport;
-use crate::backend::failure::{excerpt, redact};
+use crate::backend::failure::excerpt;
+use crate::backend::headers::Headers;
 use crate::backend::inputs::digest_inputs;
 use crate::backend::{self, Backend, BoxFuture, Failure, FailureKind, Resolved};
 use crate::call::Caller;
 use crate::config::{Config, ReplyPaths, Settings, ToolSetting};
 use crate::preflight::{Attestation, Check};
-use crate::secrets::looks_secret;
 use crate::{Error, Refusal, Reply, Request};
 
 const SENT_KEYS: [&str; 3] = ["backend", "headers", "reply"];
@@ -38,8 +39,7 @@ const REPLY_FIELDS: [&str; 8] = [
 
 pub(in crate::backend) struct Http {
     url: Url,
-    /// With `${NAME}` in place of each secret.
-    headers: Vec<(HeaderName, String)>,
+    headers: Headers,
     body: Value,
     /// The path to each of [`REPLY_FIELDS`] that the application reports.
     paths: BTreeMap<String, String>,
@@ -69,7 +69,7 @@ impl Http {
             let check = Check::mismatch("tools", "definitions", found, "add it to `request`");
             return Err(Refusal::of(&config.name, check).into());
         }
-        let (headers, paths) = (headers(config)?, paths(config)?);
+        let (headers, paths) = (Headers::of(config, key_env(config)?)?, paths(config)?);
 
         let mut resolved = backend::resolve_keys(config, &sent);
         resolved.insert("url".to_owned(), url.as_str().into());
@@ -105,42 +105,19 @@ impl Http {
             ("rep", json!(request.rep + 1)),
         ];
         values.extend(own.map(|(name, value)| (name.to_owned(), value)));
+        values.extend(request.columns.clone());
         fill(&self.body, &values)
     }
 
-    /// The headers to send, and the secrets in them.
-    fn fill_headers(&self) -> Result<(HeaderMap, Vec<String>), Failure> {
-        let (mut headers, mut secrets) = (HeaderMap::new(), Vec::new());
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        for (name, written) in &self.headers {
-            let (mut filled, mut rest) = (String::new(), written.as_str());
-            while let Some((before, variable, after)) = split_at_variable(rest) {
-                let secret = read_key(variable)?;
-                filled.extend([before, &secret]);
-                secrets.push(secret);
-                rest = after;
-            }
-            let value = HeaderValue::try_from(filled + rest).map_err(|_| {
-                let message = format!("the header {name} has a character that cannot be sent");
-                Failure::new(FailureKind::Misconfigured, message)
-            })?;
-            headers.insert(name, value);
-        }
-        Ok((headers, secrets))
-    }
-
     async fn post(&self, request: &Request) -> Result<Reply, Failure> {
-        let (headers, secrets) = self.fill_headers()?;
-        let post = self.transport.client()?.post(self.url.clone()).headers(headers);
+        let post = self.transport.client()?.post(self.url.clone());
+        let post = post.header(CONTENT_TYPE, "application/json").headers(self.headers.filled()?);
         let response = self.transport.fetch(post.body(self.fill_body(request).to_string()));
         let response = tokio::time::timeout(self.timeout, response).await.map_err(|_| {
             let message = format!("{} took over {:?}", self.url, self.timeout);
             Failure::new(FailureKind::TimedOut, message).billed(None)
         })?;
-        match response {
-            Ok(text) => self.unless_never_read(self.read(&redact(text, &secrets))),
-            Err(failure) => Err(Failure { message: redact(failure.message, &secrets), ..failure }),
-        }
+        self.unless_never_read(self.read(&response?))
     }
 
     /// Stops the run when `reply` has fitted no response at all, since each one is paid for.
@@ -232,7 +209,7 @@ fn carries_system(body: &Value) -> bool {
 }
 
 /// The config's `request`, written as a table or as JSON text.
-fn body(config: &Config) -> Result<Value, Error> {
+pub(crate) fn body(config: &Config) -> Result<Value, Error> {
     let body = match &config.settings.request {
         None => return Err(config.lacks("request", r#"{ question = "{prompt}" }"#)),
         Some(Value::String(text)) => serde_json::from_str(text).map_err(|error| {
@@ -254,39 +231,14 @@ fn body(config: &Config) -> Result<Value, Error> {
 
 /// The request is stored with the run, so it must hold no key.
 fn secret_field(body: &Value) -> Option<&str> {
+    // A shorter one may be a test account's, and is only masked.
     const LENGTH_OF_A_KEY: usize = 12;
-    let is_literal = |text: &str| text.len() >= LENGTH_OF_A_KEY && !text.contains('{');
     body.as_object()?.iter().find_map(|(name, value)| match value.as_str() {
-        Some(text) => (looks_secret(name) && is_literal(text)).then_some(name.as_str()),
+        Some(text) => {
+            (holds_a_secret(name, text) && text.len() >= LENGTH_OF_A_KEY).then_some(name.as_str())
+        }
         None => secret_field(value),
     })
-}
-
-fn headers(config: &Config) -> Result<Vec<(HeaderName, String)>, Error> {
-    let bearer =
-        key_env(config)?.map(|name| ("authorization".into(), format!("Bearer ${{{name}}}")));
-    let written = config.settings.headers.clone().into_iter().flatten();
-    let header = |(name, value): (String, String)| {
-        let name = HeaderName::try_from(&name).map_err(|_| {
-            let message = format!("`{name}` is not a header's name");
-            config.invalid("headers", message, "use letters, digits and hyphens")
-        })?;
-        let is_secret = looks_secret(name.as_str())
-            || ["auth", "cookie"].iter().any(|word| name.as_str().contains(word));
-        if is_secret && split_at_variable(&value).is_none() {
-            let remedy = "put it in an environment variable, and write \"${NAME}\" in its place";
-            return Err(config.invalid("headers", format!("`{name}` holds a secret"), remedy));
-        }
-        Ok((name, value))
-    };
-    bearer.into_iter().chain(written).map(header).collect()
-}
-
-/// The text before the first `${NAME}`, the name, and the text after it.
-fn split_at_variable(text: &str) -> Option<(&str, &str, &str)> {
-    let (before, rest) = text.split_once("${")?;
-    let (name, after) = rest.split_once('}')?;
-    Some((before, name, after))
 }
 
 fn paths(config: &Config) -> Result<BTreeMap<String, String>, Error> {

@@ -9,6 +9,7 @@ use serde_json::{Map, Value, json};
 
 pub(super) use self::command::Command;
 pub(super) use self::http::Http;
+pub(crate) use self::http::body as request_body;
 use crate::call::Caller;
 use crate::config::Settings;
 use crate::preflight::{Attestation, Check, Label, Probe};
@@ -16,6 +17,11 @@ use crate::{Error, Request};
 
 /// The settings that are handed to an application, for it to act on.
 const HANDED_KEYS: [&str; 5] = ["model", "thinking", "temperature", "seed", "max_tokens"];
+
+/// Whether a `request` gets a value for this placeholder from the config or the task itself.
+pub(crate) fn fills(name: &str) -> bool {
+    HANDED_KEYS.contains(&name) || ["prompt", "system", "messages", "tools", "rep"].contains(&name)
+}
 
 /// Each of [`HANDED_KEYS`] as it stands for this call, null where it is unset.
 fn handed_settings(settings: &Settings, request: &Request) -> Map<String, Value> {

@@ -11,7 +11,6 @@ use crate::backend::agent::launcher::variables;
 use crate::backend::agent::sandbox::Sandbox;
 use crate::backend::agent::{Launcher, Runtime};
 use crate::backend::confinement::pass_on;
-use crate::backend::failure::redact;
 use crate::backend::process::{Conversation, Process, last_words};
 use crate::backend::{Failure, FailureKind};
 use crate::config::Thinking;
@@ -83,18 +82,17 @@ impl Session {
     async fn exchange(&mut self, launcher: &Launcher, command: &Value) -> Result<Heard, Failure> {
         self.pi.say(&command.to_string()).await;
         let (mut facts, mut messages) = (Map::new(), Vec::new());
-        let mut secrets = self.sandbox.secrets();
         loop {
             let line = self.pi.hear().await.map_err(|stderr| {
-                let what = format!("ended early{}", last_words(&self.sandbox.redact(stderr)));
+                self.sandbox.learn_logins();
+                let what = format!("ended early{}", last_words(&stderr));
                 launcher.program.failure(FailureKind::Transient, what).billed(None)
             })?;
             // One comes for each token, and the finished message repeats it.
             if line.starts_with(r#"{"type":"message_update""#) {
                 continue;
             }
-            let mut event: Value =
-                serde_json::from_str(&redact(line, &secrets)).unwrap_or_default();
+            let mut event: Value = serde_json::from_str(&line).unwrap_or_default();
             let data = &event["data"];
             match text(&event["type"]) {
                 "response" if event["success"] != true || data["cancelled"] == true => {
@@ -106,7 +104,7 @@ impl Session {
                 "response" | "agent_settled" => return Ok(Heard { facts: facts.into(), messages }),
                 // By now it has refreshed its token, if it had to.
                 "message_start" if event["message"]["role"] == "assistant" => {
-                    secrets.extend(self.sandbox.secrets());
+                    self.sandbox.learn_logins();
                 }
                 "message_end" => messages.push(event["message"].take()),
                 "extension_error" => {

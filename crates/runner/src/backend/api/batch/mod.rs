@@ -92,7 +92,7 @@ impl ApiBackend {
     }
 
     async fn ended(&self, id: &str) -> Result<Option<Ended>, Failure> {
-        let api = self.api.batch();
+        let api = self.api().batch();
         let status = self.json(self.get(&api.status_route(id))?).await?;
         let Some(Ending { state, files, inline }) = api.ending(id, &status) else {
             return Ok(None);
@@ -109,33 +109,33 @@ impl ApiBackend {
     }
 
     fn decode(&self, result: &Value) -> Option<(String, Result<Reply, Failure>)> {
-        let (id, body) = self.api.batch().result(result)?;
+        let (id, body) = self.api().batch().result(result)?;
         let reply = body.and_then(|body| {
-            let mut decoder = self.api.decoder();
+            let mut decoder = self.api().decoder();
             decoder.accept(&body.to_string())?;
             let reply = self.conclude(decoder, self.plan.max_tokens)?;
             let regional = reply.tier.as_ref().is_some_and(|tier| tier.ends_with(tier::REGIONAL));
             let tier = [tier::BATCH, if regional { tier::REGIONAL } else { "" }].concat();
             Ok(Reply { tier: Some(tier), ..reply })
         });
-        Some((id.to_owned(), reply))
+        Some((id.to_owned(), reply.or_else(errors::unless_cap_reached)))
     }
 }
 
 impl BatchService for ApiBackend {
     fn limits(&self) -> Limits {
-        self.api.batch().limits()
+        self.api().batch().limits()
     }
 
     fn entry(&self, id: &str, request: &Request) -> String {
         let mut body = self.body(&Plan { tier: None, ..self.plan.clone() }, request);
         unstream(&mut body);
-        self.api.batch().entry(id, &self.plan, body).to_string()
+        self.api().batch().entry(id, &self.plan, body).to_string()
     }
 
     fn prepare<'a>(&'a self, entries: &'a [String]) -> BoxFuture<'a, Result<String, Failure>> {
         Box::pin(async {
-            if self.api.batch().uploads() {
+            if self.api().batch().uploads() {
                 self.upload(entries).await
             } else {
                 Ok(entries.join(","))
@@ -145,18 +145,18 @@ impl BatchService for ApiBackend {
 
     fn start<'a>(&'a self, tag: &'a str, input: &'a str) -> BoxFuture<'a, Result<String, Failure>> {
         Box::pin(async {
-            let (route, body) = self.api.batch().creation(tag, &self.plan, input);
+            let (route, body) = self.api().batch().creation(tag, &self.plan, input);
             let batch = self.json(self.post(self.endpoint.url(&route), body)?).await?;
-            self.api.batch().listed(&batch).map(|batch| batch.id).ok_or_else(|| unnamed("batch"))
+            self.api().batch().listed(&batch).map(|batch| batch.id).ok_or_else(|| unnamed("batch"))
         })
     }
 
     fn list(&self) -> BoxFuture<'_, Result<Vec<Listed>, Failure>> {
         Box::pin(async {
-            let (route, field) = self.api.batch().list();
+            let (route, field) = self.api().batch().list();
             let list = self.json(self.get(route)?).await?;
             let batches = list[field].as_array().into_iter().flatten();
-            Ok(batches.filter_map(|batch| self.api.batch().listed(batch)).collect())
+            Ok(batches.filter_map(|batch| self.api().batch().listed(batch)).collect())
         })
     }
 

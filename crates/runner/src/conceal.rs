@@ -1,0 +1,183 @@
+//! Takes credentials out of replies and settings, and keeps the grade that a reply had with them.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
+use pi_eval_core::secrets::{self, Scope};
+use pi_eval_grader::{Grade, Grader, GraderError, Response, ToolCall};
+use pi_eval_suite::Task;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::backend::Resolved;
+use crate::{Outcome, Reply};
+
+/// Settings that are prose for the model, where "password: swordfish" may be the point of a task.
+const PROSE: [&str; 3] = ["system", "template", "tools"];
+
+/// How a grader graded a reply before a credential was taken out of it. It quotes none of the reply.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FirstGrade {
+    /// A digest of the grader's settings.
+    grader: String,
+    passed: bool,
+    score: f64,
+    no_answer: bool,
+}
+
+/// Conceals replies to one suite. What the suite itself holds is no secret.
+pub(crate) struct Concealer<'a> {
+    tasks: &'a [Task],
+    in_suite: Mutex<HashMap<String, bool>>,
+}
+
+impl<'a> Concealer<'a> {
+    pub fn new(tasks: &'a [Task]) -> Self {
+        Self { tasks, in_suite: Mutex::default() }
+    }
+
+    /// Conceals a reply, having graded it for the tasks that it `answers` if that changes it.
+    pub fn conceal(&self, reply: &mut Reply, answers: impl IntoIterator<Item = usize>) {
+        let Some(whole) = reply.conceal(&|value| self.is_in_suite(value)) else { return };
+        let grade = |task: usize| {
+            let grader = &self.tasks[task].grader;
+            let Grade { passed, score, no_answer, .. } = whole.graded_by(grader).ok()?;
+            Some(FirstGrade { grader: digest(grader), passed, score, no_answer })
+        };
+        reply.redacted = whole
+            .redacted
+            .clone()
+            .or_else(|| Some(answers.into_iter().filter_map(grade).collect()));
+    }
+
+    fn is_in_suite(&self, value: &str) -> bool {
+        let quoted = json!(value).to_string();
+        let holds = |task: &Task| {
+            let examples = Vec::from_iter(task.gold.iter().chain(&task.decoys).map(|it| &it.text));
+            let all = json!([
+                task.system,
+                task.messages,
+                task.tools,
+                task.grader.spec(),
+                task.meta,
+                examples
+            ]);
+            all.to_string().contains(&quoted[1..quoted.len() - 1])
+        };
+        let mut known = self.in_suite.lock().unwrap_or_else(PoisonError::into_inner);
+        *known.entry(value.to_owned()).or_insert_with(|| self.tasks.iter().any(holds))
+    }
+}
+
+impl Reply {
+    /// The grade of this reply as it arrived. If that can no longer be had, it is an error, and so
+    /// never a wrong answer.
+    pub fn graded_by(&self, grader: &Grader) -> Result<Grade, GraderError> {
+        let (tool_calls, filtered) =
+            (self.tool_calls.as_deref(), self.outcome == Outcome::Filtered);
+        let now = grader.grade(&Response { text: &self.text, tool_calls, filtered });
+        if let Some(work) = &self.work {
+            return match now? {
+                grade if !grade.passed && work.redacted => Err(GraderError::new(format!(
+                    "the value of a secret variable or login was taken out of the diff, and what is left fails: {}",
+                    grade.detail
+                ))),
+                grade => Ok(grade),
+            };
+        }
+        let Some(grades) = &self.redacted else { return now };
+        let grader = digest(grader);
+        let &FirstGrade { passed, score, no_answer, .. } =
+            grades.iter().find(|grade| grade.grader == grader).ok_or_else(|| {
+                GraderError::new(
+                    "a credential was taken out of this reply before this grader saw it; \
+                     collect it again with --fresh",
+                )
+            })?;
+        Ok(now.ok().filter(|now| (now.passed, now.score) == (passed, score)).unwrap_or_else(|| {
+            let detail = "graded as it arrived, with a credential that is now taken out".to_owned();
+            Grade { passed, score, no_answer, detail, extracted: None }
+        }))
+    }
+
+    /// Takes out every credential. If any was in what graders read, it returns the reply as it was.
+    pub(crate) fn conceal(&mut self, is_public: &dyn Fn(&str) -> bool) -> Option<Self> {
+        self.conceal_labels();
+        if let Some(work) = &mut self.work {
+            // A diff was redacted as it was made, in a way that lets it still apply.
+            clear(&mut work.said, Scope::Reply, is_public);
+            self.tool_calls.iter_mut().flatten().for_each(|call| clear_call(call, is_public));
+            return None;
+        }
+        let mut calls = self.tool_calls.clone();
+        calls.iter_mut().flatten().for_each(|call| clear_call(call, is_public));
+        let text = match secrets::redact_unless(&self.text, Scope::Reply, is_public) {
+            Cow::Borrowed(_) if calls == self.tool_calls => return None,
+            text => text.into_owned(),
+        };
+        let redacted = self.redacted.clone().or(Some(Vec::new()));
+        let concealed = Self { text, tool_calls: calls, redacted, ..self.clone() };
+        Some(std::mem::replace(self, concealed))
+    }
+
+    /// Takes credentials out of what a server said about the reply.
+    pub(crate) fn conceal_labels(&mut self) {
+        self.error.iter_mut().for_each(|error| clear(error, Scope::Message, &|_| false));
+        for label in [&mut self.model, &mut self.stop_reason, &mut self.tier].into_iter().flatten()
+        {
+            clear(label, Scope::Files, &|_| false);
+        }
+    }
+}
+
+/// Settings as they may be stored and shown.
+pub(crate) fn masked(mut settings: Resolved) -> Resolved {
+    fn mask(name: &str, setting: &mut Value, prose: bool) {
+        match setting {
+            _ if PROSE.contains(&name) && prose => clear_value(setting, &|_| false),
+            _ if PROSE.contains(&name) || prose => {}
+            // These hold the settings of other configs, which are masked already.
+            _ if ["speakers", "review"].contains(&name) => {}
+            _ => secrets::mask(setting),
+        }
+    }
+    // Prose comes second, as it may quote what the rest gives away.
+    for prose in [false, true] {
+        settings.iter_mut().for_each(|(name, setting)| mask(name, setting, prose));
+    }
+    settings
+}
+
+fn digest(grader: &Grader) -> String {
+    blake3::hash(json!(grader.spec()).to_string().as_bytes()).to_hex()[..16].to_owned()
+}
+
+fn clear(text: &mut String, scope: Scope, is_public: &dyn Fn(&str) -> bool) {
+    if let Cow::Owned(clean) = secrets::redact_unless(text, scope, is_public) {
+        *text = clean;
+    }
+}
+
+fn clear_call(call: &mut ToolCall, is_public: &dyn Fn(&str) -> bool) {
+    clear_value(&mut call.arguments, is_public);
+    for text in call.error.iter_mut().chain([&mut call.name]) {
+        clear(text, Scope::Reply, is_public);
+    }
+}
+
+fn clear_value(value: &mut Value, is_public: &dyn Fn(&str) -> bool) {
+    match value {
+        Value::String(text) => clear(text, Scope::Reply, is_public),
+        Value::Array(items) => items.iter_mut().for_each(|item| clear_value(item, is_public)),
+        Value::Object(fields) => {
+            let clear_field = |(mut name, mut value)| {
+                clear(&mut name, Scope::Reply, is_public);
+                clear_value(&mut value, is_public);
+                (name, value)
+            };
+            *fields = std::mem::take(fields).into_iter().map(clear_field).collect();
+        }
+        _ => {}
+    }
+}
