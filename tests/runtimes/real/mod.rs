@@ -25,7 +25,9 @@ fn project(tasks: usize) -> Scratch {
     let scratch = Scratch::with_sums(tasks).env("DUMMY", KEY);
     let temporary = scratch.path("home/tmp");
     fs::create_dir_all(&temporary).unwrap();
-    scratch.env("TMPDIR", temporary.to_str().unwrap())
+    // Ours goes elsewhere, so that whatever appears in the home is the CLI's doing.
+    let cache = scratch.path("cache");
+    scratch.env("TMPDIR", temporary.to_str().unwrap()).env("XDG_CACHE_HOME", cache.to_str().unwrap())
 }
 
 fn task_requests(server: &Server) -> Vec<Request> {

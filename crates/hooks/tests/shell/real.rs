@@ -60,6 +60,8 @@ impl Bench {
                 ("SHELL", self.path("bin/bash")),
             ])
             .envs([("GIT_CONFIG_NOSYSTEM", "1"), ("TERM", "dumb")])
+            // Or `git status` would race the next command of a pipe for the index.
+            .env("GIT_OPTIONAL_LOCKS", "0")
             .stdin(Stdio::null())
             .output()
             .unwrap();
