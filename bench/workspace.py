@@ -33,7 +33,7 @@ def measure(work: Path) -> dict[str, float]:
 
 
 def main() -> None:
-    build = ["cargo", "build", "--quiet", "--release", "--package", "pi-eval-sandbox", "--example", "setup"]
+    build = ["cargo", "build", "--quiet", "--release", "--package", "pi-eval-process", "--example", "setup"]
     subprocess.run(build, cwd=BENCH.parent, check=True)
     print("| Files | `cp -r` | Read, once | Copy | Sandbox | Diff | Copy and sandbox over `cp -r` |")
     print("|---|---|---|---|---|---|---|")

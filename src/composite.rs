@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use pi_eval_core::Error;
 use pi_eval_hooks::review;
 use pi_eval_runner::backend::Backend;
 use pi_eval_runner::config::{BackendKind, Config};
-use pi_eval_runner::{Error, Exchange, Line, MAX_CONCURRENCY, Options, Source};
+use pi_eval_runner::{Exchange, Line, MAX_CONCURRENCY, Options, Source};
 use pi_eval_suite::Task;
 
 /// Each level multiplies the calls, so this is far beyond use.

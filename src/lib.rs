@@ -34,8 +34,6 @@ mod composite;
 #[cfg(feature = "run")]
 mod detail;
 #[cfg(feature = "run")]
-mod error;
-#[cfg(feature = "run")]
 mod init;
 #[cfg(feature = "run")]
 mod job;
@@ -56,12 +54,12 @@ mod show;
 #[cfg(feature = "run")]
 mod summary;
 
+pub use pi_eval_core::{Diagnostic, Error};
 #[cfg(feature = "run")]
 pub use {
     audit::audit,
     compare::{Criteria, Requirement, compare},
     composite::connect,
-    error::Error,
     init::init,
     job::{DEFAULT_REPS, Job},
     pi_eval_debate as debate, pi_eval_hooks as hooks, pi_eval_import as import,
@@ -73,6 +71,6 @@ pub use {
     show::{list_runs, show_run},
 };
 pub use {
-    pi_eval_grader as grader, pi_eval_sandbox as sandbox, pi_eval_stats as stats,
+    pi_eval_grader as grader, pi_eval_process as sandbox, pi_eval_stats as stats,
     pi_eval_suite as suite,
 };

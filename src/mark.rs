@@ -1,6 +1,7 @@
 //! Decides whether a reply is graded, and grades it.
 
 use pi_eval_core::secrets::{Scope, redact};
+use pi_eval_core::text::truncate;
 use pi_eval_grader::{GRADERS, Grade, Spec};
 use pi_eval_runner::imported::{Imported, Logged};
 use pi_eval_runner::{self as runner, Entry, Outcome, Reply, Runner, Source, Table};
@@ -91,7 +92,10 @@ impl Mark {
         };
         match graded {
             Ok(grade) => {
-                let excerpt = grade.extracted.is_none().then(|| excerpt(&reply.text));
+                let excerpt = grade
+                    .extracted
+                    .is_none()
+                    .then(|| truncate(&reply.text.trim(), EXCERPT_CHARS).into());
                 Self::Graded { grade, excerpt }
             }
             Err(error) => Self::GraderFailed(redact(&error.message, Scope::Document).into()),
@@ -105,7 +109,9 @@ impl Mark {
                 let shown = if reply.text.is_empty() { &grade.detail } else { &reply.text };
                 let clean = |text: &str| redact(text, Scope::Reply).into_owned();
                 let extracted = grade.extracted.as_deref().map(clean);
-                let excerpt = extracted.is_none().then(|| excerpt(&clean(shown)));
+                let excerpt = extracted
+                    .is_none()
+                    .then(|| truncate(clean(shown).trim(), EXCERPT_CHARS).into());
                 let grade = Grade { extracted, detail: clean(&grade.detail), ..*grade };
                 Self::Graded { grade, excerpt }
             }
@@ -205,12 +211,4 @@ fn uses(spec: &Spec, is_it: &dyn Fn(&str) -> bool) -> bool {
 fn cut_off() -> Grade {
     let detail = "cut off by the token cap, which this suite counts as a failure".to_owned();
     Grade { passed: false, score: 0.0, extracted: None, detail, no_answer: true }
-}
-
-fn excerpt(text: &str) -> Box<str> {
-    let text = text.trim();
-    match text.char_indices().nth(EXCERPT_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]).into(),
-        None => text.into(),
-    }
 }

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use pi_eval_core::text::suggest;
 use pi_eval_import::Logs;
 use pi_eval_runner::config::{Config, Project};
 use pi_eval_runner::{Exchange, Run, Source, Store};
-use pi_eval_suite::suggest;
 
 use crate::Error;
 

@@ -1,10 +1,11 @@
 //! A job under way: its sides' marks, kept in step with the store.
 
+use pi_eval_core::{LoadError, Severity};
+use pi_eval_process::Sandbox;
 use pi_eval_report::{Collection, SuiteSummary};
 use pi_eval_runner::preflight::Preflight;
 use pi_eval_runner::{self as runner, Cell, MAX_REPS, Runner};
-use pi_eval_sandbox::Sandbox;
-use pi_eval_suite::{LoadError, Severity, Suite};
+use pi_eval_suite::Suite;
 
 use crate::mark::{Marker, Sheet};
 use crate::{DEFAULT_REPS, Error, Job};
@@ -163,7 +164,7 @@ impl<'a> Session<'a> {
         let preflight = self.runner.preflight(|side| cells.iter().any(|cell| cell.side == side))?;
         self.hold_to_gates(&preflight)?;
         match self.runner.collect(cells) {
-            Err(stop @ runner::Error::Stopped(_)) => self.stopped = Some(stop.to_string()),
+            Err(stop) if stop.is_a_stop() => self.stopped = Some(stop.to_string()),
             other => other?,
         }
         self.read(&Vec::from_iter((0..self.sheets.len()).filter(|&side| self.runner.is_live(side))))

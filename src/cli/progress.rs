@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use pi_eval::runner::{Event, Spend};
-use pi_eval::suite::inert;
+use pi_eval_core::text::inert;
 
 use crate::output::tell;
 

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use jiff::Timestamp;
+use pi_eval_core::file::read_text;
 use pi_eval_report::DryRun;
 use pi_eval_report::words::some_of;
 use pi_eval_runner::Options;
 use pi_eval_stats::{Backing, Rule};
-use pi_eval_suite::read_text;
 use serde::{Deserialize, Serialize};
 
 use super::git::{self, Commit};

@@ -21,8 +21,9 @@ mod text;
 
 use std::fmt::Display;
 
-use pi_eval_runner::preflight::Check;
-use pi_eval_runner::{self as runner, Refusal};
+use pi_eval_core::Refusal;
+use pi_eval_core::evidence::Check;
+use pi_eval_runner::{self as runner};
 
 pub use self::analysis::Analysis;
 pub use self::drift::Drift;

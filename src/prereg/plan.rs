@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use pi_eval_core::file::read_text;
 use pi_eval_runner::MAX_REPS;
 use pi_eval_runner::config::TomlSource;
 use pi_eval_stats::{DEFAULT_SEED, Rule};
-use pi_eval_suite::read_text;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 use toml::de::{DeTable, Deserializer};

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use pi_eval_core::text::suggest;
 use pi_eval_report::Pair;
 use pi_eval_suite::expr::{Expr, Value};
-use pi_eval_suite::suggest;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use pi_eval_core::evidence::{Attestation, Resolved};
 use pi_eval_report::words::some_of;
-use pi_eval_runner::backend::{Backend, BoxFuture, Failure, FailureKind, Resolved};
+use pi_eval_runner::backend::{Backend, BoxFuture, Failure, FailureKind};
 use pi_eval_runner::config::Config;
-use pi_eval_runner::preflight::Attestation;
 use pi_eval_runner::{self as runner, Caller, Reply, Request, Run, Source, Store};
 use serde::{Deserialize, Serialize};
 

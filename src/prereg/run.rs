@@ -71,7 +71,7 @@ pub fn check(plan: &Path, store: Option<&Path>, analyse: bool) -> Result<StudyRe
 /// For the log, which is committed, and so takes no paths or server messages.
 fn outcome_of(error: &Error) -> String {
     match error {
-        Error::Runner(pi_eval_runner::Error::Refused(refusal)) => {
+        Error::Refused(refusal) => {
             let parts = Vec::from_iter(refusal.failed.iter().map(|(_, check)| &*check.setting));
             format!("refused over its {}", parts.join(" and "))
         }

@@ -90,10 +90,7 @@ fn config(
             ),
             "name a config that calls a model or runs a command",
         )),
-        Err(Error::Runner(pi_eval_runner::Error::Usage(said))) => {
-            let (message, remedy) = said.split_once("\n  remedy: ").unwrap_or((&said, ""));
-            Err(plan.invalid(named.span(), message, remedy))
-        }
+        Err(Error::Usage(said)) => Err(plan.invalid(named.span(), &said.message, &said.remedy)),
         Err(other) => Err(other),
     }
 }

@@ -1,11 +1,24 @@
-//! What every stage of pi-eval shares: how a call ends, and the one redactor.
+//! What every stage of pi-eval speaks: errors, messages, replies, evidence, templates and the redactor.
 
 #![warn(missing_docs)]
 
+mod diagnostic;
+mod error;
+pub mod evidence;
+pub mod file;
+mod message;
 mod outcome;
 pub mod secrets;
+mod status;
+mod template;
+pub mod text;
 
+pub use diagnostic::{Diagnostic, LoadError, Severity};
+pub use error::{Error, Refusal};
+pub use message::{Message, Role, Tool, ToolCall};
 pub use outcome::Outcome;
+pub use status::Status;
+pub use template::Template;
 
 /// A regular expression that is part of the program. It is compiled on first use.
 #[macro_export]

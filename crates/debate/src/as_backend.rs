@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use pi_eval_core::secrets;
-use pi_eval_runner::backend::{self, Backend, BoxFuture, Failure, Resolved, Tab};
+use pi_eval_core::evidence::{Attestation, Check, Resolved};
+use pi_eval_core::{Error, secrets};
+use pi_eval_runner::backend::{self, Backend, BoxFuture, Failure, Tab};
 use pi_eval_runner::config::Config;
-use pi_eval_runner::preflight::{Attestation, Check};
-use pi_eval_runner::{Caller, Error, Estimate, Exchange, Line, Outcome, Reply, Request};
+use pi_eval_runner::{Caller, Estimate, Exchange, Line, Outcome, Reply, Request};
 use pi_eval_suite::Task;
 use rust_decimal::Decimal;
 use serde_json::{Value, json};
@@ -58,7 +58,7 @@ pub fn parts(config: &Config) -> Result<Parts, Error> {
     };
     let (format, sources) = rules.load(speakers.len(), &dir).map_err(|error| match &error {
         Error::Usage(said) => {
-            let (message, remedy) = said.split_once("\n  remedy: ").unwrap_or((said, ""));
+            let (message, remedy) = (&said.message, &said.remedy);
             let is_meant = |key: &&str| message.contains(key.trim_end_matches('s'));
             config.invalid(KEYS.into_iter().rfind(is_meant).unwrap_or("backend"), message, remedy)
         }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use pi_eval_runner::Error;
+use pi_eval_core::Error;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{self, Checked, PERSONAS, VERSION, first_broken};

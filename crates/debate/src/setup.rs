@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use pi_eval_core::Error;
 use pi_eval_runner::config::Config;
-use pi_eval_runner::{Error, Exchange, Line};
+use pi_eval_runner::{Exchange, Line};
 use serde::{Deserialize, Serialize};
 
 use crate::data::STYLES;

@@ -172,14 +172,3 @@ pub const GRADERS: &[GraderInfo] = &[
     grader("any", &["graders"], "At least one of `graders` passes."),
     grader("not", &["graders"], "None of `graders` passes."),
 ];
-
-/// The known name most like a mistyped one, if any is close.
-pub fn suggest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let typed: String = typed.trim().chars().take(80).flat_map(char::to_lowercase).collect();
-    known
-        .into_iter()
-        .map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name))
-        .filter(|(likeness, _)| *likeness > 0.8)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, name)| name)
-}

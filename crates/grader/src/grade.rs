@@ -1,7 +1,8 @@
 //! What goes into a grader and what comes out.
 
-use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::Value;
+use pi_eval_core::ToolCall;
+use pi_eval_core::text::truncate;
+use serde::Serialize;
 
 const EXCERPT_CHARS: usize = 200;
 
@@ -22,31 +23,6 @@ impl<'a> Response<'a> {
     pub fn text(text: &'a str) -> Self {
         Self { text, ..Self::default() }
     }
-}
-
-/// One call of a tool.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ToolCall {
-    /// The tool's name.
-    #[serde(alias = "tool")]
-    pub name: String,
-    /// Its arguments.
-    #[serde(default, alias = "args", alias = "input", skip_serializing_if = "Value::is_null")]
-    pub arguments: Value,
-    /// Why the call failed, if it did.
-    #[serde(default, deserialize_with = "failure", skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-}
-
-/// Suites mark a failed call with a message or with `true`.
-fn failure<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    Ok(match Value::deserialize(deserializer)? {
-        Value::Null | Value::Bool(false) => None,
-        Value::String(message) => {
-            Some(message).filter(|message| !matches!(message.as_str(), "" | "false"))
-        }
-        other => Some(other.to_string()),
-    })
 }
 
 /// The verdict on one reply.
@@ -186,8 +162,5 @@ fn shortened(text: String) -> String {
 
 /// The start of a text, short enough for a message.
 pub(crate) fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(EXCERPT_CHARS) {
-        Some((end, _)) => [&text[..end], "…"].concat(),
-        None => text.to_owned(),
-    }
+    truncate(text, EXCERPT_CHARS).into_owned()
 }

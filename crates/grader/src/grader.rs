@@ -3,8 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use pi_eval_core::ToolCall;
+
 use crate::checks::{self, Check, Custom, Oracle, Reply, Workspace};
-use crate::grade::{Examples, Grade, GraderError, Response, ToolCall};
+use crate::grade::{Examples, Grade, GraderError, Response};
 use crate::reasoning;
 use crate::spec::{Spec, SpecError};
 

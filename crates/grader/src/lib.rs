@@ -26,9 +26,10 @@ mod reasoning;
 mod spec;
 mod stance;
 
-pub use catalog::{FIELDS, Field, FieldKind, GRADERS, GraderInfo, suggest};
+pub use catalog::{FIELDS, Field, FieldKind, GRADERS, GraderInfo};
 pub use checks::Workspace;
-pub use grade::{Example, Examples, Grade, GraderError, Response, ToolCall};
+pub use grade::{Example, Examples, Grade, GraderError, Response};
 pub use grader::Grader;
+pub use pi_eval_core::ToolCall;
 pub use reasoning::visible;
 pub use spec::{Spec, SpecError};

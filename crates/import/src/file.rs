@@ -6,8 +6,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use pi_eval_runner::Error;
-use pi_eval_suite::{LoadError, Problem, Severity};
+use pi_eval_core::{Diagnostic, Error};
 
 use crate::limits::MAX_FILE_BYTES;
 
@@ -45,10 +44,8 @@ impl Fault {
 
     pub fn of(self, path: &Path) -> Error {
         let Self { message, remedy, line } = self;
-        let (file, severity) = (path.display().to_string(), Severity::Error);
-        let problem =
-            Problem { task: None, check: "import", severity, message, remedy, file, line };
-        LoadError { problems: vec![problem] }.into()
+        Diagnostic { line, ..Diagnostic::new("import", message, remedy).in_file(path.display()) }
+            .into()
     }
 }
 

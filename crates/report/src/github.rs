@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use pi_eval_suite::{Problem, Severity};
+use pi_eval_core::{Diagnostic, Severity};
 
 use crate::page::{Block, Page};
 use crate::text::faults;
@@ -38,10 +38,11 @@ fn opening(page: &Page) -> String {
     if lines.is_empty() { page.gist().to_owned() } else { lines.join("\n") }
 }
 
-fn problem(problem: &Problem, out: &mut impl Write) -> io::Result<()> {
+fn problem(problem: &Diagnostic, out: &mut impl Write) -> io::Result<()> {
     let level = if problem.severity == Severity::Warning { "warning" } else { "error" };
     let (title, message) = faults::problem(problem);
-    let file = in_repository(&problem.file).unwrap_or_else(|| problem.file.clone());
+    let file = problem.file.as_deref().unwrap_or_default();
+    let file = in_repository(file).unwrap_or_else(|| file.to_owned());
     let mut properties = vec![("file", file)];
     properties.extend(problem.line.map(|line| ("line", line.to_string())));
     properties.push(("title", title));

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use pi_eval_suite::inert;
+use pi_eval_core::text::inert;
 
 /// GitHub's and Azure's runners obey these anywhere in a line of a log.
 pub(crate) const LOG_COMMANDS: [&str; 2] = ["##[", "##vso["];

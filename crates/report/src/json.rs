@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use pi_eval_suite::inert;
+use pi_eval_core::text::inert;
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 

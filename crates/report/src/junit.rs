@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use askama::Template;
+use pi_eval_core::{Diagnostic, Severity};
 use pi_eval_stats::{Decision, Standing};
-use pi_eval_suite::{Problem, Severity};
 
 use crate::text::faults;
 use crate::words::{self, standing};
@@ -112,8 +112,8 @@ fn replies(report: &RunReport) -> Suite {
     Suite::new(&report.config.name, cases)
 }
 
-fn problems(problems: &[Problem]) -> Suite {
-    let case = |problem: &Problem| {
+fn problems(problems: &[Diagnostic]) -> Suite {
+    let case = |problem: &Diagnostic| {
         let (name, body) = faults::problem(problem);
         let fault = FAILURE.filter(|_| problem.severity != Severity::Warning);
         Case { name, fault, message: problem.message.clone(), body, latency_ms: None }

@@ -12,7 +12,6 @@ mod junit;
 mod markdown;
 mod model;
 mod page;
-mod status;
 mod terminal;
 mod text;
 
@@ -21,7 +20,7 @@ use std::io::{self, Write};
 pub use format::{Depth, Format};
 pub use model::*;
 pub use page::{Page, Tone};
-pub use status::Status;
+pub use pi_eval_core::Status;
 pub use text::words;
 
 /// The result of a command.

@@ -1,6 +1,7 @@
 //! A result as lines and tables, from which text, Markdown and HTML are written.
 
 use crate::inert;
+use pi_eval_core::Status;
 
 /// The longest list that a page shows. The JSON format has all of it.
 const LISTED: usize = 20;
@@ -179,4 +180,14 @@ impl Table {
 
 fn tidy(text: impl AsRef<str>) -> String {
     inert::line(text.as_ref()).trim_end().to_owned()
+}
+
+impl From<Status> for Tone {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Done => Self::Good,
+            Status::Failed | Status::BadInput | Status::Refused => Self::Bad,
+            Status::Incomplete | Status::Undecided => Self::Open,
+        }
+    }
 }

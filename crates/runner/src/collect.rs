@@ -100,7 +100,7 @@ impl Collector {
 
 /// Keeps the first reason to stop, but a refusal outranks it: the replies must then not be reported.
 pub(crate) fn keep_gravest(kept: &mut Option<Error>, stop: Error) {
-    if kept.is_none() || matches!((&stop, &kept), (Error::Refused(_), Some(Error::Stopped(_)))) {
+    if kept.as_ref().is_none_or(|kept| kept.is_a_stop() && matches!(stop, Error::Refused(_))) {
         *kept = Some(stop);
     }
 }

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
+use pi_eval_core::ToolCall;
 use pi_eval_core::secrets::{self, Scope};
-use pi_eval_grader::{Grade, Grader, GraderError, Response, ToolCall};
+use pi_eval_grader::{Grade, Grader, GraderError, Response};
 use pi_eval_suite::Task;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-pub use pi_eval_sandbox::{Tree, WorkingCopy};
+pub use pi_eval_process::{Tree, WorkingCopy};
 
 use crate::backend::{Failure, FailureKind};
 

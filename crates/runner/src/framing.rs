@@ -1,6 +1,7 @@
 //! What a config adds to every task, whichever back end runs it.
 
-use pi_eval_suite::{Message, Role, Task, Template, Tool};
+use pi_eval_core::{Message, Role, Template, Tool};
+use pi_eval_suite::Task;
 use serde_json::{Map, Value, json};
 
 use crate::backend::Resolved;

@@ -1,7 +1,6 @@
 //! A reply, as every back end reports it and the store keeps it.
 
-use pi_eval_core::Outcome;
-use pi_eval_grader::ToolCall;
+use pi_eval_core::{Outcome, ToolCall};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! What is sent for a task, once a config has framed it.
 
-use pi_eval_suite::{Message, Tool};
+use pi_eval_core::{Message, Tool};
 
 /// One call's input. The back end adds its own settings, such as the model.
 #[derive(Debug, Clone, Default)]

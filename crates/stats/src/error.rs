@@ -45,6 +45,13 @@ pub enum Error {
     Unplannable(String),
 }
 
+#[cfg(feature = "diagnostics")]
+impl From<Error> for pi_eval_core::Error {
+    fn from(error: Error) -> Self {
+        Self::usage(error, "")
+    }
+}
+
 /// Passes a value in `[0, 1]`.
 pub(crate) fn fraction(name: &'static str, value: f64) -> Result<f64, Error> {
     if (0.0..=1.0).contains(&value) { Ok(value) } else { Err(Error::NotAFraction { name, value }) }

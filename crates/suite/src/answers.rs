@@ -4,16 +4,15 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use indexmap::map::Entry;
-use pi_eval_core::Outcome;
+use pi_eval_core::file::read_bytes;
+use pi_eval_core::text::{excerpt, quoted, slug};
+use pi_eval_core::{Diagnostic, LoadError, Outcome};
 use pi_eval_grader::{Response, ToolCall};
 
-use crate::display::{excerpt, quoted};
-use crate::format::table::{Headings, slug};
+use crate::format::table::Headings;
 use crate::format::{Contents, Format, Layout, json};
 use crate::limits::MAX_COLUMNS;
 use crate::node::{Data, Node, distinct_keys};
-use crate::problem::{Fault, LoadError, Problem};
-use crate::text::read_bytes;
 
 const ID_KEYS: &[&str] = &["id", "task_id", "question_id", "task"];
 /// In order of precedence: beside a `response`, an `answer` is the key.
@@ -58,20 +57,20 @@ impl Answer {
         Response { tool_calls: self.tool_calls.as_deref(), ..Response::text(&self.text) }
     }
 
-    pub(crate) fn new(text: Option<&Node>, calls: Option<&Node>) -> Result<Answer, Fault> {
+    pub(crate) fn new(text: Option<&Node>, calls: Option<&Node>) -> Result<Answer, Diagnostic> {
         let text = text.map_or(Ok(""), |text| text.text("text"))?.to_owned();
         Ok(Answer { text, tool_calls: calls.map(tool_calls).transpose()? })
     }
 }
 
-fn tool_calls(list: &Node) -> Result<Vec<ToolCall>, Fault> {
+fn tool_calls(list: &Node) -> Result<Vec<ToolCall>, Diagnostic> {
     if let Some(cell) = list.scalar() {
         return tool_calls(&json::container(cell, list.line)?);
     }
     let call = |item: &Node| {
         serde_json::from_value(item.get("function").unwrap_or(item).json()).map_err(|error| {
             let remedy = "write each call as {\"name\": \"search\", \"arguments\": {}}";
-            Fault::new(
+            Diagnostic::new(
                 "type",
                 format!("a tool call cannot be read: {}", excerpt(&error.to_string())),
                 remedy,
@@ -92,8 +91,7 @@ pub struct Answers {
 impl Answers {
     /// Reads an object of ids and replies, or rows with an id and a reply, in any format that a suite may have.
     pub fn load(path: &Path) -> Result<Answers, LoadError> {
-        let bytes =
-            read_bytes(path).map_err(|fault| fault.load_error(&path.display().to_string()))?;
+        let bytes = read_bytes(path).map_err(|fault| fault.in_file(path.display()))?;
         Answers::from_bytes(path, &bytes)
     }
 
@@ -109,9 +107,11 @@ impl Answers {
         let add = |contents: Contents| problems.extend(answers.add(contents, &file));
         Format::of_named(path)
             .and_then(|format| format.read(bytes, &headings, add))
-            .map_err(|fault| fault.load_error(&file))?;
+            .map_err(|fault| fault.in_file(&file))?;
         if problems.is_empty() && answers.by_id.is_empty() {
-            return Err(Fault::new("empty", "the file has no answers", SHAPES).load_error(&file));
+            return Err(Diagnostic::new("empty", "the file has no answers", SHAPES)
+                .in_file(&file)
+                .into());
         }
         if problems.is_empty() { Ok(answers) } else { Err(LoadError { problems }) }
     }
@@ -131,7 +131,7 @@ impl Answers {
         self.replies == 0
     }
 
-    fn add(&mut self, contents: Contents, file: &str) -> Vec<Problem> {
+    fn add(&mut self, contents: Contents, file: &str) -> Vec<Diagnostic> {
         let file = contents.label(file);
         let Contents { mut nodes, mut faults, layout, .. } = contents;
         if let [Node { data: Data::List(items), .. }] = &mut nodes[..] {
@@ -145,7 +145,7 @@ impl Answers {
         // A lone map with an `id` and no reply is the answer to a task named `id`.
         let are_rows = layout != Layout::Documents || (has_ids && (has_replies || nodes.len() > 1));
         if let Some(first) = nodes.first().filter(|_| are_rows && !has_replies) {
-            return vec![no_reply_key(first).problem(&file, None)];
+            return vec![no_reply_key(first).in_file(&file)];
         }
         let relies_on_answer = are_rows && reply_keys == REPLY_KEYS.last();
         if let Some(fault) = nodes
@@ -154,7 +154,7 @@ impl Answers {
             .take(SURVEYED_ROWS)
             .find_map(rival_of_answer)
         {
-            return vec![fault.problem(&file, None)];
+            return vec![fault.in_file(&file)];
         }
         // Beside a `response`, an `answer` is the key. Only keys that never meet in a row all mean the reply.
         let lacks_reply = |node| under(node, reply_keys.copied().unwrap_or_default()).is_empty();
@@ -175,10 +175,10 @@ impl Answers {
                 self.add_by_id(node, &mut faults);
             }
         }
-        faults.into_iter().filter(Fault::is_error).map(|fault| fault.problem(&file, None)).collect()
+        faults.into_iter().filter(Diagnostic::is_error).map(|fault| fault.in_file(&file)).collect()
     }
 
-    fn add_by_id(&mut self, node: Node, faults: &mut Vec<Fault>) {
+    fn add_by_id(&mut self, node: Node, faults: &mut Vec<Diagnostic>) {
         let Data::Map(entries) = node.data else {
             return faults.push(node.mistyped("answers", "maps", SHAPES));
         };
@@ -190,10 +190,10 @@ impl Answers {
         }
     }
 
-    fn insert(&mut self, id: &str, answer: Option<Answer>) -> Result<(), Fault> {
+    fn insert(&mut self, id: &str, answer: Option<Answer>) -> Result<(), Diagnostic> {
         let Entry::Vacant(slot) = self.by_id.entry(id.trim().to_owned()) else {
             let message = format!("`{}` has a second answer", excerpt(id));
-            return Err(Fault::new(
+            return Err(Diagnostic::new(
                 "duplicate-id",
                 message,
                 "keep one, or put each repetition in its own file",
@@ -224,32 +224,33 @@ fn tiers(node: &Node) -> impl Iterator<Item = &'static &'static [&'static str]> 
 }
 
 /// Beside a column such as `llm_response`, `answer` is probably the key, and grading it would pass every task.
-fn rival_of_answer(node: &Node) -> Option<Fault> {
+fn rival_of_answer(node: &Node) -> Option<Diagnostic> {
     under(node, &["answer"]).first()?;
     let (rival, _) = node.entries()?.iter().find(|(name, value)| {
         let has = |words: &[&str]| words.iter().any(|word| slug(name).contains(word));
         value.scalar().is_some() && has(REPLY_WORDS) && !has(MEASURES)
     })?;
     let message = format!("either `answer` or `{}` could be the model's reply", excerpt(rival));
-    Some(Fault::new("ambiguous", message, "name the model's reply `reply`").at(node.line))
+    Some(Diagnostic::new("ambiguous", message, "name the model's reply `reply`").at(node.line))
 }
 
-fn no_reply_key(node: &Node) -> Fault {
+fn no_reply_key(node: &Node) -> Diagnostic {
     let keys = node.entries().unwrap_or_default().iter().take(8).map(|(key, _)| &**key);
     let message = format!("none of {} holds a reply", quoted(keys));
-    Fault::new("missing", message, "name it `answer`, `reply`, `response` or `text`").at(node.line)
+    Diagnostic::new("missing", message, "name it `answer`, `reply`, `response` or `text`")
+        .at(node.line)
 }
 
-fn row<'n>(node: &'n Node, reply_keys: &[&str]) -> Result<(&'n str, Option<Answer>), Fault> {
+fn row<'n>(node: &'n Node, reply_keys: &[&str]) -> Result<(&'n str, Option<Answer>), Diagnostic> {
     distinct_keys(node.map("an answer")?)?;
     let id = under(node, ID_KEYS)
         .first()
         .copied()
-        .ok_or_else(|| Fault::new("missing", "this answer has no `id`", SHAPES))?;
+        .ok_or_else(|| Diagnostic::new("missing", "this answer has no `id`", SHAPES))?;
     Ok((id.text("id")?, reply(node, reply_keys)?))
 }
 
-fn reply(node: &Node, reply_keys: &[&str]) -> Result<Option<Answer>, Fault> {
+fn reply(node: &Node, reply_keys: &[&str]) -> Result<Option<Answer>, Diagnostic> {
     let filled =
         |keys| under(node, keys).into_iter().filter(|value| !value.is_null()).collect::<Vec<_>>();
     if has_failed(node) {
@@ -260,7 +261,7 @@ fn reply(node: &Node, reply_keys: &[&str]) -> Result<Option<Answer>, Fault> {
         ([_, _, ..], _) => {
             let message =
                 format!("more than one of {} is given", quoted(reply_keys.iter().copied()));
-            Err(Fault::new("ambiguous", message, "name the model's reply `reply`"))
+            Err(Diagnostic::new("ambiguous", message, "name the model's reply `reply`"))
         }
         (text, calls) => Answer::new(text.first().copied(), calls).map(Some),
     }
@@ -286,7 +287,7 @@ fn has_failed(node: &Node) -> bool {
 }
 
 /// The reply that stands under a task's id.
-fn keyed(id: &str, value: Node) -> Result<Option<Answer>, Fault> {
+fn keyed(id: &str, value: Node) -> Result<Option<Answer>, Diagnostic> {
     match value.data {
         Data::Null => Ok(None),
         Data::Text(text) | Data::Bare(text) => {

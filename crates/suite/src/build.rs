@@ -3,17 +3,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use pi_eval_core::{Diagnostic, Message, Role, Tool};
 use pi_eval_grader::{FieldKind, Grader, Spec, SpecError};
 use serde_json::{Map, Value};
 
 use crate::answers::Answer;
-use crate::conversation;
 use crate::keys::{self, ORIGINAL_KEYS, TABLE_KEYS};
 use crate::node::{Data, Entry, Node, distinct_keys};
-use crate::problem::{Fault, Problem};
-use crate::rows;
-use crate::task::{Message, Role, Task, Tool, hex};
+use crate::task::{Task, hex};
 use crate::workspace::{self, Reader, Trees};
+use crate::{conversation, rows};
 
 /// What the tasks of one file share.
 pub(crate) struct Context<'a> {
@@ -57,11 +56,13 @@ struct Draft {
 }
 
 /// Checks defaults once, where they are written, so that a fault is not repeated for every task.
-pub(crate) fn check_defaults(defaults: &[Entry]) -> Vec<Fault> {
+pub(crate) fn check_defaults(defaults: &[Entry]) -> Vec<Diagnostic> {
     let check = |(key, value): &Entry| match &**key {
-        "id" => {
-            Err(Fault::new("unknown-key", "`id` cannot have a default", "give it in each task"))
-        }
+        "id" => Err(Diagnostic::new(
+            "unknown-key",
+            "`id` cannot have a default",
+            "give it in each task",
+        )),
         _ if TABLE_KEYS.contains(&&**key) => value.text(key).map(drop),
         _ => Draft::default().set(key, value),
     };
@@ -74,7 +75,7 @@ pub(crate) fn task(
     line: usize,
     entries: &[Entry],
     context: &Context,
-) -> Result<Built, Vec<Problem>> {
+) -> Result<Built, Vec<Diagnostic>> {
     let own = |key: &str| {
         entries.iter().find(|(name, value)| name == key && !value.is_null()).map(|(_, value)| value)
     };
@@ -87,7 +88,7 @@ pub(crate) fn task(
         !is_overridden && !TABLE_KEYS.contains(&&**key) && !keys::is_foreign(key, grader)
     });
     let mut draft = Draft::default();
-    let mut faults: Vec<Fault> = distinct_keys(entries).err().into_iter().collect();
+    let mut faults: Vec<Diagnostic> = distinct_keys(entries).err().into_iter().collect();
     for (key, value) in defaults.chain(entries) {
         faults.extend(draft.set(key, value).err().map(|fault| fault.at(value.line)));
     }
@@ -99,11 +100,14 @@ pub(crate) fn task(
         }
     }
     let id = own("id").and_then(Node::scalar);
-    Err(faults.into_iter().map(|fault| fault.at(line).problem(&context.file, id)).collect())
+    Err(faults
+        .into_iter()
+        .map(|fault| fault.at(line).in_file(&context.file).for_task(id))
+        .collect())
 }
 
 impl Draft {
-    fn set(&mut self, key: &str, value: &Node) -> Result<(), Fault> {
+    fn set(&mut self, key: &str, value: &Node) -> Result<(), Diagnostic> {
         let text =
             || value.text(key).map(|text| (!text.trim().is_empty()).then(|| text.to_owned()));
         let label = || {
@@ -150,7 +154,7 @@ impl Draft {
         line: usize,
         context: &Context,
         line_of: &dyn Fn(&str) -> Option<usize>,
-    ) -> Result<Built, Vec<Fault>> {
+    ) -> Result<Built, Vec<Diagnostic>> {
         let conversation = self.settle_conversation(line_of("system").is_some());
         let grader = self.grader(context, line_of);
         let grader = match (conversation, grader) {
@@ -200,12 +204,12 @@ impl Draft {
         &mut self,
         context: &Context,
         line_of: &dyn Fn(&str) -> Option<usize>,
-    ) -> Result<Grader, Fault> {
+    ) -> Result<Grader, Diagnostic> {
         let placed = |error: SpecError| {
             let line = error.field.as_deref().and_then(line_of);
-            line.into_iter().fold(spec_fault(error), Fault::at)
+            line.into_iter().fold(spec_fault(error), Diagnostic::at)
         };
-        let fault = |message, remedy| Err(Fault::new("workspace", message, remedy));
+        let fault = |message, remedy| Err(Diagnostic::new("workspace", message, remedy));
         let spec = std::mem::take(&mut self.spec);
         let Some(folder) = &self.workspace else {
             return match self.oracle.is_empty() {
@@ -223,8 +227,8 @@ impl Draft {
     }
 
     /// Puts `prompt` after `messages`, and checks that the user speaks last.
-    fn settle_conversation(&mut self, has_own_system: bool) -> Result<(), Fault> {
-        let fault = |message, remedy| Err(Fault::new("prompt", message, remedy));
+    fn settle_conversation(&mut self, has_own_system: bool) -> Result<(), Diagnostic> {
+        let fault = |message, remedy| Err(Diagnostic::new("prompt", message, remedy));
         if self.opening.is_some() {
             if has_own_system {
                 return fault("the task has both `system` and a system message", "keep one");
@@ -253,20 +257,21 @@ impl Draft {
     }
 }
 
-fn unknown_key(key: &str) -> Fault {
+fn unknown_key(key: &str) -> Diagnostic {
     if TABLE_KEYS.contains(&key) {
         return keys::unknown_key(key, None, "put it under `defaults`");
     }
-    let nearest = rows::field_meant_by(key).or_else(|| keys::suggest(key, keys::task_keys()));
+    let nearest =
+        rows::field_meant_by(key).or_else(|| pi_eval_core::text::suggest(key, keys::task_keys()));
     keys::unknown_key(key, nearest, "remove it, or put your own data under `meta`")
 }
 
-fn spec_fault(error: SpecError) -> Fault {
-    Fault::new("grader", error.message, error.remedy)
+fn spec_fault(error: SpecError) -> Diagnostic {
+    Diagnostic::new("grader", error.message, error.remedy)
 }
 
 /// Gold answers or decoys. A map that is not a reply with tool calls stands for its own JSON.
-fn examples(value: &Node) -> Result<Vec<Answer>, Fault> {
+fn examples(value: &Node) -> Result<Vec<Answer>, Diagnostic> {
     let example = |item: &Node| match item.get("tool_calls") {
         Some(calls) => Answer::new(item.get("text"), Some(calls)),
         None => Ok(Answer { text: item.spelled().into_owned(), tool_calls: None }),

@@ -1,14 +1,13 @@
 //! The shapes that a file may have: a suite with a header, or a plain list of tasks or rows.
 
+use pi_eval_core::Diagnostic;
+use pi_eval_core::text::slug;
 use rayon::prelude::*;
 
-use crate::build;
 use crate::format::Layout;
-use crate::format::table::slug;
 use crate::keys::not_among;
 use crate::node::{Data, Entry, Node, distinct_keys};
-use crate::problem::Fault;
-use crate::rows;
+use crate::{build, rows};
 
 pub(crate) const HEADER_KEYS: &[&str] = &[
     "name",
@@ -67,11 +66,11 @@ pub(crate) fn documents<'a>(
     mut nodes: Vec<Node<'a>>,
     layout: Layout,
     templated: bool,
-    faults: &mut Vec<Fault>,
+    faults: &mut Vec<Diagnostic>,
 ) -> Vec<Document<'a>> {
     let has_cells = matches!(layout, Layout::Cells { .. });
     if let Some(total) = nodes.pop_if(|row| has_cells && is_total(row)) {
-        let skipped = Fault::new("skipped", "this row of totals is not a task", "delete it");
+        let skipped = Diagnostic::new("skipped", "this row of totals is not a task", "delete it");
         faults.push(skipped.warning().at(total.line));
     }
     let expects_records = templated || nodes.len() > 1;
@@ -110,7 +109,7 @@ fn into_items(node: Node) -> Vec<Node> {
 }
 
 /// The document, unless its defaults are too faulty to build tasks on.
-fn header<'a>(entries: Vec<Entry<'a>>, faults: &mut Vec<Fault>) -> Option<Document<'a>> {
+fn header<'a>(entries: Vec<Entry<'a>>, faults: &mut Vec<Diagnostic>) -> Option<Document<'a>> {
     let mut document = Document { is_strict: true, ..Document::default() };
     faults.extend(distinct_keys(&entries).err());
     for (key, value) in entries {
@@ -124,8 +123,9 @@ fn header<'a>(entries: Vec<Entry<'a>>, faults: &mut Vec<Fault>) -> Option<Docume
         .filter(|_| document.records.is_empty() && document.includes.is_empty())
     {
         let remedy = "put `tasks` or `include` beside `defaults`, and in TOML above `[defaults]`";
-        in_defaults
-            .push(Fault::new("empty", "these defaults apply to no task", remedy).at(first.line));
+        in_defaults.push(
+            Diagnostic::new("empty", "these defaults apply to no task", remedy).at(first.line),
+        );
     }
     let is_sound = in_defaults.is_empty();
     faults.append(&mut in_defaults);
@@ -133,7 +133,7 @@ fn header<'a>(entries: Vec<Entry<'a>>, faults: &mut Vec<Fault>) -> Option<Docume
 }
 
 impl<'a> Document<'a> {
-    fn set(&mut self, key: &str, value: Node<'a>) -> Result<(), Fault> {
+    fn set(&mut self, key: &str, value: Node<'a>) -> Result<(), Diagnostic> {
         match key {
             _ if !HEADER_KEYS.contains(&key) => return Err(not_among(key, HEADER_KEYS)),
             _ if value.is_null() => {}

@@ -1,10 +1,8 @@
 //! The keys of a suite file, and help with mistyped ones.
 
-pub use pi_eval_grader::suggest;
+use pi_eval_core::Diagnostic;
+use pi_eval_core::text::{excerpt, suggest};
 use pi_eval_grader::{FIELDS, Field, GRADERS};
-
-use crate::display::excerpt;
-use crate::problem::Fault;
 
 /// The keys of a task, apart from its grader's.
 pub(crate) const TASK_KEYS: &[&str] = &[
@@ -55,13 +53,13 @@ pub(crate) fn is_foreign(key: &str, grader: &str) -> bool {
         && grader_field(key).is_some()
 }
 
-pub(crate) fn unknown_key(key: &str, nearest: Option<&str>, otherwise: &str) -> Fault {
+pub(crate) fn unknown_key(key: &str, nearest: Option<&str>, otherwise: &str) -> Diagnostic {
     let remedy = nearest
         .map_or_else(|| otherwise.to_owned(), |nearest| format!("did you mean `{nearest}`?"));
-    Fault::new("unknown-key", format!("unknown key `{}`", excerpt(key)), remedy)
+    Diagnostic::new("unknown-key", format!("unknown key `{}`", excerpt(key)), remedy)
 }
 
 /// The fault for a key that is not among a few known ones.
-pub(crate) fn not_among(key: &str, known: &[&str]) -> Fault {
+pub(crate) fn not_among(key: &str, known: &[&str]) -> Diagnostic {
     unknown_key(key, suggest(key, known.iter().copied()), &format!("use {}", known.join(", ")))
 }

@@ -1,7 +1,7 @@
 //! The limits on input. Past one, loading or evaluation stops with a message that names it.
 
-/// The size of one file, and of what a compressed file unpacks to.
-pub const MAX_FILE_BYTES: usize = 1 << 30;
+pub use pi_eval_core::file::MAX_FILE_BYTES;
+
 /// The tasks in one suite, and the rows in one file.
 pub const MAX_TASKS: usize = 5_000_000;
 /// The files and folders read for one suite.
@@ -22,3 +22,8 @@ pub const MAX_EXPRESSION_DEPTH: usize = 40;
 pub const MAX_EXPRESSION_STEPS: usize = 2_000_000;
 /// The size of a numerator or a denominator: about 4,900 digits.
 pub const MAX_NUMBER_BITS: u64 = 16_384;
+
+pub(crate) fn too_deep() -> pi_eval_core::Diagnostic {
+    let message = format!("this nests more than {MAX_DEPTH} deep");
+    pi_eval_core::Diagnostic::new("limit", message, "flatten it")
+}

@@ -5,21 +5,22 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use pi_eval_core::file::{read_bytes, unreadable};
+use pi_eval_core::text::suggest;
+use pi_eval_core::{Diagnostic, LoadError, Severity, Template};
 use rayon::prelude::*;
 
 use crate::build::{self, Built, Context};
+use crate::builtin;
 use crate::document::{self, Document};
 use crate::format::table::Headings;
 use crate::format::{Contents, Format, Layout};
 use crate::limits::{MAX_DEPTH, MAX_FILES, MAX_TASKS};
 use crate::node::{Entry, Node};
 use crate::pool::Pool;
-use crate::problem::{Fault, LoadError, Problem, Severity};
-use crate::rows::{self, Importer, Template};
+use crate::rows::{self, Importer};
 use crate::suite::{LoadOptions, Suite};
-use crate::text::{read_bytes, unreadable};
 use crate::workspace::{self, Trees};
-use crate::{builtin, suggest};
 
 pub(crate) fn suite(
     path: &Path,
@@ -33,7 +34,7 @@ pub(crate) fn suite(
         .extend(options.grader.clone().map(|name| ("grader".into(), Node::of_text(1, name))));
     if let Some(fault) = build::check_defaults(&inherited.defaults).pop() {
         return Err(LoadError {
-            problems: vec![Problem { line: None, ..fault.problem("--grader", None) }],
+            problems: vec![Diagnostic { line: None, ..fault.in_file("--grader") }],
         });
     }
     let mut loader = Loader {
@@ -45,7 +46,7 @@ pub(crate) fn suite(
         Some(bytes) => loader.bytes(path, bytes, &inherited),
         None => loader.visit(Path::new(""), path, &inherited),
     };
-    loader.problems.extend(outcome.err().map(|fault| fault.problem(&file, None)));
+    loader.problems.extend(outcome.err().map(|fault| fault.in_file(&file)));
     loader.finish(path)
 }
 
@@ -81,7 +82,7 @@ struct Loader {
     name: Option<String>,
     pool: Pool,
     trees: Arc<Trees>,
-    problems: Vec<Problem>,
+    problems: Vec<Diagnostic>,
     /// The files and folders being read, outermost first.
     open: Vec<PathBuf>,
     /// Those already read, and the same with the defaults that they were read under.
@@ -93,13 +94,18 @@ struct Loader {
 
 impl Loader {
     /// Reads what `named` means from `base`. A fault in the name itself is returned, for the caller to place.
-    fn visit(&mut self, base: &Path, named: &Path, inherited: &Inherited) -> Result<(), Fault> {
+    fn visit(
+        &mut self,
+        base: &Path,
+        named: &Path,
+        inherited: &Inherited,
+    ) -> Result<(), Diagnostic> {
         let (path, built_in) = self.locate(base, named)?;
         if inherited.depth > MAX_DEPTH {
-            return Err(Fault::too_deep());
+            return Err(crate::limits::too_deep());
         }
         if self.read_under.len() >= MAX_FILES {
-            return Err(Fault::too_large(MAX_FILES, "files"));
+            return Err(Diagnostic::too_large(MAX_FILES, "files"));
         }
         let identity = identity(&path);
         if self.open.contains(&identity)
@@ -115,13 +121,16 @@ impl Loader {
             None => read_bytes(&path).and_then(|bytes| self.bytes(&path, &bytes, inherited)),
         };
         self.open.pop();
-        self.problems
-            .extend(outcome.err().map(|fault| fault.problem(&path.display().to_string(), None)));
+        self.problems.extend(outcome.err().map(|fault| fault.in_file(path.display())));
         Ok(())
     }
 
     /// The path that a name stands for, with its text if it is built in.
-    fn locate(&self, base: &Path, named: &Path) -> Result<(PathBuf, Option<&'static str>), Fault> {
+    fn locate(
+        &self,
+        base: &Path,
+        named: &Path,
+    ) -> Result<(PathBuf, Option<&'static str>), Diagnostic> {
         let path = base.join(named);
         // Built-in suites include one another by path, and no file on the disk may stand in for those.
         let is_built_in = base == Path::new(builtin::FOLDER);
@@ -134,7 +143,7 @@ impl Loader {
         Ok((Path::new(builtin::FOLDER).join(name).with_extension("toml"), Some(text)))
     }
 
-    fn folder(&mut self, folder: &Path, inherited: &Inherited) -> Result<(), Fault> {
+    fn folder(&mut self, folder: &Path, inherited: &Inherited) -> Result<(), Diagnostic> {
         let entries = fs::read_dir(folder)
             .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
         let mut paths: Vec<PathBuf> = entries.map_err(unreadable)?;
@@ -155,7 +164,12 @@ impl Loader {
         Ok(())
     }
 
-    fn bytes(&mut self, path: &Path, bytes: &[u8], inherited: &Inherited) -> Result<(), Fault> {
+    fn bytes(
+        &mut self,
+        path: &Path,
+        bytes: &[u8],
+        inherited: &Inherited,
+    ) -> Result<(), Diagnostic> {
         let template = self.template(inherited);
         let is_known = |slug: &str| {
             rows::is_heading(slug) || template.as_ref().is_some_and(|template| template.uses(slug))
@@ -206,7 +220,7 @@ impl Loader {
                 ));
             }
         }
-        problems.extend(faults.into_iter().map(|fault| fault.problem(&file, None)));
+        problems.extend(faults.into_iter().map(|fault| fault.in_file(&file)));
         problems.sort_by_key(|problem| problem.line);
         self.problems.append(&mut problems);
     }
@@ -217,11 +231,11 @@ impl Loader {
         layout: Layout,
         context: &Context,
         template: Option<&Template>,
-    ) -> Vec<Problem> {
-        let unplaced = |fault: Fault| fault.problem(&context.file, None);
+    ) -> Vec<Diagnostic> {
+        let unplaced = |fault: Diagnostic| fault.in_file(&context.file);
         let Document { records, is_strict, .. } = document;
         if self.pool.len() + records.len() > MAX_TASKS {
-            return vec![unplaced(Fault::too_large(MAX_TASKS, "tasks"))];
+            return vec![unplaced(Diagnostic::too_large(MAX_TASKS, "tasks"))];
         }
         let is_row = |record: &Node| {
             record.entries().is_some()
@@ -234,8 +248,8 @@ impl Loader {
             Ok(surveyed) => surveyed,
             Err(fault) => return vec![unplaced(fault)],
         };
-        let build = |record: &Node| -> Result<Built, Vec<Problem>> {
-            let misread = |fault: Fault| vec![unplaced(fault.at(record.line))];
+        let build = |record: &Node| -> Result<Built, Vec<Diagnostic>> {
+            let misread = |fault: Diagnostic| vec![unplaced(fault.at(record.line))];
             if is_row(record) {
                 return build::task(
                     record.line,
@@ -254,7 +268,7 @@ impl Loader {
             let message = format!("`truncated = \"fail\"` holds here but not in {missing}");
             let remedy =
                 "it applies to a whole suite: set it once, in a file that includes the others";
-            self.problems.push(Fault::new("truncated", message, remedy).problem(fails, None));
+            self.problems.push(Diagnostic::new("truncated", message, remedy).in_file(fails));
         }
         if self.problems.iter().any(|problem| problem.severity == Severity::Error) {
             self.problems.retain(|problem| problem.severity == Severity::Error);
@@ -263,8 +277,9 @@ impl Loader {
         let tasks = self.pool.into_tasks(&mut self.problems);
         if tasks.is_empty() {
             let remedy = "add a task with a `prompt`, a `grader` and its key";
-            return Err(Fault::new("empty", "the suite has no tasks", remedy)
-                .load_error(&path.display().to_string()));
+            return Err(Diagnostic::new("empty", "the suite has no tasks", remedy)
+                .in_file(path.display())
+                .into());
         }
         let own_name = if path.is_dir() {
             identity(path).file_name().map(PathBuf::from)
@@ -303,7 +318,7 @@ fn is_clutter(path: &Path) -> bool {
         || name.ends_with(".schema.json")
 }
 
-fn not_found(path: &Path, named: &Path) -> Fault {
+fn not_found(path: &Path, named: &Path) -> Diagnostic {
     let typed = named.to_string_lossy();
     let remedy =
         match suggest(&typed, builtin::built_in_names()).filter(|_| named.extension().is_none()) {
@@ -316,5 +331,5 @@ fn not_found(path: &Path, named: &Path) -> Fault {
                 builtin::built_in_names().collect::<Vec<_>>().join(", ")
             ),
         };
-    Fault::new("read", format!("there is no file or folder `{}`", path.display()), remedy)
+    Diagnostic::new("read", format!("there is no file or folder `{}`", path.display()), remedy)
 }

@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 
+use pi_eval_core::Diagnostic;
+use pi_eval_core::text::excerpt;
 use serde_json::Value;
-
-use crate::display::excerpt;
-use crate::problem::Fault;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Node<'a> {
@@ -61,15 +60,15 @@ impl<'a> Node<'a> {
         }
     }
 
-    pub(crate) fn text(&self, field: &str) -> Result<&str, Fault> {
+    pub(crate) fn text(&self, field: &str) -> Result<&str, Diagnostic> {
         self.scalar().ok_or_else(|| self.mistyped(field, "text", "put the value in quotes"))
     }
 
-    pub(crate) fn map(&self, field: &str) -> Result<&[Entry<'a>], Fault> {
+    pub(crate) fn map(&self, field: &str) -> Result<&[Entry<'a>], Diagnostic> {
         self.entries().ok_or_else(|| self.mistyped(field, "a map", "write it as keys with values"))
     }
 
-    pub(crate) fn flag(&self, field: &str) -> Result<bool, Fault> {
+    pub(crate) fn flag(&self, field: &str) -> Result<bool, Diagnostic> {
         match self.scalar().map(str::to_lowercase).as_deref() {
             Some("true" | "yes" | "1") => Ok(true),
             Some("false" | "no" | "0") => Ok(false),
@@ -77,15 +76,19 @@ impl<'a> Node<'a> {
         }
     }
 
-    pub(crate) fn mistyped(&self, field: &str, wanted: &str, remedy: &str) -> Fault {
+    pub(crate) fn mistyped(&self, field: &str, wanted: &str, remedy: &str) -> Diagnostic {
         let found = match &self.data {
             Data::Null => "null".to_owned(),
             Data::Text(text) | Data::Bare(text) => format!("{:?}", excerpt(text)),
             Data::List(_) => "a list".to_owned(),
             Data::Map(_) => "a map".to_owned(),
         };
-        Fault::new("type", format!("`{}` must be {wanted}, not {found}", excerpt(field)), remedy)
-            .at(self.line)
+        Diagnostic::new(
+            "type",
+            format!("`{}` must be {wanted}, not {found}", excerpt(field)),
+            remedy,
+        )
+        .at(self.line)
     }
 
     /// JSON in which unquoted numbers and booleans have their types.
@@ -126,7 +129,7 @@ impl<'a> Node<'a> {
 }
 
 /// A fault for the first key that a map repeats.
-pub(crate) fn distinct_keys(entries: &[Entry]) -> Result<(), Fault> {
+pub(crate) fn distinct_keys(entries: &[Entry]) -> Result<(), Diagnostic> {
     // Hashing costs more than comparing the few keys of a task.
     let repeated = if entries.len() <= 16 {
         (1..entries.len()).map(|at| entries.split_at(at)).find_map(|(before, rest)| {
@@ -137,7 +140,11 @@ pub(crate) fn distinct_keys(entries: &[Entry]) -> Result<(), Fault> {
         entries.iter().find(|(key, _)| !seen.insert(key))
     };
     repeated.map_or(Ok(()), |(key, value)| {
-        Err(Fault::new("duplicate-key", format!("`{}` is given twice", excerpt(key)), "keep one")
-            .at(value.line))
+        Err(Diagnostic::new(
+            "duplicate-key",
+            format!("`{}` is given twice", excerpt(key)),
+            "keep one",
+        )
+        .at(value.line))
     })
 }

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash, RandomState};
 
+use pi_eval_core::Diagnostic;
 use rayon::prelude::*;
 
 use crate::build::Built;
-use crate::problem::{Fault, Problem};
 use crate::task::Task;
 
 #[derive(Default)]
@@ -21,7 +21,7 @@ impl Pool {
     }
 
     /// Keeps the tasks, and returns the problems.
-    pub(crate) fn add(&mut self, outcomes: Vec<Result<Built, Vec<Problem>>>) -> Vec<Problem> {
+    pub(crate) fn add(&mut self, outcomes: Vec<Result<Built, Vec<Diagnostic>>>) -> Vec<Diagnostic> {
         let mut problems = Vec::new();
         // Collecting reuses the memory of `outcomes`.
         let kept = outcomes.into_iter().filter_map(|outcome| {
@@ -39,7 +39,7 @@ impl Pool {
     }
 
     /// Drops copies, and numbers the made ids of different tasks that have one prompt.
-    pub(crate) fn into_tasks(self, warnings: &mut Vec<Problem>) -> Vec<Task> {
+    pub(crate) fn into_tasks(self, warnings: &mut Vec<Diagnostic>) -> Vec<Task> {
         let Pool { mut tasks, id_is_made } = self;
         let mut is_copy = vec![false; tasks.len()];
         for group in sharing(&tasks, |task| task.id.as_str()) {
@@ -83,8 +83,9 @@ fn whole(task: &Task) -> ([u8; 16], String) {
 }
 
 /// Suites overlap on purpose, but a file that repeats itself is probably a slip.
-fn copy_warning(first: &Task, copy: &Task) -> Option<Problem> {
+fn copy_warning(first: &Task, copy: &Task) -> Option<Diagnostic> {
     let message = format!("this is a copy of the task on line {}, and counts once", first.line);
     let is_slip = first.file == copy.file && first.line != copy.line;
-    is_slip.then(|| copy.problem(Fault::new("duplicate-task", message, "delete one").warning()))
+    is_slip
+        .then(|| copy.problem(Diagnostic::new("duplicate-task", message, "delete one").warning()))
 }

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use pi_eval_core::{Diagnostic, LoadError};
 use rayon::prelude::*;
 
 use crate::load;
-use crate::problem::{LoadError, Problem};
 use crate::task::{Digest, Task, hex};
 
 /// Tasks, in the order of their files.
@@ -18,7 +18,7 @@ pub struct Suite {
     /// Whether a reply cut by the token cap counts as wrong rather than missing.
     pub truncated_fails: bool,
     /// What loading inferred or found doubtful. [`validate`](crate::validate) includes these.
-    pub warnings: Vec<Problem>,
+    pub warnings: Vec<Diagnostic>,
     /// Every file that was read, sorted.
     pub files: Vec<PathBuf>,
 }

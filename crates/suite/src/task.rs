@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use pi_eval_core::Diagnostic;
+use pi_eval_core::text::slug;
+use pi_eval_core::{Message, Tool};
 use pi_eval_grader::{Grader, Workspace};
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::answers::Answer;
-use crate::format::table::slug;
-use crate::problem::{Fault, Problem};
 
 /// One question, with its grader and the proof of that grader.
 #[derive(Clone, Debug)]
@@ -42,54 +42,6 @@ pub struct Task {
     pub file: Arc<str>,
     /// Its line there, or its row.
     pub line: usize,
-}
-
-/// One turn of a conversation.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Message {
-    /// Who speaks.
-    pub role: Role,
-    /// What they say.
-    pub content: String,
-}
-
-/// Who speaks in a [`Message`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    /// The person.
-    User,
-    /// The model.
-    Assistant,
-}
-
-impl Role {
-    /// `user` or `assistant`.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Role::User => "user",
-            Role::Assistant => "assistant",
-        }
-    }
-}
-
-/// A function that the model may call.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Tool {
-    /// Its name.
-    pub name: String,
-    /// What it does.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub description: Option<String>,
-    /// The JSON Schema of its arguments.
-    #[serde(default = "Tool::no_parameters")]
-    pub parameters: Value,
-}
-
-impl Tool {
-    pub(crate) fn no_parameters() -> Value {
-        serde_json::json!({"properties": {}, "type": "object"})
-    }
 }
 
 impl Task {
@@ -162,8 +114,8 @@ impl Task {
         format!("{}:{}", self.file, self.line)
     }
 
-    pub(crate) fn problem(&self, fault: Fault) -> Problem {
-        fault.at(self.line).problem(&self.file, Some(&self.id))
+    pub(crate) fn problem(&self, fault: Diagnostic) -> Diagnostic {
+        fault.at(self.line).in_file(&self.file).for_task(Some(&self.id))
     }
 }
 

@@ -2,18 +2,18 @@
 
 use std::collections::HashMap;
 
+use pi_eval_core::text::excerpt;
+use pi_eval_core::{Diagnostic, Severity};
 use pi_eval_grader::{Example, Examples, Grade, Response};
 use rayon::prelude::*;
 
-use crate::display::excerpt;
 use crate::expr;
 use crate::pool::sharing;
-use crate::problem::{Fault, Problem, Severity};
 use crate::suite::Suite;
 use crate::task::Task;
 
 /// Every error, unproven task and warning, in file order.
-pub fn validate(suite: &Suite) -> Vec<Problem> {
+pub fn validate(suite: &Suite) -> Vec<Diagnostic> {
     let mut problems = suite.warnings.clone();
     problems.extend(each_task(suite, true));
     problems.extend(duplicate_ids(&suite.tasks));
@@ -22,13 +22,13 @@ pub fn validate(suite: &Suite) -> Vec<Problem> {
 }
 
 /// Only the errors and the unproven tasks, which takes a fraction of the work.
-pub fn prove(suite: &Suite) -> Vec<Problem> {
+pub fn prove(suite: &Suite) -> Vec<Diagnostic> {
     let mut problems = each_task(suite, false);
     problems.extend(duplicate_ids(&suite.tasks));
     in_file_order(suite, problems)
 }
 
-fn each_task(suite: &Suite, with_probes: bool) -> Vec<Problem> {
+fn each_task(suite: &Suite, with_probes: bool) -> Vec<Diagnostic> {
     let check = |task| {
         let mut checker = Checker { task, faults: Vec::new() };
         checker.run(with_probes);
@@ -37,13 +37,17 @@ fn each_task(suite: &Suite, with_probes: bool) -> Vec<Problem> {
     suite.tasks.par_iter().flat_map_iter(check).collect()
 }
 
-fn in_file_order(suite: &Suite, mut problems: Vec<Problem>) -> Vec<Problem> {
+fn in_file_order(suite: &Suite, mut problems: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let mut ranks: HashMap<&str, usize> = HashMap::new();
     for (rank, run) in suite.tasks.chunk_by(|left, right| left.file == right.file).enumerate() {
         ranks.entry(&run[0].file).or_insert(rank);
     }
     problems.sort_by_cached_key(|problem| {
-        (ranks.get(problem.file.as_str()).copied(), problem.line, problem.severity)
+        (
+            problem.file.as_deref().and_then(|file| ranks.get(file).copied()),
+            problem.line,
+            problem.severity,
+        )
     });
     problems
 }
@@ -52,17 +56,17 @@ fn in_file_order(suite: &Suite, mut problems: Vec<Problem>) -> Vec<Problem> {
 fn repeats(
     tasks: &[Task],
     groups: Vec<Vec<usize>>,
-    fault: impl Fn(&Task) -> Fault,
-) -> Vec<Problem> {
+    fault: impl Fn(&Task) -> Diagnostic,
+) -> Vec<Diagnostic> {
     let pairs = groups
         .iter()
         .flat_map(|group| group[1..].iter().map(|&later| (&tasks[group[0]], &tasks[later])));
     pairs.map(|(first, later)| later.problem(fault(first))).collect()
 }
 
-fn duplicate_ids(tasks: &[Task]) -> Vec<Problem> {
+fn duplicate_ids(tasks: &[Task]) -> Vec<Diagnostic> {
     repeats(tasks, sharing(tasks, |task| task.id.as_str()), |first| {
-        Fault::new(
+        Diagnostic::new(
             "duplicate-id",
             format!("a different task at {} has the same id", first.place()),
             "give each its own id; if one file is reached twice, read it under the same `defaults` each time",
@@ -70,14 +74,14 @@ fn duplicate_ids(tasks: &[Task]) -> Vec<Problem> {
     })
 }
 
-fn duplicate_prompts(tasks: &[Task]) -> Vec<Problem> {
+fn duplicate_prompts(tasks: &[Task]) -> Vec<Diagnostic> {
     repeats(tasks, sharing(tasks, Task::prompt_digest), |first| {
         let message = format!(
             "the prompt is the same as that of `{}` at {}",
             excerpt(&first.id),
             first.place()
         );
-        Fault::new(
+        Diagnostic::new(
             "duplicate-prompt",
             message,
             "delete one: it would count as independent evidence",
@@ -88,7 +92,7 @@ fn duplicate_prompts(tasks: &[Task]) -> Vec<Problem> {
 
 struct Checker<'a> {
     task: &'a Task,
-    faults: Vec<Fault>,
+    faults: Vec<Diagnostic>,
 }
 
 impl Checker<'_> {
@@ -110,14 +114,17 @@ impl Checker<'_> {
         }
     }
 
-    fn grade(&self, reply: &Response) -> Result<Grade, Fault> {
+    fn grade(&self, reply: &Response) -> Result<Grade, Diagnostic> {
         self.task.grader.grade(reply).map_err(|error| {
             let message = format!("the grader itself fails on {}: {error}", shown(reply));
-            Fault::new("grader", message, "fix the grader's settings")
+            Diagnostic::new("grader", message, "fix the grader's settings")
         })
     }
 
-    fn first_passing<'e>(&self, examples: &'e [Example]) -> Result<Option<Response<'e>>, Fault> {
+    fn first_passing<'e>(
+        &self,
+        examples: &'e [Example],
+    ) -> Result<Option<Response<'e>>, Diagnostic> {
         for example in examples {
             if self.grade(&example.response())?.passed {
                 return Ok(Some(example.response()));
@@ -126,14 +133,14 @@ impl Checker<'_> {
         Ok(None)
     }
 
-    fn proof(&mut self, made: &Examples) -> Result<(), Fault> {
+    fn proof(&mut self, made: &Examples) -> Result<(), Diagnostic> {
         let task = self.task;
         let made_gold = made.gold.iter().filter(|_| task.gold.is_empty()).map(Example::response);
         for gold in task.gold.iter().map(|gold| gold.response()).chain(made_gold) {
             let grade = self.grade(&gold)?;
             if !grade.passed {
                 let message = format!("the gold answer {} fails: {}", shown(&gold), grade.detail);
-                self.faults.push(Fault::new(
+                self.faults.push(Diagnostic::new(
                     "gold",
                     message,
                     "correct the key, the grader or the gold answer",
@@ -143,7 +150,7 @@ impl Checker<'_> {
         for decoy in task.decoys.iter().map(|decoy| decoy.response()) {
             if self.grade(&decoy)?.passed {
                 let message = format!("the decoy {} passes", shown(&decoy));
-                self.faults.push(Fault::new(
+                self.faults.push(Diagnostic::new(
                     "decoy",
                     message,
                     "tighten the grader, or remove the decoy if it is right",
@@ -159,22 +166,26 @@ impl Checker<'_> {
     }
 
     /// The proof of a workspace task, for which the untouched folder is always a decoy.
-    fn patches(&mut self, with_probes: bool) -> Result<(), Fault> {
+    fn patches(&mut self, with_probes: bool) -> Result<(), Diagnostic> {
         let task = self.task;
         let remedy = "correct the patch, the oracle or `command`";
         let grade = |check, patch: &str| {
             let grade = task.grader.grade(&Response::text(patch));
-            grade.map_err(|error| Fault::new(check, error.message, remedy))
+            grade.map_err(|error| Diagnostic::new(check, error.message, remedy))
         };
         for gold in &task.gold {
             let Grade { passed, detail, .. } = grade("gold", &gold.text)?;
             if !passed {
-                return Err(Fault::new("gold", format!("the gold patch fails: {detail}"), remedy));
+                return Err(Diagnostic::new(
+                    "gold",
+                    format!("the gold patch fails: {detail}"),
+                    remedy,
+                ));
             }
         }
         if grade("grader", "")?.passed {
             let remedy = "add a test that the bug fails";
-            return Err(Fault::new("untouched", "the untouched folder passes", remedy));
+            return Err(Diagnostic::new("untouched", "the untouched folder passes", remedy));
         }
         for (number, decoy) in (1..).zip(&task.decoys) {
             let (fault, remedy) = match grade("grader", &decoy.text)? {
@@ -185,22 +196,26 @@ impl Checker<'_> {
                 Grade { no_answer: true, detail, .. } => (detail, "correct it: it proves nothing"),
                 _ => continue,
             };
-            self.faults.push(Fault::new("decoy", format!("decoy patch {number}: {fault}"), remedy));
+            self.faults.push(Diagnostic::new(
+                "decoy",
+                format!("decoy patch {number}: {fault}"),
+                remedy,
+            ));
         }
         self.faults.extend(unproven(!task.gold.is_empty(), true));
         if with_probes && self.first_passing(&task.grader.examples().decoys)?.is_some() {
             let message = "code that exits with 0 as soon as it is loaded passes";
             let remedy =
                 "have the oracle print a line after its last test, and name it in `finished`";
-            self.faults.push(Fault::new("early-exit", message, remedy).warning());
+            self.faults.push(Diagnostic::new("early-exit", message, remedy).warning());
         }
         Ok(())
     }
 
-    fn derivation(&mut self) -> Result<(), Fault> {
+    fn derivation(&mut self) -> Result<(), Diagnostic> {
         let Some(source) = &self.task.derive else { return Ok(()) };
         let derived = expr::evaluate(source).map(|value| value.to_string()).map_err(|error| {
-            Fault::new(
+            Diagnostic::new(
                 "derive",
                 format!("`derive` cannot be computed: {error}"),
                 "correct the expression",
@@ -219,17 +234,17 @@ impl Checker<'_> {
                 None => format!("`derive` gives {}, which the grader fails", excerpt(&derived)),
             };
             let remedy = "correct the key or the expression; if the key is rounded, use round(value, places)";
-            self.faults.push(Fault::new("derive", message, remedy));
+            self.faults.push(Diagnostic::new("derive", message, remedy));
         }
         Ok(())
     }
 
-    fn probes(&mut self, made: &Examples) -> Result<(), Fault> {
+    fn probes(&mut self, made: &Examples) -> Result<(), Diagnostic> {
         let mut warnings = Vec::new();
         if let Some(neighbour) = self.first_passing(&made.neighbours)? {
             let message =
                 format!("the tolerance admits the neighbouring value {}", excerpt(neighbour.text));
-            warnings.push(Fault::new(
+            warnings.push(Diagnostic::new(
                 "tolerance",
                 message,
                 "use less than one unit of the key's last digit, or none",
@@ -237,14 +252,14 @@ impl Checker<'_> {
         }
         if let Some(decoy) = self.first_passing(&made.decoys)? {
             let message = format!("the wrong answer {} passes", shown(&decoy));
-            warnings.push(Fault::new("loose", message, "tighten the grader"));
+            warnings.push(Diagnostic::new("loose", message, "tighten the grader"));
         }
         if let Some(narrated) = &made.narrated
             && !self.grade(&narrated.response())?.passed
         {
             let message =
                 "a right answer fails when working comes before it, so a wordier model looks worse";
-            warnings.push(Fault::new(
+            warnings.push(Diagnostic::new(
                 "narrated",
                 message,
                 "remove `scope` and `which`, unless the format is under test",
@@ -252,21 +267,25 @@ impl Checker<'_> {
         }
         let saying = |text: &str| [Example { text: text.to_owned(), tool_calls: Vec::new() }];
         if self.first_passing(&saying(""))?.is_some() {
-            warnings.push(Fault::new(
+            warnings.push(Diagnostic::new(
                 "empty-reply",
                 "an empty reply passes",
                 "also require something that a right reply has",
             ));
         } else if self.first_passing(&saying(self.task.prompt()))?.is_some() {
             let remedy = "require something that the prompt does not contain, or reword the prompt";
-            warnings.push(Fault::new("echo", "a reply that repeats the prompt passes", remedy));
+            warnings.push(Diagnostic::new(
+                "echo",
+                "a reply that repeats the prompt passes",
+                remedy,
+            ));
         }
-        self.faults.extend(warnings.into_iter().map(Fault::warning));
+        self.faults.extend(warnings.into_iter().map(Diagnostic::warning));
         Ok(())
     }
 }
 
-fn unproven(has_gold: bool, has_decoy: bool) -> Option<Fault> {
+fn unproven(has_gold: bool, has_decoy: bool) -> Option<Diagnostic> {
     let (lack, remedy) = match (has_gold, has_decoy) {
         (true, true) => return None,
         (false, true) => ("no gold answer", "add `gold`, a reply that must pass"),
@@ -277,7 +296,7 @@ fn unproven(has_gold: bool, has_decoy: bool) -> Option<Fault> {
         ),
     };
     let message = format!("the task has {lack}, and none can be made from its grader");
-    Some(Fault::new("proof", message, remedy).severity(Severity::Unproven))
+    Some(Diagnostic::new("proof", message, remedy).severity(Severity::Unproven))
 }
 
 fn shown(reply: &Response) -> String {

@@ -4,15 +4,15 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use pi_eval_core::Diagnostic;
+use pi_eval_core::file::{decode, read_bytes};
+use pi_eval_core::text::excerpt;
 use pi_eval_grader::Workspace;
-use pi_eval_sandbox::{Tree, is_patch};
+use pi_eval_process::{Tree, is_patch};
 
 use crate::answers::Answer;
 use crate::builtin;
-use crate::display::excerpt;
-use crate::problem::{Fault, Problem};
 use crate::task::Task;
-use crate::text::{decode, read_bytes};
 
 /// The name of the grader that `workspace` implies.
 pub(crate) const GRADER: &str = "oracle";
@@ -57,7 +57,7 @@ impl Reader<'_> {
         oracles: &[String],
         gold: &mut [Answer],
         decoys: &mut [Answer],
-    ) -> Result<Workspace, Fault> {
+    ) -> Result<Workspace, Diagnostic> {
         let (start, folder) = self.tree("workspace", folder)?;
         let mut oracle = Tree::default();
         for written in oracles {
@@ -71,12 +71,12 @@ impl Reader<'_> {
         Ok(Workspace { start, oracle: Arc::new(oracle), gold, folder, answers: self.answers })
     }
 
-    fn fault(&self, key: &str, message: String, remedy: &str) -> Fault {
-        let fault = Fault::new("workspace", message, remedy);
-        (self.line_of)(key).into_iter().fold(fault, Fault::at)
+    fn fault(&self, key: &str, message: String, remedy: &str) -> Diagnostic {
+        let fault = Diagnostic::new("workspace", message, remedy);
+        (self.line_of)(key).into_iter().fold(fault, Diagnostic::at)
     }
 
-    fn unreadable(&self, key: &str, path: &Path, why: impl std::fmt::Display) -> Fault {
+    fn unreadable(&self, key: &str, path: &Path, why: impl std::fmt::Display) -> Diagnostic {
         let message = format!("`{key}`: cannot read {}: {why}", excerpt(&path.to_string_lossy()));
         let remedy = match key {
             "gold" | "decoys" => {
@@ -87,7 +87,7 @@ impl Reader<'_> {
         self.fault(key, message, remedy)
     }
 
-    fn place(&self, key: &str, written: &str) -> Result<Place, Fault> {
+    fn place(&self, key: &str, written: &str) -> Result<Place, Diagnostic> {
         if self.id.is_none() && written.contains("{id}") {
             return Err(self.fault(key, format!("`{key}` uses {{id}}"), "give the task an `id`"));
         }
@@ -103,7 +103,7 @@ impl Reader<'_> {
         path.canonicalize().map(Place::Disk).map_err(|error| self.unreadable(key, &path, error))
     }
 
-    fn tree(&self, key: &str, written: &str) -> Result<(Arc<Tree>, Option<PathBuf>), Fault> {
+    fn tree(&self, key: &str, written: &str) -> Result<(Arc<Tree>, Option<PathBuf>), Diagnostic> {
         let (path, is_oracle) = match self.place(key, written)? {
             Place::BuiltIn(path) => return Ok((Arc::new(Tree::of(builtin::files(&path))), None)),
             Place::Disk(path) => (path, key == "oracle"),
@@ -122,7 +122,7 @@ impl Reader<'_> {
         Ok((tree, Some(path)))
     }
 
-    fn patch(&mut self, key: &str, text: &mut String) -> Result<(), Fault> {
+    fn patch(&mut self, key: &str, text: &mut String) -> Result<(), Diagnostic> {
         if is_patch(text) || text.trim().is_empty() {
             return Ok(());
         }
@@ -141,18 +141,18 @@ impl Reader<'_> {
             Place::Disk(path) => {
                 self.answers.push(path.clone());
                 let bytes =
-                    read_bytes(&path).map_err(|it| self.unreadable(key, &path, it.message()));
+                    read_bytes(&path).map_err(|it| self.unreadable(key, &path, &it.message));
                 (path, bytes?)
             }
         };
-        let decoded = decode(&bytes).map_err(|it| self.unreadable(key, &path, it.message()))?;
+        let decoded = decode(&bytes).map_err(|it| self.unreadable(key, &path, &it.message))?;
         *text = decoded.into_owned();
         Ok(())
     }
 }
 
 /// A problem for each starting folder that holds an oracle, a patch or one of the suite's `files`.
-pub(crate) fn leaks(tasks: &[Task], files: &[PathBuf]) -> Vec<Problem> {
+pub(crate) fn leaks(tasks: &[Task], files: &[PathBuf]) -> Vec<Diagnostic> {
     let with_folder = |task| Some((Task::workspace(task)?.folder.as_deref()?, task));
     let mut folders: HashMap<&Path, &Task> = tasks.iter().rev().filter_map(with_folder).collect();
     let answers = tasks.iter().filter_map(Task::workspace).flat_map(|it| &it.answers);
@@ -160,7 +160,7 @@ pub(crate) fn leaks(tasks: &[Task], files: &[PathBuf]) -> Vec<Problem> {
         let task = secret.ancestors().find_map(|above| folders.remove(above))?;
         let message = format!("the agent could read {}: it is in `workspace`", secret.display());
         let remedy = "keep the suite, the oracle and the patches outside the starting folder";
-        Some(task.problem(Fault::new("workspace", message, remedy)))
+        Some(task.problem(Diagnostic::new("workspace", message, remedy)))
     };
     answers.chain(files).filter_map(leak).collect()
 }

@@ -27,7 +27,9 @@ fn project(tasks: usize) -> Scratch {
     fs::create_dir_all(&temporary).unwrap();
     // Ours goes elsewhere, so that whatever appears in the home is the CLI's doing.
     let cache = scratch.path("cache");
-    scratch.env("TMPDIR", temporary.to_str().unwrap()).env("XDG_CACHE_HOME", cache.to_str().unwrap())
+    scratch
+        .env("TMPDIR", temporary.to_str().unwrap())
+        .env("XDG_CACHE_HOME", cache.to_str().unwrap())
 }
 
 fn task_requests(server: &Server) -> Vec<Request> {

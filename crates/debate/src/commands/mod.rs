@@ -4,12 +4,13 @@ mod sitting;
 
 use std::path::{Path, PathBuf};
 
+use pi_eval_core::Error;
+use pi_eval_core::evidence::{Check, Evidence};
 use pi_eval_core::secrets::{Scope, redact};
 use pi_eval_report::Page;
 use pi_eval_runner::config::Config;
-use pi_eval_runner::preflight::{Check, Evidence};
 use pi_eval_runner::system::runtime;
-use pi_eval_runner::{Error, Exchange, Line};
+use pi_eval_runner::{Exchange, Line};
 use rust_decimal::Decimal;
 
 use self::sitting::{Sitting, Speakers, explained};

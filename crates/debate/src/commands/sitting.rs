@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use futures_util::future::try_join_all;
+use pi_eval_core::evidence::Check;
+use pi_eval_core::{Error, Refusal};
 use pi_eval_report::{Format, Report};
-use pi_eval_runner::preflight::Check;
-use pi_eval_runner::{Error, Exchange, Line, Refusal};
+use pi_eval_runner::{Exchange, Line};
 use rust_decimal::Decimal;
 use tokio::runtime::Runtime;
 
@@ -194,9 +195,7 @@ impl<'a> Sitting<'a> {
         for (name, format) in [("synthesis.md", Format::Markdown), ("synthesis.html", Format::Html)]
         {
             let mut bytes = Vec::new();
-            synthesis
-                .write(format, &mut bytes)
-                .map_err(|error| Error::Stopped(error.to_string()))?;
+            synthesis.write(format, &mut bytes).map_err(|error| Error::stopped(error, ""))?;
             self.folder.write(name, &bytes)?;
         }
         Ok(synthesis)
@@ -206,8 +205,8 @@ impl<'a> Sitting<'a> {
 /// The runner's errors advise running the same command again, and know only this sitting's budget.
 pub(super) fn explained(error: Error, budget: Option<Decimal>, dir: Option<&Path>) -> Error {
     match (budget.filter(|_| is_over_budget(&error)), dir, &error) {
-        (Some(budget), _, Error::Stopped(said)) => {
-            let (what, remedy) = match said.contains("unknown") {
+        (Some(budget), _, _) => {
+            let (what, remedy) = match matches!(error, Error::UnknownCost(_)) {
                 true => (
                     "cannot be kept: a call's cost is unknown",
                     "give each speaker a `price`".to_owned(),
@@ -219,9 +218,11 @@ pub(super) fn explained(error: Error, budget: Option<Decimal>, dir: Option<&Path
             };
             Error::stopped(format!("the budget of ${budget} {what}"), remedy)
         }
-        (_, Some(dir), Error::Stopped(_) | Error::Usage(_)) => {
-            Error::stopped(error.first_line(), format!("mend that, then {}", go_on(dir)))
-        }
+        (
+            _,
+            Some(dir),
+            Error::Stopped(_) | Error::OverBudget(_) | Error::UnknownCost(_) | Error::Usage(_),
+        ) => Error::stopped(error.first_line(), format!("mend that, then {}", go_on(dir))),
         _ => error,
     }
 }

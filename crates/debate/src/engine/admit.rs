@@ -1,8 +1,9 @@
 //! Preflight and the smoke question.
 
 use futures_util::future::join_all;
-use pi_eval_runner::preflight::{Attestation, Check};
-use pi_eval_runner::{Error, Line, Refusal};
+use pi_eval_core::evidence::{Attestation, Check};
+use pi_eval_core::{Error, Refusal};
+use pi_eval_runner::Line;
 
 use super::drive::{is_over_budget, spoken};
 

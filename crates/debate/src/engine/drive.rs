@@ -2,8 +2,9 @@
 
 use futures_util::future::BoxFuture;
 use futures_util::stream::{FuturesUnordered, StreamExt};
+use pi_eval_core::Error;
 use pi_eval_grader::visible;
-use pi_eval_runner::{Error, Line, Outcome, Reply, Request};
+use pi_eval_runner::{Line, Outcome, Reply, Request};
 
 use super::{Debate, Step};
 use crate::folder::Memory;
@@ -223,5 +224,5 @@ fn printed(result: Result<Reply, Error>) -> Result<String, String> {
 
 /// Whether the runner stopped a call for the sake of the budget.
 pub(crate) fn is_over_budget(error: &Error) -> bool {
-    matches!(error, Error::Stopped(message) if message.starts_with("the budget of"))
+    matches!(error, Error::OverBudget(_) | Error::UnknownCost(_))
 }

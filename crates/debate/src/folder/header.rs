@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use pi_eval_core::Error;
 use pi_eval_runner::config::{BackendKind, Config, Project, Settings};
-use pi_eval_runner::{Error, Exchange, Line};
+use pi_eval_runner::{Exchange, Line};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use serde_json::json;

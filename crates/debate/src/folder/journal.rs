@@ -4,8 +4,8 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
+use pi_eval_core::Error;
 use pi_eval_report::Page;
-use pi_eval_runner::Error;
 use serde::{Deserialize, Serialize};
 
 use super::{Folder, History, INBOX, RECORD, TRANSCRIPT, damaged, unwritable};

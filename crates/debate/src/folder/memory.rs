@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use pi_eval_runner::Error;
+use pi_eval_core::Error;
 use serde::{Deserialize, Serialize};
 
 use super::{Header, VERSION, digest, replace, unwritable};

@@ -11,8 +11,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use pi_eval_runner::Error;
-use pi_eval_runner::system::replace_file;
+use pi_eval_core::Error;
+use pi_eval_core::file::replace_file;
 use serde::Serialize;
 
 pub(crate) use self::header::{Commands, Header, Place};

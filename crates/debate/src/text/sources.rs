@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use pi_eval_runner::Error;
-use pi_eval_suite::read_text;
+use pi_eval_core::Error;
+use pi_eval_core::file::read_text;
 use serde::{Deserialize, Serialize};
 
 use super::novelty::pieces;

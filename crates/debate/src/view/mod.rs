@@ -4,7 +4,8 @@ mod summary;
 mod synthesis;
 mod transcript;
 
-use pi_eval_report::words::{clip, count, dollars};
+use pi_eval_core::text::clip;
+use pi_eval_report::words::{count, dollars};
 use pi_eval_report::{Page, Report, Tone};
 use rust_decimal::Decimal;
 

@@ -1,6 +1,7 @@
 //! The transcript, an event at a time.
 
-use pi_eval_report::words::{clip, count};
+use pi_eval_core::text::clip;
+use pi_eval_report::words::count;
 use pi_eval_report::{Page, Report, Tone};
 use serde::Serialize;
 

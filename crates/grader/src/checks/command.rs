@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{env, fs, io};
 
-use pi_eval_sandbox::{Ending, PrivateFolder, Ran, Sandbox, View};
+use pi_eval_process::{Ending, PrivateFolder, Ran, Sandbox, View};
 
 use super::program::{Program, last_words};
 use super::{Check, Reply};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pi_eval_sandbox::Limits;
+use pi_eval_process::Limits;
 
 use crate::grade::excerpt;
 use crate::spec::{Spec, SpecError};

@@ -1,10 +1,11 @@
 //! `tool_misuse`, `trajectory` and `tool_call`: graders of what the model did rather than said.
 
+use pi_eval_core::ToolCall;
 use serde_json::{Map, Value};
 
 use super::json::same;
 use super::{Check, Reply, threshold};
-use crate::grade::{Example, Examples, Grade, GraderError, ToolCall, excerpt};
+use crate::grade::{Example, Examples, Grade, GraderError, excerpt};
 use crate::spec::{Spec, SpecError};
 
 fn call(name: &str) -> ToolCall {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::build;
 
 fn run(dir: &Path, mut task: Value, reply: &str) -> Result<Grade, GraderError> {
-    pi_eval_sandbox::opt_out();
+    pi_eval_process::opt_out();
     task["grader"] = "command".into();
     build(&task).unwrap().in_dir(dir).grade(&Response::text(reply))
 }

@@ -1,6 +1,6 @@
 //! An [`Answer`] as the JSON that a host honours.
 
-use pi_eval_suite::inert;
+use pi_eval_core::text::inert;
 use serde_json::{Value, json};
 
 use crate::{Answer, Decision, Event, EventKind, Host};

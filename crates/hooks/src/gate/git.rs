@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use pi_eval_runner::Error;
+use pi_eval_core::Error;
 
 use super::approval::{Lack, is_fresh};
 use super::phrase::Grant;
@@ -213,7 +213,7 @@ pub fn commit_permit_in(folder: &Path, host: Host, session: &str) -> Result<Perm
 fn permit(folder: &Path, agents: Vec<(Host, Option<String>)>) -> Result<Permit, Error> {
     let Some(site) = Site::find(folder) else { return Ok(Permit(None)) };
     let caller = Caller::new(agents, Some(std::process::id()));
-    caller.authorise(&site, Deed::Commit).map_err(Error::Usage)?;
+    caller.authorise(&site, Deed::Commit).map_err(|reason| Error::usage(reason, ""))?;
     Ok(Permit(caller.lineage.into_iter().next().map(|process| (site.dir, process))))
 }
 

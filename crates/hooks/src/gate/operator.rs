@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pi_eval_runner::Error;
+use pi_eval_core::Error;
 use pi_eval_runner::config::GateSettings;
 use serde::Serialize;
 
@@ -62,7 +62,7 @@ pub fn approve(folder: &Path, grant: Grant) -> Result<i64, Error> {
 
 fn readable_site(folder: &Path) -> Result<Option<Site>, Error> {
     match Site::find(folder) {
-        Some(Site { fault: Some(fault), .. }) => Err(Error::Usage(fault)),
+        Some(Site { fault: Some(fault), .. }) => Err(Error::usage(fault, "")),
         site => Ok(site),
     }
 }

@@ -1,6 +1,6 @@
 //! pi has no hooks in its settings, so it gets an extension.
 
-use pi_eval_runner::Error;
+use pi_eval_core::Error;
 use serde_json::Value;
 
 use super::wiring::{self, Duty};

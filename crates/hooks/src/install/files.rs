@@ -4,8 +4,8 @@ use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use pi_eval_runner::Error;
-use pi_eval_runner::system::replace_file;
+use pi_eval_core::Error;
+use pi_eval_core::file::replace_file;
 
 /// A file's text, or None if there is no such file.
 pub fn read(path: &Path) -> Result<Option<String>, Error> {

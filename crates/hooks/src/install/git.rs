@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use pi_eval_runner::Error;
+use pi_eval_core::Error;
 
 use super::{Found, Place, files, quoted};
 use crate::host::GIT_HOOKS;

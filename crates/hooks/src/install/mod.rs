@@ -13,7 +13,7 @@ mod wiring;
 
 use std::path::{Path, PathBuf};
 
-use pi_eval_runner::Error;
+use pi_eval_core::Error;
 use pi_eval_runner::config::Project;
 use serde::Serialize;
 

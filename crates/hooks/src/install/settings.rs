@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 
-use pi_eval_runner::Error;
+use pi_eval_core::Error;
 use serde_json::{Value, json};
 
 use super::json::Document;

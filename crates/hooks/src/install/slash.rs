@@ -1,6 +1,6 @@
 //! The review loop's slash commands. A file that the user wrote or edited is left alone.
 
-use pi_eval_runner::Error;
+use pi_eval_core::Error;
 
 use super::{Place, files, quoted};
 use crate::review::slash_commands;

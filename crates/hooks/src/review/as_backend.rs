@@ -4,10 +4,11 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use pi_eval_runner::backend::{Backend, BoxFuture, Failure, FailureKind, Resolved, Tab};
+use pi_eval_core::Error;
+use pi_eval_core::evidence::{Attestation, Check, Resolved};
+use pi_eval_runner::backend::{Backend, BoxFuture, Failure, FailureKind, Tab};
 use pi_eval_runner::config::{Config, Project, ReviewSettings};
-use pi_eval_runner::preflight::{Attestation, Check};
-use pi_eval_runner::{Caller, Error, Estimate, Exchange, Folder, Line, Outcome, Reply, Request};
+use pi_eval_runner::{Caller, Estimate, Exchange, Folder, Line, Outcome, Reply, Request};
 use pi_eval_suite::Task;
 use regex::Regex;
 use serde_json::json;

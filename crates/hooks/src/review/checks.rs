@@ -57,7 +57,7 @@ impl Check {
         command.wrap(process_wrap::tokio::JobObject);
         let mut group = Group(command.spawn()?);
         #[cfg(unix)]
-        let _watched = group.0.id().map(|id| pi_eval_watchdog::Watched::new(id, None));
+        let _watched = group.0.id().map(|id| pi_eval_process::Watched::new(id, None));
         let status = group.0.inner_mut().wait().await?;
         drop(group);
         if status.success() {

@@ -3,8 +3,8 @@
 
 use std::path::Path;
 
+use pi_eval_core::Error;
 use pi_eval_report::words::count;
-use pi_eval_runner::Error;
 
 use super::finding::{Response, Standing};
 use super::hook::{CANCELLED_BY_AGENT, KILLED};

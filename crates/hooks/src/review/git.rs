@@ -6,7 +6,7 @@ use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use pi_eval_runner::Error;
+use pi_eval_core::Error;
 use tempfile::TempDir;
 
 use super::change::Change;

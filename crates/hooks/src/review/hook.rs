@@ -5,8 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use pi_eval_core::Error;
 use pi_eval_report::words::some_of;
-use pi_eval_runner::Error;
 use pi_eval_runner::system::runtime;
 
 use super::change::Change;
@@ -277,7 +277,7 @@ fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, String> {
 
 fn still_armed(files: &Locked, id: &str) -> Result<State, Error> {
     let state = Some(files.state()?).filter(|state| state.id == id && state.is_armed());
-    state.ok_or_else(|| Error::Usage("the loop was cancelled during the round".into()))
+    state.ok_or_else(|| Error::usage("the loop was cancelled during the round", ""))
 }
 
 /// Records a call at once, so that a kill later in the round does not hide what it cost.

@@ -1,7 +1,7 @@
 //! What the author and the user are told.
 
+use pi_eval_core::text::inert;
 use pi_eval_report::words::count;
-use pi_eval_suite::inert;
 
 use super::finding::{Finding, Response, Standing};
 use super::machine::{Decision, Machine};

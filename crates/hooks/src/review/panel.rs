@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use pi_eval_runner::{Error, Line, Outcome, Reply};
+use pi_eval_core::Error;
+use pi_eval_runner::{Line, Outcome, Reply};
 use serde::{Deserialize, Serialize};
 
 use super::prompt::{self, Role};

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use pi_eval_core::Error;
 use pi_eval_runner::config::{BackendKind, Config, Project, Settings};
-use pi_eval_runner::{Error, Exchange, Line};
+use pi_eval_runner::{Exchange, Line};
 use serde::{Deserialize, Serialize};
 
 use super::change::digest;
@@ -46,7 +47,7 @@ impl Reviewers {
             }
             (None, None) => {
                 let names = project.iter().flat_map(|it| &it.configs).map(|it| it.name.as_str());
-                let remedy = match pi_eval_suite::suggest(name, names.chain(CLIS.map(|it| it.0.name()))) {
+                let remedy = match pi_eval_core::text::suggest(name, names.chain(CLIS.map(|it| it.0.name()))) {
                     Some(meant) => format!("did you mean `{meant}`?"),
                     None => "give a name from pi-eval.toml, a .toml file, provider/model:thinking or an agent CLI such as codex".into(),
                 };

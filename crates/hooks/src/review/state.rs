@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use jiff::Timestamp;
+use pi_eval_core::Error;
 use pi_eval_report::words::some_of;
-use pi_eval_runner::Error;
 use pi_eval_runner::config::{CheckCommand, Project};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};

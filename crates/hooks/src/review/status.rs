@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use pi_eval_core::Error;
 use pi_eval_report::words::{count, dollars, some_of};
 use pi_eval_report::{Page, Report, Status, Tone};
-use pi_eval_runner::Error;
 use rust_decimal::Decimal;
 use serde::Serialize;
 

@@ -8,8 +8,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use pi_eval_runner::Error;
-use pi_eval_runner::system::replace_file;
+use pi_eval_core::Error;
+use pi_eval_core::file::replace_file;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

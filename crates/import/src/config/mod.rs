@@ -16,7 +16,7 @@ use std::io::Write;
 use std::path::Path;
 
 use indexmap::IndexMap;
-use pi_eval_runner::Error;
+use pi_eval_core::Error;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;

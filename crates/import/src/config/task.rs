@@ -1,6 +1,6 @@
 //! One test as a task.
 
-use pi_eval_suite::{Message, Role};
+use pi_eval_core::{Message, Role};
 use serde::Serialize;
 use serde_json::{Map, Value};
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pi_eval_runner::Error;
+use pi_eval_core::Error;
 use pi_eval_runner::imported::Imported;
 
 use super::Need;

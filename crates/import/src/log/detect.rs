@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use pi_eval_runner::Error;
+use pi_eval_core::Error;
 use serde::Deserializer;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 

@@ -13,8 +13,8 @@ mod side;
 use std::collections::HashSet;
 
 use indexmap::{IndexMap, IndexSet};
+use pi_eval_core::evidence::Resolved;
 use pi_eval_runner::MAX_REPS;
-use pi_eval_runner::backend::Resolved;
 use pi_eval_runner::imported::LoggedTask;
 use serde_json::Value;
 

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use pi_eval_core::Error;
 use pi_eval_grader::Grade;
+use pi_eval_runner::Reply;
 use pi_eval_runner::imported::{Logged, LoggedTask, Recording};
-use pi_eval_runner::{Error, Reply};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

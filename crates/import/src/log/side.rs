@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use pi_eval_core::evidence::Check;
+use pi_eval_core::{Error, Message, Refusal, Role};
 use pi_eval_grader::{Grader, Spec, SpecError};
 use pi_eval_runner::imported::Imported;
-use pi_eval_runner::preflight::Check;
-use pi_eval_runner::{Error, Refusal};
-use pi_eval_suite::{Message, Role, Suite, Task};
+use pi_eval_suite::{Suite, Task};
 use rayon::prelude::*;
 
 use super::lm_eval::benchmark;

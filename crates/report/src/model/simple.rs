@@ -1,11 +1,12 @@
 //! The results of the smaller commands.
 
 use jiff::Timestamp;
+use pi_eval_core::evidence::{Check, Resolved};
+use pi_eval_core::secrets::{Scope, redact};
+use pi_eval_core::{Diagnostic, Error};
 use pi_eval_grader::Grade;
-use pi_eval_runner::backend::Resolved;
-use pi_eval_runner::preflight::{Check, Preflight};
+use pi_eval_runner::preflight::Preflight;
 use pi_eval_runner::{Merged, Spend, StoredReply};
-use pi_eval_suite::Problem;
 use rust_decimal::Decimal;
 use serde::Serialize;
 
@@ -19,7 +20,7 @@ pub struct ValidateReport {
     /// A hash of its prompts, keys and graders.
     pub fingerprint: String,
     /// Every problem, in file order.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<Diagnostic>,
 }
 
 /// The result of `preflight`, when nothing is refused.
@@ -121,10 +122,32 @@ pub struct Failure {
     /// What happened and what to do, ready for a terminal.
     pub error: String,
     /// The faults in a file, if those were the cause.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<Diagnostic>,
     /// The failed checks with the names of their sides, if those were the cause.
     #[serde(serialize_with = "checks_with_sides")]
     pub refusals: Vec<(String, Check)>,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let status = error.status();
+        let said = match error {
+            Error::Input(_) => error.to_string(),
+            _ if status == Status::Refused => format!("refused: {error}"),
+            _ => format!("error: {error}"),
+        };
+        let (problems, refusals) = match error {
+            Error::Input(input) | Error::FaultyTasks(input) => (input.problems, Vec::new()),
+            Error::Refused(refusal) => (Vec::new(), refusal.failed),
+            _ => Default::default(),
+        };
+        let mut failure = Self { status, error: said, problems, refusals };
+        let said = failure.problems.iter_mut().flat_map(|it| [&mut it.message, &mut it.remedy]);
+        for text in said.chain([&mut failure.error]) {
+            *text = redact(text, Scope::Document).into_owned();
+        }
+        failure
+    }
 }
 
 fn checks_with_sides<S: serde::Serializer>(

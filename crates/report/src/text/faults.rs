@@ -1,12 +1,11 @@
 //! A problem or a refusal as a title and a message, for CI servers.
 
-use pi_eval_runner::Refusal;
-use pi_eval_runner::preflight::Check;
-use pi_eval_suite::Problem;
+use pi_eval_core::evidence::Check;
+use pi_eval_core::{Diagnostic, Refusal};
 
-pub(crate) fn problem(problem: &Problem) -> (String, String) {
+pub(crate) fn problem(problem: &Diagnostic) -> (String, String) {
     let task = problem.task.as_ref().map(|task| format!(": {task}")).unwrap_or_default();
-    (format!("{}[{}]{task}", problem.severity.as_str(), problem.check), problem.to_string())
+    (format!("{}[{}]{task}", problem.severity.as_str(), problem.code), problem.to_string())
 }
 
 pub(crate) fn refusal(failed: &(String, Check)) -> (String, String) {

@@ -1,7 +1,8 @@
 //! What a reader must know to trust a result: gaps, reuse, spend and the evidence for the labels.
 
+use pi_eval_core::evidence::Evidence;
 use pi_eval_runner::Spend;
-use pi_eval_runner::preflight::{Evidence, SideEvidence};
+use pi_eval_runner::preflight::SideEvidence;
 
 use super::words::{clip, count, dollars, duration, moment, or_unknown, percent, some_of};
 use crate::{Collection, Page, SideSummary};

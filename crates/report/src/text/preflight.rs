@@ -1,6 +1,7 @@
 //! `preflight` as a page.
 
-use pi_eval_runner::preflight::{Check, Difference, Evidence, Preflight};
+use pi_eval_core::evidence::{Check, Evidence};
+use pi_eval_runner::preflight::{Difference, Preflight};
 
 use super::notes;
 use super::words::{clip, setting};

@@ -20,7 +20,7 @@ impl RunReport {
     pub(crate) fn tone(&self) -> Tone {
         match self.exit_status() {
             Status::Done if self.failed > 0 => Tone::Plain,
-            status => status.tone(),
+            status => status.into(),
         }
     }
 

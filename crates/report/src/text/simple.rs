@@ -1,7 +1,7 @@
 //! The smaller commands as a page.
 
+use pi_eval_core::Severity;
 use pi_eval_runner::StoredReply;
-use pi_eval_suite::Severity;
 
 use super::words::{clip, count, dollars, duration, moment, or_unknown, setting};
 use crate::{
@@ -23,7 +23,7 @@ impl Report for ValidateReport {
         let (tasks, warnings) =
             (count(self.tasks, "task"), count(self.count(Severity::Warning), "warning"));
         page.headline(
-            self.status().tone(),
+            self.status().into(),
             match (self.count(Severity::Error), self.count(Severity::Unproven)) {
                 (0, 0) => format!("{tasks}, all proven; {warnings}"),
                 (errors, unproven) => {
@@ -51,7 +51,7 @@ impl Report for CheckReport {
     fn page(&self) -> Page {
         let mut page = Page::default();
         let word = if self.0.passed { "pass" } else { "fail" };
-        page.headline(self.status().tone(), format!("{word}: {}", self.0.detail));
+        page.headline(self.status().into(), format!("{word}: {}", self.0.detail));
         page.lines(self.0.extracted.as_ref().map(|extracted| format!("extracted: {extracted}")));
         page
     }

@@ -1,5 +1,6 @@
 //! Figures and lists in words.
 
+pub(crate) use pi_eval_core::text::clip;
 use pi_eval_stats::Standing;
 use rust_decimal::{Decimal, RoundingStrategy::MidpointAwayFromZero};
 use serde_json::Value;
@@ -64,14 +65,6 @@ pub(crate) fn duration(milliseconds: u32) -> String {
 /// A time, to the minute.
 pub fn moment(time: jiff::Timestamp) -> String {
     time.strftime("%Y-%m-%d %H:%M UTC").to_string()
-}
-
-/// The start of a text, on one line.
-pub fn clip(text: &str, longest: usize) -> String {
-    let mut chars =
-        text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
-    let start: String = chars.by_ref().take(longest).collect();
-    if chars.next().is_some() { start + "…" } else { start }
 }
 
 /// The first few of `names`.

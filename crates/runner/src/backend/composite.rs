@@ -3,9 +3,7 @@
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, FailureKind};
-use crate::preflight::{Attestation, Check};
-use crate::{Error, Reply, Usage};
+use crate::{Reply, Usage};
 
 /// The cost and usage of several calls. A sum is unknown once any part of it is.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -57,27 +55,5 @@ impl Tab {
     /// The reply, bearing the cost of all the calls.
     pub fn charged_to(self, reply: Reply) -> Reply {
         Reply { cost_usd: self.cost_usd, usage: self.usage, parts: self.parts, ..reply }
-    }
-}
-
-/// An error that stops one part's calls stops the whole run, with the same exit code.
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        let first_line = error.first_line();
-        match error {
-            Error::Refused(_) => {
-                Self::new(FailureKind::NoSuchModel, error.to_string().replace('\n', ";"))
-            }
-            Error::Usage(_) | Error::Input(_) => Self::new(FailureKind::Misconfigured, first_line),
-            _ => Self::new(FailureKind::QuotaSpent, first_line),
-        }
-    }
-}
-
-impl Attestation {
-    /// Its checks, as those of the part called `name`.
-    pub fn checks_of(self, name: &str) -> impl Iterator<Item = Check> {
-        let named = move |it: Check| Check { setting: format!("{name}: {}", it.setting), ..it };
-        self.checks.into_iter().map(named)
     }
 }

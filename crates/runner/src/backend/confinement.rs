@@ -3,15 +3,15 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use pi_eval_sandbox::{Sandbox, Unavailable, View};
+use pi_eval_process::{Sandbox, View};
 use tokio::process::Command;
 
 use super::process::Program;
 use super::{Failure, FailureKind, Resolved};
 use crate::config::{BackendKind, Config};
 use crate::folder::{Folder, off_the_loop};
-use crate::preflight::Check;
-use crate::{Error, Options, Outcome, Refusal, Reply, Request, Work};
+
+use crate::{Error, Options, Outcome, Reply, Request, Work};
 
 /// The config keys that widen the sandbox.
 pub(super) const KEYS: [&str; 2] = ["readable", "pass_env"];
@@ -22,13 +22,6 @@ pub(super) struct Confinement {
     view: View,
     variables: Vec<String>,
     resolved: Resolved,
-}
-
-impl From<Unavailable> for Error {
-    fn from(Unavailable { found, remedy }: Unavailable) -> Self {
-        let asked = "to run code that a model wrote";
-        Refusal::of("this machine", Check::mismatch("sandbox", asked, found, remedy)).into()
-    }
 }
 
 impl Confinement {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use pi_eval_core::secrets::{Scope, redact};
 
 use crate::reply::Usage;
+use pi_eval_core::{Error, Status};
 
 /// What kind of failure this is, which decides whether the call is tried again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,17 +61,22 @@ impl Failure {
     }
 }
 
+/// An error that stops one part of a composite back end stops the whole run, with the same exit code.
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error.status() {
+            Status::Refused => {
+                Self::new(FailureKind::NoSuchModel, error.to_string().replace('\n', ";"))
+            }
+            Status::BadInput => Self::new(FailureKind::Misconfigured, error.first_line()),
+            _ => Self::new(FailureKind::QuotaSpent, error.first_line()),
+        }
+    }
+}
+
 /// The start of a server's or program's message, on one line. Error pages can be huge.
 pub(crate) fn excerpt(text: &str) -> String {
     const LONGEST: usize = 400;
-    let mut kept = String::new();
     // Redacted first, as part of a credential would not be known for one.
-    for word in redact(text, Scope::Message).split_whitespace() {
-        if kept.len() + word.len() > LONGEST {
-            return kept + "…";
-        }
-        kept.push_str(word);
-        kept.push(' ');
-    }
-    kept.trim_end().to_owned()
+    pi_eval_core::text::clip(&redact(text, Scope::Message), LONGEST)
 }

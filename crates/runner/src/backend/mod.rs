@@ -10,15 +10,14 @@ mod headers;
 pub(crate) mod inputs;
 mod process;
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 pub use api::{BatchService, Supports};
 pub use composite::Tab;
 pub use failure::{Failure, FailureKind};
 pub use futures_util::future::BoxFuture;
+pub use pi_eval_core::evidence::Resolved;
 use pi_eval_suite::Task;
-use serde_json::Value;
 
 use crate::call::Caller;
 pub use crate::call::Watch;
@@ -27,10 +26,6 @@ pub use crate::identity::Deployment;
 pub use crate::pace::Queueing;
 use crate::preflight::{Attestation, Check, Probe};
 use crate::{Error, Refusal, Reply, Request};
-
-/// All that shapes a back end's replies, by setting. It keys the store and is shown to users, so it
-/// never holds a secret.
-pub type Resolved = BTreeMap<String, Value>;
 
 /// Keys that mean something for every config.
 const GENERAL_KEYS: [&str; 7] =

@@ -91,7 +91,7 @@ pub(super) struct Process {
     #[cfg(unix)]
     is_agent: bool,
     #[cfg(unix)]
-    _watched: Option<pi_eval_watchdog::Watched>,
+    _watched: Option<pi_eval_process::Watched>,
 }
 
 /// What a child left behind.
@@ -123,7 +123,7 @@ impl Process {
             #[cfg(unix)]
             is_agent: scratch.is_some(),
             #[cfg(unix)]
-            _watched: child.id().map(|group| pi_eval_watchdog::Watched::new(group, scratch)),
+            _watched: child.id().map(|group| pi_eval_process::Watched::new(group, scratch)),
             child,
         })
     }

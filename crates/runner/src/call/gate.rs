@@ -70,7 +70,7 @@ impl Gate {
         tokio::select! {
             // Closing comes first, so that nothing is reserved and then thrown away.
             biased;
-            () = self.closed.cancelled() => Err(Error::Stopped("the run has stopped".to_owned())),
+            () = self.closed.cancelled() => Err(Error::stopped("the run has stopped", "")),
             done = future => Ok(done),
         }
     }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use tokio::sync::Notify;
 
 use crate::Error;
+use pi_eval_core::Diagnostic;
 
 /// What this command has spent, as opposed to what the replies that it used once cost.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -122,12 +123,13 @@ impl State {
     fn fits(&self, worst_case: Option<Decimal>, budget: Decimal) -> Result<bool, Error> {
         let (used, left) = (self.charged.normalize(), budget.saturating_sub(self.charged));
         if self.lost_count {
-            return Err(Error::stopped(
+            return Err(Error::UnknownCost(Box::new(Diagnostic::new(
+                "budget",
                 format!(
                     "the budget of ${budget} cannot be kept: a call's cost is unknown, and has no bound"
                 ),
                 "give the config a `price`, or run the same command again; saved replies are kept",
-            ));
+            ))));
         }
         let next = match worst_case {
             Some(worst) if worst <= left => return Ok(self.reserved.saturating_add(worst) <= left),
@@ -135,7 +137,7 @@ impl State {
             Some(worst) => format!(", and the next call could cost ${}", worst.normalize()),
             None => String::new(),
         };
-        Err(Error::stopped(
+        Err(Error::over_budget(
             format!("the budget of ${budget} is reached: ${used} is used{next}"),
             "run the same command again to go on with a new budget; saved replies are kept",
         ))

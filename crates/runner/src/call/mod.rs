@@ -7,11 +7,13 @@ mod ration;
 mod retry;
 mod throttle;
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use pi_eval_core::Tool;
 use pi_eval_core::secrets::{Scope, redact};
-use pi_eval_suite::{Task, Tool};
+use pi_eval_suite::Task;
 use rust_decimal::Decimal;
 
 use self::attempt::Limits;

@@ -3,8 +3,10 @@
 use std::ops::Range;
 use std::path::Path;
 
+use pi_eval_core::file::read_text;
 use pi_eval_core::secrets::names_a_secret;
-use pi_eval_suite::{LoadError, Problem, read_text, suggest};
+use pi_eval_core::text::suggest;
+use pi_eval_core::{Diagnostic, LoadError};
 use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, Deserializer};
@@ -71,7 +73,7 @@ impl<'a> Source<'a> {
 
     /// Lists every key that is not `known`, each with a suggestion.
     pub fn reject_unknown_keys(&self, table: &DeTable, known: &[&str]) -> Result<(), LoadError> {
-        let mut problems: Vec<Problem> = table
+        let mut problems: Vec<Diagnostic> = table
             .keys()
             .filter(|key| !known.contains(&key.get_ref().as_ref()))
             .map(|key| {
@@ -102,7 +104,7 @@ impl<'a> Source<'a> {
         LoadError { problems: vec![self.problem(span, message, remedy)] }
     }
 
-    fn problem(&self, span: Option<Range<usize>>, message: &str, remedy: &str) -> Problem {
+    fn problem(&self, span: Option<Range<usize>>, message: &str, remedy: &str) -> Diagnostic {
         let line = span.map(|span| self.line(span.start));
         problem(&self.path.display().to_string(), line, message, remedy)
     }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use pi_eval_suite::{LoadError, read_text};
+use pi_eval_core::LoadError;
+use pi_eval_core::file::read_text;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};

@@ -12,16 +12,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use pi_eval_suite::{LoadError, Problem, Severity, Task};
+use pi_eval_core::{Diagnostic, LoadError};
+use pi_eval_suite::Task;
 
+use crate::{Error, Options};
 pub use file::Source as TomlSource;
 pub use gate::GateSettings;
 pub use project::Project;
 pub use review::{CheckCommand, ReviewSettings};
 pub use settings::{BackendKind, Protocol, ReplyPaths, Settings, ToolSetting};
 pub use thinking::Thinking;
-
-use crate::{Error, Options};
 
 /// Named settings, and where they were written.
 #[derive(Debug, Clone)]
@@ -128,14 +128,6 @@ pub(crate) fn problem(
     line: Option<usize>,
     message: impl Display,
     remedy: impl Display,
-) -> Problem {
-    Problem {
-        task: None,
-        check: "config",
-        severity: Severity::Error,
-        message: message.to_string(),
-        remedy: remedy.to_string(),
-        file: file.to_owned(),
-        line,
-    }
+) -> Diagnostic {
+    Diagnostic { line, ..Diagnostic::new("config", message, remedy).in_file(file) }
 }

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use pi_eval_suite::{LoadError, read_text};
+use pi_eval_core::LoadError;
+use pi_eval_core::file::read_text;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 

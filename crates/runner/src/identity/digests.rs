@@ -24,7 +24,9 @@ pub(crate) fn of_large_file(path: &Path) -> io::Result<String> {
     let digest = short(blake3::Hasher::new().update_reader(file)?.finalize());
     // A cache that cannot be written only makes the next run slower.
     let write = |kept: PathBuf| {
-        crate::system::replace_file(&kept, |file| io::Write::write_all(file, digest.as_bytes()))
+        pi_eval_core::file::replace_file(&kept, |file| {
+            io::Write::write_all(file, digest.as_bytes())
+        })
     };
     let _ = kept.map(write);
     Ok(digest)

@@ -5,106 +5,16 @@ mod observed;
 mod pair;
 mod probe;
 
-use std::fmt::{self, Display};
-
 pub use label::Label;
 pub(crate) use observed::Observed;
 pub use pair::Difference;
 pub(crate) use pair::{Identity, are_two_snapshots, differences, refuse_sameness};
-use pi_eval_core::secrets::{Scope, redact};
+pub use pi_eval_core::evidence::{Attestation, Check, Evidence};
 pub use probe::Probe;
 pub(crate) use probe::REASONS;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::backend::Resolved;
-
-/// How strong the evidence for a setting is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Evidence {
-    /// The runtime says what it will use.
-    Resolved,
-    /// It was seen in replies.
-    Observed,
-    /// The server takes the setting and rejects nonsense in its place.
-    Accepted,
-    /// It is sent; no evidence is needed.
-    Sent,
-    /// Nothing shows it either way. Refuses the run, unless the config allows it.
-    Unverified,
-    /// Something else runs. Always refuses the run.
-    Mismatch,
-}
-
-impl Display for Evidence {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-/// What was asked for one setting, and what was found.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Check {
-    /// The setting, such as `model`.
-    pub setting: String,
-    /// What the config says.
-    pub asked: String,
-    /// What the evidence shows.
-    pub found: String,
-    /// How strong that is.
-    pub evidence: Evidence,
-    /// What to do, if the check refuses the run.
-    pub remedy: Option<String>,
-}
-
-impl Check {
-    /// A check that passes on this evidence.
-    pub fn passed(
-        setting: &str,
-        asked: impl Display,
-        evidence: Evidence,
-        found: impl Display,
-    ) -> Self {
-        let [asked, found] = [asked.to_string(), found.to_string()]
-            .map(|text| redact(&text, Scope::Document).into_owned());
-        Self { setting: setting.to_owned(), asked, found, evidence, remedy: None }
-    }
-
-    /// A contradiction.
-    pub fn mismatch(
-        setting: &str,
-        asked: impl Display,
-        found: impl Display,
-        remedy: impl Display,
-    ) -> Self {
-        let remedy = Some(redact(&remedy.to_string(), Scope::Document).into_owned());
-        Self { remedy, ..Self::passed(setting, asked, Evidence::Mismatch, found) }
-    }
-
-    /// A setting for which there is no evidence.
-    pub fn unverified(setting: &str, asked: impl Display, found: impl Display) -> Self {
-        let remedy = Some(format!(
-            "remove `{setting}` from the config, or set allow_unverified = true to run on trust, \
-             which every report then shows"
-        ));
-        Self { remedy, ..Self::passed(setting, asked, Evidence::Unverified, found) }
-    }
-
-    pub(crate) fn refuses(&self, allow_unverified: bool) -> bool {
-        self.evidence == Evidence::Mismatch
-            || (self.evidence == Evidence::Unverified && !allow_unverified)
-    }
-}
-
-/// A back end's evidence for one config.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Attestation {
-    /// One check for each of `model`, `thinking` and `tools` that the config sets, and any others.
-    pub checks: Vec<Check>,
-    /// What settings come to in practice, where two spellings can mean one thing. These replace the
-    /// resolved settings when two sides are tested for being the same.
-    pub effective: Resolved,
-}
 
 /// The evidence for one side.
 #[derive(Debug, Clone, Default, Serialize)]

@@ -1,7 +1,7 @@
 //! Evidence from a few calls, made before any task is sent.
 
 use futures_util::future::try_join_all;
-use pi_eval_suite::Tool;
+use pi_eval_core::Tool;
 
 use super::{Attestation, Check, Evidence, Label, Observed};
 use crate::backend::{Failure, FailureKind};

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use pi_eval_core::file::replace_file;
 use serde_json::{Value, json};
 
 use super::meta::{Meta, TaskMeta, VERSION};
@@ -12,7 +13,6 @@ use crate::config::Thinking;
 use crate::preflight::{Evidence, SideEvidence};
 use crate::prompts::Prompts;
 use crate::store::{Digest, write_json};
-use crate::system::replace_file;
 use crate::{Error, Reply, Table};
 
 pub(crate) struct Spool(Mutex<File>);

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use pi_eval_suite::{LoadError, read_text};
+use pi_eval_core::LoadError;
+use pi_eval_core::file::read_text;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use pi_eval_suite::{Answers, LoadError};
+use pi_eval_core::LoadError;
+use pi_eval_suite::Answers;
 
 use super::meta::{Meta, TaskMeta};
 use super::reply_for;

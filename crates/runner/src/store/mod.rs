@@ -23,12 +23,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-pub(crate) use cursor::Cursor;
-pub use merge::Merged;
 use pi_eval_core::secrets::is_mask_of;
-pub use run::{Run, StoredReply};
-pub(crate) use run::{RunInfo, Start, key};
-pub(crate) use segment::{Digest, Record, Writer};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -36,6 +31,11 @@ use serde_json::json;
 use crate::backend::Resolved;
 use crate::conceal::masked;
 use crate::{Error, Shard};
+pub(crate) use cursor::Cursor;
+pub use merge::Merged;
+pub use run::{Run, StoredReply};
+pub(crate) use run::{RunInfo, Start, key};
+pub(crate) use segment::{Digest, Record, Writer};
 
 const FORMAT: &str = "pi-eval-store";
 const VERSION: u32 = 2;
@@ -262,5 +262,5 @@ pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Erro
 
 /// Writes a file whole or not at all.
 fn replace_file(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), Error> {
-    crate::system::replace_file(path, fill).map_err(Error::store(path))
+    pi_eval_core::file::replace_file(path, fill).map_err(Error::store(path))
 }

@@ -2,9 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use pi_eval_core::text::suggest;
+
 use super::eval::Budget;
 use super::{ExprError, Result, Value, dates, fail, numbers, sequences, strings};
-use crate::suggest;
 
 type Body = fn(&[Value], &mut Budget) -> Result<Value>;
 

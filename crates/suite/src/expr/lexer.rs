@@ -75,7 +75,7 @@ fn number(rest: &str) -> Result<(Token<'static>, usize)> {
         Some(number) => Ok((Token::Literal(number), typed.len())),
         None => fail(format!(
             "`{}` is not a decimal number of a usable size",
-            crate::display::excerpt(typed)
+            pi_eval_core::text::excerpt(typed)
         )),
     }
 }

@@ -1,9 +1,10 @@
 //! Turns tokens into a tree, with Python's precedence.
 
+use pi_eval_core::text::excerpt;
+
 use super::functions::{self, Function};
 use super::lexer::{self, Token};
 use super::{Result, Value, fail};
-use crate::display::excerpt;
 use crate::limits::{MAX_EXPRESSION_BYTES, MAX_EXPRESSION_DEPTH};
 
 #[derive(Clone, Debug)]

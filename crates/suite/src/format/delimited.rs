@@ -5,16 +5,16 @@
 use std::borrow::Cow;
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
+use pi_eval_core::Diagnostic;
 
 use super::table::{self, Headings, Row};
 use super::{Contents, Layout};
 use crate::limits::{MAX_TASKS, MAX_TITLE_ROWS};
 use crate::node::Data;
-use crate::problem::Fault;
 
 const SEPARATORS: [u8; 4] = *b",\t;|";
 
-pub(super) fn table<'a>(text: &'a str, headings: &Headings) -> Result<Contents<'a>, Fault> {
+pub(super) fn table<'a>(text: &'a str, headings: &Headings) -> Result<Contents<'a>, Diagnostic> {
     let separator = SEPARATORS.into_iter().rev().max_by_key(|&separator| {
         let rows: Vec<Row> =
             Rows::new(text, separator, true).take(MAX_TITLE_ROWS).flatten().collect();
@@ -28,7 +28,7 @@ pub(super) fn table<'a>(text: &'a str, headings: &Headings) -> Result<Contents<'
     let rows =
         read(true).or_else(|fault| if separator == b'\t' { read(false) } else { Err(fault) })?;
     if rows.len() > MAX_TASKS {
-        return Err(Fault::too_large(MAX_TASKS, "rows"));
+        return Err(Diagnostic::too_large(MAX_TASKS, "rows"));
     }
     table::records(rows, headings, Layout::Cells { semicolons: separator == b';' }, true)
 }
@@ -66,7 +66,7 @@ impl<'a> Rows<'a> {
         (&text[..end], ends_row)
     }
 
-    fn row(&mut self) -> Result<Row<'a>, Fault> {
+    fn row(&mut self) -> Result<Row<'a>, Diagnostic> {
         let mut row = Row { line: self.line, cells: Vec::new() };
         let mut fault = None;
         for column in 0.. {
@@ -86,7 +86,7 @@ impl<'a> Rows<'a> {
 }
 
 impl<'a> Iterator for Rows<'a> {
-    type Item = Result<Row<'a>, Fault>;
+    type Item = Result<Row<'a>, Diagnostic>;
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
@@ -117,9 +117,9 @@ fn unquote(typed: &str) -> Option<Cow<'_, str>> {
         .then(|| inside.replace("\"\"", "\"").into())
 }
 
-fn stray_quote() -> Fault {
+fn stray_quote() -> Diagnostic {
     let remedy = "put the whole cell in double quotes, and double each quote inside it";
-    Fault::new(
+    Diagnostic::new(
         "syntax",
         "a cell opens with a double quote that does not close at the cell's end",
         remedy,

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use pi_eval_core::Diagnostic;
+use pi_eval_core::file::Lines;
 use rayon::prelude::*;
 use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -11,14 +13,12 @@ use serde_json::value::RawValue;
 use super::Contents;
 use crate::limits::{MAX_DEPTH, MAX_TASKS};
 use crate::node::{Data, Node};
-use crate::problem::Fault;
-use crate::text::Lines;
 
 /// The number of values worth sharing between cores.
 const PARALLEL_VALUES: usize = 512;
 
 /// Reads one JSON value, or several in a row: exports often put JSON Lines in a `.json` file.
-pub(super) fn documents(text: &str) -> Result<Contents<'_>, Fault> {
+pub(super) fn documents(text: &str) -> Result<Contents<'_>, Diagnostic> {
     let source = Source { text, lines: Lines::of(text) };
     let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Container>();
     let mut nodes = Vec::new();
@@ -33,11 +33,11 @@ pub(super) fn documents(text: &str) -> Result<Contents<'_>, Fault> {
 }
 
 /// Reads a value from each line, and reports every line that is malformed.
-pub(super) fn lines(text: &str) -> Result<Contents<'_>, Fault> {
+pub(super) fn lines(text: &str) -> Result<Contents<'_>, Diagnostic> {
     let filled = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
     let lines: Vec<(usize, &str)> = filled.take(MAX_TASKS + 1).collect();
     if lines.len() > MAX_TASKS {
-        return Err(Fault::too_large(MAX_TASKS, "lines"));
+        return Err(Diagnostic::too_large(MAX_TASKS, "lines"));
     }
     let first_error =
         lines.first().and_then(|(_, line)| serde_json::from_str::<IgnoredAny>(line).err());
@@ -55,11 +55,11 @@ pub(super) fn lines(text: &str) -> Result<Contents<'_>, Fault> {
 }
 
 /// Reads an object or an array that stands on one line or in one cell.
-pub(crate) fn container(text: &str, line: usize) -> Result<Node<'_>, Fault> {
+pub(crate) fn container(text: &str, line: usize) -> Result<Node<'_>, Diagnostic> {
     nested(text, &|_| line, 0).map(|data| Node { line, data }).map_err(|fault| fault.at(line))
 }
 
-fn malformed(error: &serde_json::Error) -> Fault {
+fn malformed(error: &serde_json::Error) -> Diagnostic {
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
     let remedy = if error.is_eof() {
@@ -67,9 +67,13 @@ fn malformed(error: &serde_json::Error) -> Fault {
     } else {
         "JSON needs straight double quotes and doubled backslashes, and has no comments, NaN or trailing commas"
     };
-    Fault::new(
+    Diagnostic::new(
         "syntax",
-        format!("invalid JSON at column {}: {}", error.column(), crate::display::excerpt(cause)),
+        format!(
+            "invalid JSON at column {}: {}",
+            error.column(),
+            pi_eval_core::text::excerpt(cause)
+        ),
         remedy,
     )
 }
@@ -88,14 +92,14 @@ impl Source<'_> {
 /// Gives the line of a slice of the source.
 type LineOf<'f> = dyn Fn(&str) -> usize + Sync + 'f;
 
-fn nested<'a>(text: &'a str, line_of: &LineOf, depth: usize) -> Result<Data<'a>, Fault> {
+fn nested<'a>(text: &'a str, line_of: &LineOf, depth: usize) -> Result<Data<'a>, Diagnostic> {
     if depth == MAX_DEPTH {
-        return Err(Fault::too_deep());
+        return Err(crate::limits::too_deep());
     }
     serde_json::from_str::<Container>(text).map_err(|error| malformed(&error))?.data(line_of, depth)
 }
 
-fn node<'a>(raw: &'a RawValue, line_of: &LineOf, depth: usize) -> Result<Node<'a>, Fault> {
+fn node<'a>(raw: &'a RawValue, line_of: &LineOf, depth: usize) -> Result<Node<'a>, Diagnostic> {
     let text = raw.get();
     let line = line_of(text);
     let data = match text.as_bytes() {
@@ -113,8 +117,8 @@ fn node<'a>(raw: &'a RawValue, line_of: &LineOf, depth: usize) -> Result<Node<'a
 /// Maps in order, and keeps the first fault whatever the number of threads.
 fn each<T: Send, U: Send>(
     items: Vec<T>,
-    convert: impl Fn(T) -> Result<U, Fault> + Send + Sync,
-) -> Result<Vec<U>, Fault> {
+    convert: impl Fn(T) -> Result<U, Diagnostic> + Send + Sync,
+) -> Result<Vec<U>, Diagnostic> {
     if items.len() < PARALLEL_VALUES {
         return items.into_iter().map(convert).collect();
     }
@@ -131,7 +135,7 @@ enum Container<'a> {
 struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'a> Container<'a> {
-    fn data(self, line_of: &LineOf, depth: usize) -> Result<Data<'a>, Fault> {
+    fn data(self, line_of: &LineOf, depth: usize) -> Result<Data<'a>, Diagnostic> {
         match self {
             Container::Array(items) => each(items, |raw| node(raw, line_of, depth)).map(Data::List),
             Container::Object(entries) => {

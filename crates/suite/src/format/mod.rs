@@ -14,10 +14,11 @@ use std::panic;
 use std::path::Path;
 use std::sync::Once;
 
+use pi_eval_core::Diagnostic;
+use pi_eval_core::file::{decode, unix_lines};
+
 use self::table::Headings;
 use crate::node::Node;
-use crate::problem::Fault;
-use crate::text::{decode, unix_lines};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -50,7 +51,7 @@ pub(crate) struct Contents<'a> {
     pub(crate) sheet: Option<String>,
     pub(crate) layout: Layout,
     pub(crate) nodes: Vec<Node<'a>>,
-    pub(crate) faults: Vec<Fault>,
+    pub(crate) faults: Vec<Diagnostic>,
 }
 
 impl Contents<'_> {
@@ -76,13 +77,13 @@ impl Format {
     }
 
     /// The format of a file that the user named. A pipe has no extension, and Excel's tab-separated export is `.txt`.
-    pub(crate) fn of_named(path: &Path) -> Result<Format, Fault> {
+    pub(crate) fn of_named(path: &Path) -> Result<Format, Diagnostic> {
         match path.extension() {
             None => Ok(Format::Json),
             Some(extension) if extension.eq_ignore_ascii_case("txt") => Ok(Format::Delimited),
             Some(extension) => Format::by_extension(path).ok_or_else(|| {
                 let message = format!("`.{}` is not a known format", extension.display());
-                Fault::new(
+                Diagnostic::new(
                     "format",
                     message,
                     "save it as .json, .jsonl, .yaml, .toml, .csv, .tsv, .xlsx or .parquet",
@@ -101,7 +102,7 @@ impl Format {
         bytes: &[u8],
         headings: &Headings,
         mut consume: impl FnMut(Contents),
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Diagnostic> {
         let edited_text = || decode(bytes).map(unix_lines);
         match self {
             Format::Json => consume(json::documents(&decode(bytes)?)?),
@@ -116,7 +117,7 @@ impl Format {
             Format::Parquet => consume(guarded("Parquet", || parquet::table(bytes))?),
             #[cfg(not(feature = "parquet"))]
             Format::Parquet => {
-                return Err(Fault::new(
+                return Err(Diagnostic::new(
                     "format",
                     "this build cannot read Parquet",
                     "build with the `parquet` feature",
@@ -127,15 +128,15 @@ impl Format {
     }
 }
 
-fn damaged(format: &str, cause: impl std::fmt::Display) -> Fault {
+fn damaged(format: &str, cause: impl std::fmt::Display) -> Diagnostic {
     let remedy = format!(
         "check that the file is whole, has no password and is really {format}, or export it as CSV"
     );
-    Fault::new("syntax", format!("cannot read it as {format}: {cause}"), remedy)
+    Diagnostic::new("syntax", format!("cannot read it as {format}: {cause}"), remedy)
 }
 
 /// The libraries for binary formats panic on some damaged files. Those panics, and no others, go unprinted.
-fn guarded<T>(format: &str, read: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+fn guarded<T>(format: &str, read: impl FnOnce() -> Result<T, Diagnostic>) -> Result<T, Diagnostic> {
     thread_local!(static IS_READING: Cell<bool> = const { Cell::new(false) });
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {

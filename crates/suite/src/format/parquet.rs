@@ -2,19 +2,19 @@
 
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::{Field, Row};
+use pi_eval_core::Diagnostic;
 
 use super::{Contents, Layout, damaged};
 use crate::limits::{MAX_FILE_BYTES, MAX_TASKS};
 use crate::node::{Data, Entry, Node};
-use crate::problem::Fault;
 
-pub(super) fn table(bytes: &[u8]) -> Result<Contents<'static>, Fault> {
+pub(super) fn table(bytes: &[u8]) -> Result<Contents<'static>, Diagnostic> {
     let unreadable = |error| damaged("Parquet", error);
     let reader =
         SerializedFileReader::new(bytes::Bytes::copy_from_slice(bytes)).map_err(unreadable)?;
     let groups = reader.metadata().row_groups();
     if groups.iter().map(|group| i128::from(group.num_rows())).sum::<i128>() > MAX_TASKS as i128 {
-        return Err(Fault::too_large(MAX_TASKS, "rows"));
+        return Err(Diagnostic::too_large(MAX_TASKS, "rows"));
     }
     let mut converter = Converter { line: 0, unpacked: 0 };
     let mut nodes = Vec::new();
@@ -22,7 +22,7 @@ pub(super) fn table(bytes: &[u8]) -> Result<Contents<'static>, Fault> {
         converter.line += 1;
         nodes.push(Node { line: converter.line, data: converter.group(&row.map_err(unreadable)?) });
         if converter.unpacked > MAX_FILE_BYTES {
-            return Err(Fault::too_large(MAX_FILE_BYTES, "bytes when unpacked"));
+            return Err(Diagnostic::too_large(MAX_FILE_BYTES, "bytes when unpacked"));
         }
     }
     Ok(Contents { layout: Layout::Columns, nodes, ..Contents::default() })

@@ -1,13 +1,15 @@
 //! Finds the headings in a grid of cells, and turns the rows below them into maps.
 
+use pi_eval_core::text::slug;
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use pi_eval_core::Diagnostic;
+use pi_eval_core::text::{excerpt, quoted};
+
 use super::{Contents, Layout};
-use crate::display::{excerpt, quoted};
 use crate::limits::{MAX_COLUMNS, MAX_TITLE_ROWS};
 use crate::node::{Data, Node};
-use crate::problem::Fault;
 
 /// The headings that the caller is looking for.
 pub(crate) struct Headings<'a> {
@@ -21,29 +23,6 @@ pub(crate) struct Headings<'a> {
 pub(super) struct Row<'a> {
     pub(super) line: usize,
     pub(super) cells: Vec<(usize, Data<'a>)>,
-}
-
-/// A heading in one spelling: `Expected Answer`, `expected-answer` and `expectedAnswer` are `expected_answer`.
-pub(crate) fn slug(heading: &str) -> Cow<'_, str> {
-    if heading.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
-        return Cow::Borrowed(heading);
-    }
-    let mut slug = String::new();
-    let mut previous = ' ';
-    for letter in heading.chars() {
-        let starts_word =
-            !previous.is_alphanumeric() || (previous.is_lowercase() && letter.is_uppercase());
-        if letter.is_alphanumeric() {
-            slug.extend(
-                (starts_word && !slug.is_empty())
-                    .then_some('_')
-                    .into_iter()
-                    .chain(letter.to_lowercase()),
-            );
-        }
-        previous = letter;
-    }
-    Cow::Owned(slug)
 }
 
 impl<'a> Row<'a> {
@@ -89,7 +68,7 @@ pub(super) fn records<'a>(
     headings: &Headings,
     layout: Layout,
     ragged_is_fault: bool,
-) -> Result<Contents<'a>, Fault> {
+) -> Result<Contents<'a>, Diagnostic> {
     let mut contents = Contents { layout, ..Contents::default() };
     if rows.is_empty() {
         return Ok(contents);
@@ -105,7 +84,7 @@ pub(super) fn records<'a>(
                 header.line
             );
             let remedy = "put a cell in double quotes if it holds the separator, and give every column a heading";
-            contents.faults.push(Fault::new("syntax", message, remedy).at(line));
+            contents.faults.push(Diagnostic::new("syntax", message, remedy).at(line));
             continue;
         }
         let named = |(column, data): (usize, Data<'a>)| {
@@ -123,8 +102,8 @@ pub(super) fn records<'a>(
 fn take_header<'a>(
     rows: &mut Vec<Row<'a>>,
     headings: &Headings,
-    warnings: &mut Vec<Fault>,
-) -> Result<Row<'a>, Fault> {
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Row<'a>, Diagnostic> {
     if (headings.is_known)("question") && rows.iter().all(Row::is_bare_choice) {
         let names = ["question", "A", "B", "C", "D", "answer"].map(|name| Data::Text(name.into()));
         return Ok(Row { line: 1, cells: names.into_iter().enumerate().collect() });
@@ -132,7 +111,7 @@ fn take_header<'a>(
     let Some((_, index)) = best_header(rows, headings) else {
         let first = rows.iter().take(1).flat_map(Row::texts).take(8).map(|(_, text)| &**text);
         let message = format!("no row has a known heading; the first row is {}", quoted(first));
-        return Err(Fault::new("headings", message, headings.remedy)
+        return Err(Diagnostic::new("headings", message, headings.remedy)
             .at(rows.first().map_or(1, |row| row.line)));
     };
     let header = rows.remove(index);
@@ -143,7 +122,7 @@ fn take_header<'a>(
             header.line
         );
         warnings.push(
-            Fault::new("skipped", message, "if it is data, move the headings to the top")
+            Diagnostic::new("skipped", message, "if it is data, move the headings to the top")
                 .warning()
                 .at(full.line),
         );
@@ -151,16 +130,16 @@ fn take_header<'a>(
     Ok(header)
 }
 
-fn column_names<'a>(header: &Row<'a>) -> Result<Vec<Option<Cow<'a, str>>>, Fault> {
+fn column_names<'a>(header: &Row<'a>) -> Result<Vec<Option<Cow<'a, str>>>, Diagnostic> {
     let mut names = Vec::new();
     let mut seen = HashSet::new();
     for (column, name) in header.texts() {
         if column >= MAX_COLUMNS {
-            return Err(Fault::too_large(MAX_COLUMNS, "columns"));
+            return Err(Diagnostic::too_large(MAX_COLUMNS, "columns"));
         }
         if !seen.insert(name) {
             let message = format!("two columns are headed `{}`", excerpt(name));
-            return Err(Fault::new("headings", message, "rename or delete one"));
+            return Err(Diagnostic::new("headings", message, "rename or delete one"));
         }
         names.resize(column, None);
         names.push(Some(name.clone()));

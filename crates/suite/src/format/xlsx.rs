@@ -3,19 +3,22 @@
 use std::io::Cursor;
 
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
+use pi_eval_core::Diagnostic;
 
 use super::table::{self, Headings, Row};
 use super::{Contents, Layout, damaged};
 use crate::limits::MAX_FILE_BYTES;
 use crate::node::Data;
-use crate::problem::Fault;
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
-pub(super) fn sheets(bytes: &[u8], headings: &Headings) -> Result<Vec<Contents<'static>>, Fault> {
+pub(super) fn sheets(
+    bytes: &[u8],
+    headings: &Headings,
+) -> Result<Vec<Contents<'static>>, Diagnostic> {
     let archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
     if archive.decompressed_size().is_some_and(|size| size > MAX_FILE_BYTES as u128) {
-        return Err(Fault::too_large(MAX_FILE_BYTES, "bytes when unpacked"));
+        return Err(Diagnostic::too_large(MAX_FILE_BYTES, "bytes when unpacked"));
     }
     let mut workbook = Workbook::new(Cursor::new(bytes)).map_err(unreadable)?;
     let mut sheets = workbook.sheets_metadata().to_vec();
@@ -39,7 +42,7 @@ pub(super) fn sheets(bytes: &[u8], headings: &Headings) -> Result<Vec<Contents<'
         let contents = if score >= needed || rows.is_empty() {
             table::records(rows, headings, Layout::Cells { semicolons: false }, false)?
         } else {
-            let skipped = Fault::new(
+            let skipped = Diagnostic::new(
                 "skipped",
                 "this sheet lacks the headings, so it is not read",
                 "if it is not data, hide it",
@@ -51,7 +54,7 @@ pub(super) fn sheets(bytes: &[u8], headings: &Headings) -> Result<Vec<Contents<'
     tables.collect()
 }
 
-fn unreadable(error: impl std::fmt::Display) -> Fault {
+fn unreadable(error: impl std::fmt::Display) -> Diagnostic {
     damaged("xlsx", error)
 }
 
@@ -59,7 +62,7 @@ fn rows(
     workbook: &mut Workbook,
     sheet: &str,
     unpacked: &mut usize,
-) -> Result<Vec<Row<'static>>, Fault> {
+) -> Result<Vec<Row<'static>>, Diagnostic> {
     let mut reader = workbook.worksheet_cells_reader(sheet).map_err(unreadable)?;
     let mut rows: Vec<Row> = Vec::new();
     while let Some((cell, style)) = reader.next_cell_with_style_id().map_err(unreadable)? {
@@ -71,7 +74,7 @@ fn rows(
         // One shared string can stand in any number of cells.
         *unpacked += size_of::<Row>() + if let Data::Text(text) = &data { text.len() } else { 0 };
         if *unpacked > MAX_FILE_BYTES {
-            return Err(Fault::too_large(MAX_FILE_BYTES, "bytes when unpacked"));
+            return Err(Diagnostic::too_large(MAX_FILE_BYTES, "bytes when unpacked"));
         }
         let (row, column) = cell.get_position();
         let (line, cell) = (row as usize + 1, (column as usize, data));

@@ -4,17 +4,17 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use granit_parser::{Event, Parser, ScalarStyle, Span, StrInput, Tag};
+use pi_eval_core::Diagnostic;
+use pi_eval_core::text::excerpt;
 
 use super::Contents;
-use crate::display::excerpt;
 use crate::limits::{MAX_ALIAS_BYTES, MAX_DEPTH};
 use crate::node::{Data, Entry, Node};
-use crate::problem::Fault;
 
 const QUOTING: &str =
     "indent with spaces, and put text in quotes if it has `: ` or ` #`, or starts with a symbol";
 
-pub(super) fn documents(text: &str) -> Result<Contents<'_>, Fault> {
+pub(super) fn documents(text: &str) -> Result<Contents<'_>, Diagnostic> {
     let parser = Parser::new_from_str(text);
     let mut reader =
         Reader { text, parser, anchors: HashMap::new(), copied: 0, warnings: Vec::new() };
@@ -29,12 +29,12 @@ struct Reader<'a> {
     anchors: HashMap<usize, Node<'a>>,
     /// The bytes copied for anchors and aliases so far.
     copied: usize,
-    warnings: Vec<Fault>,
+    warnings: Vec<Diagnostic>,
 }
 
 impl<'a> Reader<'a> {
     /// The nodes up to the end of the enclosing sequence, mapping or file.
-    fn nodes(&mut self, depth: usize) -> Result<Vec<Node<'a>>, Fault> {
+    fn nodes(&mut self, depth: usize) -> Result<Vec<Node<'a>>, Diagnostic> {
         let mut nodes = Vec::new();
         while let Some(event) = self.parser.next() {
             let (event, span) =
@@ -54,7 +54,7 @@ impl<'a> Reader<'a> {
         event: Event<'a>,
         span: Span,
         depth: usize,
-    ) -> Result<Option<Node<'a>>, Fault> {
+    ) -> Result<Option<Node<'a>>, Diagnostic> {
         let line = span.start.line();
         if let Some(tag) = event.tag().filter(|tag| !tag.is_yaml_core_schema()) {
             return Err(malformed(format!(
@@ -65,7 +65,7 @@ impl<'a> Reader<'a> {
         let (anchor, is_string) =
             (event.anchor_id(), event.tag().and_then(Tag::core_suffix) == Some("str"));
         let data = match event {
-            _ if depth > MAX_DEPTH => return Err(Fault::too_deep()),
+            _ if depth > MAX_DEPTH => return Err(crate::limits::too_deep()),
             Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. } if !is_string => {
                 self.plain(value, span)
             }
@@ -99,7 +99,7 @@ impl<'a> Reader<'a> {
                 format!("a `#` starts a comment here, so the value is only {:?}", excerpt(&value));
             let remedy = "put the value in quotes, or a space after the `#` if it is a comment";
             self.warnings
-                .push(Fault::new("comment", message, remedy).warning().at(span.end.line()));
+                .push(Diagnostic::new("comment", message, remedy).warning().at(span.end.line()));
         }
         if matches!(&*value, "" | "~" | "null" | "Null" | "NULL") {
             Data::Null
@@ -109,12 +109,12 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn malformed(cause: impl std::fmt::Display) -> Fault {
-    Fault::new("syntax", format!("invalid YAML: {cause}"), QUOTING)
+fn malformed(cause: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::new("syntax", format!("invalid YAML: {cause}"), QUOTING)
 }
 
 /// Pairs keys with values, and applies merge keys (`<<: *base`).
-fn entries(nodes: Vec<Node>) -> Result<Vec<Entry>, Fault> {
+fn entries(nodes: Vec<Node>) -> Result<Vec<Entry>, Diagnostic> {
     let (mut entries, mut merged) = (Vec::new(), Vec::new());
     let mut nodes = nodes.into_iter();
     while let (Some(key), Some(value)) = (nodes.next(), nodes.next()) {
@@ -138,17 +138,17 @@ fn entries(nodes: Vec<Node>) -> Result<Vec<Entry>, Fault> {
 }
 
 /// Clones a node, within the limits that stop a few aliases from filling the memory.
-fn copy<'a>(node: &Node<'a>, depth: usize, copied: &mut usize) -> Result<Node<'a>, Fault> {
+fn copy<'a>(node: &Node<'a>, depth: usize, copied: &mut usize) -> Result<Node<'a>, Diagnostic> {
     measure(node, depth, copied).map(|()| node.clone())
 }
 
-fn measure(node: &Node, depth: usize, copied: &mut usize) -> Result<(), Fault> {
+fn measure(node: &Node, depth: usize, copied: &mut usize) -> Result<(), Diagnostic> {
     *copied += size_of::<Entry>() + node.scalar().map_or(0, str::len);
     match &node.data {
         _ if *copied > MAX_ALIAS_BYTES => {
-            Err(Fault::too_large(MAX_ALIAS_BYTES, "bytes of aliases"))
+            Err(Diagnostic::too_large(MAX_ALIAS_BYTES, "bytes of aliases"))
         }
-        _ if depth > MAX_DEPTH => Err(Fault::too_deep()),
+        _ if depth > MAX_DEPTH => Err(crate::limits::too_deep()),
         Data::List(items) => items.iter().try_for_each(|item| measure(item, depth + 1, copied)),
         Data::Map(entries) => entries.iter().try_for_each(|(key, value)| {
             *copied += key.len();

@@ -1,13 +1,13 @@
 //! Lists and maps that are typed into a single cell.
 
+use pi_eval_core::Diagnostic;
+use pi_eval_core::text::excerpt;
 use pi_eval_grader::FieldKind;
 
-use crate::display::excerpt;
 use crate::expr::{self, Value};
 use crate::format::json;
 use crate::keys;
 use crate::node::{Data, Node};
-use crate::problem::Fault;
 
 /// What separates the items of a list.
 pub(super) const SEPARATORS: &[char] = &['|', '\n'];
@@ -15,11 +15,11 @@ const SPREADSHEET_ERRORS: &[&str] =
     &["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"];
 
 /// The value of a field, from the text in its cell.
-pub(super) fn structured<'n>(field: &str, cell: &'n Node) -> Result<Node<'n>, Fault> {
+pub(super) fn structured<'n>(field: &str, cell: &'n Node) -> Result<Node<'n>, Diagnostic> {
     let Some(text) = cell.scalar() else { return Ok(cell.clone()) };
     if SPREADSHEET_ERRORS.contains(&text) {
         let message = format!("the cell for `{field}` holds the spreadsheet error {text}");
-        return Err(Fault::new(
+        return Err(Diagnostic::new(
             "cell",
             message,
             "fix the formula; if the text is meant, write this task in TOML or JSON",
@@ -37,7 +37,7 @@ pub(super) fn structured<'n>(field: &str, cell: &'n Node) -> Result<Node<'n>, Fa
         (_, Some(FieldKind::List)) if may_be_several(text) => {
             let message =
                 format!("`{field}` is `{}`, which could be one item or several", excerpt(text));
-            Err(Fault::new(
+            Err(Diagnostic::new(
                 "ambiguous",
                 message,
                 "separate items with |, or write one item as [\"a, b\"]",
@@ -61,7 +61,7 @@ pub(super) fn list<'n>(
     text: &'n str,
     line: usize,
     separators: &[char],
-) -> Result<Node<'n>, Fault> {
+) -> Result<Node<'n>, Diagnostic> {
     let is_bracketed = (text.starts_with('[') && text.ends_with(']'))
         || (field == "options" && text.starts_with('{'));
     if !is_bracketed {
@@ -85,7 +85,7 @@ pub(super) fn list<'n>(
                 "`{field}` looks like a list, but `{}` cannot be read as one",
                 excerpt(text)
             );
-            Err(Fault::new("cell", message, "write [\"one\", \"two\"], or one | two"))
+            Err(Diagnostic::new("cell", message, "write [\"one\", \"two\"], or one | two"))
         }
     })
 }

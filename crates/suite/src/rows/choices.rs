@@ -1,8 +1,9 @@
 //! Multiple choice: the options of a row, and which of them its key names.
 
-use crate::display::excerpt;
+use pi_eval_core::Diagnostic;
+use pi_eval_core::text::excerpt;
+
 use crate::node::{Data, Node};
-use crate::problem::Fault;
 
 const LETTERS: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
@@ -23,14 +24,14 @@ pub(super) fn bare_label(key: &str) -> String {
 }
 
 impl Choices {
-    pub(super) fn new(mut texts: Vec<String>, labels: Vec<String>) -> Result<Choices, Fault> {
+    pub(super) fn new(mut texts: Vec<String>, labels: Vec<String>) -> Result<Choices, Diagnostic> {
         if !(2..=LETTERS.len()).contains(&texts.len()) {
             let message = format!(
                 "a question needs from 2 to {} options, and this has {}",
                 LETTERS.len(),
                 texts.len()
             );
-            return Err(Fault::new(
+            return Err(Diagnostic::new(
                 "options",
                 message,
                 "list them as [\"one\", \"two\"], or in a cell as one | two",
@@ -50,7 +51,7 @@ impl Choices {
     }
 
     /// Reads a list of texts, a list of `{label, text}`, `{label: [...], text: [...]}`, or labels with their texts.
-    pub(super) fn from_node(node: &Node) -> Result<Choices, Fault> {
+    pub(super) fn from_node(node: &Node) -> Result<Choices, Diagnostic> {
         let texts = |nodes: Vec<&Node>| {
             nodes
                 .iter()
@@ -111,7 +112,7 @@ impl Reading {
     pub(super) fn of(
         rows: &[(Choices, &str)],
         convention: Option<Reading>,
-    ) -> Result<Reading, Fault> {
+    ) -> Result<Reading, Diagnostic> {
         let readings = [Reading::Label, Reading::Text, Reading::Number(0), Reading::Number(1)];
         let found = readings.map(|reading| {
             rows.iter().map(|(choices, key)| reading.find(choices, key)).collect::<Vec<_>>()
@@ -131,7 +132,7 @@ impl Reading {
                     readings[rival].describe()
                 );
                 let remedy = "write the keys as letters, or include this file from one that has `first_option` (0 or 1) in its `defaults`";
-                Err(Fault::new("ambiguous", message, remedy))
+                Err(Diagnostic::new("ambiguous", message, remedy))
             }
         }
     }
@@ -153,14 +154,18 @@ impl Reading {
     }
 
     /// The letter of the option that a key names.
-    pub(super) fn letter(self, choices: &Choices, key: &str) -> Result<&'static str, Fault> {
+    pub(super) fn letter(self, choices: &Choices, key: &str) -> Result<&'static str, Diagnostic> {
         self.find(choices, key).map(letter).ok_or_else(|| {
             let message = format!(
                 "the key `{}` names none of the {} options",
                 excerpt(key),
                 choices.texts.len()
             );
-            Fault::new("options", message, format!("in this file a key is {}", self.describe()))
+            Diagnostic::new(
+                "options",
+                message,
+                format!("in this file a key is {}", self.describe()),
+            )
         })
     }
 

@@ -1,14 +1,13 @@
 //! What each column of a table means. It is settled for the whole table, so an empty cell never falls back on another column.
 
 use indexmap::IndexMap;
+use pi_eval_core::Diagnostic;
+use pi_eval_core::text::{excerpt, quoted, slug};
 
 use super::Template;
-use crate::display::{excerpt, quoted};
-use crate::format::table::slug;
 use crate::keys;
 use crate::limits::MAX_COLUMNS;
 use crate::node::Node;
-use crate::problem::Fault;
 
 /// Other names for a field, in tiers. The field's own name, or else the first tier that the table has, is used.
 #[rustfmt::skip]
@@ -85,7 +84,7 @@ fn option_place(slug: &str) -> Option<usize> {
 }
 
 impl Columns {
-    pub(super) fn of(rows: &[&Node]) -> Result<Columns, Fault> {
+    pub(super) fn of(rows: &[&Node]) -> Result<Columns, Diagnostic> {
         let mut columns = Columns(IndexMap::new());
         for (heading, value) in rows.iter().filter_map(|row| row.entries()).flatten() {
             if !value.is_null() && !columns.0.contains_key(&**heading) {
@@ -93,7 +92,7 @@ impl Columns {
                 columns.0.insert(heading.to_string(), column);
             }
             if columns.0.len() > MAX_COLUMNS {
-                return Err(Fault::too_large(MAX_COLUMNS, "columns").at(value.line));
+                return Err(Diagnostic::too_large(MAX_COLUMNS, "columns").at(value.line));
             }
         }
         for field in keys::column_keys() {
@@ -172,7 +171,7 @@ impl Columns {
     }
 
     /// Warnings about columns that go to `meta` but look as if they were meant to count.
-    pub(super) fn doubts(&self, template: Option<&Template>) -> Vec<Fault> {
+    pub(super) fn doubts(&self, template: Option<&Template>) -> Vec<Diagnostic> {
         let unused = self.0.iter().filter(|(_, column)| column.meaning == Meaning::Meta);
         let unused = unused
             .filter(|(_, column)| !template.is_some_and(|template| template.uses(&column.slug)));
@@ -183,20 +182,20 @@ impl Columns {
                     "if it is needed, use a template such as '{{{heading}}} {{{}}}'",
                     self.slug_of("prompt")?
                 );
-                return Some(Fault::new(
+                return Some(Diagnostic::new(
                     "column",
                     format!("the model is not shown the column `{heading}`"),
                     remedy,
                 ));
             }
             let nearest = self.near_miss(&column.slug)?;
-            Some(Fault::new(
+            Some(Diagnostic::new(
                 "column",
                 format!("the column `{heading}` has no effect"),
                 format!("did you mean `{nearest}`?"),
             ))
         };
-        unused.filter_map(doubt).map(Fault::warning).collect()
+        unused.filter_map(doubt).map(Diagnostic::warning).collect()
     }
 
     /// An absent field whose name is one slip away from a heading.

@@ -1,7 +1,7 @@
 //! Numbers typed into cells with a decimal comma.
 
-use crate::display::excerpt;
-use crate::problem::Fault;
+use pi_eval_core::Diagnostic;
+use pi_eval_core::text::excerpt;
 
 /// What a number's punctuation says about its decimal mark.
 #[derive(Clone, Copy, PartialEq)]
@@ -86,7 +86,7 @@ impl Decimals {
     }
 
     /// The cell with a decimal point, if it has a decimal comma.
-    pub(super) fn with_point(&self, cell: &str) -> Result<Option<String>, Fault> {
+    pub(super) fn with_point(&self, cell: &str) -> Result<Option<String>, Diagnostic> {
         let has_decimal_comma = match (mark(cell), self.has_point, self.has_comma) {
             (Mark::Comma, ..) | (Mark::Either(','), false, true) => true,
             (Mark::Either(','), true, true) | (Mark::Either('.'), false, true) => {
@@ -105,7 +105,7 @@ impl Decimals {
     }
 }
 
-fn ambiguous(cell: &str) -> Fault {
+fn ambiguous(cell: &str) -> Diagnostic {
     let (whole, decimal) = (cell.replace(['.', ','], ""), cell.replace(',', "."));
     let message = format!(
         "in this file `{}` could be {} or {}",
@@ -113,7 +113,7 @@ fn ambiguous(cell: &str) -> Fault {
         excerpt(&whole),
         excerpt(&decimal)
     );
-    Fault::new(
+    Diagnostic::new(
         "ambiguous",
         message,
         "write it with no thousands mark, or with a fourth decimal such as a final 0",

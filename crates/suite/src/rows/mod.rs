@@ -4,22 +4,22 @@ mod cells;
 mod choices;
 mod columns;
 mod decimals;
+mod lookup;
 mod survey;
-mod template;
 mod worked;
 
 use std::borrow::Cow;
+
+use pi_eval_core::Diagnostic;
+pub use pi_eval_core::Template;
+use pi_eval_core::text::{quoted, slug};
 
 use self::choices::{Choices, Reading};
 pub(crate) use self::columns::field_meant_by;
 use self::columns::{Columns, Meaning};
 use self::decimals::Decimals;
-pub use self::template::Template;
-use crate::display::quoted;
-use crate::format::table::slug;
 use crate::keys::is_foreign;
 use crate::node::{Data, Entry, Node, distinct_keys};
-use crate::problem::Fault;
 
 const CHOICE_REQUEST: &str = "Answer with the letter of the correct option.";
 /// The field in which a grader takes its key, where that is not `expected`.
@@ -101,7 +101,7 @@ impl<'n> Fields<'n> {
 
 impl<'r> Importer<'r> {
     /// The keys and values of the task that a row stands for.
-    pub(crate) fn entries<'n>(&'n self, row: &'n Node) -> Result<Vec<Entry<'n>>, Fault> {
+    pub(crate) fn entries<'n>(&'n self, row: &'n Node) -> Result<Vec<Entry<'n>>, Diagnostic> {
         let grader = self.grader_of(row).unwrap_or_default().trim().to_ascii_lowercase();
         let mut fields = self.fields(row, &grader)?;
         let choices = self.choices(row)?;
@@ -124,7 +124,7 @@ impl<'r> Importer<'r> {
         Ok(fields.entries)
     }
 
-    fn fields<'n>(&self, row: &'n Node, grader: &str) -> Result<Fields<'n>, Fault> {
+    fn fields<'n>(&self, row: &'n Node, grader: &str) -> Result<Fields<'n>, Diagnostic> {
         let mut fields = Fields { line: row.line, entries: Vec::new(), meta: Vec::new() };
         let cells = row.entries().unwrap_or_default();
         distinct_keys(cells)?;
@@ -147,7 +147,7 @@ impl<'r> Importer<'r> {
         Ok(fields)
     }
 
-    fn value<'n>(&self, field: &str, cell: &'n Node, grader: &str) -> Result<Node<'n>, Fault> {
+    fn value<'n>(&self, field: &str, cell: &'n Node, grader: &str) -> Result<Node<'n>, Diagnostic> {
         match &cell.data {
             _ if !self.has_cells => Ok(cell.clone()),
             Data::Text(text) if survey::is_numeric(field, grader) => {
@@ -161,7 +161,7 @@ impl<'r> Importer<'r> {
     }
 
     /// Two columns may compete for a field only if they agree, or if a template uses them.
-    fn check_rivals(&self, row: &Node, field: &str, later: &Node) -> Result<(), Fault> {
+    fn check_rivals(&self, row: &Node, field: &str, later: &Node) -> Result<(), Diagnostic> {
         let agree =
             self.columns.cell(row, field).is_some_and(|first| first.spelled() == later.spelled());
         if agree || (field == "prompt" && self.template.is_some()) {
@@ -172,7 +172,11 @@ impl<'r> Importer<'r> {
             quoted(self.columns.cells(row, field).map(|(heading, _)| heading))
         );
         let or_join = if field == "prompt" { ", or join them with --template" } else { "" };
-        Err(Fault::new("ambiguous", message, format!("rename the right one `{field}`{or_join}")))
+        Err(Diagnostic::new(
+            "ambiguous",
+            message,
+            format!("rename the right one `{field}`{or_join}"),
+        ))
     }
 
     fn settle_prompt<'n>(
@@ -180,7 +184,7 @@ impl<'r> Importer<'r> {
         row: &'n Node,
         choices: Option<&Choices>,
         fields: &mut Fields<'n>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Diagnostic> {
         let given = fields.take("prompt");
         let mut prompt: Cow<str> = match (self.template, given) {
             (Some(template), _) => template.render(|name| self.variable(row, name)).into(),
@@ -217,7 +221,7 @@ impl<'r> Importer<'r> {
         grader: &str,
         choices: Option<Choices>,
         fields: &mut Fields<'n>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Diagnostic> {
         let line = fields.line;
         let choices = choices.filter(|_| grader == "choice");
         if let Some(choices) = &choices {
@@ -270,7 +274,7 @@ impl<'r> Importer<'r> {
         if let [only] = self.columns.cell(row, "expected")?.items() { only.scalar() } else { None }
     }
 
-    fn choices(&self, row: &Node) -> Result<Option<Choices>, Fault> {
+    fn choices(&self, row: &Node) -> Result<Option<Choices>, Diagnostic> {
         let in_question = || self.columns.cell(row, "prompt")?.get("choices");
         if let Some(cell) = self.columns.cell(row, "options").or_else(in_question) {
             let listed = cell
@@ -290,7 +294,7 @@ impl<'r> Importer<'r> {
             }
         }
         if let Some(gap) = texts.iter().position(Option::is_none) {
-            return Err(Fault::new(
+            return Err(Diagnostic::new(
                 "options",
                 format!("option {} is empty", choices::letter(gap)),
                 "fill it in",
@@ -322,7 +326,7 @@ impl<'r> Importer<'r> {
             _ => node.spelled(),
         };
         self.named_by_meaning(row, name)
-            .or_else(|| template::lookup(row, name).map(as_lines))
+            .or_else(|| lookup::lookup(row, name).map(as_lines))
             .unwrap_or_default()
     }
 }

@@ -1,18 +1,18 @@
 //! What can only be told from a whole table: its columns, its decimal mark, how its keys read, and its grader.
 
+use pi_eval_core::Diagnostic;
+use pi_eval_core::text::{excerpt, suggest};
 use pi_eval_grader::FieldKind;
 use rayon::prelude::*;
 
 use super::choices::{Reading, bare_label};
 use super::columns::Columns;
 use super::decimals::Decimals;
-use super::{Importer, KEY_FIELDS, Template, template, worked};
+use super::{Importer, KEY_FIELDS, Template, lookup, worked};
 use crate::build::Context;
-use crate::display::excerpt;
 use crate::format::Layout;
-use crate::keys::{self, suggest};
+use crate::keys;
 use crate::node::{Data, Node};
-use crate::problem::Fault;
 
 impl<'r> Importer<'r> {
     /// Surveys the records that are rows. Returns warnings about what was inferred, or the one fault that every row would repeat.
@@ -22,7 +22,7 @@ impl<'r> Importer<'r> {
         layout: Layout,
         template: Option<&'r Template>,
         context: &'r Context,
-    ) -> Result<(Importer<'r>, Vec<Fault>), Fault> {
+    ) -> Result<(Importer<'r>, Vec<Diagnostic>), Diagnostic> {
         let rows: &[&Node] =
             &records.par_iter().filter(|record| is_row(record)).collect::<Vec<_>>();
         let mut importer = Importer {
@@ -45,7 +45,7 @@ impl<'r> Importer<'r> {
                 importer.infer_grader(rows).map_err(|fault| fault.at(first.line))?;
             let message = format!("no grader is named, so `{grader}` is used: {reason}");
             warnings.push(
-                Fault::new(
+                Diagnostic::new(
                     "inferred-grader",
                     message,
                     format!("confirm it with --grader {grader}, or name another"),
@@ -64,7 +64,7 @@ impl<'r> Importer<'r> {
             let prompt =
                 self.columns.cell(row, "prompt").and_then(Node::scalar).unwrap_or_default();
             let cells =
-                ["a", "b", "c"].map(|name| template::lookup(row, name).and_then(Node::scalar));
+                ["a", "b", "c"].map(|name| lookup::lookup(row, name).and_then(Node::scalar));
             self.grader_of(row).is_none()
                 && cells.iter().all(Option::is_some)
                 && !cells.iter().flatten().all(|cell| prompt.contains(cell))
@@ -77,7 +77,7 @@ impl<'r> Importer<'r> {
         rows: &[&Node],
         layout: Layout,
         context: &Context,
-    ) -> Result<Vec<Fault>, Fault> {
+    ) -> Result<Vec<Diagnostic>, Diagnostic> {
         let letters = rows.iter().filter(|row| self.key(row).is_some_and(is_letter)).count();
         let asks_a_choice = rows.iter().any(|row| self.grader_of(row) == Some("choice"));
         self.columns
@@ -92,7 +92,7 @@ impl<'r> Importer<'r> {
                 Reading::Number(usize::from(first.scalar() == Some("1")))
             }
             Some(_) => {
-                return Err(Fault::new(
+                return Err(Diagnostic::new(
                     "type",
                     "`first_option` must be 0 or 1",
                     "correct it in `defaults`",
@@ -108,7 +108,8 @@ impl<'r> Importer<'r> {
         {
             let message = format!("the template shows the model the key, in `{key}`");
             warnings.push(
-                Fault::new("template", message, "take that column out of the template").warning(),
+                Diagnostic::new("template", message, "take that column out of the template")
+                    .warning(),
             );
         }
         let ignores_key = |grader: &&str| {
@@ -122,14 +123,18 @@ impl<'r> Importer<'r> {
             let message =
                 format!("the `{grader}` grader takes no key, so the column `{key}` has no effect");
             warnings.push(
-                Fault::new("column", message, "choose another grader if replies must match it")
-                    .warning(),
+                Diagnostic::new(
+                    "column",
+                    message,
+                    "choose another grader if replies must match it",
+                )
+                .warning(),
             );
         }
         Ok(warnings)
     }
 
-    fn check_prompt_source(&self, rows: &[&Node], context: &Context) -> Result<(), Fault> {
+    fn check_prompt_source(&self, rows: &[&Node], context: &Context) -> Result<(), Diagnostic> {
         let columns = self.columns.listed();
         let Some(template) = self.template else {
             if self.columns.has("prompt")
@@ -139,10 +144,14 @@ impl<'r> Importer<'r> {
                 return Ok(());
             }
             let remedy = "name a column `prompt`, or build the prompt with --template '{column}'";
-            return Err(Fault::new("headings", format!("none of {columns} is the prompt"), remedy));
+            return Err(Diagnostic::new(
+                "headings",
+                format!("none of {columns} is the prompt"),
+                remedy,
+            ));
         };
         if template.names().next().is_none() {
-            return Err(Fault::new(
+            return Err(Diagnostic::new(
                 "template",
                 "the template names no column",
                 format!("put one of {columns} in braces"),
@@ -150,7 +159,7 @@ impl<'r> Importer<'r> {
         }
         let is_known = |name: &str| {
             rows.iter().any(|row| {
-                template::lookup(row, name).is_some() || self.named_by_meaning(row, name).is_some()
+                lookup::lookup(row, name).is_some() || self.named_by_meaning(row, name).is_some()
             })
         };
         let Some(unknown) = template.names().find(|name| !is_known(name)) else { return Ok(()) };
@@ -160,7 +169,7 @@ impl<'r> Importer<'r> {
                 "use {columns}; to keep single braces as text, write the columns as {{{{column}}}}"
             ),
         };
-        Err(Fault::new(
+        Err(Diagnostic::new(
             "template",
             format!("the template names `{}`, which no row has", excerpt(unknown)),
             remedy,
@@ -180,7 +189,7 @@ impl<'r> Importer<'r> {
         })
     }
 
-    fn read_keys(&self, rows: &[&Node]) -> Result<Reading, Fault> {
+    fn read_keys(&self, rows: &[&Node]) -> Result<Reading, Diagnostic> {
         let of_choice = rows.iter().filter(|row| {
             self.grader_of(row).is_none_or(|grader| grader.eq_ignore_ascii_case("choice"))
         });
@@ -198,7 +207,7 @@ impl<'r> Importer<'r> {
     }
 
     /// The grader that suits every row, where the keys leave no real doubt.
-    fn infer_grader(&self, rows: &[&Node]) -> Result<(&'static str, &'static str), Fault> {
+    fn infer_grader(&self, rows: &[&Node]) -> Result<(&'static str, &'static str), Diagnostic> {
         let keys: Vec<&str> = rows.iter().filter_map(|row| self.key(row)).collect();
         let all = |fits: &dyn Fn(&str) -> bool| {
             !keys.is_empty() && keys.iter().all(|key| fits(key.trim()))
@@ -226,7 +235,7 @@ impl<'r> Importer<'r> {
                 "no grader is named, and the keys do not show which is meant; the columns are {}",
                 self.columns.listed()
             );
-            Err(Fault::new(
+            Err(Diagnostic::new(
                 "grader",
                 message,
                 "pass --grader (such as exact, number, math or choice), or add a `grader` column",

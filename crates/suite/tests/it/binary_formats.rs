@@ -12,7 +12,7 @@ fn a_workbook_gives_its_cells_as_typed_from_every_sheet_of_tasks() {
     assert_eq!(suite.fingerprint(), load("s.toml", TOML).fingerprint());
     assert_eq!((&*suite.tasks[0].file, suite.tasks[0].line), ("w.xlsx[Tasks]", 4));
     assert_eq!(
-        (checks(&suite.warnings), &*suite.warnings[0].file),
+        (checks(&suite.warnings), suite.warnings[0].file.as_deref().unwrap()),
         (vec!["skipped"], "w.xlsx[Notes]")
     );
     assert_eq!(

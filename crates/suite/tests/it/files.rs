@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use pi_eval_suite::{LoadError, LoadOptions, Suite, prove, read_text};
+use pi_eval_core::file::read_text;
+use pi_eval_suite::{LoadError, LoadOptions, Suite, prove};
 use serde_json::json;
 
 use crate::util::*;
@@ -46,7 +47,10 @@ fn different_tasks_with_one_id_load_but_fail_their_proof() {
     let suite = open(&[("a.toml", &task("a", "x")), ("b.toml", &task("a", "y"))], "").unwrap();
     let problems = prove(&suite);
     assert_eq!(checks(&problems), ["duplicate-id"]);
-    assert!(problems[0].file.ends_with("b.toml") && problems[0].message.contains("a.toml:1"));
+    assert!(
+        problems[0].file.as_ref().unwrap().ends_with("b.toml")
+            && problems[0].message.contains("a.toml:1")
+    );
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! One suite in every text format, and what each format says when it is malformed.
 
-use pi_eval_suite::{Role, inert, validate};
+use pi_eval_core::text::inert;
+use pi_eval_suite::{Role, validate};
 use serde_json::json;
 
 use crate::util::*;
@@ -212,7 +213,7 @@ expected = "x"
             format!(
                 "{} {} {:?}",
                 problem.line.unwrap(),
-                problem.check,
+                problem.code,
                 problem.task.as_deref().unwrap_or_default()
             )
         })

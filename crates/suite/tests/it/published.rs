@@ -21,7 +21,7 @@ fn the_original_suites_load_unchanged_with_no_error() {
         let problems = validate(&suite);
         assert_eq!(problems.iter().find(|problem| problem.severity == Severity::Error), None);
         let admits_a_cent = problems.iter().any(|problem| {
-            problem.check == "tolerance"
+            problem.code == "tolerance"
                 && problem.task.as_deref() == Some("excluded-merchandise-subtotal-shipping")
         });
         assert_eq!(admits_a_cent, name == "159");

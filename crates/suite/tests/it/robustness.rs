@@ -83,7 +83,7 @@ proptest! {
             let bytes = [&text.as_bytes()[..at], junk.as_bytes(), text.as_bytes().get(at + cut..).unwrap_or_default()].concat();
             let problems = try_load(name, &bytes, &LoadOptions::default()).map_or_else(|error| error.problems, |suite| validate(&suite));
             let in_answers = Answers::from_bytes(Path::new(name), &bytes).err().map(|error| error.problems).unwrap_or_default();
-            prop_assert!(problems.iter().chain(&in_answers).all(|problem| problem.file == name && !problem.remedy.is_empty()));
+            prop_assert!(problems.iter().chain(&in_answers).all(|problem| problem.file.as_deref() == Some(&*name) && !problem.remedy.is_empty()));
         }
     }
 }

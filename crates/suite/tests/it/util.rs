@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::Path;
 
-use pi_eval_suite::{LoadError, LoadOptions, Problem, Suite};
+use pi_eval_suite::{Diagnostic, LoadError, LoadOptions, Suite};
 use tempfile::TempDir;
 
 pub fn try_load(
@@ -48,8 +48,8 @@ pub fn grader(suite: &Suite) -> &str {
     suite.tasks[0].grader.spec().grader().unwrap()
 }
 
-pub fn checks(problems: &[Problem]) -> Vec<&str> {
-    problems.iter().map(|problem| problem.check).collect()
+pub fn checks(problems: &[Diagnostic]) -> Vec<&str> {
+    problems.iter().map(|problem| problem.code).collect()
 }
 
 pub fn folder(files: &[(&str, &str)]) -> TempDir {

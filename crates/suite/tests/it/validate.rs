@@ -11,7 +11,7 @@ fn found(fields: &str) -> Vec<(&'static str, Severity)> {
     let serious: Vec<_> =
         problems.iter().filter(|problem| problem.severity != Severity::Warning).cloned().collect();
     assert_eq!(prove(&suite), serious, "prove must agree with validate");
-    problems.iter().map(|problem| (problem.check, problem.severity)).collect()
+    problems.iter().map(|problem| (problem.code, problem.severity)).collect()
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use pi_eval_sandbox::{Ending, PatchError, PrivateFolder, Ran, Sandbox, Tree, View, WorkingCopy};
+use pi_eval_process::{Ending, PatchError, PrivateFolder, Ran, Sandbox, Tree, View, WorkingCopy};
 use regex::{Regex, RegexBuilder};
 
 use self::protection::Protection;

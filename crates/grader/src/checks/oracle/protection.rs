@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use pi_eval_sandbox::Tree;
+use pi_eval_process::Tree;
 use serde_json::Value;
 
 use super::Workspace;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use pi_eval_sandbox::{Tree, search_path};
+use pi_eval_process::{Tree, search_path};
 
 use crate::checks::program::Program;
 

@@ -1,7 +1,7 @@
 //! What the author and the user can do to a loop between stops, and what they can see of it. None
 //! of it can make the loop converge.
 
-use pi_eval_runner::Error;
+use pi_eval_core::Error;
 
 use super::{Decision, Machine, Round, Shape};
 use crate::review::finding::{Finding, Response, Settled, Standing};

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
+use pi_eval_core::Error;
+use pi_eval_core::file::read_text;
 use pi_eval_report::words::count;
-use pi_eval_runner::Error;
 use pi_eval_runner::system::runtime;
-use pi_eval_suite::read_text;
 
 use super::Plan;
 use super::checklist::{self, Item};

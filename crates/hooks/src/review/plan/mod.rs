@@ -7,10 +7,9 @@ mod run;
 use std::io::Write;
 use std::path::Path;
 
+use pi_eval_core::Error;
+use pi_eval_core::file::{read_text, replace_file};
 use pi_eval_report::Page;
-use pi_eval_runner::Error;
-use pi_eval_runner::system::replace_file;
-use pi_eval_suite::read_text;
 use serde::{Deserialize, Serialize};
 
 use self::checklist::Item;

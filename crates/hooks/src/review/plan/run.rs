@@ -3,13 +3,14 @@
 use std::io::{Seek, Write};
 use std::path::Path;
 
+use pi_eval_core::Error;
+use pi_eval_core::file::read_text;
 use pi_eval_report::words::some_of;
-use pi_eval_runner::Error;
 use pi_eval_runner::config::CheckCommand;
-use pi_eval_suite::read_text;
 
 use super::{Plan, checklist};
-use crate::gate::Permit;
+use crate::Host;
+use crate::gate::{self, Permit};
 use crate::review::change::FileChange;
 use crate::review::checks::process;
 use crate::review::commands::{between_stops, in_use, missing_hook, round_in_progress};
@@ -22,7 +23,6 @@ use crate::review::rules::Rules;
 use crate::review::state::{State, session_of_this_shell};
 use crate::review::status::ReviewReport;
 use crate::review::store::Store;
-use crate::{Host, gate};
 
 /// Stands for the session of an agent that `review run` starts, whose own stops then pass.
 const OWN_SESSION: &str = "pi-eval review run";

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
 use indexmap::IndexMap;
-use pi_eval_grader::ToolCall;
+use pi_eval_core::ToolCall;
 use pi_eval_runner::imported::{Logged, LoggedTask};
 use pi_eval_runner::{Outcome, Reply, Usage};
 use serde::Deserialize;

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use pi_eval_grader::ToolCall;
+use pi_eval_core::ToolCall;
 use serde_json::{Value, json};
 use tokio::process::Command;
 

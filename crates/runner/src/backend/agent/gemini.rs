@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{env, fs, io};
 
-use pi_eval_grader::ToolCall;
+use pi_eval_core::ToolCall;
 use serde_json::{Value, json};
 use tokio::process::Command;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pi_eval_grader::ToolCall;
+use pi_eval_core::ToolCall;
 use reqwest::RequestBuilder;
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -1,7 +1,6 @@
 //! Google's Gemini API: `generateContent`.
 
-use pi_eval_grader::ToolCall;
-use pi_eval_suite::Role;
+use pi_eval_core::{Role, ToolCall};
 use reqwest::RequestBuilder;
 use reqwest::header::HeaderMap;
 use serde::Deserialize;

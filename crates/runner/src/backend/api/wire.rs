@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use pi_eval_grader::ToolCall;
+use pi_eval_core::ToolCall;
 use reqwest::RequestBuilder;
 use reqwest::header::{HeaderName, HeaderValue};
 use serde::Deserialize;

@@ -1,6 +1,6 @@
 //! A reply as an application states it.
 
-use pi_eval_grader::ToolCall;
+use pi_eval_core::ToolCall;
 use rust_decimal::Decimal;
 use serde::Deserialize;
 use serde::de::IgnoredAny;

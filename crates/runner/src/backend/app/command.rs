@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use pi_eval_sandbox::PrivateFolder;
+use pi_eval_process::PrivateFolder;
 use pi_eval_suite::Task;
 use serde_json::json;
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use pi_eval_grader::ToolCall;
+use pi_eval_core::ToolCall;
 use serde_json::{Value, json};
 
 use self::session::{Heard, Session};

@@ -8,7 +8,7 @@ use std::{env, fs, io};
 pub struct PrivateFolder {
     path: PathBuf,
     #[cfg(unix)]
-    _watched: pi_eval_watchdog::Watched,
+    _watched: crate::Watched,
 }
 
 impl PrivateFolder {
@@ -21,7 +21,7 @@ impl PrivateFolder {
         let path = builder.prefix("pi-eval-").tempdir_in(around)?.keep();
         let private = Self {
             #[cfg(unix)]
-            _watched: pi_eval_watchdog::Watched::folder(&path),
+            _watched: crate::Watched::folder(&path),
             path,
         };
         folders.iter().try_for_each(|name| fs::create_dir(private.path.join(name)))?;

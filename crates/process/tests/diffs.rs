@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
-use pi_eval_sandbox::{Tree, WorkingCopy};
+use pi_eval_process::{Tree, WorkingCopy};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 

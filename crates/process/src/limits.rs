@@ -77,7 +77,7 @@ impl Sandbox {
         let mut child = command.spawn()?;
         // In a group of its own the program misses Ctrl-C.
         #[cfg(unix)]
-        let _watched = pi_eval_watchdog::Watched::new(child.id(), None);
+        let _watched = crate::Watched::new(child.id(), None);
 
         let output = Arc::new(Output::default());
         let (pipe, listener) = (child.stdout().take(), output.clone());

@@ -1,9 +1,8 @@
-//! Prompts made from columns.
+//! Text with placeholders.
 
 use std::borrow::Cow;
 
-use crate::format::table::slug;
-use crate::node::Node;
+use crate::text::slug;
 
 /// Text with `{column}` in it or, where braces are needed as text, `{{column}}`.
 #[derive(Clone, Debug)]
@@ -24,7 +23,7 @@ impl Template {
     }
 
     /// Turns `\n` into a line break, which a shell does not do, unless it starts a LaTeX command such as `\neq`.
-    pub(crate) fn unescape(typed: &str) -> String {
+    pub fn unescape(typed: &str) -> String {
         const LATEX: &[&str] =
             &["ne", "neq", "neg", "not", "notin", "nu", "ni", "nmid", "nabla", "newline"];
         let mut pieces = typed.split("\\n");
@@ -70,7 +69,7 @@ impl Template {
     }
 
     /// Whether the template draws on the column with this slug.
-    pub(crate) fn uses(&self, column: &str) -> bool {
+    pub fn uses(&self, column: &str) -> bool {
         self.names().any(|name| {
             slug(name) == column
                 || name.split_once('.').is_some_and(|(root, _)| slug(root) == column)
@@ -88,19 +87,4 @@ impl Template {
         }
         prompt
     }
-}
-
-/// The value in a row that a template's name refers to.
-pub(super) fn lookup<'n, 'a>(row: &'n Node<'a>, name: &str) -> Option<&'n Node<'a>> {
-    let child = |node: &'n Node<'a>, key: &str| {
-        let respelled = || {
-            let wanted = slug(key);
-            node.entries()?
-                .iter()
-                .find(|(key, value)| !value.is_null() && slug(key) == wanted)
-                .map(|(_, value)| value)
-        };
-        node.get(key).or_else(respelled)
-    };
-    child(row, name).or_else(|| name.split('.').try_fold(row, child))
 }

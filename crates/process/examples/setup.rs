@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Instant;
 
-use pi_eval_sandbox::{PrivateFolder, Sandbox, Tree, View, WorkingCopy};
+use pi_eval_process::{PrivateFolder, Sandbox, Tree, View, WorkingCopy};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let folder = PathBuf::from(std::env::args_os().nth(1).ok_or("name a folder")?);

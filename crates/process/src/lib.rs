@@ -17,6 +17,8 @@ mod seatbelt;
 mod toolchains;
 mod tree;
 mod view;
+#[cfg(unix)]
+mod watchdog;
 
 pub use copy::{Diff, WorkingCopy};
 pub use limits::{Ending, Limits, Ran};
@@ -26,3 +28,5 @@ pub use sandbox::{Sandbox, Unavailable, opt_out};
 pub use toolchains::search_path;
 pub use tree::Tree;
 pub use view::View;
+#[cfg(unix)]
+pub use watchdog::Watched;

@@ -7,6 +7,9 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{env, fs, io};
 
+use pi_eval_core::evidence::Check;
+use pi_eval_core::{Error, Refusal};
+
 use crate::{PrivateFolder, View, bubblewrap, seatbelt, toolchains};
 
 /// All that a confined program inherits, with `PATH` and [`toolchains::VARIABLES`].
@@ -42,6 +45,13 @@ pub struct Unavailable {
     pub found: String,
     /// What to do.
     pub remedy: String,
+}
+
+impl From<Unavailable> for Error {
+    fn from(Unavailable { found, remedy }: Unavailable) -> Self {
+        let asked = "to run code that a model wrote";
+        Refusal::of("this machine", Check::mismatch("sandbox", asked, found, remedy)).into()
+    }
 }
 
 impl Sandbox {

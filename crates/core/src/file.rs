@@ -1,20 +1,25 @@
 //! Files as bytes, bytes as text, and offsets as lines.
 
 use std::borrow::Cow;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::limits::MAX_FILE_BYTES;
-use crate::problem::{Fault, LoadError};
+use atomic_write_file::AtomicWriteFile;
+
+use crate::{Diagnostic, LoadError};
+
+/// The size of one file, and of what a compressed file unpacks to.
+pub const MAX_FILE_BYTES: usize = 1 << 30;
 
 /// Reads a text file: UTF-8, or UTF-16 with a byte-order mark.
 pub fn read_text(path: &Path) -> Result<String, LoadError> {
     let text = read_bytes(path).and_then(|bytes| decode(&bytes).map(Cow::into_owned));
-    text.map_err(|fault| fault.load_error(&path.display().to_string()))
+    text.map_err(|fault| fault.in_file(path.display()).into())
 }
 
-pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, Fault> {
+/// Reads a file of up to [`MAX_FILE_BYTES`].
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
     let file = File::open(path).map_err(unreadable)?;
     let size = file.metadata().map_err(unreadable)?.len();
     let limit = MAX_FILE_BYTES as u64;
@@ -25,29 +30,35 @@ pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, Fault> {
         file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     }
     if size.max(bytes.len() as u64) > limit {
-        Err(Fault::too_large(MAX_FILE_BYTES, "bytes"))
+        Err(Diagnostic::too_large(MAX_FILE_BYTES, "bytes"))
     } else {
         Ok(bytes)
     }
 }
 
-pub(crate) fn unreadable(error: io::Error) -> Fault {
-    Fault::new("read", format!("cannot read it: {error}"), "check the path and its permissions")
+/// The error for a file that the system would not read.
+pub fn unreadable(error: io::Error) -> Diagnostic {
+    Diagnostic::new(
+        "read",
+        format!("cannot read it: {error}"),
+        "check the path and its permissions",
+    )
 }
 
-pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
+/// UTF-8, or UTF-16 with a byte-order mark.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Diagnostic> {
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
     if !malformed {
         return Ok(text);
     }
     let line = Lines::of(&text).at(text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
     let message = format!("the text is not valid {}", encoding.name());
-    Err(Fault::new("encoding", message, "save the file as UTF-8 (in Excel: \"CSV UTF-8\")")
+    Err(Diagnostic::new("encoding", message, "save the file as UTF-8 (in Excel: \"CSV UTF-8\")")
         .at(line))
 }
 
 /// The text with every line ending in `\n`, so that a prompt does not depend on the editor that saved it.
-pub(crate) fn unix_lines(text: Cow<'_, str>) -> Cow<'_, str> {
+pub fn unix_lines(text: Cow<'_, str>) -> Cow<'_, str> {
     if text.contains('\r') {
         Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n"))
     } else {
@@ -56,15 +67,24 @@ pub(crate) fn unix_lines(text: Cow<'_, str>) -> Cow<'_, str> {
 }
 
 /// The offsets of a text's line breaks.
-pub(crate) struct Lines(Vec<usize>);
+pub struct Lines(Vec<usize>);
 
 impl Lines {
-    pub(crate) fn of(text: &str) -> Lines {
+    /// Finds them.
+    pub fn of(text: &str) -> Lines {
         Lines(memchr::memchr_iter(b'\n', text.as_bytes()).collect())
     }
 
     /// The line, counted from 1, that holds a byte.
-    pub(crate) fn at(&self, offset: usize) -> usize {
+    pub fn at(&self, offset: usize) -> usize {
         1 + self.0.partition_point(|&line_break| line_break < offset)
     }
+}
+
+/// Writes a file whole or not at all, and makes its folder if need be.
+pub fn replace_file(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let mut file = AtomicWriteFile::open(path)?;
+    fill(file.as_file_mut())?;
+    file.commit()
 }

@@ -1,7 +1,5 @@
 //! Exit codes.
 
-use crate::Tone;
-
 /// How a command ended. The number is the exit code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -18,14 +16,4 @@ pub enum Status {
     Incomplete = 4,
     /// A gate was asked for, and the data cannot decide it.
     Undecided = 5,
-}
-
-impl Status {
-    pub(crate) fn tone(self) -> Tone {
-        match self {
-            Self::Done => Tone::Good,
-            Self::Failed | Self::BadInput | Self::Refused => Tone::Bad,
-            Self::Incomplete | Self::Undecided => Tone::Open,
-        }
-    }
 }

@@ -5,8 +5,6 @@
 //! left. The kernel could signal a child for us, but not its children, and asking it to makes each
 //! start a fork, whose cost grows with our memory.
 
-#![cfg(unix)]
-
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
