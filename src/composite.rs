@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use pi_eval_core::Error;
-use pi_eval_hooks::review;
+use pi_eval_review as review;
 use pi_eval_runner::backend::Backend;
 use pi_eval_runner::config::{BackendKind, Config};
 use pi_eval_runner::{Exchange, Line, MAX_CONCURRENCY, Options, Source};

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use pi_eval_hooks::shell::acts;
+use pi_eval_shell::acts;
 
 libfuzzer_sys::fuzz_target!(|line: &str| {
     assert!(!acts(&format!("git push\n{line}"), Path::new("/absent")).is_empty());

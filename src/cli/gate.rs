@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use pi_eval::Error;
+use pi_eval::gate::{self, Grant, Overview};
 use pi_eval::hooks::Host;
-use pi_eval::hooks::gate::{self, Grant, Overview};
 use pi_eval::hooks::install::{self, Checkup, Installed, Scope};
 use pi_eval::report::{Page, Report, Status, Tone};
 use serde::Serialize;

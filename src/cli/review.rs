@@ -1,8 +1,8 @@
 //! `review`.
 
 use pi_eval::Error;
-use pi_eval::hooks::review::{self, Response, Setup};
 use pi_eval::report::Status;
+use pi_eval::review::{self, Response, Setup};
 
 use crate::output::Output;
 

@@ -2,8 +2,8 @@
 
 use crate::project::{AGENTS, Said, Session, gated};
 
-const STOPPED: &str = include_str!("../../crates/hooks/tests/shell/cases/stopped.txt");
-const HARMLESS: &str = include_str!("../../crates/hooks/tests/shell/cases/harmless.txt");
+const STOPPED: &str = include_str!("../../crates/shell/tests/shell/cases/stopped.txt");
+const HARMLESS: &str = include_str!("../../crates/shell/tests/shell/cases/harmless.txt");
 
 /// The cases whose answer is not `should_pass`. The hosts take turns.
 fn misjudged(list: &str, should_pass: bool) -> Vec<&str> {

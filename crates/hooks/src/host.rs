@@ -5,11 +5,6 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-/// The hooks that the gate has in git. `--no-verify` skips `pre-commit`, but neither of the first
-/// two. `pre-rebase` refuses before the working tree has changed.
-pub(crate) const GIT_HOOKS: [&str; 4] =
-    ["prepare-commit-msg", "reference-transaction", "pre-rebase", "pre-push"];
-
 /// A program that calls `pi-eval hook`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -52,12 +47,13 @@ impl Host {
         Self::ALL.into_iter().find(|host| host.marks_this_shell())
     }
 
-    pub(crate) fn marks_this_shell(self) -> bool {
+    /// Whether an agent of this host started this process.
+    pub fn marks_this_shell(self) -> bool {
         self.shell_variables().iter().any(|name| variable(name).is_some())
     }
 
     /// The session whose agent started this process, where the host says.
-    pub(crate) fn session_of_this_shell(self) -> Option<String> {
+    pub fn session_of_this_shell(self) -> Option<String> {
         self.shell_variables().iter().filter(|name| name.ends_with("_ID")).find_map(|n| variable(n))
     }
 
@@ -73,7 +69,7 @@ impl Host {
     }
 
     /// The folder of the user's own settings for this host.
-    pub(crate) fn user_folder(self) -> Option<PathBuf> {
+    pub fn user_folder(self) -> Option<PathBuf> {
         let set = |name| variable(name).map(PathBuf::from);
         let in_home = |name| std::env::home_dir().map(|home| home.join(name));
         match self {
@@ -95,6 +91,6 @@ impl fmt::Display for Host {
 }
 
 /// An environment variable that is set and not empty.
-pub(crate) fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }

@@ -1,16 +1,13 @@
-//! Gates and a review loop for coding agents.
+//! The hooks of coding agents and of git: what a host reports, what it is told, and installing them.
+//!
+//! The gates and the review loop build on this, and so know no host's format.
 
 #![warn(missing_docs)]
 
-mod adapter;
+pub mod adapter;
 mod event;
-pub mod gate;
-pub mod hook;
 mod host;
 pub mod install;
-pub mod repo;
-pub mod review;
-pub mod shell;
 
 pub use self::event::{Answer, Decision, Event, EventKind, Tool};
-pub use self::host::Host;
+pub use self::host::{Host, variable};

@@ -7,6 +7,7 @@
 
 mod bubblewrap;
 mod copy;
+pub mod git;
 mod imports;
 mod limits;
 mod parallel;

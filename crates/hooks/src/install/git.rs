@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use pi_eval_core::Error;
+use pi_eval_shell::GIT_HOOKS;
 
 use super::{Found, Place, files, quoted};
-use crate::host::GIT_HOOKS;
 
 const SIGNATURE: &str = "# Written by `pi-eval gate install git`";
 const KEPT: &str = "before-pi-eval";

@@ -8,18 +8,20 @@ mod json;
 mod probe;
 mod settings;
 mod slash;
+mod slash_text;
 mod switches;
 mod wiring;
 
 use std::path::{Path, PathBuf};
 
 use pi_eval_core::Error;
+use pi_eval_process::git::Repo;
 use pi_eval_runner::config::Project;
 use serde::Serialize;
 
 pub use self::doctor::{Checkup, Fault, Problem, doctor};
+pub use self::slash_text::is_wiring;
 use crate::Host;
-use crate::repo::Repo;
 
 /// Whose settings hold the hooks.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

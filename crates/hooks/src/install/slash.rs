@@ -2,8 +2,8 @@
 
 use pi_eval_core::Error;
 
+use super::slash_text::slash_commands;
 use super::{Place, files, quoted};
-use crate::review::slash_commands;
 
 const PROGRAM: &str = "PROGRAM";
 

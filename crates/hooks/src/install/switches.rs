@@ -6,13 +6,14 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use pi_eval_shell::GIT_HOOKS;
 use serde_json::{Value, json};
 
 use super::doctor::{Fault, Problem};
 use super::settings::{BLOCK_CAP, Settings};
 use super::{Place, Scope, git, wiring};
 use crate::Host;
-use crate::host::{GIT_HOOKS, variable};
+use crate::host::variable;
 
 const NO_SECOND_LINE: &str = "Gemini CLI's shell turns git's own hooks off, so a commit inside a \
     program is not stopped. To turn them on again, start it as: GIT_CONFIG_PARAMETERS=\

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::quoted;
 use crate::Host;
-use crate::hook::STOP;
+use crate::adapter::STOP;
 
 const GATE_SECONDS: u32 = 60;
 /// A round of review can take this long.

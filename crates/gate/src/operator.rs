@@ -1,0 +1,75 @@
+//! What the operator can do from a terminal.
+
+use std::path::{Path, PathBuf};
+
+use pi_eval_core::Error;
+use pi_eval_runner::config::GateSettings;
+use serde::Serialize;
+
+use crate::approval::WAIT_MINUTES;
+use crate::phrase::Grant;
+use crate::policy::Site;
+use crate::state::{self, Entry};
+use crate::terminal;
+
+const RECENT_ENTRIES: usize = 20;
+
+/// The gates of a folder.
+#[derive(Debug, Default, Serialize)]
+pub struct Overview {
+    /// What is turned on.
+    #[serde(flatten)]
+    pub gates: GateSettings,
+    /// The file that holds the whole log.
+    pub log: Option<PathBuf>,
+    /// Its last entries.
+    pub recent: Vec<Entry>,
+}
+
+/// The gates that hold in `folder`, and what they last did.
+pub fn overview(folder: &Path) -> Result<Overview, Error> {
+    let Some(site) = readable_site(folder)? else { return Ok(Overview::default()) };
+    let log = site.dir.join(state::LOG);
+    let text = std::fs::read_to_string(&log).unwrap_or_default();
+    let entries = text.lines().rev().filter_map(|line| serde_json::from_str(line).ok());
+    let mut recent = Vec::from_iter(entries.take(RECENT_ENTRIES));
+    recent.reverse();
+    Ok(Overview { gates: site.policy, log: Some(log), recent })
+}
+
+/// Asks at the terminal, then leaves an approval for the next turn or git command in `folder`.
+/// Returns the minutes for which it waits.
+pub fn approve(folder: &Path, grant: Grant) -> Result<i64, Error> {
+    let site = readable_site(folder)?.ok_or_else(|| {
+        Error::usage(
+            "the git gate is off here",
+            "run this in a project whose [gate] has git = true",
+        )
+    })?;
+    let question = match grant {
+        Grant::Commit => "approve one commit or push?",
+        Grant::Checkpoint => "approve every commit and push of one turn?",
+    };
+    if !terminal::confirms(question) {
+        let remedy = "the operator must run this in a terminal of their own, outside any agent, and answer y";
+        return Err(Error::usage("nothing is approved, since no person confirmed it", remedy));
+    }
+    state::update(&site.dir, |state| state.waiting = Some((grant, state::now()))).map_err(
+        |error| Error::usage(format!("{}: {error}", site.dir.display()), "check its permissions"),
+    )?;
+    Ok(WAIT_MINUTES)
+}
+
+fn readable_site(folder: &Path) -> Result<Option<Site>, Error> {
+    match Site::find(folder) {
+        Some(Site { fault: Some(fault), .. }) => Err(Error::usage(fault, "")),
+        site => Ok(site),
+    }
+}
+
+/// The gates in a few words.
+pub fn summary(gates: &GateSettings) -> String {
+    let roles = Vec::from_iter(gates.roles.keys().map(String::as_str)).join(", ");
+    let model = if roles.is_empty() { "off".to_owned() } else { format!("armed for {roles}") };
+    format!("git gate {}, model gate {model}", if gates.git { "armed" } else { "off" })
+}

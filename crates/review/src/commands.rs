@@ -1,0 +1,248 @@
+//! `review start`, `respond`, `answer`, `resume`, `status` and `cancel`. Each takes an absolute
+//! folder in the repository.
+
+use std::path::Path;
+
+use pi_eval_core::Error;
+use pi_eval_hooks::Host;
+use pi_eval_hooks::install::is_wiring;
+use pi_eval_report::words::count;
+
+use crate::finding::{Response, Standing};
+use crate::hook::{CANCELLED_BY_AGENT, KILLED};
+use crate::machine::{Decision, Input};
+use crate::plan::is_driven;
+use crate::secrets::redact;
+use crate::state::{Setup, State, session_of_this_shell};
+use crate::status::{ReviewReport, Stage};
+use crate::store::{Loaded, Store};
+
+const NOT_ARMED: &str = "No loop is armed here.";
+
+/// Freezes the baseline, the settings and the reviewer, and arms the loop.
+pub fn start(folder: &Path, task: &str, setup: &Setup) -> Result<ReviewReport, Error> {
+    let task = text(task, "the task", "say what the work is for, as the reviewer is told no more")?;
+    let store = nearest(folder)?;
+    let mut state = successor(&store, folder, &task, setup)?;
+    // A change that git cannot give now is reported at the stop.
+    let uncommitted = state.change(&store.repo).unwrap_or_default();
+    state.hidden = uncommitted.hidden;
+    let (wiring, work): (Vec<_>, Vec<_>) = uncommitted
+        .files
+        .into_iter()
+        .partition(|file| file.paths.iter().all(|path| is_wiring(path.as_ref())));
+    state.leave_out(wiring);
+    store.lock()?.save(&mut state)?;
+    let baseline = state.baseline.as_deref().and_then(|id| id.get(..12)).unwrap_or("no commit");
+    let mut said = vec![
+        format!(
+            "The review loop is armed: baseline {baseline}, reviewer {}.",
+            state.reviewers.name()
+        ),
+        "The change is reviewed each time the agent stops.".into(),
+    ];
+    if !work.is_empty() {
+        let files = count(work.len(), "file");
+        said.push(format!("Uncommitted changes to {files} are already part of it."));
+    }
+    said.extend(state.reviewers.missing_key().into_iter().chain(missing_hook(&store)));
+    ReviewReport::done(&store, said)
+}
+
+/// Records the author's answer to a finding, of the loop or of a plan that has not begun.
+pub fn respond(folder: &Path, id: &str, response: Response) -> Result<ReviewReport, Error> {
+    let response = match response {
+        Response::Fixed(what) => Response::Fixed(text(&what, "--fixed", "say what you changed")?),
+        Response::Rejected(why) => Response::Rejected(text(&why, "--rejected", "give the reason")?),
+    };
+    update(folder, |state| {
+        if let Some(plan) = state.plan.as_mut().filter(|plan| !plan.has_begun()) {
+            return plan.respond(id, response);
+        }
+        let machine = &mut state.review.machine;
+        let finding = machine.respond(id, response)?;
+        let verb = if finding.standing == Standing::Fixed { "fixed" } else { "rejected" };
+        let recorded = format!("{} is recorded as {verb}.", finding.entry.id);
+        Ok(match Vec::from_iter(machine.open().map(|it| it.entry.id.as_str())) {
+            open if open.is_empty() => {
+                format!("{recorded} All are answered: the next stop goes on.")
+            }
+            open => format!("{recorded} Still to answer: {}", open.join(", ")),
+        })
+    })
+}
+
+/// Records the user's answer to a design question.
+pub fn answer(folder: &Path, id: &str, answer: &str) -> Result<ReviewReport, Error> {
+    let answer = text(answer, "the answer", "say what you decide")?;
+    update(folder, |state| {
+        let machine = &mut state.review.machine;
+        let through_agent = Host::of_this_shell().is_some();
+        if through_agent && machine.decision() == Some(&Decision::Ask) {
+            let message = "the user has not had a turn since these questions were raised";
+            return Err(Error::usage(message, "put them to the user, and stop"));
+        }
+        let id = machine.answer(id, answer)?.entry.id.clone();
+        let next = match machine.questions().count() {
+            0 if machine.has_ended() => String::new(),
+            0 => " The next stop goes on with the review.".into(),
+            left => format!(" {} left.", count(left, "question")),
+        };
+        if through_agent {
+            state.note(format!("the answer to {id} was recorded from an agent's shell"));
+        }
+        Ok(format!("The answer to {id} is in the ledger.{next}"))
+    })
+}
+
+/// Hands an armed loop to the session that runs this, or else to every one that stops.
+pub fn resume(folder: &Path) -> Result<ReviewReport, Error> {
+    update(folder, |state| {
+        if !state.is_armed() {
+            return Err(Error::usage("no loop is armed", "`pi-eval review status` says why"));
+        }
+        state.author = session_of_this_shell();
+        Ok(format!("The loop goes on at the next stop. Its task: {}", state.review.task))
+    })
+}
+
+/// Where the loop stands, checked against its seals and against the files as they are now.
+pub fn status(folder: &Path) -> Result<ReviewReport, Error> {
+    ReviewReport::of(&in_use(folder)?)
+}
+
+/// Ends the loop or the plan, whatever state it is in. A round in progress is abandoned.
+pub fn cancel(folder: &Path) -> Result<ReviewReport, Error> {
+    let store = in_use(folder)?;
+    let said =
+        if store.was_ever_used() || store.is_marked() { call_off(&store)? } else { NOT_ARMED };
+    ReviewReport::done(&store, vec![said.into()])
+}
+
+fn call_off(store: &Store) -> Result<&'static str, Error> {
+    let files = store.lock()?;
+    // The mark brings the next stop here once more, to tell the user.
+    let by_agent = Host::of_this_shell().is_some();
+    let Ok(mut state) = files.state() else {
+        files.clear()?;
+        store.mark(by_agent)?;
+        return Ok("The loop's files could not be trusted, and are removed. Nothing was reviewed.");
+    };
+    let had_a_plan = state.plan.take_if(|plan| !plan.is_done()).is_some();
+    if state.review.machine.has_ended() && !had_a_plan {
+        return Ok(NOT_ARMED);
+    }
+    state.review.machine.cancel();
+    state.stopping = None;
+    if by_agent {
+        state.note(CANCELLED_BY_AGENT);
+    }
+    files.save(&mut state)?;
+    store.mark(by_agent)?;
+    Ok("The review is cancelled.")
+}
+
+fn update(
+    folder: &Path,
+    change: impl FnOnce(&mut State) -> Result<String, Error>,
+) -> Result<ReviewReport, Error> {
+    let store = in_use(folder)?;
+    let said = between_stops(&store, |state| {
+        // A session that answers for the loop has taken it over.
+        if state.author.is_some() && !is_driven(state) {
+            state.author = session_of_this_shell().or(state.author.take());
+        }
+        change(state)
+    })?;
+    ReviewReport::done(&store, vec![said])
+}
+
+/// Changes the state, unless a hook is deciding a stop.
+pub(crate) fn between_stops<T>(
+    store: &Store,
+    change: impl FnOnce(&mut State) -> Result<T, Error>,
+) -> Result<T, Error> {
+    if !store.was_ever_used() {
+        let remedy = "run `pi-eval review start \"TASK\"` or `pi-eval review plan SPEC`";
+        return Err(Error::usage("no review was started here", remedy));
+    }
+    let files = store.lock()?;
+    let mut state = files.state()?;
+    if state.stopping.take().is_some() {
+        if store.is_busy() {
+            return Err(round_in_progress());
+        }
+        state.review.machine.hear(Input::Broke(KILLED.into()));
+    }
+    let output = change(&mut state)?;
+    files.save(&mut state)?;
+    Ok(output)
+}
+
+pub(crate) fn round_in_progress() -> Error {
+    Error::stopped("a round is in progress", "try again when it has ended")
+}
+
+/// A new loop, to take the place of any earlier one. One that is under way must be cancelled first,
+/// or starting again would shed its findings and move its baseline.
+pub(crate) fn successor(
+    store: &Store,
+    folder: &Path,
+    task: &str,
+    setup: &Setup,
+) -> Result<State, Error> {
+    let stage = ReviewReport::of(store).map_or(Stage::NotReviewed, |report| report.status);
+    let earlier = match store.load() {
+        Ok(Loaded::State(state, _)) => Some(*state),
+        _ => None,
+    };
+    earlier.iter().try_for_each(|state| at_rest(state, stage))?;
+    let mut state = State::new(&store.repo, folder, task, setup, earlier.as_ref())?;
+    // While the mark stands, the next stop would have told the user of the earlier loop.
+    if store.is_marked() && stage != Stage::Skipped && Host::of_this_shell().is_some() {
+        let (was, _) = stage.words();
+        state.note(format!("an agent started this loop in place of one that was {was}"));
+    }
+    Ok(state)
+}
+
+fn at_rest(state: &State, stage: Stage) -> Result<(), Error> {
+    let is_idle = matches!(stage, Stage::Skipped | Stage::NotReviewed | Stage::Tampered);
+    let under_way = match &state.plan {
+        Some(plan) if !plan.is_done() => "a plan",
+        _ if state.is_armed() && !is_idle => "a review",
+        _ => return Ok(()),
+    };
+    let task = state.review.task.lines().next().unwrap_or_default();
+    let remedy = "finish it, or end it with `pi-eval review cancel`";
+    Err(Error::usage(format!("{under_way} is already under way here: {task}"), remedy))
+}
+
+pub(crate) fn nearest(folder: &Path) -> Result<Store, Error> {
+    Store::around(folder).next().ok_or_else(|| {
+        let message = format!("{} is in no git repository", folder.display());
+        Error::usage(message, "run this in one, or make one with `git init`")
+    })
+}
+
+pub(crate) fn in_use(folder: &Path) -> Result<Store, Error> {
+    Store::around(folder).find(Store::was_ever_used).map_or_else(|| nearest(folder), Ok)
+}
+
+/// A warning, if no stop would reach the loop.
+pub(crate) fn missing_hook(store: &Store) -> Option<String> {
+    let author = Host::of_this_shell();
+    let hosts = Host::ALL.into_iter().filter(|host| *host != Host::Git);
+    let mut hosts = hosts.filter(|host| author.is_none_or(|author| author == *host));
+    let name = author.map_or("HOST", Host::name);
+    (!hosts.any(|host| pi_eval_hooks::install::is_installed(host, &store.repo.root))).then(|| {
+        format!("warning: no stop hook is installed, so nothing will be reviewed. Run `pi-eval gate install {name}`, then start the agent again.")
+    })
+}
+
+fn text(text: &str, what: &str, remedy: &str) -> Result<String, Error> {
+    match text.trim() {
+        "" => Err(Error::usage(format!("{what} is empty"), remedy)),
+        text => Ok(redact(text)),
+    }
+}

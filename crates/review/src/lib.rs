@@ -1,0 +1,44 @@
+//! A review loop that an agent cannot skip: a second model reviews the change at each stop.
+//!
+//! [`Machine`] holds the rules and does no I/O. [`Review`] asks a reviewer what the machine needs
+//! to know. The rest ties those to a repository, a stop hook and the `review` commands.
+
+#![warn(missing_docs)]
+
+mod as_backend;
+mod change;
+mod checks;
+mod commands;
+mod driver;
+mod finding;
+mod git;
+mod hook;
+mod machine;
+mod message;
+mod panel;
+mod plan;
+mod prompt;
+mod reply;
+mod reviewer;
+mod rules;
+mod secrets;
+mod settings;
+mod state;
+mod status;
+mod store;
+
+pub use self::as_backend::Parts;
+pub use self::change::Change;
+pub use self::commands::{answer, cancel, respond, resume, start, status};
+pub use self::driver::Review;
+pub use self::finding::{Entry, Finding, Kind, Response, Settled, Standing};
+pub use self::hook::{on_stop, on_unreadable_stop};
+pub use self::machine::{Decision, Input, Machine, Round, Shape, Step};
+pub use self::message::to_author;
+pub use self::panel::{Call, Panel};
+pub use self::plan::{plan, run};
+pub use self::prompt::Role;
+pub use self::rules::Rules;
+pub use self::settings::{load_settings, rules_of};
+pub use self::state::Setup;
+pub use self::status::{ReviewReport, Stage};

@@ -1,0 +1,131 @@
+//! Checklists in Markdown.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use crate::reply::pattern;
+use crate::secrets::redact;
+
+pattern!(CHECKBOX, r"^\s*(?:[-*+]|[0-9]+[.)])\s+\[([\sxX]?)\]\s+(\S.*)$");
+pattern!(LISTED, r"^ ?(?:[-*+]|[0-9]+[.)])()\s+(\S.*)$");
+
+/// One step of a plan.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Item {
+    /// With any lines that are indented below it.
+    pub text: String,
+    pub done: bool,
+}
+
+impl Item {
+    pub fn title(&self) -> &str {
+        self.text.lines().next().unwrap_or_default()
+    }
+}
+
+/// The items that have a box to tick.
+pub(super) fn boxed(text: &str) -> Vec<Item> {
+    items(text, &CHECKBOX)
+}
+
+/// A spec's own steps: those with a box, or else those of its bulleted and numbered lists.
+pub(super) fn steps(spec: &str) -> Vec<Item> {
+    items(spec, marker_of(spec))
+}
+
+/// A spec without its steps.
+pub(super) fn background(spec: &str) -> String {
+    rest(spec, marker_of(spec))
+}
+
+/// The text with these items: ticked in place if it has just them, or else after all its other lines.
+pub(super) fn updated(text: &str, items: &[Item]) -> String {
+    if !boxed(text).iter().map(|it| &it.text).eq(items.iter().map(|it| &it.text)) {
+        return format!("{}\n\n{}", rest(text, &CHECKBOX), written(items));
+    }
+    let mut items = items.iter();
+    let tick = |(line, part): (&str, Part)| {
+        let Part::Start { mark, .. } = part else { return line.to_owned() };
+        let is_done = items.next().is_some_and(|item| item.done);
+        format!("{}{}{}", &line[..mark.start], if is_done { 'x' } else { ' ' }, &line[mark.end..])
+    };
+    parts(text, &CHECKBOX).map(tick).collect()
+}
+
+fn marker_of(spec: &str) -> &'static Regex {
+    if boxed(spec).is_empty() { &LISTED } else { &CHECKBOX }
+}
+
+/// What a line is to the list.
+enum Part<'a> {
+    /// An item's first line, with the place of its tick.
+    Start {
+        mark: Range<usize>,
+        title: &'a str,
+    },
+    /// A line that is indented below an item.
+    More,
+    Other,
+}
+
+/// Each line, with its ending.
+fn parts<'a>(text: &'a str, marker: &'a Regex) -> impl Iterator<Item = (&'a str, Part<'a>)> {
+    // The indent of the item that is being read.
+    let (mut open, mut is_fenced) = (None, false);
+    let mut part = move |line: &'a str| {
+        let indent = line.len() - line.trim_start().len();
+        is_fenced ^= line.trim_start().starts_with("```");
+        if open.is_some_and(|open| indent > open) {
+            return Part::More;
+        }
+        let found = marker.captures(line).filter(|_| !is_fenced);
+        let found = found.and_then(|found| found.get(1).zip(found.get(2)));
+        if !line.is_empty() {
+            open = found.map(|_| indent);
+        }
+        found.map_or(Part::Other, |(mark, title)| Part::Start {
+            mark: mark.range(),
+            title: title.as_str(),
+        })
+    };
+    text.split_inclusive('\n').map(move |line| (line, part(line.trim_end())))
+}
+
+fn items(text: &str, marker: &Regex) -> Vec<Item> {
+    let mut items = Vec::<Item>::new();
+    for (line, part) in parts(text, marker) {
+        match (part, items.last_mut()) {
+            (Part::Start { mark, title }, _) => {
+                items
+                    .push(Item { text: redact(title), done: line[mark].eq_ignore_ascii_case("x") });
+            }
+            (Part::More, Some(item)) => item.text += &format!("\n{}", redact(line.trim())),
+            _ => {}
+        }
+    }
+    items
+}
+
+/// The lines that belong to no item.
+fn rest(text: &str, marker: &Regex) -> String {
+    let others = parts(text, marker).filter(|(_, part)| matches!(part, Part::Other));
+    others.map(|(line, _)| line).collect::<String>().trim_end().to_owned()
+}
+
+pub(super) fn written(items: &[Item]) -> String {
+    let line = |item: &Item| {
+        format!("- [{}] {}\n", if item.done { 'x' } else { ' ' }, item.text.replace('\n', "\n  "))
+    };
+    items.iter().map(line).collect()
+}
+
+/// A title as a name for a branch and a file.
+pub(super) fn slug(title: &str) -> String {
+    let title = title.to_lowercase();
+    let words = title.split(|letter: char| !letter.is_alphanumeric()).filter(|it| !it.is_empty());
+    let slug: String = Vec::from_iter(words.take(6)).join("-").chars().take(48).collect();
+    if slug.is_empty() { "work".into() } else { slug }
+}

@@ -1,0 +1,166 @@
+//! The reviewer's config: found, checked and frozen when a loop starts.
+
+use std::path::{Path, PathBuf};
+
+use pi_eval_core::Error;
+use pi_eval_hooks::Host;
+use pi_eval_runner::config::{BackendKind, Config, Project, Settings};
+use pi_eval_runner::{Exchange, Line};
+use serde::{Deserialize, Serialize};
+
+use crate::change::digest;
+use crate::secrets::redact;
+
+/// Each agent CLI, its program, and how its vendor's models are named. The default reviewer is the
+/// first that fits.
+const CLIS: [(Host, BackendKind, &str, &[&str]); 4] = [
+    (Host::Codex, BackendKind::Codex, "codex", &["gpt", "openai"]),
+    (Host::ClaudeCode, BackendKind::ClaudeCode, "claude", &["claude", "anthropic"]),
+    (Host::GeminiCli, BackendKind::GeminiCli, "gemini", &["gemini", "google"]),
+    (Host::Pi, BackendKind::Pi, "pi", &[]),
+];
+
+/// The reviewer, or those to choose it from once the author's vendor is known.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Reviewers(Vec<Frozen>);
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Frozen {
+    name: String,
+    /// What its paths are relative to.
+    file: PathBuf,
+    settings: Settings,
+    /// Of a command's script and inputs, which cannot be frozen.
+    digest: Option<String>,
+    #[serde(skip)]
+    missing_key: Option<String>,
+}
+
+impl Reviewers {
+    /// The config that `name` stands for, as seen from `folder`. Nothing is sent to a model.
+    pub fn named(name: &str, project: Option<&Project>, folder: &Path) -> Result<Self, Error> {
+        let cli = CLIS.iter().find(|(host, ..)| host.name() == name);
+        let config = match (Config::named(name, project, folder)?, cli) {
+            (Some(config), _) => config,
+            (None, Some(&(_, backend, ..))) => {
+                Config::new(name, Settings { backend, ..Settings::default() })
+            }
+            (None, None) => {
+                let names = project.iter().flat_map(|it| &it.configs).map(|it| it.name.as_str());
+                let remedy = match pi_eval_core::text::suggest(name, names.chain(CLIS.map(|it| it.0.name()))) {
+                    Some(meant) => format!("did you mean `{meant}`?"),
+                    None => "give a name from pi-eval.toml, a .toml file, provider/model:thinking or an agent CLI such as codex".into(),
+                };
+                return Err(Error::usage(format!("the reviewer `{name}` names no config"), remedy));
+            }
+        };
+        let config = disarmed(config);
+        let written = serde_json::to_string(&config.settings).unwrap_or_default();
+        if redact(&written) != written {
+            let remedy = "keep the key in an environment variable, and name that in the config";
+            return Err(config.invalid("backend", "the reviewer's config holds a key", remedy));
+        }
+        let config = config.with_runtime_model();
+        let line = Exchange::new(1, None).open(&config)?;
+        if let Some(program) = config.settings.command.iter().flatten().next()
+            && !(program.contains('/') && config.path(program).is_file()
+                || on_path(program).is_some())
+        {
+            let remedy = "install it, or give its path from the config's folder";
+            return Err(config.invalid("command", format!("`{program}` was not found"), remedy));
+        }
+        let file = folder.join(config.file().unwrap_or(Project::FILE.as_ref()));
+        let digest = program_digest(&line);
+        let missing_key = line.backend().require_key().err().map(|failure| failure.message);
+        Ok(Self(vec![Frozen {
+            name: config.name,
+            file,
+            settings: config.settings,
+            digest,
+            missing_key,
+        }]))
+    }
+
+    /// Every agent CLI that is installed, each with its own default model.
+    pub fn installed(folder: &Path) -> Result<Self, Error> {
+        let frozen = |&(host, backend, program, _): &(Host, BackendKind, &str, &[&str])| {
+            let command = Some(vec![on_path(program)?.to_str()?.to_owned()]);
+            let settings = Settings { backend, command, ..Settings::default() };
+            Some(Frozen {
+                name: host.to_string(),
+                file: folder.join(Project::FILE),
+                settings,
+                digest: None,
+                missing_key: None,
+            })
+        };
+        let installed = Vec::from_iter(CLIS.iter().filter_map(frozen));
+        if installed.is_empty() {
+            let message = "there is no reviewer: none of claude, codex, gemini and pi is on PATH";
+            return Err(Error::usage(message, "name a config with --reviewer"));
+        }
+        Ok(Self(installed))
+    }
+
+    /// Keeps one from another vendor than the author's, or else the author's own CLI.
+    pub fn choose_for(&mut self, author: Host, model: Option<&str>) {
+        let model = model.unwrap_or_default().to_lowercase();
+        let closeness = |frozen: &Frozen| {
+            let cli = CLIS.iter().find(|cli| cli.1 == frozen.settings.backend);
+            cli.map(|(host, .., marks)| {
+                (*host == author, marks.iter().any(|it| model.contains(it)))
+            })
+        };
+        self.0.sort_by_key(closeness);
+        self.0.truncate(1);
+    }
+
+    /// A warning, if its key was not set as it was frozen. A host may keep keys from its agent's
+    /// shell and still give them to hooks.
+    pub fn missing_key(&self) -> Option<String> {
+        let fault =
+            self.0.first()?.missing_key.as_ref().filter(|_| Host::of_this_shell().is_none())?;
+        Some(format!(
+            "warning: {fault}. Set it where the agent starts, or nothing will be reviewed."
+        ))
+    }
+
+    /// Its name, or the names to choose from.
+    pub fn name(&self) -> String {
+        Vec::from_iter(self.0.iter().map(|frozen| frozen.name.as_str())).join(" or ")
+    }
+
+    /// A line to the reviewer, and whether its program has changed since it was frozen. This must
+    /// not be called from async code.
+    pub fn open(&self) -> Result<(Line, bool), Error> {
+        let lost = || Error::usage("the loop has no reviewer", "start it again");
+        let Frozen { name, file, settings, digest, .. } = self.0.first().ok_or_else(lost)?.clone();
+        let config = Config::new(name, settings).placed_at(file).with_runtime_model();
+        let line = Exchange::new(1, None).open(&config)?;
+        let has_changed = digest != program_digest(&line);
+        Ok((line, has_changed))
+    }
+}
+
+/// With no tools and no extensions, a reviewer cannot change anything.
+pub(crate) fn disarmed(mut config: Config) -> Config {
+    if config.settings.backend != BackendKind::Command {
+        (config.settings.tools, config.settings.extensions) = (None, None);
+    }
+    config
+}
+
+fn program_digest(line: &Line) -> Option<String> {
+    let resolved = line.resolved();
+    let files = ["script", "inputs", "skills"].iter().filter_map(|key| resolved.get(*key));
+    let files: String = files.map(ToString::to_string).collect();
+    (!files.is_empty()).then(|| digest(&files))
+}
+
+/// Where `PATH` has this program.
+pub(crate) fn on_path(program: &str) -> Option<PathBuf> {
+    let file = format!("{program}{}", std::env::consts::EXE_SUFFIX);
+    let path = std::env::var_os("PATH")?;
+    let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
+    folders.map(|folder| folder.join(&file)).find(|path| path.is_file())
+}

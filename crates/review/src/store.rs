@@ -1,0 +1,291 @@
+//! The loop's files: locked, written atomically, and sealed so that a change to them shows.
+//!
+//! They are in the working tree, since a sandboxed agent must be able to respond and may not write
+//! to `.git`. A witness in the git folder outlives their deletion and dates them.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use pi_eval_core::Error;
+use pi_eval_core::file::replace_file;
+use pi_eval_process::git::Repo;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::machine::Decision;
+use crate::panel::Call;
+use crate::state::State;
+use crate::status::Stage;
+
+const VERSION: u64 = 1;
+const FOLDER: &str = ".pi-eval/review";
+const STATE: &str = "state.json";
+const RESULT: &str = "result.json";
+const WITNESS: &str = "pi-eval-review.json";
+const ARMED: &str = "pi-eval-review.armed";
+const SEAL_CONTEXT: &str = "pi-eval review files, version 1";
+
+/// The files of one working tree's loop.
+pub(crate) struct Store {
+    pub repo: Repo,
+    folder: PathBuf,
+}
+
+/// What the files hold.
+pub(crate) enum Loaded {
+    Nothing,
+    /// With what was done to the other files, if anything.
+    State(Box<State>, Option<String>),
+    /// The state itself cannot be trusted, for this reason.
+    Tampered(String),
+}
+
+/// The latest save that could reach the git folder.
+#[derive(Serialize, Deserialize)]
+struct Witness {
+    id: String,
+    started: Timestamp,
+    serial: u64,
+}
+
+/// The files, locked against other processes.
+pub(crate) struct Locked<'a> {
+    store: &'a Store,
+    _lock: Option<File>,
+}
+
+impl Store {
+    pub fn of(repo: Repo) -> Self {
+        Self { folder: repo.root.join(FOLDER), repo }
+    }
+
+    /// The store of the working tree that holds `folder`, then those of the trees around it: an
+    /// agent that steps into a submodule has not left its loop. A linked worktree stands alone.
+    pub fn around(folder: &Path) -> impl Iterator<Item = Self> {
+        let outer = |repo: &Repo| {
+            Repo::find(repo.root.parent().filter(|_| repo.git_dir == repo.common_dir)?)
+        };
+        std::iter::successors(Repo::find(folder), outer).map(Self::of)
+    }
+
+    /// Whether a stop must look any further. Either mark is enough.
+    pub fn is_marked(&self) -> bool {
+        self.marks().iter().any(|mark| mark.exists())
+    }
+
+    pub fn was_ever_used(&self) -> bool {
+        let files = [self.folder.join(STATE), self.result_file(), self.repo.git_dir.join(WITNESS)];
+        files.iter().any(|file| file.exists())
+    }
+
+    fn marks(&self) -> [PathBuf; 2] {
+        [self.folder.join("armed"), self.repo.git_dir.join(ARMED)]
+    }
+
+    /// Sets or clears the marks. The one in the git folder may be out of a sandbox's reach.
+    pub fn mark(&self, is_armed: bool) -> Result<(), Error> {
+        let set = |mark: &Path| match mark.exists() {
+            exists if exists == is_armed => Ok(()),
+            true => fs::remove_file(mark),
+            false => fs::write(mark, ""),
+        };
+        let [own, in_git] = self.marks();
+        let _ = set(&in_git);
+        set(&own).map_err(unwritable(&own))
+    }
+
+    pub fn result_file(&self) -> PathBuf {
+        self.folder.join(RESULT)
+    }
+
+    pub fn calls_file(&self, id: &str) -> PathBuf {
+        self.folder.join(format!("calls-{id}.jsonl"))
+    }
+
+    /// Waits for the lock on the files, which is only ever held for a moment.
+    pub fn lock(&self) -> Result<Locked<'_>, Error> {
+        let file = self.lock_file("state.lock")?;
+        file.lock().map_err(unwritable(&self.folder))?;
+        Ok(Locked { store: self, _lock: Some(file) })
+    }
+
+    /// Reads the files, and makes none.
+    pub fn load(&self) -> Result<Loaded, Error> {
+        let lock = File::open(self.folder.join("state.lock")).ok();
+        Locked { store: self, _lock: lock.filter(|file| file.lock_shared().is_ok()) }.load()
+    }
+
+    /// The lock that is held for a whole stop, unless another process has it.
+    pub fn try_take_turn(&self) -> Result<Option<File>, Error> {
+        let file = self.lock_file("stop.lock")?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(unwritable(&self.folder)(error)),
+        }
+    }
+
+    /// Whether a living process works on a stop.
+    pub fn is_busy(&self) -> bool {
+        File::open(self.folder.join("stop.lock")).is_ok_and(|file| file.try_lock_shared().is_err())
+    }
+
+    fn lock_file(&self, name: &str) -> Result<File, Error> {
+        let open = || {
+            let ignore = self.folder.join(".gitignore");
+            if !ignore.exists() {
+                fs::create_dir_all(&self.folder)?;
+                fs::write(ignore, "*\n")?;
+            }
+            File::options().create(true).append(true).open(self.folder.join(name))
+        };
+        open().map_err(unwritable(&self.folder))
+    }
+
+    /// Adds a call to the record of loop `id`.
+    pub fn record(&self, id: &str, call: &Call) -> Result<(), Error> {
+        let Call { role, prompt, reply } = call;
+        let line = json!({"version": VERSION, "role": role, "prompt": prompt, "reply": reply});
+        let path = self.calls_file(id);
+        let file = File::options().create(true).append(true).open(&path);
+        file.and_then(|mut file| file.write_all(format!("{line}\n").as_bytes()))
+            .map_err(unwritable(&path))
+    }
+}
+
+impl Locked<'_> {
+    pub fn load(&self) -> Result<Loaded, Error> {
+        let store = self.store;
+        if !store.was_ever_used() && !store.is_marked() {
+            return Ok(Loaded::Nothing);
+        }
+        let state: State = match read(&store.folder.join(STATE))? {
+            Ok(state) => state,
+            Err(fault) => return Ok(Loaded::Tampered(fault)),
+        };
+        if let Some(fault) = self.against_witness(&state)? {
+            return Ok(Loaded::Tampered(fault));
+        }
+        let fault = match read::<Value>(&store.result_file())? {
+            Err(fault) => Some(fault),
+            // The result is written first, so a kill can leave it one save ahead.
+            Ok(result) => {
+                let is_ours = result["id"] == *state.id
+                    && [state.serial, state.serial + 1].iter().any(|it| result["serial"] == *it);
+                (!is_ours).then(|| format!("{RESULT} was replaced by another"))
+            }
+        };
+        let disarmed = state.is_armed() && !store.is_marked();
+        let fault = fault.or(disarmed.then(|| "the loop was disarmed by hand".to_owned()));
+        Ok(Loaded::State(Box::new(state), fault))
+    }
+
+    /// The hook marks each stop in the witness before any reviewer is asked, so a convergence that
+    /// has no witness is a copy from elsewhere.
+    fn against_witness(&self, state: &State) -> Result<Option<String>, Error> {
+        let path = self.store.repo.git_dir.join(WITNESS);
+        let is_converged = state.review.machine.decision() == Some(&Decision::Converged);
+        let is_replaced = match read::<Witness>(&path)? {
+            Err(fault) => return Ok(Some(fault).filter(|_| is_converged || path.exists())),
+            Ok(witness) if witness.id == state.id => state.serial < witness.serial,
+            Ok(witness) => is_converged || state.started < witness.started,
+        };
+        Ok(is_replaced.then(|| format!("{STATE} was replaced by an older or a foreign one")))
+    }
+
+    /// The state, if there is one that can be trusted. A changed result becomes a note in it, unless
+    /// the loop has ended: saving would then make that result look sound again.
+    pub fn state(&self) -> Result<State, Error> {
+        let remedy = "start a loop with `pi-eval review start \"TASK\"`";
+        match self.load()? {
+            Loaded::Nothing => Err(Error::usage("no review was started here", remedy)),
+            Loaded::Tampered(fault) => Err(Error::usage(fault, remedy)),
+            Loaded::State(state, Some(fault)) if state.review.machine.has_ended() => {
+                Err(Error::usage(fault, remedy))
+            }
+            Loaded::State(mut state, fault) => {
+                fault.into_iter().for_each(|fault| state.note(format!("while it ran, {fault}")));
+                Ok(*state)
+            }
+        }
+    }
+
+    pub fn save(&self, state: &mut State) -> Result<(), Error> {
+        let store = self.store;
+        state.serial += 1;
+        let (stage, reason) = Stage::recorded(state);
+        let machine = &state.review.machine;
+        let result = json!({
+            "id": state.id, "serial": state.serial, "status": stage, "reason": reason,
+            "rounds": machine.rounds().len(), "skips": machine.skips(),
+            "baseline": state.baseline, "change": machine.change(), "notes": state.notes,
+        });
+        write(&store.result_file(), &result)?;
+        write(&store.folder.join(STATE), state)?;
+        store.mark(state.is_armed())?;
+        let witness =
+            Witness { id: state.id.clone(), started: state.started, serial: state.serial };
+        // Only the hook needs to succeed here; the agent's own commands may be in a sandbox.
+        let witnessed = write(&store.repo.git_dir.join(WITNESS), &witness);
+        witnessed.or_else(|error| if state.stopping.is_some() { Err(error) } else { Ok(()) })
+    }
+
+    /// Forgets a loop whose state cannot be trusted.
+    pub fn clear(&self) -> Result<(), Error> {
+        let store = self.store;
+        let files =
+            [store.folder.join(STATE), store.result_file(), store.repo.git_dir.join(WITNESS)];
+        for file in files.iter().filter(|file| file.exists()) {
+            fs::remove_file(file).map_err(unwritable(file))?;
+        }
+        store.mark(false)
+    }
+}
+
+fn seal(contents: &Value) -> String {
+    let mut sorted = contents.clone();
+    sorted.sort_all_objects();
+    let mut hasher = blake3::Hasher::new_derive_key(SEAL_CONTEXT);
+    hasher.update(sorted.to_string().as_bytes()).finalize().to_hex().to_string()
+}
+
+fn write(path: &Path, contents: &impl Serialize) -> Result<(), Error> {
+    let attempt = || {
+        let mut contents = serde_json::to_value(contents)?;
+        contents["version"] = VERSION.into();
+        contents["seal"] = seal(&contents).into();
+        replace_file(path, |file| file.write_all(format!("{contents:#}\n").as_bytes()))
+    };
+    attempt().map_err(unwritable(path))
+}
+
+/// A sealed file's contents, or what was done to it.
+fn read<T: DeserializeOwned>(path: &Path) -> Result<Result<T, String>, Error> {
+    let name = path.file_name().unwrap_or_default().display();
+    let mut contents: Value = match fs::read(path) {
+        Ok(bytes) => serde_json::from_slice(&bytes).unwrap_or_default(),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            return Ok(Err(format!("{name} was deleted")));
+        }
+        Err(error) => return Ok(Err(format!("{name} cannot be read: {error}"))),
+    };
+    let found = contents.as_object_mut().and_then(|fields| fields.remove("seal"));
+    if found != Some(seal(&contents).into()) {
+        return Ok(Err(format!("{name} was edited")));
+    }
+    if contents["version"] != VERSION {
+        let message = format!("{} was written by another version of pi-eval", path.display());
+        return Err(Error::usage(message, "use that version, or `pi-eval review cancel`"));
+    }
+    Ok(serde_json::from_value(contents).map_err(|_| format!("{name} was replaced by another file")))
+}
+
+fn unwritable(path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |error| {
+        let remedy = "check the free space and permissions there";
+        Error::usage(format!("{} cannot be written: {error}", path.display()), remedy)
+    }
+}
