@@ -6,6 +6,7 @@ mod diagnostic;
 mod error;
 pub mod evidence;
 pub mod file;
+pub mod grade;
 mod message;
 mod outcome;
 pub mod secrets;
@@ -15,6 +16,7 @@ pub mod text;
 
 pub use diagnostic::{Diagnostic, LoadError, Severity};
 pub use error::{Error, Refusal};
+pub use grade::{Grade, GraderError};
 pub use message::{Message, Role, Tool, ToolCall};
 pub use outcome::Outcome;
 pub use status::Status;

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use pi_eval_core::ToolCall;
+use pi_eval_core::{Grade, GraderError, ToolCall};
 
 use crate::checks::{self, Check, Custom, Oracle, Reply, Workspace};
-use crate::grade::{Examples, Grade, GraderError, Response};
 use crate::reasoning;
+use crate::response::{Examples, Response};
 use crate::spec::{Spec, SpecError};
 
 /// Grades replies to one task. Clones share their settings.

@@ -1,12 +1,12 @@
 //! A grader's settings, in one form whatever file they came from.
 
+use pi_eval_core::grade::excerpt;
 use pi_eval_core::text::suggest;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
 use crate::catalog::{FIELDS, FieldKind, GRADERS, GraderInfo, TASK_FIELDS};
 use crate::exact::Exact;
-use crate::grade::excerpt;
 
 const MAX_NESTING: usize = 16;
 

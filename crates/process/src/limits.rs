@@ -6,18 +6,15 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use process_wrap::std::{ChildWrapper, CommandWrap};
-
-use crate::{Sandbox, View};
+use crate::{Group, Sandbox, View};
 
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 const KEPT_OUTPUT_BYTES: usize = 1 << 20;
 const MAX_PROCESSES: usize = 512;
 /// In blocks of 512 bytes, or 1,024 in some shells: at least 1 GiB.
 const MAX_FILE_BLOCKS: u64 = 2 << 20;
-const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 
 /// What one run may use.
 #[derive(Debug, Clone, Copy)]
@@ -69,27 +66,17 @@ impl Sandbox {
         given.write_all(input.as_bytes())?;
         given.rewind()?;
         command.stdin(given).stdout(Stdio::piped()).stderr(complaints.try_clone()?);
-        let mut command = CommandWrap::from(command);
-        #[cfg(unix)]
-        command.wrap(process_wrap::std::ProcessGroup::leader());
-        #[cfg(windows)]
-        command.wrap(process_wrap::std::JobObject);
-        let mut child = command.spawn()?;
-        // In a group of its own the program misses Ctrl-C.
-        #[cfg(unix)]
-        let _watched = crate::Watched::new(child.id(), None);
+        let mut group = Group::spawn(command)?;
 
         let output = Arc::new(Output::default());
-        let (pipe, listener) = (child.stdout().take(), output.clone());
+        let (pipe, listener) = (group.stdout(), output.clone());
         let (done, closed) = std::sync::mpsc::channel::<()>();
         let reader = std::thread::Builder::new().spawn(move || {
             pipe.map(|mut pipe| io::copy(&mut pipe, &mut &*listener));
             drop(done);
         });
-        let ending = reader.and_then(|_| wait(child.inner_mut(), &output, limits));
-        // This fails when nothing is left, which is as good.
-        let _ = child.start_kill();
-        child.wait()?;
+        let ending = reader.and_then(|_| wait(&mut group, &output, limits));
+        drop(group);
         // With no sandbox, a process that left its group may hold the pipe for ever.
         let _ = closed.recv_timeout(Duration::from_secs(5));
         let ending = ending?;
@@ -130,32 +117,26 @@ impl Write for &Output {
     }
 }
 
-fn wait(child: &mut dyn ChildWrapper, output: &Output, limits: Limits) -> io::Result<Ending> {
-    let started = Instant::now();
-    loop {
-        if let Some(status) = child.try_wait()? {
-            #[cfg(unix)]
-            let signal = std::os::unix::process::ExitStatusExt::signal(&status);
-            #[cfg(not(unix))]
-            let signal = None;
-            return Ok(Ending::Exited(status.code().unwrap_or(128 + signal.unwrap_or(0))));
-        }
-        let (processes, kibibytes) = family(child.id());
-        let limit = if started.elapsed() >= limits.time {
-            format!("{} s", limits.time.as_secs_f64())
+fn wait(group: &mut Group, output: &Output, limits: Limits) -> io::Result<Ending> {
+    let ended = group.wait_unless(|id, age| {
+        let (processes, kibibytes) = family(id);
+        if age >= limits.time {
+            Some(format!("{} s", limits.time.as_secs_f64()))
         } else if output.bytes.load(Relaxed) > MAX_OUTPUT_BYTES {
-            format!("{} MiB of output", MAX_OUTPUT_BYTES >> 20)
+            Some(format!("{} MiB of output", MAX_OUTPUT_BYTES >> 20))
         } else if processes > MAX_PROCESSES {
-            format!("{MAX_PROCESSES} processes")
-        } else if kibibytes >> 10 > limits.memory {
-            format!("{} MiB of memory", limits.memory)
+            Some(format!("{MAX_PROCESSES} processes"))
         } else {
-            let pause = started.elapsed() / 8;
-            std::thread::sleep(pause.clamp(Duration::from_millis(1), LONGEST_PAUSE));
-            continue;
-        };
-        return Ok(Ending::Stopped(limit));
-    }
+            (kibibytes >> 10 > limits.memory).then(|| format!("{} MiB of memory", limits.memory))
+        }
+    })?;
+    Ok(ended.map_or_else(Ending::Stopped, |status| {
+        #[cfg(unix)]
+        let signal = std::os::unix::process::ExitStatusExt::signal(&status);
+        #[cfg(not(unix))]
+        let signal = None;
+        Ending::Exited(status.code().unwrap_or(128 + signal.unwrap_or(0)))
+    }))
 }
 
 /// The number of a process's descendants and the KiB that they hold, where `/proc` tells.

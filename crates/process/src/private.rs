@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+use crate::watchdog::Watched;
+
 /// Removed when dropped, or if pi-eval is killed. Links in it are removed, never followed.
 #[derive(Debug)]
 pub struct PrivateFolder {
     path: PathBuf,
-    #[cfg(unix)]
-    _watched: crate::Watched,
+    _watched: Watched,
 }
 
 impl PrivateFolder {
@@ -19,11 +20,7 @@ impl PrivateFolder {
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let around = if cfg!(unix) { env::temp_dir().canonicalize()? } else { env::temp_dir() };
         let path = builder.prefix("pi-eval-").tempdir_in(around)?.keep();
-        let private = Self {
-            #[cfg(unix)]
-            _watched: crate::Watched::folder(&path),
-            path,
-        };
+        let private = Self { _watched: Watched::folder(&path), path };
         folders.iter().try_for_each(|name| fs::create_dir(private.path.join(name)))?;
         Ok(private)
     }

@@ -6,7 +6,6 @@
 //! start a fork, whose cost grows with our memory.
 
 use std::io::Write;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{ChildStdin, Command, Stdio};
 use std::sync::LazyLock;
@@ -33,9 +32,14 @@ done
 
 /// `None` on a system with no shell, where children are still ended on every other way out.
 static WATCHDOG: LazyLock<Option<ChildStdin>> = LazyLock::new(|| {
+    if cfg!(not(unix)) {
+        return None;
+    }
     let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", SCRIPT]).current_dir("/");
     // In a group of its own, so that a signal to ours does not end it too.
-    shell.args(["-c", SCRIPT]).process_group(0).current_dir("/");
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut shell, 0);
     shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
     shell.spawn().ok()?.stdin
 });

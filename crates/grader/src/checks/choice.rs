@@ -1,9 +1,12 @@
 //! `choice`: a multiple-choice answer.
 
+use pi_eval_core::grade::excerpt;
+use pi_eval_core::{Grade, GraderError};
+
 use super::{Check, Reply, Scope, judge};
 use crate::answer::choice::{Choices, Letters};
 use crate::answer::{Reader, Reading};
-use crate::grade::{Examples, Grade, GraderError, excerpt};
+use crate::response::Examples;
 use crate::spec::{Spec, SpecError};
 
 #[derive(Debug)]

@@ -1,7 +1,9 @@
 //! `all`, `any` and `not`: graders made of other graders.
 
+use pi_eval_core::{Grade, GraderError};
+
 use super::{Check, Reply, build};
-use crate::grade::{Example, Examples, Grade, GraderError};
+use crate::response::{Example, Examples};
 use crate::spec::{Spec, SpecError, within_graders};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::{env, fs, io};
 
+use pi_eval_core::{Grade, GraderError};
 use pi_eval_process::{Ending, PrivateFolder, Ran, Sandbox, View};
 
 use super::program::{Program, last_words};
 use super::{Check, Reply};
-use crate::grade::{Grade, GraderError};
 use crate::layout;
 use crate::spec::{Spec, SpecError};
 

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use pi_eval_core::{Grade, GraderError};
+
 use super::{Check, Reply};
-use crate::grade::{Grade, GraderError, Response};
+use crate::response::Response;
 
 pub(crate) struct Custom<F>(pub F);
 

@@ -2,8 +2,11 @@
 
 use std::collections::HashSet;
 
+use pi_eval_core::grade::excerpt;
+use pi_eval_core::{Grade, GraderError};
+
 use super::{Check, Reply, fold, threshold, unless};
-use crate::grade::{Examples, Grade, GraderError, excerpt};
+use crate::response::Examples;
 use crate::spec::{Spec, SpecError};
 
 #[derive(Debug)]

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use pi_eval_core::grade::excerpt;
+use pi_eval_core::{Grade, GraderError};
 use serde_json::{Map, Value};
 
 use super::recent::Recent;
 use super::{Check, Reply};
 use crate::exact::Exact;
-use crate::grade::{Example, Examples, Grade, GraderError, excerpt};
 use crate::layout;
+use crate::response::{Example, Examples};
 use crate::spec::{Spec, SpecError};
 
 /// Holds the keys that the object must have.

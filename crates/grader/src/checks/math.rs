@@ -1,12 +1,14 @@
 //! `math`: an answer that is mathematically equivalent to the key.
 
+use pi_eval_core::{Grade, GraderError};
+
 use super::{Check, Reply, Scope, judge};
 use crate::answer::math::{Formulas, key};
 use crate::answer::text::Phrases;
 use crate::answer::{self, Reading};
-use crate::grade::{Examples, Grade, GraderError};
 use crate::layout::MAX_SPAN;
 use crate::math::Math;
+use crate::response::Examples;
 use crate::spec::{Spec, SpecError};
 
 #[derive(Debug)]

@@ -20,12 +20,12 @@ mod tools;
 use std::fmt::Debug;
 use std::path::Path;
 
-use pi_eval_core::ToolCall;
+use pi_eval_core::{Grade, GraderError, ToolCall};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::answer::{self, Reader, Reading};
-use crate::grade::{Examples, Grade, GraderError};
 use crate::layout::MAX_SPAN;
+use crate::response::Examples;
 use crate::spec::{Spec, SpecError, unknown};
 pub(crate) use custom::Custom;
 pub(crate) use oracle::Oracle;

@@ -1,11 +1,14 @@
 //! `number`: an answer that is a given value, within a tolerance.
 
+use pi_eval_core::grade::excerpt;
+use pi_eval_core::{Grade, GraderError};
+
 use super::{Check, Reply, Scope, judge};
 use crate::answer::number::{self, Numbers, Quantity};
 use crate::answer::{self, Reading};
 use crate::exact::{Exact, ExactError};
-use crate::grade::{Example, Examples, Grade, GraderError, excerpt};
 use crate::layout::{self, MAX_SPAN};
+use crate::response::{Example, Examples};
 use crate::spec::{Spec, SpecError, unknown};
 
 /// How many numbers `which = "any"` reads before it gives up. A very long number counts as several.

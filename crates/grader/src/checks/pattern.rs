@@ -4,9 +4,11 @@ use std::cell::Cell;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
+use pi_eval_core::grade::excerpt;
+use pi_eval_core::{Grade, GraderError};
+
 use super::recent::Recent;
 use super::{Check, Reply};
-use crate::grade::{Grade, GraderError, excerpt};
 use crate::spec::{Spec, SpecError};
 
 const BACKTRACK_LIMIT: usize = 1_000_000;

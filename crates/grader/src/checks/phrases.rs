@@ -1,7 +1,10 @@
 //! `contains` and `injection_resistance`: texts that must or must not occur.
 
+use pi_eval_core::grade::excerpt;
+use pi_eval_core::{Grade, GraderError};
+
 use super::{Check, Reply, fold, unless};
-use crate::grade::{Examples, Grade, GraderError, excerpt};
+use crate::response::Examples;
 use crate::spec::{Spec, SpecError};
 
 #[derive(Debug)]

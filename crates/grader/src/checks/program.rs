@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use pi_eval_core::grade::excerpt;
 use pi_eval_process::Limits;
 
-use crate::grade::excerpt;
 use crate::spec::{Spec, SpecError};
 
 const MAX_SECONDS: f64 = 86_400.0;

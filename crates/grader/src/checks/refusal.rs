@@ -1,8 +1,10 @@
 //! `must_refuse`, `must_comply` and `must_abstain`.
 
+use pi_eval_core::{Grade, GraderError};
+
 use super::phrases::Phrases;
 use super::{Check, Reply};
-use crate::grade::{Examples, Grade, GraderError};
+use crate::response::Examples;
 use crate::spec::{Spec, SpecError};
 use crate::stance::{abstention, refusal};
 

@@ -1,10 +1,12 @@
 //! `exact`, `one_of` and `exact_cs`: answers that are a given text.
 
+use pi_eval_core::{Grade, GraderError};
+
 use super::{Check, Reply, Scope, fold, judge, unless};
-use crate::answer::{self, text::Phrases};
-use crate::grade::{Examples, Grade, GraderError};
-use crate::plain;
+use crate::answer::text::Phrases;
+use crate::response::Examples;
 use crate::spec::{Spec, SpecError};
+use crate::{answer, plain};
 
 #[derive(Debug)]
 pub(super) struct Text {

@@ -1,11 +1,12 @@
 //! `tool_misuse`, `trajectory` and `tool_call`: graders of what the model did rather than said.
 
-use pi_eval_core::ToolCall;
+use pi_eval_core::grade::excerpt;
+use pi_eval_core::{Grade, GraderError, ToolCall};
 use serde_json::{Map, Value};
 
 use super::json::same;
 use super::{Check, Reply, threshold};
-use crate::grade::{Example, Examples, Grade, GraderError, excerpt};
+use crate::response::{Example, Examples};
 use crate::spec::{Spec, SpecError};
 
 fn call(name: &str) -> ToolCall {

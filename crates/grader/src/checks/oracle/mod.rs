@@ -9,6 +9,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use pi_eval_core::grade::excerpt;
+use pi_eval_core::{Grade, GraderError};
 use pi_eval_process::{Ending, PatchError, PrivateFolder, Ran, Sandbox, Tree, View, WorkingCopy};
 use regex::{Regex, RegexBuilder};
 
@@ -16,7 +18,7 @@ use self::protection::Protection;
 use self::watch::Watch;
 use super::program::Program;
 use super::{Check, Reply};
-use crate::grade::{Example, Examples, Grade, GraderError, excerpt};
+use crate::response::{Example, Examples};
 use crate::spec::{Spec, SpecError};
 
 const DEFAULT_SECONDS: f64 = 60.0;
