@@ -7,6 +7,7 @@ mod support;
 
 mod files;
 mod histories;
+mod keys;
 mod leaks;
 mod names;
 mod programs;
