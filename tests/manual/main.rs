@@ -1,11 +1,13 @@
 //! Runs the examples in the README and the manual.
 #![cfg(unix)]
 
+mod guide;
 #[path = "../support/mod.rs"]
 mod support;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use pi_eval::runner::config::{Config, Project};
 
@@ -18,7 +20,8 @@ const OTHER_TOOLS: &str = "other-tools";
 fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(format!("{ROOT}/docs")).unwrap().map(|entry| entry.unwrap().path());
     let docs = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    docs.chain([format!("{ROOT}/README.md").into()]).collect()
+    let top = ["README", "CHANGELOG", "CONTRIBUTING"];
+    docs.chain(top.map(|name| format!("{ROOT}/{name}.md").into())).collect()
 }
 
 fn blocks(page: &Path, language: &str) -> Vec<String> {
@@ -61,12 +64,16 @@ fn project(server: &Server) -> Scratch {
 fn shell(scratch: &Scratch, line: &str) -> Ran {
     let is_hosted = ["openai/", "anthropic/", "gemini/"].iter().any(|vendor| line.contains(vendor));
     let command = line.split(" #").next().unwrap().trim_end_matches(" --dry-run");
+    let line = format!("{command} {}", if is_hosted { "--dry-run" } else { "" });
+    shell_command(scratch, "sh", &line).output().unwrap().into()
+}
+
+/// A shell that runs `script` in the scratch folder, with `pi-eval` on its `PATH`.
+fn shell_command(scratch: &Scratch, shell: &str, script: &str) -> Command {
     let binary = Path::new(env!("CARGO_BIN_EXE_pi-eval")).parent().unwrap().display();
-    let mut shell = std::process::Command::new("sh");
-    shell.args(["-c", &format!("{command} {}", if is_hosted { "--dry-run" } else { "" })]);
-    shell.current_dir(scratch.path("")).env_clear().env("HOME", scratch.path("home"));
-    shell.env("PATH", format!("{binary}:{}", std::env::var("PATH").unwrap()));
-    Ran::from(shell.output().unwrap())
+    let mut command = scratch.program(shell, &["-c", script]);
+    command.env("PATH", format!("{binary}:{}", std::env::var("PATH").unwrap()));
+    command
 }
 
 /// Sets up what a page's examples take for granted.
@@ -165,14 +172,29 @@ fn every_suite_and_config_in_the_manual_loads() {
     assert!(loaded > 5, "{loaded}");
 }
 
+/// The anchors that GitHub gives a page's headings.
+fn anchors(page: &Path) -> Vec<String> {
+    let text = fs::read_to_string(page).unwrap();
+    let prose: String = text.split("```").step_by(2).collect();
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
+    prose.lines().filter(|line| line.starts_with('#')).map(anchor).collect()
+}
+
 #[test]
-fn every_link_in_the_manual_leads_to_a_file() {
+fn every_link_in_the_manual_leads_to_a_file_and_a_heading() {
     for page in pages() {
         let text = fs::read_to_string(&page).unwrap();
         let prose: String = text.split('`').step_by(2).collect();
-        for link in prose.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
-            let exists = link.contains("://") || page.parent().unwrap().join(link).exists();
-            assert!(exists, "{}: {link}", page.display());
+        let links = prose.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            assert!(target.exists(), "{}: {link}", page.display());
+            let is_found = anchor.is_empty() || anchors(&target).iter().any(|it| it == anchor);
+            assert!(is_found, "{}: {link}", page.display());
         }
     }
 }
