@@ -1,4 +1,4 @@
-"""Times a hook call against the start of a trivial process, for "Speed" in docs/gates.md.
+"""Times a hook call against the start of a trivial process, for "Hooks" in docs/speed.md.
 
 cargo build --release && python3 bench/hooks.py [BINARY]
 

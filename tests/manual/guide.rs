@@ -46,32 +46,32 @@ fn named(name: &str) -> String {
 }
 
 /// The line without the times and dates that vary from run to run.
-fn steady(line: &str) -> String {
-    let is_timed = line.contains("x the time") || line.ends_with(" ms") || line.ends_with(" s");
+fn steady(line: &str) -> &str {
     if let Some((start, _date)) = line.split_once("the oldest from") {
-        start.to_owned()
-    } else if !is_timed {
-        line.trim_end().to_owned()
-    } else if line.starts_with("Cost:") {
-        line.replace(|c: char| c.is_ascii_digit() || c == '.', "")
+        start
+    } else if line.starts_with("Cost: ") && line.ends_with("x the time; dollars unknown") {
+        // The times are compared only on a machine that is slow enough to measure them.
+        "Cost unknown"
+    } else if line.ends_with(" ms") || line.ends_with(" s") {
+        line.rsplit_once("  ").map_or(line, |(row, _time)| row).trim_end()
     } else {
-        line.rsplit_once("  ").map_or(line, |(row, _time)| row).trim_end().to_owned()
+        line.trim_end()
     }
 }
 
 /// Whether `output` is what the guide shows.
 fn fits(shown: &str, output: &str) -> bool {
-    fn lines_fit(shown: &[String], output: &[String]) -> bool {
+    fn lines_fit(shown: &[&str], output: &[&str]) -> bool {
         match shown.split_first() {
             None => output.is_empty(),
-            Some((line, rest)) if line == "..." => {
+            Some((&"...", rest)) => {
                 (1..=output.len()).any(|skipped| lines_fit(rest, &output[skipped..]))
             }
             Some((line, rest)) => output.first() == Some(line) && lines_fit(rest, &output[1..]),
         }
     }
-    let lines = |text: &str| Vec::from_iter(text.lines().map(steady));
-    lines_fit(&lines(shown), &lines(output))
+    let [shown, output] = [shown, output].map(|text| Vec::from_iter(text.lines().map(steady)));
+    lines_fit(&shown, &output)
 }
 
 /// A command of the guide, with the output that the guide shows for it and what it really gave.
