@@ -5,7 +5,7 @@ use std::path::Path;
 use pi_eval::Error;
 use pi_eval::gate::{self, Grant, Overview};
 use pi_eval::hooks::Host;
-use pi_eval::hooks::install::{self, Checkup, Installed, Scope};
+use pi_eval::hooks::install::{self, HookCheck, Installed, Scope};
 use pi_eval::report::{Page, Report, Status, Tone};
 use serde::Serialize;
 
@@ -21,10 +21,10 @@ pub enum Gate {
     #[command(
         after_help = "Examples:\n  pi-eval gate install claude-code git\n  pi-eval gate install codex --user"
     )]
-    Install(Places),
+    Install(Targets),
     /// Take the hooks out again
     #[command(after_help = "Example:\n  pi-eval gate uninstall claude-code")]
-    Uninstall(Places),
+    Uninstall(Targets),
     /// Fire made-up events through the installed hooks, and report what would not work
     #[command(after_help = "Examples:\n  pi-eval gate doctor\n  pi-eval gate doctor codex git")]
     Doctor {
@@ -47,7 +47,7 @@ pub enum Gate {
 }
 
 #[derive(Debug, clap::Args)]
-pub struct Places {
+pub struct Targets {
     /// The hosts
     #[arg(required = true, value_name = "HOST", value_parser = host())]
     hosts: Vec<Host>,
@@ -60,13 +60,13 @@ pub fn dispatch(step: Gate, output: &Output) -> Result<Status, Error> {
     let here = std::env::current_dir()
         .map_err(|error| Error::usage(error, "move to a folder that exists"))?;
     Ok(match step {
-        Gate::Install(places) => {
+        Gate::Install(targets) => {
             let is_armed = gate::overview(&here)?.gates.is_armed();
-            let hosts = places.each(|host, scope| install::install(host, scope, &here))?;
+            let hosts = targets.each(|host, scope| install::install(host, scope, &here))?;
             output.print(&Changes { hosts, is_armed: Some(is_armed) })
         }
-        Gate::Uninstall(places) => {
-            let hosts = places.each(|host, scope| install::uninstall(host, scope, &here))?;
+        Gate::Uninstall(targets) => {
+            let hosts = targets.each(|host, scope| install::uninstall(host, scope, &here))?;
             output.print(&Changes { hosts, is_armed: None })
         }
         Gate::Doctor { hosts } => output.print(&Diagnosis::of(&hosts, &here)),
@@ -78,7 +78,7 @@ pub fn dispatch(step: Gate, output: &Output) -> Result<Status, Error> {
     })
 }
 
-impl Places {
+impl Targets {
     fn each<E>(
         &self,
         change: impl Fn(Host, Scope) -> Result<Installed, E>,
@@ -123,7 +123,7 @@ struct Diagnosis {
     ok: bool,
     /// Which gates are armed, or why that cannot be read.
     gates: String,
-    hooks: Vec<Checkup>,
+    hooks: Vec<HookCheck>,
     /// Hosts with no hooks, which were not asked about.
     not_installed: Vec<Host>,
 }
@@ -147,7 +147,7 @@ impl Report for Diagnosis {
         let mut page = Page::default();
         page.lines(self.gates.lines());
         page.gap();
-        for Checkup { host, path, problems } in &self.hooks {
+        for HookCheck { host, path, problems } in &self.hooks {
             let path =
                 path.as_ref().map(|path| format!(" ({})", path.display())).unwrap_or_default();
             match problems.is_empty() {
@@ -155,7 +155,7 @@ impl Report for Diagnosis {
                 false => page.headline(Tone::Bad, format!("{host}: at fault{path}")),
             }
             for problem in problems {
-                page.line(format!("  {}: {}", problem.fault.name(), problem.message));
+                page.line(format!("  {}: {}", problem.code, problem.message));
                 page.line(format!("    remedy: {}", problem.remedy));
             }
         }

@@ -4,7 +4,8 @@ use std::io::{self, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use pi_eval::gate::{self, Site};
+use pi_eval::Diagnostic;
+use pi_eval::gate::{self, GatedProject};
 use pi_eval::hooks::adapter::{self, STOP};
 use pi_eval::hooks::{Answer, Decision, Event, EventKind, Host};
 use pi_eval::report::Status;
@@ -63,7 +64,9 @@ pub fn host() -> impl TypedValueParser<Value = Host> {
 /// An error is a refusal. Every host honours one that is on standard error with exit code 2.
 fn run(host: Host, args: &[String], input: impl Read) -> Result<String, String> {
     let reply = guarded(|| match host {
-        Host::Git => gate::on_git_hook(args, input).map(|()| String::new()),
+        Host::Git => {
+            gate::on_git_hook(args, input).map(|()| String::new()).map_err(|it| it.to_string())
+        }
         _ => {
             let json = read(input).map_err(|fault| unreadable(host, &fault))?;
             match adapter::event(host, &json) {
@@ -104,23 +107,23 @@ fn read(input: impl Read) -> Result<String, String> {
 }
 
 fn unreadable(host: Host, fault: &str) -> String {
-    format!(
-        "pi-eval: the gate cannot read this event of {host}, so it refuses: {fault}\n  \
-         remedy: send one JSON object on standard input; `pi-eval gate doctor` checks the hooks"
-    )
+    let message =
+        format!("pi-eval: the gate cannot read this event of {host}, so it refuses: {fault}");
+    let remedy = "send one JSON object on standard input; `pi-eval gate doctor` checks the hooks";
+    Diagnostic::new("event", message, remedy).to_string()
 }
 
 fn dispatch(event: &Event) -> Answer {
     if !matches!(event.kind, EventKind::Stop { .. }) {
-        return gate::on_event(event, Site::find(&event.folder));
+        return gate::on_event(event, GatedProject::find(&event.folder));
     }
-    let site = or_allow(|| Site::find(&event.folder));
-    let answer = or_allow(|| gate::on_event(event, site.clone()));
+    let project = or_allow(|| GatedProject::find(&event.folder));
+    let answer = or_allow(|| gate::on_event(event, project.clone()));
     let answer = match answer.decision {
         Decision::Allow => or_allow(|| review::on_stop(event)),
         _ => answer,
     };
-    or_allow(|| site.map(|site| gate::after_stop(event, &site, &answer.decision)));
+    or_allow(|| project.map(|project| gate::after_stop(event, &project, &answer.decision)));
     answer
 }
 

@@ -11,12 +11,12 @@ use pi_eval_suite::Task;
 use rust_decimal::Decimal;
 use serde_json::{Value, json};
 
-use crate::data::{PERSONAS, STYLES};
-use crate::engine::{Cast, Debate, Goal, Halt, Keeper, MOST_LOOKUPS, admit, drive};
+use crate::catalog::{PERSONAS, STYLES};
+use crate::engine::{Debate, EventSink, Goal, Halt, MOST_LOOKUPS, Participants, drive, preflight};
 use crate::folder::digest;
 use crate::record::Record;
-use crate::setup::{Connect, Format, Rules};
-use crate::text::sources::{Library, Source};
+use crate::setup::{Connect, Format, RuleError, Rules};
+use crate::text::sources::{Source, SourceIndex};
 
 const KEYS: [&str; 5] = ["speakers", "style", "rounds", "personas", "sources"];
 /// Keys that other back ends share, and that here belong to each speaker.
@@ -56,14 +56,11 @@ pub fn parts(config: &Config) -> Result<Parts, Error> {
         personas: settings.personas.unwrap_or_default(),
         sources: settings.sources.unwrap_or_default(),
     };
-    let (format, sources) = rules.load(speakers.len(), &dir).map_err(|error| match &error {
-        Error::Usage(said) => {
-            let (message, remedy) = (&said.message, &said.remedy);
-            let is_meant = |key: &&str| message.contains(key.trim_end_matches('s'));
-            config.invalid(KEYS.into_iter().rfind(is_meant).unwrap_or("backend"), message, remedy)
-        }
-        _ => error,
-    })?;
+    let (format, sources) =
+        rules.load(speakers.len(), &dir).map_err(|RuleError { key, error }| match error {
+            Error::Usage(it) => config.invalid(key, it.message, it.remedy),
+            error => error,
+        })?;
     let style = rules.style.iter().filter_map(|name| STYLES.file(name, &dir));
     let personas = rules.personas.iter().filter_map(|name| PERSONAS.file(name, &dir));
     let files = style.chain(personas).chain(rules.sources.iter().map(|path| dir.join(path)));
@@ -88,19 +85,19 @@ pub fn backend(
         ("speakers".to_owned(), Value::from_iter(voices.iter().map(|line| json!(line.resolved())))),
     ]);
     resolved.extend((!sources.is_empty()).then(|| ("sources".to_owned(), digest(&sources).into())));
-    Ok(Box::new(Debater { voices, names, format, library: Library::new(&sources), resolved }))
+    Ok(Box::new(Debater { voices, names, format, library: SourceIndex::new(&sources), resolved }))
 }
 
 struct Debater {
     voices: Vec<Line>,
     names: Vec<String>,
     format: Format,
-    library: Library,
+    library: SourceIndex,
     resolved: Resolved,
 }
 
-impl Keeper for Tab {
-    fn bought(&mut self, seat: usize, reply: &Reply) {
+impl EventSink for Tab {
+    fn count_reply(&mut self, seat: usize, reply: &Reply) {
         self.add(seat, reply);
     }
 }
@@ -111,9 +108,10 @@ impl Debater {
         setup.is_task = true;
         let record = Record::new(setup.style.rounds, None);
         let mut debate = Debate::new(&setup, &self.library, Vec::new(), record);
-        let cast = Cast { voices: &self.voices, task: Some(request), ..Cast::default() };
+        let participants =
+            Participants { voices: &self.voices, task: Some(request), ..Participants::default() };
         let mut tab = Tab::default();
-        let reply = match drive(&mut debate, &cast, &mut tab, Goal::Finish).await {
+        let reply = match drive(&mut debate, &participants, &mut tab, Goal::Finish).await {
             Ok(()) => {
                 let text = debate.record.conclusion().map_or("", |turn| &turn.text);
                 // No grader saw it before a credential was taken out.
@@ -153,7 +151,7 @@ impl Backend for Debater {
     fn attest<'a>(&'a self, _: &'a Caller) -> BoxFuture<'a, Result<Attestation, Error>> {
         Box::pin(async {
             let mut checks = Vec::new();
-            for (name, attestation) in self.names.iter().zip(admit(&self.voices).await?) {
+            for (name, attestation) in self.names.iter().zip(preflight(&self.voices).await?) {
                 checks.extend(attestation.checks_of(name));
             }
             Ok(Attestation { checks, ..Attestation::default() })

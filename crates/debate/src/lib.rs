@@ -6,22 +6,24 @@
 #![warn(missing_docs)]
 
 mod as_backend;
+mod catalog;
 mod commands;
-mod data;
 mod engine;
 mod folder;
 mod persona;
 mod record;
 mod setup;
 mod style;
+mod summary;
 mod text;
 mod view;
 
 pub use as_backend::{Parts, backend, parts};
+pub use catalog::built_in;
 pub use commands::{
     Host, NewDebate, Resume, resume, say, start, status, stop, synthesize, transcript,
 };
-pub use data::built_in;
 pub use setup::{Connect, Rules};
 pub use style::MAX_ROUNDS;
-pub use view::{Summary, Synthesis, Transcript};
+pub use summary::Summary;
+pub use view::{Synthesis, Transcript};

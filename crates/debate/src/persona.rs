@@ -5,14 +5,13 @@ use std::path::Path;
 use pi_eval_core::Error;
 use serde::{Deserialize, Serialize};
 
-use crate::data::{self, Checked, PERSONAS, VERSION, first_broken};
-use crate::style::for_seat;
+use crate::catalog::{self, PERSONAS, VERSION, Validate, first_broken};
 use crate::text::terms::term_set;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Persona {
-    #[serde(default = "data::version")]
+    #[serde(default = "catalog::version")]
     version: u32,
     pub name: String,
     description: String,
@@ -79,7 +78,7 @@ impl Persona {
     }
 }
 
-impl Checked for Persona {
+impl Validate for Persona {
     fn fault(&self) -> Option<(&'static str, String)> {
         let in_range = self.weights().iter().all(|(.., weight)| (0.0..=1.0).contains(weight));
         first_broken([
@@ -92,12 +91,12 @@ impl Checked for Persona {
 
 /// The personas that a debate can draw on.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Company {
+pub(crate) struct PersonaPool {
     named: Vec<Persona>,
     others: Vec<Persona>,
 }
 
-impl Company {
+impl PersonaPool {
     pub fn load(names: &[String], dir: &Path) -> Result<Self, Error> {
         let mut named: Vec<Persona> = Vec::new();
         for name in names {
@@ -117,11 +116,10 @@ impl Company {
         self.named.len() + self.others.len()
     }
 
-    /// The personas by seat, and those left to be asked as colleagues.
-    pub fn seat(&self, topic: &str, cast: &[Trait], seats: usize) -> (Vec<Persona>, Vec<Persona>) {
+    /// The personas by seat, and those left to be asked as colleagues. `wanted` is by seat too.
+    pub fn seat(&self, topic: &str, wanted: &[Trait]) -> (Vec<Persona>, Vec<Persona>) {
         let Self { named: mut seated, mut others } = self.clone();
-        while seated.len() < seats
-            && let Some(wanted) = for_seat(cast, seated.len())
+        while let Some(wanted) = wanted.get(seated.len())
             && let Some(best) = fittest(&others, topic, *wanted, &seated)
         {
             seated.push(others.remove(best));

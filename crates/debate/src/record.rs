@@ -154,6 +154,16 @@ pub(crate) struct Round {
     pub stop: Option<Stop>,
 }
 
+/// The parts of a [`Score`], in order.
+pub(crate) const WEIGHTS: [(&str, f64); 6] = [
+    ("evidence", 2.0),
+    ("concession", 2.0),
+    ("novelty", 1.5),
+    ("coherence", 1.0),
+    ("rebuttal", 1.0),
+    ("calibration", 0.5),
+];
+
 /// Each part is from 0 to 1; `total` is their weighted sum.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Score {

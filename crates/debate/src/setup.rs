@@ -7,9 +7,9 @@ use pi_eval_runner::config::Config;
 use pi_eval_runner::{Exchange, Line};
 use serde::{Deserialize, Serialize};
 
-use crate::data::STYLES;
-use crate::persona::{Company, Persona};
-use crate::style::{MAX_ROUNDS, Style};
+use crate::catalog::STYLES;
+use crate::persona::{Persona, PersonaPool};
+use crate::style::{MAX_ROUNDS, Style, for_seat};
 use crate::text::sources::Source;
 
 pub(crate) const DEFAULT_STYLE: &str = "adversarial";
@@ -34,30 +34,43 @@ pub struct Rules {
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Format {
     pub style: Style,
-    pub company: Company,
+    #[serde(rename = "company")]
+    pub pool: PersonaPool,
+}
+
+/// An error in [`Rules`], with the key of a config that it is about.
+pub(crate) struct RuleError {
+    pub key: &'static str,
+    pub error: Error,
 }
 
 impl Rules {
-    pub(crate) fn load(&self, speakers: usize, dir: &Path) -> Result<(Format, Vec<Source>), Error> {
-        let mut style: Style = STYLES.load(self.style.as_deref().unwrap_or(DEFAULT_STYLE), dir)?;
-        style.rounds = checked_rounds(self.rounds.unwrap_or(style.rounds))?;
-        let company = Company::load(&self.personas, dir)?;
+    pub(crate) fn load(
+        &self,
+        speakers: usize,
+        dir: &Path,
+    ) -> Result<(Format, Vec<Source>), RuleError> {
+        let about = |key| move |error| RuleError { key, error };
+        let name = self.style.as_deref().unwrap_or(DEFAULT_STYLE);
+        let mut style: Style = STYLES.load(name, dir).map_err(about("style"))?;
+        style.rounds =
+            checked_rounds(self.rounds.unwrap_or(style.rounds)).map_err(about("rounds"))?;
+        let pool = PersonaPool::load(&self.personas, dir).map_err(about("personas"))?;
         let most =
-            style.most_speakers.min(if style.cast.is_empty() { usize::MAX } else { company.len() });
+            style.most_speakers.min(if style.cast.is_empty() { usize::MAX } else { pool.len() });
         if !(2..=most).contains(&speakers) {
             let wanted = if most == 2 { "two".to_owned() } else { format!("2 to {most}") };
             let message = format!("{} takes {wanted} speakers, not {speakers}", style.name);
-            return Err(Error::usage(
-                message,
-                "name a config for each; one config may speak twice",
-            ));
+            let remedy = "name a config for each; one config may speak twice";
+            return Err(RuleError { key: "speakers", error: Error::usage(message, remedy) });
         }
         if self.personas.len() > speakers {
             let message = "there are more personas than speakers";
-            return Err(Error::usage(message, "name at most one for each speaker, in their order"));
+            let remedy = "name at most one for each speaker, in their order";
+            return Err(RuleError { key: "personas", error: Error::usage(message, remedy) });
         }
         let paths = Vec::from_iter(self.sources.iter().map(|path| dir.join(path)));
-        Ok((Format { style, company }, Source::load_all(&paths)?))
+        Ok((Format { style, pool }, Source::load_all(&paths).map_err(about("sources"))?))
     }
 }
 
@@ -91,7 +104,8 @@ pub(crate) struct Speaker {
 
 impl Format {
     pub fn for_topic(&self, topic: &str, names: &[String]) -> Setup {
-        let (seated, colleagues) = self.company.seat(topic, &self.style.cast, names.len());
+        let wanted = (0..names.len()).filter_map(|seat| for_seat(&self.style.cast, seat).copied());
+        let (seated, colleagues) = self.pool.seat(topic, &Vec::from_iter(wanted));
         let mut personas = seated.into_iter();
         let speaker = |name: &String| Speaker { name: name.clone(), persona: personas.next() };
         let speakers = names.iter().map(speaker).collect();

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{self, Checked, VERSION, first_broken};
+use crate::catalog::{self, VERSION, Validate, first_broken};
 use crate::persona::Trait;
 use crate::record::Stop;
 
@@ -18,7 +18,7 @@ const ROOM: Range<usize> = 200..1_000_001;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Style {
-    #[serde(default = "data::version")]
+    #[serde(default = "catalog::version")]
     pub version: u32,
     pub name: String,
     pub rounds: usize,
@@ -127,7 +127,7 @@ pub(crate) fn for_seat<T>(list: &[T], seat: usize) -> Option<&T> {
     list.get(seat).or(list.last())
 }
 
-impl Checked for Style {
+impl Validate for Style {
     fn fault(&self) -> Option<(&'static str, String)> {
         let names = BTreeSet::from_iter(self.phases.iter().map(|phase| phase.name.trim()));
         let private = self.phases.iter().filter(|phase| phase.private).count();

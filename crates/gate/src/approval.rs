@@ -2,9 +2,9 @@
 
 use pi_eval_hooks::Host;
 
-use crate::author::{Author, Sought};
+use crate::author::{Author, PromptQuery};
 use crate::phrase::Grant;
-use crate::state::{Approval, Session, Standing, State, now};
+use crate::state::{Approval, ApprovalStatus, Session, State, now};
 
 /// How long an approval from the terminal waits for a turn, and a pass for git.
 pub const WAIT_MINUTES: i64 = 15;
@@ -14,7 +14,7 @@ const MAX_USED_RECORDS: usize = 16;
 
 /// Why a turn may not commit.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Lack {
+pub enum Denial {
     NoApproval,
     Spent,
     /// `APPROVE COMMIT` does not cover a command that may commit or push more than once.
@@ -24,7 +24,7 @@ pub enum Lack {
     Unconfirmed,
 }
 
-impl Lack {
+impl Denial {
     /// The denial, with what the operator can do about it.
     pub fn explain(self, what: &str, host: Option<Host>) -> String {
         let why = match self {
@@ -56,7 +56,7 @@ pub fn is_fresh(at: i64) -> bool {
 
 impl Approval {
     pub fn proven(grant: Grant) -> Self {
-        Self { grant, standing: Standing::Proven, at: now(), transcript: None }
+        Self { grant, status: ApprovalStatus::Proven, at: now(), transcript: None }
     }
 }
 
@@ -70,9 +70,9 @@ impl State {
     }
 
     /// Spends the approval of the session's turn, or else one from the terminal.
-    pub fn spend(&mut self, session: &mut Session, is_single: bool) -> Result<(), Lack> {
-        session.spend(is_single).or_else(|lack| {
-            session.turn.approval = Some(self.take_waiting().ok_or(lack)?);
+    pub fn spend(&mut self, session: &mut Session, is_single: bool) -> Result<(), Denial> {
+        session.spend(is_single).or_else(|denial| {
+            session.turn.approval = Some(self.take_waiting().ok_or(denial)?);
             session.spend(is_single)
         })
     }
@@ -90,24 +90,24 @@ impl Session {
         self.host == host && self.id == id
     }
 
-    fn spend(&mut self, is_single: bool) -> Result<(), Lack> {
+    fn spend(&mut self, is_single: bool) -> Result<(), Denial> {
         self.prove()?;
         let is_live = |it: &&mut Approval| now().saturating_sub(it.at) < TURN_HOURS * 3600;
-        let approval = self.turn.approval.as_mut().filter(is_live).ok_or(Lack::NoApproval)?;
-        match (approval.standing, approval.grant) {
-            (Standing::Spent, _) => return Err(Lack::Spent),
-            (_, Grant::Commit) if !is_single => return Err(Lack::TooMany),
-            (_, Grant::Commit) => approval.standing = Standing::Spent,
+        let approval = self.turn.approval.as_mut().filter(is_live).ok_or(Denial::NoApproval)?;
+        match (approval.status, approval.grant) {
+            (ApprovalStatus::Spent, _) => return Err(Denial::Spent),
+            (_, Grant::Commit) if !is_single => return Err(Denial::TooMany),
+            (_, Grant::Commit) => approval.status = ApprovalStatus::Spent,
             (_, Grant::Checkpoint) => {}
         }
         Ok(())
     }
 
     /// Looks for the author of a claimed approval. Hosts write their record after the prompt's event.
-    fn prove(&mut self) -> Result<(), Lack> {
-        let claim = self.turn.approval.as_mut().filter(|it| it.standing == Standing::Claimed);
+    fn prove(&mut self) -> Result<(), Denial> {
+        let claim = self.turn.approval.as_mut().filter(|it| it.status == ApprovalStatus::Claimed);
         let Some(claim) = claim else { return Ok(()) };
-        let sought = Sought {
+        let query = PromptQuery {
             host: self.host,
             session: &self.id,
             turn: self.turn.id.as_deref(),
@@ -116,12 +116,12 @@ impl Session {
             is_text: &|text| Grant::given_by(text) == Some(claim.grant),
             used: &self.used,
         };
-        match sought.author() {
+        match query.author() {
             Author::Person(record) => self.used.push(record),
-            Author::Ask => return Err(Lack::Unconfirmed),
-            Author::Unproven => return Err(Lack::Unproven),
+            Author::Ask => return Err(Denial::Unconfirmed),
+            Author::Unproven => return Err(Denial::Unproven),
         }
-        claim.standing = Standing::Proven;
+        claim.status = ApprovalStatus::Proven;
         self.used.drain(..self.used.len().saturating_sub(MAX_USED_RECORDS));
         Ok(())
     }

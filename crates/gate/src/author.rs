@@ -12,7 +12,7 @@ use serde_json::Value;
 const NEAR_SECONDS: u64 = 120;
 
 /// A prompt to look for.
-pub struct Sought<'a> {
+pub struct PromptQuery<'a> {
     pub host: Host,
     pub session: &'a str,
     pub turn: Option<&'a str>,
@@ -36,7 +36,7 @@ pub enum Author {
     Unproven,
 }
 
-impl Sought<'_> {
+impl PromptQuery<'_> {
     pub fn author(&self) -> Author {
         let record = match self.host {
             Host::ClaudeCode => return self.in_claude_transcript(),

@@ -3,18 +3,17 @@
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use pi_eval_core::Error;
+use pi_eval_core::{Diagnostic, Error};
 use pi_eval_hooks::{Host, variable};
-use pi_eval_process::git::Repo;
+use pi_eval_process::git::{Git, Repo};
 use pi_eval_shell::acts_of_words;
 
-use crate::approval::{Lack, is_fresh};
+use crate::approval::{Denial, is_fresh};
 use crate::phrase::Grant;
-use crate::policy::Site;
 use crate::process::{self, Process};
-use crate::state::{self, Deed, State};
+use crate::project::GatedProject;
+use crate::state::{self, Operation, State};
 use crate::{terminal, unreadable};
 
 /// Git commands that bring in commits made elsewhere.
@@ -26,33 +25,39 @@ struct Caller {
     /// The agents that it runs under, each with its session where the host says.
     agents: Vec<(Host, Option<String>)>,
     /// Its process, then that one's parents.
-    lineage: Vec<Process>,
+    ancestors: Vec<Process>,
     /// Only git may take a pass. One that is left over stands for a commit that was made with no
     /// git hook, or for a dialog that was answered no.
     is_git: bool,
 }
 
 /// Answers one of git's hooks. `args` are the hook's name and git's process id.
-pub fn on_git_hook(args: &[String], mut input: impl Read) -> Result<(), String> {
+pub fn on_git_hook(args: &[String], mut input: impl Read) -> Result<(), Diagnostic> {
     let name = args.first().map_or("", String::as_str);
     let git = args.get(1).and_then(|id| id.parse().ok());
     let mut updates = Vec::new();
     let moves_refs = name == "reference-transaction";
     if moves_refs {
-        input.read_to_end(&mut updates).map_err(|error| error.to_string())?;
+        input.read_to_end(&mut updates).map_err(refusal)?;
     }
-    let folder = std::env::current_dir().map_err(|error| error.to_string())?;
-    let Some(site) = Site::find(&folder) else { return Ok(()) };
-    let deed = if name == "pre-push" { Deed::Push } else { Deed::Commit };
+    let folder = std::env::current_dir().map_err(refusal)?;
+    let Some(project) = GatedProject::find(&folder) else { return Ok(()) };
+    let operation = if name == "pre-push" { Operation::Push } else { Operation::Commit };
     let is_pulling = variable("GIT_REFLOG_ACTION").is_some_and(|it| it.starts_with("pull"));
-    if deed == Deed::Commit && is_pulling
-        || deed == Deed::Push && is_dry_run(git, &folder)
+    if operation == Operation::Commit && is_pulling
+        || operation == Operation::Push && is_dry_run(git, &folder)
         || moves_refs
             && (is_receiving(git) || !adds_commit(&String::from_utf8_lossy(&updates), &folder))
     {
         return Ok(());
     }
-    Caller { is_git: true, ..Caller::new(agents_of_this_shell(), git) }.authorise(&site, deed)
+    Caller { is_git: true, ..Caller::new(agents_of_this_shell(), git) }
+        .authorise(&project, operation)
+}
+
+/// The gate's refusals carry their remedy, since some hosts show only the first line.
+fn refusal(reason: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::new("gate", reason, "")
 }
 
 /// Git calls `pre-push` for a dry run too, and tells the hook nothing of it.
@@ -91,10 +96,9 @@ fn adds_commit(updates: &str, folder: &Path) -> bool {
         Vec::from_iter(fetched.lines().filter_map(|line| line.split('\t').next()).take(1000));
     // Reading every reflog is slow, so the refs alone get the first try.
     let is_new = |known: &[&str]| {
-        let mut git = Command::new("git");
-        git.args(["rev-list", "--ignore-missing", "-n1"]).args(&targets).arg("--not");
-        let found = git.args(known).args(&fetched).arg("--").output();
-        !found.is_ok_and(|found| found.status.success() && found.stdout.is_empty())
+        let git = Git::new(folder).args(["rev-list", "--ignore-missing", "-n1"]).args(&targets);
+        let found = git.args(["--not"]).args(known).args(&fetched).args(["--"]).bytes();
+        !found.is_ok_and(|found| found.is_empty())
     };
     !targets.is_empty() && is_new(&["--all"]) && is_new(&["--all", "--reflog"])
 }
@@ -106,41 +110,49 @@ fn agents_of_this_shell() -> Vec<(Host, Option<String>)> {
 
 impl Caller {
     fn new(agents: Vec<(Host, Option<String>)>, process: Option<u32>) -> Self {
-        Self { agents, lineage: process.map(process::lineage).unwrap_or_default(), is_git: false }
+        Self {
+            agents,
+            ancestors: process.map(process::ancestors).unwrap_or_default(),
+            is_git: false,
+        }
     }
 
-    fn authorise(&self, site: &Site, deed: Deed) -> Result<(), String> {
-        let what = if deed == Deed::Push { "this push" } else { "this commit" };
-        if let Some(fault) = &site.fault {
-            return Err(unreadable(what, fault));
+    fn authorise(&self, project: &GatedProject, operation: Operation) -> Result<(), Diagnostic> {
+        let what = if operation == Operation::Push { "this push" } else { "this commit" };
+        if let Some(fault) = &project.fault {
+            return Err(refusal(unreadable(what, fault)));
         }
-        let broken =
-            |error: io::Error| unreadable(what, &format!("{}: {error}", site.dir.display()));
-        let seek = |state: &mut State| match self.is_free(state, site, deed) {
-            true => None,
-            false => Some(self.spend(state, deed).map(|()| self.remember(state, deed))),
+        let broken = |error: io::Error| {
+            refusal(unreadable(what, format!("{}: {error}", project.dir.display())))
         };
-        let Some(mut verdict) = state::update(&site.dir, seek).map_err(broken)? else {
+        let seek = |state: &mut State| match self.is_free(state, project, operation) {
+            true => None,
+            false => Some(self.spend(state, operation).map(|()| self.remember(state, operation))),
+        };
+        let Some(mut verdict) = state::update(&project.dir, seek).map_err(broken)? else {
             return Ok(());
         };
         if verdict.is_err()
             && self.agents.is_empty()
             && terminal::confirms(&format!("allow {what}?"))
         {
-            verdict =
-                Ok(state::update(&site.dir, |state| self.remember(state, deed)).map_err(broken)?);
+            verdict = Ok(state::update(&project.dir, |state| self.remember(state, operation))
+                .map_err(broken)?);
         }
         let outcome = if verdict.is_ok() { "approved" } else { "denied" };
-        let _ = state::log(&site.dir, Host::Git, "", outcome, what);
-        verdict.map_err(|lack| lack.explain(what, self.agents.first().map(|(host, _)| *host)))
+        let _ = state::log(&project.dir, Host::Git, "", outcome, what);
+        verdict.map_err(|denial| {
+            refusal(denial.explain(what, self.agents.first().map(|(host, _)| *host)))
+        })
     }
 
     /// Whether the gate is off for this caller, or has already let its command through.
-    fn is_free(&self, state: &State, site: &Site, deed: Deed) -> bool {
+    fn is_free(&self, state: &State, project: &GatedProject, operation: Operation) -> bool {
         let is_pinned = self.sessions(state).iter().any(|&index| state.sessions[index].policy.git);
         let mut running = state.running.iter();
-        !(site.policy.git || is_pinned)
-            || running.any(|(process, allowed)| *allowed == deed && self.lineage.contains(process))
+        !(project.policy.git || is_pinned)
+            || running
+                .any(|(process, allowed)| *allowed == operation && self.ancestors.contains(process))
     }
 
     /// Where its sessions are in the state. With no id, the host's most recent one is meant.
@@ -152,8 +164,8 @@ impl Caller {
         self.agents.iter().filter_map(find).collect()
     }
 
-    fn spend(&self, state: &mut State, deed: Deed) -> Result<(), Lack> {
-        if self.is_git && self.take_pass(state, deed) {
+    fn spend(&self, state: &mut State, operation: Operation) -> Result<(), Denial> {
+        if self.is_git && self.take_pass(state, operation) {
             return Ok(());
         }
         let mut verdict = None;
@@ -168,28 +180,28 @@ impl Caller {
         verdict.unwrap_or_else(|| {
             // With no turn to end it, a checkpoint lasts until it expires.
             let (grant, at) =
-                state.waiting.filter(|(_, at)| is_fresh(*at)).ok_or(Lack::NoApproval)?;
+                state.waiting.filter(|(_, at)| is_fresh(*at)).ok_or(Denial::NoApproval)?;
             state.waiting = (grant == Grant::Checkpoint).then_some((grant, at));
             Ok(())
         })
     }
 
-    fn take_pass(&self, state: &mut State, deed: Deed) -> bool {
+    fn take_pass(&self, state: &mut State, operation: Operation) -> bool {
         state.passes.retain(|pass| is_fresh(pass.at));
         let index = state.passes.iter().position(|pass| {
             let is_its = |(host, id): &(Host, Option<String>)| {
                 *host == pass.host && id.as_ref().is_none_or(|id| *id == pass.session)
             };
             // An approved command may have cleared its environment.
-            pass.deed.is_none_or(|it| it == deed)
+            pass.operation.is_none_or(|it| it == operation)
                 && (self.agents.is_empty() || self.agents.iter().any(is_its))
         });
         index.map(|index| state.passes.remove(index)).is_some()
     }
 
-    fn remember(&self, state: &mut State, deed: Deed) {
+    fn remember(&self, state: &mut State, operation: Operation) {
         state.running.drain(..state.running.len().saturating_sub(MAX_RUNNING - 1));
-        state.running.extend(self.lineage.first().map(|process| (process.clone(), deed)));
+        state.running.extend(self.ancestors.first().map(|process| (process.clone(), operation)));
     }
 }
 
@@ -198,7 +210,7 @@ impl Caller {
 #[must_use]
 pub struct Permit(Option<(PathBuf, Process)>);
 
-/// Leave for this process to commit in `folder`. It spends an approval of the agent's turn that
+/// Permission for this process to commit in `folder`. It spends an approval of the agent's turn that
 /// started the process, or asks at the terminal. With the git gate off it is free.
 pub fn commit_permit(folder: &Path) -> Result<Permit, Error> {
     permit(folder, agents_of_this_shell())
@@ -210,16 +222,16 @@ pub fn commit_permit_in(folder: &Path, host: Host, session: &str) -> Result<Perm
 }
 
 fn permit(folder: &Path, agents: Vec<(Host, Option<String>)>) -> Result<Permit, Error> {
-    let Some(site) = Site::find(folder) else { return Ok(Permit(None)) };
+    let Some(project) = GatedProject::find(folder) else { return Ok(Permit(None)) };
     let caller = Caller::new(agents, Some(std::process::id()));
-    caller.authorise(&site, Deed::Commit).map_err(|reason| Error::usage(reason, ""))?;
-    Ok(Permit(caller.lineage.into_iter().next().map(|process| (site.dir, process))))
+    caller.authorise(&project, Operation::Commit)?;
+    Ok(Permit(caller.ancestors.into_iter().next().map(|process| (project.dir, process))))
 }
 
 impl Drop for Permit {
     fn drop(&mut self) {
         if let Some((dir, process)) = &self.0 {
-            // If this fails, the leave still ends with the process.
+            // If this fails, the permit still ends with the process.
             let _ = state::update(dir, |state| state.running.retain(|(it, _)| it != process));
         }
     }

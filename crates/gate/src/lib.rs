@@ -8,15 +8,17 @@ mod git;
 mod model;
 mod operator;
 mod phrase;
-mod policy;
 mod process;
+mod project;
 mod role;
 mod state;
 mod terminal;
 mod tool;
 
+use std::fmt::Display;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+use pi_eval_core::Diagnostic;
 use pi_eval_hooks::{Answer, Decision, Event, EventKind, Host};
 use pi_eval_shell::Act;
 
@@ -24,51 +26,52 @@ pub use self::git::on_git_hook;
 pub use self::git::{Permit, commit_permit, commit_permit_in};
 pub use self::operator::{Overview, approve, overview, summary};
 pub use self::phrase::Grant;
-pub use self::policy::Site;
+pub use self::project::GatedProject;
 pub use self::state::Entry;
-use self::state::{Approval, Session, Standing, State, Turn};
+use self::state::{Approval, ApprovalStatus, Session, State, Turn};
 
 /// One event, with all that is known about its project and session.
-struct Call<'a> {
+struct Handler<'a> {
     event: &'a Event,
-    site: &'a Site,
+    project: &'a GatedProject,
     state: &'a mut State,
     session: Session,
 }
 
 /// What the gates say to an event, whose folder is in the project `own`.
-pub fn on_event(event: &Event, own: Option<Site>) -> Answer {
+pub fn on_event(event: &Event, own: Option<GatedProject>) -> Answer {
     let acts = match &event.kind {
         EventKind::Tool(tool) => tool::acts(tool),
         _ => Vec::new(),
     };
-    let mut others = tool::other_sites(&acts, event, own.as_ref());
-    if let Some(fault) = others.iter().find_map(|site| site.fault.as_ref()) {
+    let mut others = tool::other_projects(&acts, event, own.as_ref());
+    if let Some(fault) = others.iter().find_map(|project| project.fault.as_ref()) {
         return Answer::block(unreadable(&tool::describe(&acts), fault));
     }
-    others.retain(|site| site.policy.git);
-    let Some(site) = own.or_else(|| others.pop()) else { return Answer::allow() };
-    let judge = |call: &mut Call| call.judge(&acts, !others.is_empty());
-    let answer = state::update(&site.dir, |state| Call::run(event, &site, state, judge));
+    others.retain(|project| project.policy.git);
+    let Some(project) = own.or_else(|| others.pop()) else { return Answer::allow() };
+    let judge = |handler: &mut Handler| handler.judge(&acts, !others.is_empty());
+    let answer = state::update(&project.dir, |state| Handler::run(event, &project, state, judge));
     let answer = answer.unwrap_or_else(|error| {
         let remedy = "check the free space and permissions there";
-        let fault = Some(format!("{}: {error}\n  remedy: {remedy}", site.dir.display()));
-        Call::run(event, &Site { fault, ..site }, &mut State::default(), judge)
+        let message = format!("{}: {error}", project.dir.display());
+        let fault = Some(Diagnostic::new("state", message, remedy).into());
+        Handler::run(event, &GatedProject { fault, ..project }, &mut State::default(), judge)
     });
     if answer.decision == Decision::Allow {
-        others.iter().for_each(|site| tool::leave_passes(site, event, &acts));
+        others.iter().for_each(|project| tool::leave_passes(project, event, &acts));
     }
     answer
 }
 
 /// Ends the turn with its approval, unless its stop was refused.
-pub fn after_stop(event: &Event, site: &Site, decision: &Decision) {
-    let end = |call: &mut Call| match decision {
-        Decision::Block(reason) => call.session.turn.echo = Some(hash(reason)),
-        _ => call.state.end_turn(&mut call.session),
+pub fn after_stop(event: &Event, project: &GatedProject, decision: &Decision) {
+    let end = |handler: &mut Handler| match decision {
+        Decision::Block(reason) => handler.session.turn.echo = Some(hash(reason)),
+        _ => handler.state.end_turn(&mut handler.session),
     };
     // State that cannot be written cannot be spent either.
-    let _ = state::update(&site.dir, |state| Call::run(event, site, state, end));
+    let _ = state::update(&project.dir, |state| Handler::run(event, project, state, end));
 }
 
 fn hash(text: &str) -> u64 {
@@ -76,27 +79,27 @@ fn hash(text: &str) -> u64 {
 }
 
 /// The refusal of a gate that cannot read its own files.
-fn unreadable(what: &str, fault: &str) -> String {
+fn unreadable(what: &str, fault: impl Display) -> String {
     format!("pi-eval: {what} is blocked until the operator mends this:\n{fault}")
 }
 
-impl Call<'_> {
+impl Handler<'_> {
     fn run<T>(
         event: &Event,
-        site: &Site,
+        project: &GatedProject,
         state: &mut State,
-        work: impl FnOnce(&mut Call) -> T,
+        work: impl FnOnce(&mut Handler) -> T,
     ) -> T {
         let known = state.take_session(event.host, &event.session);
         let mut session = known.unwrap_or_else(|| Session {
             host: event.host,
             id: event.session.clone(),
-            policy: site.policy.clone(),
+            policy: project.policy.clone(),
             model: None,
             used: Vec::new(),
             turn: Turn::default(),
         });
-        let pinned = std::mem::replace(&mut session.policy, site.policy.clone());
+        let pinned = std::mem::replace(&mut session.policy, project.policy.clone());
         if event.kind != EventKind::Start {
             session.policy.join(&pinned);
         }
@@ -109,9 +112,9 @@ impl Call<'_> {
         if names_model || event.model.is_some() {
             session.model.clone_from(&event.model);
         }
-        let mut call = Call { event, site, state, session };
-        let result = work(&mut call);
-        call.state.put_session(call.session);
+        let mut handler = Handler { event, project, state, session };
+        let result = work(&mut handler);
+        handler.state.put_session(handler.session);
         result
     }
 
@@ -131,7 +134,7 @@ impl Call<'_> {
             },
             EventKind::Other => Answer::allow(),
         };
-        match (&self.site.fault, &self.event.kind) {
+        match (&self.project.fault, &self.event.kind) {
             (Some(fault), EventKind::Start | EventKind::Prompt { .. }) => {
                 answer.with_notice(unreadable("every commit, push and judgment role", fault))
             }
@@ -157,7 +160,7 @@ impl Call<'_> {
         self.session.turn.id.clone_from(&self.event.turn);
         let answer = self.declare_roles(text);
         let claim = Grant::given_by(text).map(|grant| Approval {
-            standing: if typed { Standing::Proven } else { Standing::Claimed },
+            status: if typed { ApprovalStatus::Proven } else { ApprovalStatus::Claimed },
             transcript: self.event.transcript.clone(),
             ..Approval::proven(grant)
         });
@@ -177,6 +180,7 @@ impl Call<'_> {
 
     /// A failure to log changes no decision.
     fn log(&self, outcome: &str, detail: &str) {
-        let _ = state::log(&self.site.dir, self.event.host, &self.event.session, outcome, detail);
+        let _ =
+            state::log(&self.project.dir, self.event.host, &self.event.session, outcome, detail);
     }
 }

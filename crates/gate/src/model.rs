@@ -1,11 +1,12 @@
 //! The model gate.
 
+use pi_eval_core::Diagnostic;
 use pi_eval_core::secrets::{Scope, redact};
 use pi_eval_hooks::{Answer, Decision, Event, Host, variable};
 
 use crate::phrase::override_reason;
 use crate::role::{Opening, is_allowed};
-use crate::{Call, process, state, unreadable};
+use crate::{Handler, process, state, unreadable};
 
 /// Headless, Claude Code names its model only after the first reply. A full id on its command
 /// line tells sooner; an alias could stand for any version.
@@ -20,13 +21,13 @@ pub fn at_launch(event: &Event) -> Option<String> {
     named.filter(|model| model.starts_with("claude-")).map(str::to_owned)
 }
 
-impl Call<'_> {
+impl Handler<'_> {
     /// Notes the roles that a prompt declares, and halts it if the model is known to be wrong.
     pub(crate) fn declare_roles(&mut self, prompt: &str) -> Answer {
         let opening = Opening::of(prompt);
         let known = self.session.policy.roles.keys();
         let roles = Vec::from_iter(known.filter(|role| opening.declares(role)).cloned());
-        let fault = self.site.fault.as_deref().filter(|_| opening.may_declare_any());
+        let fault = self.project.fault.as_ref().filter(|_| opening.may_declare_any());
         if roles.is_empty() && fault.is_none() {
             return Answer::allow();
         }
@@ -49,15 +50,20 @@ impl Call<'_> {
         let model = self.session.model.as_deref().unwrap_or("a model not yet named");
         let detail =
             format!("{} on {model}: {}", roles.join(", "), redact(reason, Scope::Document));
-        let log = self.site.dir.join(state::LOG);
-        match state::log(&self.site.dir, self.event.host, &self.event.session, "override", &detail)
-        {
+        let log = self.project.dir.join(state::LOG);
+        match state::log(
+            &self.project.dir,
+            self.event.host,
+            &self.event.session,
+            "override",
+            &detail,
+        ) {
             Ok(()) => Answer::allow().with_notice(format!(
                 "pi-eval: model gate overridden; logged in {}",
                 log.display()
             )),
             Err(error) => {
-                Answer::block(unreadable("the override", &format!("{}: {error}", log.display())))
+                Answer::block(unreadable("the override", format!("{}: {error}", log.display())))
             }
         }
     }
@@ -74,11 +80,12 @@ impl Call<'_> {
         };
         let model = model.unwrap_or("a model that the host does not name");
         self.log("halted", &format!("{role} on {model}"));
-        let reason = format!(
-            "pi-eval model gate: halted, since the role `{role}` needs {} and {model} is running.\n  \
-             remedy: switch the model, or add the line `OVERRIDE MODEL GATE — reason` to the prompt.",
-            allowed.join(" or ")
+        let allowed = allowed.join(" or ");
+        let message = format!(
+            "pi-eval model gate: halted, since the role `{role}` needs {allowed} and {model} is running."
         );
-        Decision::Halt(reason).into()
+        let remedy =
+            "switch the model, or add the line `OVERRIDE MODEL GATE — reason` to the prompt.";
+        Decision::Halt(Diagnostic::new("model", message, remedy).to_string()).into()
     }
 }

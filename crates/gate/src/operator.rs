@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::approval::WAIT_MINUTES;
 use crate::phrase::Grant;
-use crate::policy::Site;
+use crate::project::GatedProject;
 use crate::state::{self, Entry};
 use crate::terminal;
 
@@ -28,19 +28,19 @@ pub struct Overview {
 
 /// The gates that hold in `folder`, and what they last did.
 pub fn overview(folder: &Path) -> Result<Overview, Error> {
-    let Some(site) = readable_site(folder)? else { return Ok(Overview::default()) };
-    let log = site.dir.join(state::LOG);
+    let Some(project) = readable_project(folder)? else { return Ok(Overview::default()) };
+    let log = project.dir.join(state::LOG);
     let text = std::fs::read_to_string(&log).unwrap_or_default();
     let entries = text.lines().rev().filter_map(|line| serde_json::from_str(line).ok());
     let mut recent = Vec::from_iter(entries.take(RECENT_ENTRIES));
     recent.reverse();
-    Ok(Overview { gates: site.policy, log: Some(log), recent })
+    Ok(Overview { gates: project.policy, log: Some(log), recent })
 }
 
 /// Asks at the terminal, then leaves an approval for the next turn or git command in `folder`.
 /// Returns the minutes for which it waits.
 pub fn approve(folder: &Path, grant: Grant) -> Result<i64, Error> {
-    let site = readable_site(folder)?.ok_or_else(|| {
+    let project = readable_project(folder)?.ok_or_else(|| {
         Error::usage(
             "the git gate is off here",
             "run this in a project whose [gate] has git = true",
@@ -54,16 +54,18 @@ pub fn approve(folder: &Path, grant: Grant) -> Result<i64, Error> {
         let remedy = "the operator must run this in a terminal of their own, outside any agent, and answer y";
         return Err(Error::usage("nothing is approved, since no person confirmed it", remedy));
     }
-    state::update(&site.dir, |state| state.waiting = Some((grant, state::now()))).map_err(
-        |error| Error::usage(format!("{}: {error}", site.dir.display()), "check its permissions"),
+    state::update(&project.dir, |state| state.waiting = Some((grant, state::now()))).map_err(
+        |error| {
+            Error::usage(format!("{}: {error}", project.dir.display()), "check its permissions")
+        },
     )?;
     Ok(WAIT_MINUTES)
 }
 
-fn readable_site(folder: &Path) -> Result<Option<Site>, Error> {
-    match Site::find(folder) {
-        Some(Site { fault: Some(fault), .. }) => Err(Error::usage(fault, "")),
-        site => Ok(site),
+fn readable_project(folder: &Path) -> Result<Option<GatedProject>, Error> {
+    match GatedProject::find(folder) {
+        Some(GatedProject { fault: Some(fault), .. }) => Err(fault.into()),
+        project => Ok(project),
     }
 }
 

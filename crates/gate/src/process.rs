@@ -10,7 +10,7 @@ pub struct Process {
 }
 
 /// The process with this id, then its parent, and so on.
-pub fn lineage(id: u32) -> Vec<Process> {
+pub fn ancestors(id: u32) -> Vec<Process> {
     const MAX_DEPTH: usize = 64;
     let look_up =
         |id| parent_and_start(id).map(|(parent, started)| (Process { id, started }, parent));

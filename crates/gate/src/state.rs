@@ -27,7 +27,7 @@ pub struct State {
     pub waiting: Option<(Grant, i64)>,
     pub passes: Vec<Pass>,
     /// Approved processes. One git command calls several hooks.
-    pub running: Vec<(Process, Deed)>,
+    pub running: Vec<(Process, Operation)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -59,14 +59,15 @@ pub struct Turn {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Approval {
     pub grant: Grant,
-    pub standing: Standing,
+    #[serde(rename = "standing")]
+    pub status: ApprovalStatus,
     pub at: i64,
     pub transcript: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum ApprovalStatus {
     /// It was in a prompt, whose author is not yet known.
     Claimed,
     Proven,
@@ -79,7 +80,8 @@ pub struct Pass {
     pub host: Host,
     pub session: String,
     /// None if the command could be either.
-    pub deed: Option<Deed>,
+    #[serde(rename = "deed")]
+    pub operation: Option<Operation>,
     /// It hangs on a dialog, whose answer no hook hears.
     pub is_asked: bool,
     pub at: i64,
@@ -87,7 +89,7 @@ pub struct Pass {
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Deed {
+pub enum Operation {
     Commit,
     Push,
 }

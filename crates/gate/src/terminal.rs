@@ -9,7 +9,7 @@ use pi_eval_hooks::Host;
 
 use crate::phrase::Grant;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Whether a person says yes. Under an agent, or with no terminal, nobody is asked.
 pub fn confirms(question: &str) -> bool {
@@ -32,5 +32,5 @@ fn ask(question: &str) -> Option<String> {
     write!(terminal, "pi-eval: {question} [y/N] ").ok()?;
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || sender.send(BufReader::new(terminal).lines().next()));
-    receiver.recv_timeout(PATIENCE).ok()??.ok()
+    receiver.recv_timeout(TIMEOUT).ok()??.ok()
 }

@@ -2,13 +2,14 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use pi_eval_core::Diagnostic;
 use pi_eval_hooks::{Answer, Decision, Event, Tool};
 use pi_eval_shell::{self as shell, Act, Kind, Times};
 
-use crate::approval::Lack;
-use crate::policy::Site;
-use crate::state::{self, Deed, Pass, now};
-use crate::{Call, unreadable};
+use crate::approval::Denial;
+use crate::project::GatedProject;
+use crate::state::{self, Operation, Pass, now};
+use crate::{Handler, unreadable};
 
 /// What a tool call would do that the git gate cares about.
 pub fn acts(tool: &Tool) -> Vec<Act> {
@@ -39,29 +40,33 @@ fn tampering(path: &Path) -> Option<Act> {
 }
 
 /// The gated projects that `acts` reach, other than the session's own.
-pub fn other_sites(acts: &[Act], event: &Event, own: Option<&Site>) -> Vec<Site> {
+pub fn other_projects(
+    acts: &[Act],
+    event: &Event,
+    own: Option<&GatedProject>,
+) -> Vec<GatedProject> {
     let folders = acts.iter().filter_map(|act| act.folder.as_ref());
     let mut folders: Vec<&PathBuf> = folders.filter(|folder| **folder != event.folder).collect();
     folders.sort();
     folders.dedup();
-    let sites = folders.into_iter().filter_map(|folder| Site::find(folder));
-    sites.filter(|site| own.is_none_or(|own| own.dir != site.dir)).collect()
+    let projects = folders.into_iter().filter_map(|folder| GatedProject::find(folder));
+    projects.filter(|project| own.is_none_or(|own| own.dir != project.dir)).collect()
 }
 
 /// Lets approved `acts` through the git hooks of another project.
-pub fn leave_passes(site: &Site, event: &Event, acts: &[Act]) {
+pub fn leave_passes(project: &GatedProject, event: &Event, acts: &[Act]) {
     // If this fails, git's hook there refuses and says why.
-    let _ = state::update(&site.dir, |state| state.passes.extend(passes(event, acts, false)));
+    let _ = state::update(&project.dir, |state| state.passes.extend(passes(event, acts, false)));
 }
 
 fn passes(event: &Event, acts: &[Act], is_asked: bool) -> Vec<Pass> {
     let pass = |act: &Act| {
-        let deed = match act.kind {
-            Kind::Commit => Some(Deed::Commit),
-            Kind::Push => Some(Deed::Push),
+        let operation = match act.kind {
+            Kind::Commit => Some(Operation::Commit),
+            Kind::Push => Some(Operation::Push),
             Kind::Tamper | Kind::Unknown => None,
         };
-        Pass { host: event.host, session: event.session.clone(), deed, is_asked, at: now() }
+        Pass { host: event.host, session: event.session.clone(), operation, is_asked, at: now() }
     };
     acts.iter().map(pass).collect()
 }
@@ -74,7 +79,7 @@ pub fn describe(acts: &[Act]) -> String {
     }
 }
 
-impl Call<'_> {
+impl Handler<'_> {
     pub(crate) fn check_acts(&mut self, acts: &[Act], is_gated_elsewhere: bool) -> Answer {
         // A later call means that the dialog about an earlier one is over.
         self.state.passes.retain(|it| !(it.is_asked && self.session.holds(it.host, &it.session)));
@@ -82,7 +87,7 @@ impl Call<'_> {
             return Answer::allow();
         }
         let what = describe(acts);
-        if let Some(fault) = &self.site.fault {
+        if let Some(fault) = &self.project.fault {
             return Answer::block(unreadable(&what, fault));
         }
         if !self.session.policy.git && !is_gated_elsewhere {
@@ -90,10 +95,9 @@ impl Call<'_> {
         }
         if let Some(act) = acts.iter().find(|act| act.kind == Kind::Tamper) {
             self.log("denied", "a change to the gate");
-            return Answer::block(format!(
-                "pi-eval git gate: blocked: {}\n  remedy: the operator can do this in a terminal of their own.",
-                act.what
-            ));
+            let message = format!("pi-eval git gate: blocked: {}", act.what);
+            let remedy = "the operator can do this in a terminal of their own.";
+            return Answer::block(Diagnostic::new("tamper", message, remedy).to_string());
         }
         self.seek_approval(acts, &what)
     }
@@ -111,11 +115,11 @@ impl Call<'_> {
         let is_single = matches!(acts, [Act { times: Times::Once, .. }]);
         let (outcome, decision) = match self.state.spend(&mut self.session, is_single) {
             Ok(()) => ("approved", Decision::Allow),
-            Err(Lack::Unconfirmed) => (
+            Err(Denial::Unconfirmed) => (
                 "asked",
                 Decision::Ask(format!("pi-eval git gate: allow {what}? It needs a person's yes.")),
             ),
-            Err(lack) => ("denied", Decision::Block(lack.explain(what, Some(self.event.host)))),
+            Err(denial) => ("denied", Decision::Block(denial.explain(what, Some(self.event.host)))),
         };
         if !matches!(decision, Decision::Block(_)) {
             self.state.passes.extend(passes(self.event, acts, decision != Decision::Allow));

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use pi_eval_core::secrets::{Scope, redact_bytes};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::git::Git;
 use crate::patch::{self, MAX_FILE_BYTES, Version};
 use crate::tree::{Entry, MAX_FILES, Mode, at, holds, is_clutter};
 use crate::{PrivateFolder, Tree, parallel};
@@ -56,13 +56,7 @@ impl WorkingCopy {
             "-c core.looseCompression=0 add --all",
             "-c gc.auto=0 -c maintenance.auto=false commit --quiet --allow-empty --message=Start",
         ];
-        let run = |step: &&str| {
-            let mut git = Command::new("git");
-            git.args(step.split(' ')).current_dir(&self.path).env_clear();
-            git.envs(crate::search_path().map(|path| ("PATH", path)));
-            git.env("GIT_CONFIG_NOSYSTEM", "1").stdin(Stdio::null());
-            git.output().is_ok_and(|output| output.status.success())
-        };
+        let run = |step: &&str| Git::isolated(&self.path).args(step.split(' ')).bytes().is_ok();
         let _ = self.start.is_repository && STEPS.iter().all(run);
     }
 

@@ -1,11 +1,10 @@
 //! An agent with the loop, as a back end for workspace tasks. Its reply is the last diff, and its
 //! cost is that of all the author's turns and all the reviews.
 
-use std::sync::LazyLock;
 use std::time::Duration;
 
-use pi_eval_core::Error;
 use pi_eval_core::evidence::{Attestation, Check, Resolved};
+use pi_eval_core::{Error, pattern};
 use pi_eval_runner::backend::{Backend, BoxFuture, Failure, FailureKind, Tab};
 use pi_eval_runner::config::{Config, Project, ReviewSettings};
 use pi_eval_runner::{Caller, Estimate, Exchange, Folder, Line, Outcome, Reply, Request};
@@ -18,7 +17,6 @@ use crate::driver::Review;
 use crate::finding::Response;
 use crate::machine::{Decision, Machine};
 use crate::panel::{Call, Panel};
-use crate::reply::pattern;
 use crate::reviewer::disarmed;
 use crate::rules::Rules;
 use crate::settings::{fault, load_settings, rules_of};
@@ -27,7 +25,7 @@ use crate::settings::{fault, load_settings, rules_of};
 const LOOP: u32 = 1;
 const NEEDS_A_WORKSPACE: &str = "a reviewer reads a change to files, and this task makes none";
 
-pattern!(RESPONSE, r"(?im)^[\W\d]*(F\d+-\d+)\W+(fixed|rejected)\b(.*)");
+pattern!(RESPONSE: Regex = r"(?im)^[\W\d]*(F\d+-\d+)\W+(fixed|rejected)\b(.*)");
 
 /// What a config with a `reviewer` is made of.
 pub struct Parts {

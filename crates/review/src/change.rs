@@ -7,7 +7,7 @@ use crate::rules::Rules;
 use crate::secrets::{holds_keys, redact};
 
 /// A change that needs more prompts than this is not reviewed.
-const MOST_PARTS: usize = 10;
+const MAX_PARTS: usize = 10;
 const FILE_HEADER: &str = "diff --git ";
 const SUBMODULE: &str = "Submodule ";
 
@@ -77,9 +77,9 @@ impl Change {
     /// The whole change, in parts of about `bytes` at most. Files stay whole where they can.
     pub(crate) fn parts(&self, bytes: usize) -> Result<Vec<String>, String> {
         let size: usize = self.files.iter().map(FileChange::size).sum();
-        if size > bytes * MOST_PARTS {
+        if size > bytes * MAX_PARTS {
             return Err(format!(
-                "the change is too large: {size} bytes, and the most is {MOST_PARTS} parts of {bytes}; split the work, ignore generated files, or raise `part_bytes` under [review]"
+                "the change is too large: {size} bytes, and the most is {MAX_PARTS} parts of {bytes}; split the work, ignore generated files, or raise `part_bytes` under [review]"
             ));
         }
         let mut parts: Vec<String> = Vec::new();

@@ -7,7 +7,7 @@ use crate::finding::Entry;
 use crate::machine::{Decision, Input, Machine, Step};
 use crate::panel::Panel;
 use crate::prompt::{self, Part, Role};
-use crate::reply::{self, Form};
+use crate::reply::{self, Verdicts};
 use crate::rules::Rules;
 
 /// A task, and the loop that reviews the work on it.
@@ -29,11 +29,11 @@ impl Review {
     pub async fn stop(&mut self, diff: &str, panel: &mut Panel<'_>) -> Decision {
         let change = Change::parse(diff);
         let step = self.machine.hear(Input::Stop(change.shape(self.machine.rules())));
-        self.carry(step, &change, panel).await
+        self.run_steps(step, &change, panel).await
     }
 
     /// Takes `step` and all that follow from it.
-    pub(crate) async fn carry(
+    pub(crate) async fn run_steps(
         &mut self,
         mut step: Step,
         change: &Change,
@@ -68,7 +68,7 @@ impl Review {
     async fn examine(
         &self,
         role: Role,
-        form: Form,
+        form: Verdicts,
         change: &Change,
         panel: &mut Panel<'_>,
         prompt: impl Fn(Part) -> String,

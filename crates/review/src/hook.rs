@@ -10,19 +10,16 @@ use pi_eval_hooks::{Answer, Event, Host};
 use pi_eval_report::words::some_of;
 use pi_eval_runner::system::runtime;
 
+use crate::advance::advance;
 use crate::change::Change;
 use crate::machine::{Decision, Input, Step};
 use crate::message::{notice, to_author, to_user};
 use crate::panel::{Call, Panel};
-use crate::plan;
 use crate::reviewer::on_path;
-use crate::state::{State, is_another};
-use crate::store::{Loaded, Locked, Store};
+use crate::state::{CANCELLED_BY_AGENT, KILLED, State, is_another};
+use crate::store::{Loaded, LockedStore, Store};
 
 const POLL: Duration = Duration::from_millis(100);
-pub(crate) const KILLED: &str =
-    "the hook was killed in the middle of a round, or ran over its host's time limit";
-pub(crate) const CANCELLED_BY_AGENT: &str = "it was cancelled from an agent's shell";
 const IDLE_ITEM: &str = "the plan waits, since nothing was done for this item. To drop the item, \
     run `pi-eval review cancel`, tick it, and plan again from the checklist.";
 const TO_GO_ON: &str = "To go on, run `pi-eval review run` in your own terminal, or have the agent \
@@ -56,7 +53,7 @@ pub(crate) struct Stop<'a> {
 impl Stop<'_> {
     /// Whatever breaks, the user is let go and told that there was no review.
     pub fn answer(&self) -> Answer {
-        let (_turn, state) = match guarded(|| self.take_turn()) {
+        let (_turn, state) = match guarded(|| self.begin_stop()) {
             Ok(Ok(taken)) => taken,
             Ok(Err(answer)) => return answer,
             Err(reason) => return give_up(self.store, None, &reason),
@@ -83,7 +80,7 @@ impl Stop<'_> {
 
     /// Waits for any other hook to finish, and marks the stop as begun. The error is the answer to
     /// a stop that needs no decision.
-    fn take_turn(&self) -> Result<Result<(File, State), Answer>, Error> {
+    fn begin_stop(&self) -> Result<Result<(File, State), Answer>, Error> {
         let (began, mut has_waited) = (Instant::now(), false);
         loop {
             let files = self.store.lock()?;
@@ -91,13 +88,15 @@ impl Stop<'_> {
                 return Ok(Err(answer));
             }
             let mut state = files.state()?;
-            if let Some(answer) = self.for_a_bystander(&files, &mut state)? {
+            if let Some(answer) = self.for_another_session(&files, &mut state)? {
                 return Ok(Err(answer));
             }
             let machine = &mut state.review.machine;
-            let Some(turn) = self.store.try_take_turn()? else {
+            let Some(turn) = self.store.try_lock_stop()? else {
                 if began.elapsed().as_secs() > machine.rules().timeout + 60 {
-                    return Ok(Err(tell("not reviewed yet: another hook is still at work")));
+                    return Ok(Err(allow_with_notice(
+                        "not reviewed yet: another hook is still at work",
+                    )));
                 }
                 has_waited |= state.stopping.is_some();
                 drop(files);
@@ -118,36 +117,44 @@ impl Stop<'_> {
             files.save(&mut state)?;
             return Ok(match state.is_armed() {
                 true => Ok((turn, state)),
-                false => Err(tell(&format!("not reviewed: {KILLED}"))),
+                false => Err(allow_with_notice(&format!("not reviewed: {KILLED}"))),
             });
         }
     }
 
     /// The answer to a session that the loop does not hold.
-    fn for_a_bystander(&self, files: &Locked, state: &mut State) -> Result<Option<Answer>, Error> {
+    fn for_another_session(
+        &self,
+        files: &LockedStore,
+        state: &mut State,
+    ) -> Result<Option<Answer>, Error> {
         // It may be an agent that the reviewer or a check runs, and would wait for itself.
         let stopping = state.stopping.as_ref().filter(|it| is_another(self.session, it));
         if stopping.is_some() && self.store.is_busy() {
-            return Ok(Some(tell("not reviewed yet: another session's stop is under review")));
+            return Ok(Some(allow_with_notice(
+                "not reviewed yet: another session's stop is under review",
+            )));
         }
-        if !state.is_bystander(self.session) {
+        if !state.is_another_session(self.session) {
             return Ok(None);
         }
-        if !plan::is_driven(state) {
+        if !state.is_driven() {
             state.note("another session than the author's stopped with no review");
             files.save(state)?;
         }
         let remedy = "`pi-eval review resume` hands it over";
-        Ok(Some(tell(&format!("not reviewed: the loop belongs to another session; {remedy}"))))
+        Ok(Some(allow_with_notice(&format!(
+            "not reviewed: the loop belongs to another session; {remedy}"
+        ))))
     }
 
     fn without_a_loop(&self, loaded: Loaded) -> Result<Option<Answer>, Error> {
         let answer = match loaded {
             Loaded::State(state, _) if state.is_armed() => return Ok(None),
             Loaded::State(state, _) if state.notes.iter().any(|it| it == CANCELLED_BY_AGENT) => {
-                tell(&format!("not reviewed: {CANCELLED_BY_AGENT}"))
+                allow_with_notice(&format!("not reviewed: {CANCELLED_BY_AGENT}"))
             }
-            Loaded::Tampered(fault) => tell(&format!("not reviewed: {fault}")),
+            Loaded::Tampered(fault) => allow_with_notice(&format!("not reviewed: {fault}")),
             Loaded::State(..) | Loaded::Nothing => Answer::allow(),
         };
         self.store.mark(false)?;
@@ -176,11 +183,11 @@ impl Stop<'_> {
         }
         match step {
             Step::Decided(_) => Ok(false),
-            step => self.consult(state, step, &change, deadline),
+            step => self.ask_reviewer(state, step, &change, deadline),
         }
     }
 
-    fn consult(
+    fn ask_reviewer(
         &self,
         state: &mut State,
         step: Step,
@@ -191,13 +198,14 @@ impl Stop<'_> {
         let (line, is_edited) = state.reviewers.open()?;
         let (store, id, mut recorded) = (self.store, &state.id, Ok(()));
         let mut record = |call: Call| {
-            let kept = keep(store, id, &call);
+            let kept = record_call(store, id, &call);
             recorded = std::mem::replace(&mut recorded, Ok(())).and(kept);
         };
         let time = deadline.saturating_duration_since(Instant::now());
         let mut panel = Panel::new(&line, time, &mut record);
-        runtime
-            .block_on(self.unless_cancelled(id, state.review.carry(step, change, &mut panel)))?;
+        runtime.block_on(
+            self.unless_cancelled(id, state.review.run_steps(step, change, &mut panel)),
+        )?;
         recorded.map(|()| is_edited)
     }
 
@@ -245,7 +253,7 @@ impl Stop<'_> {
         if !state.is_current(&change) {
             lines.push("the files changed during the review, which does not cover that".into());
         } else if state.plan.is_some() {
-            match plan::advance(self.store, self.host.map(|host| (host, self.session))) {
+            match advance(self.store, self.host.map(|host| (host, self.session))) {
                 Ok(Some(next)) => return Ok(Some(next)),
                 Ok(None) => lines.push("every item of the plan is committed".into()),
                 Err(error) => lines.push(format!("the item is not committed: {error}\n{TO_GO_ON}")),
@@ -267,7 +275,7 @@ fn give_up(store: &Store, id: Option<&str>, reason: &str) -> Answer {
         }
         Ok(())
     });
-    tell(&format!("not reviewed: {reason}"))
+    allow_with_notice(&format!("not reviewed: {reason}"))
 }
 
 fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, String> {
@@ -275,13 +283,13 @@ fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, String> {
     done.map_err(|error| error.to_string())
 }
 
-fn still_armed(files: &Locked, id: &str) -> Result<State, Error> {
+fn still_armed(files: &LockedStore, id: &str) -> Result<State, Error> {
     let state = Some(files.state()?).filter(|state| state.id == id && state.is_armed());
     state.ok_or_else(|| Error::usage("the loop was cancelled during the round", ""))
 }
 
 /// Records a call at once, so that a kill later in the round does not hide what it cost.
-fn keep(store: &Store, id: &str, call: &Call) -> Result<(), Error> {
+fn record_call(store: &Store, id: &str, call: &Call) -> Result<(), Error> {
     let files = store.lock()?;
     store.record(id, call)?;
     let mut state = files.state()?;
@@ -307,7 +315,7 @@ async fn check(state: &State, root: &Path, deadline: Instant) -> Option<Input> {
     None
 }
 
-fn tell(line: &str) -> Answer {
+fn allow_with_notice(line: &str) -> Answer {
     Answer::allow().with_notice(notice(line))
 }
 

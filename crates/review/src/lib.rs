@@ -5,13 +5,13 @@
 
 #![warn(missing_docs)]
 
+mod advance;
 mod as_backend;
 mod change;
 mod checks;
 mod commands;
 mod driver;
 mod finding;
-mod git;
 mod hook;
 mod machine;
 mod message;
@@ -21,24 +21,27 @@ mod prompt;
 mod reply;
 mod reviewer;
 mod rules;
+mod sealed;
 mod secrets;
 mod settings;
+mod stage;
 mod state;
 mod status;
 mod store;
+mod worktree;
 
 pub use self::as_backend::Parts;
 pub use self::change::Change;
-pub use self::commands::{answer, cancel, respond, resume, start, status};
+pub use self::commands::{answer, cancel, plan, respond, resume, run, start, status};
 pub use self::driver::Review;
 pub use self::finding::{Entry, Finding, Kind, Response, Settled, Standing};
 pub use self::hook::{on_stop, on_unreadable_stop};
 pub use self::machine::{Decision, Input, Machine, Round, Shape, Step};
 pub use self::message::to_author;
 pub use self::panel::{Call, Panel};
-pub use self::plan::{plan, run};
 pub use self::prompt::Role;
 pub use self::rules::Rules;
 pub use self::settings::{load_settings, rules_of};
+pub use self::stage::Stage;
 pub use self::state::Setup;
-pub use self::status::{ReviewReport, Stage};
+pub use self::status::ReviewReport;

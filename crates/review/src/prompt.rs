@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::change::digest;
 use crate::finding::{Entry, Settled};
-use crate::reply::{self, Form};
+use crate::reply::{self, Verdicts};
 use crate::secrets::redact;
 
 /// What a model is asked to be. A prompt's first line is `ROLE: ` and this name.
@@ -132,7 +132,7 @@ pub(crate) fn again(prompt: &str, fault: &str) -> String {
     )
 }
 
-fn findings_format(Form { key, clean, other }: Form, round: usize) -> String {
+fn findings_format(Verdicts { key, clean, other }: Verdicts, round: usize) -> String {
     format!(
         "If you find nothing that must change, reply with this line alone:\n\n{key}: {clean}\n\n\
         Otherwise reply in this form, with one entry for each finding:\n\n{key}: {other}\n\n\

@@ -22,10 +22,10 @@ const CLIS: [(Host, BackendKind, &str, &[&str]); 4] = [
 
 /// The reviewer, or those to choose it from once the author's vendor is known.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Reviewers(Vec<Frozen>);
+pub(crate) struct Reviewers(Vec<Snapshot>);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-struct Frozen {
+struct Snapshot {
     name: String,
     /// What its paths are relative to.
     file: PathBuf,
@@ -72,7 +72,7 @@ impl Reviewers {
         let file = folder.join(config.file().unwrap_or(Project::FILE.as_ref()));
         let digest = program_digest(&line);
         let missing_key = line.backend().require_key().err().map(|failure| failure.message);
-        Ok(Self(vec![Frozen {
+        Ok(Self(vec![Snapshot {
             name: config.name,
             file,
             settings: config.settings,
@@ -86,7 +86,7 @@ impl Reviewers {
         let frozen = |&(host, backend, program, _): &(Host, BackendKind, &str, &[&str])| {
             let command = Some(vec![on_path(program)?.to_str()?.to_owned()]);
             let settings = Settings { backend, command, ..Settings::default() };
-            Some(Frozen {
+            Some(Snapshot {
                 name: host.to_string(),
                 file: folder.join(Project::FILE),
                 settings,
@@ -105,7 +105,7 @@ impl Reviewers {
     /// Keeps one from another vendor than the author's, or else the author's own CLI.
     pub fn choose_for(&mut self, author: Host, model: Option<&str>) {
         let model = model.unwrap_or_default().to_lowercase();
-        let closeness = |frozen: &Frozen| {
+        let closeness = |frozen: &Snapshot| {
             let cli = CLIS.iter().find(|cli| cli.1 == frozen.settings.backend);
             cli.map(|(host, .., marks)| {
                 (*host == author, marks.iter().any(|it| model.contains(it)))
@@ -134,7 +134,8 @@ impl Reviewers {
     /// not be called from async code.
     pub fn open(&self) -> Result<(Line, bool), Error> {
         let lost = || Error::usage("the loop has no reviewer", "start it again");
-        let Frozen { name, file, settings, digest, .. } = self.0.first().ok_or_else(lost)?.clone();
+        let Snapshot { name, file, settings, digest, .. } =
+            self.0.first().ok_or_else(lost)?.clone();
         let config = Config::new(name, settings).placed_at(file).with_runtime_model();
         let line = Exchange::new(1, None).open(&config)?;
         let has_changed = digest != program_digest(&line);

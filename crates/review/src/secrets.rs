@@ -1,14 +1,11 @@
 //! Keeps keys out of prompts and of the loop's files.
 
-use std::sync::LazyLock;
-
+use pi_eval_core::pattern;
 use pi_eval_core::secrets::{self, Scope};
 use regex::Regex;
 
-use crate::reply::pattern;
-
 pattern!(
-    KEY_FILE,
+    KEY_FILE: Regex =
     r"(?i)^(?:\.env(?:\..*)?|.*\.env|\.envrc|.*\.(?:pem|key|p12|pfx|tfvars)|id_(?:rsa|dsa|ecdsa|ed25519)|\.(?:netrc|npmrc|pypirc|pgpass|git-credentials)|\.?(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|txt))?|auth\.json)$"
 );
 

@@ -16,13 +16,19 @@ use crate::change::{Change, FileChange, digest};
 use crate::checks::Check;
 use crate::driver::Review;
 use crate::finding::Settled;
-use crate::git::Git;
 use crate::machine::Machine;
 use crate::panel::Call;
 use crate::plan::Plan;
 use crate::reviewer::Reviewers;
 use crate::secrets::redact;
 use crate::settings::{load_settings, rules_of};
+use crate::worktree::WorkTree;
+
+/// Stands for the session of an agent that `review run` starts, whose own stops then pass.
+pub(crate) const OWN_SESSION: &str = "pi-eval review run";
+pub(crate) const KILLED: &str =
+    "the hook was killed in the middle of a round, or ran over its host's time limit";
+pub(crate) const CANCELLED_BY_AGENT: &str = "it was cancelled from an agent's shell";
 
 /// What the command line adds to the `[review]` table.
 #[derive(Debug, Clone, Default)]
@@ -122,14 +128,14 @@ impl State {
             _ => Err(Error::usage("a check holds a key", "let it read the key from a variable")),
         };
         // Fails here, and not at the first stop, if git cannot use the repository.
-        Git(repo).line(&["rev-parse", "--git-dir"])?;
+        WorkTree(repo).line(&["rev-parse", "--git-dir"])?;
         let ledger = earlier.filter(|_| !setup.fresh).map(Self::users_answers).unwrap_or_default();
         let started = Timestamp::now();
         Ok(Self {
             id: digest(&format!("{started} {}", std::process::id()))[..12].to_owned(),
             started,
             serial: 0,
-            baseline: Git(repo).head(),
+            baseline: WorkTree(repo).head(),
             review: Review {
                 task: redact(task),
                 machine: Machine::new(rules_of(&settings), ledger),
@@ -156,9 +162,14 @@ impl State {
         !self.review.machine.has_ended() && self.plan.as_ref().is_none_or(Plan::has_begun)
     }
 
+    /// Whether `review run` makes the stops, for an agent that it starts.
+    pub fn is_driven(&self) -> bool {
+        self.author.as_deref() == Some(OWN_SESSION)
+    }
+
     /// The change that is under review, as it is now.
     pub fn change(&self, repo: &Repo) -> Result<Change, Error> {
-        let mut change = Git(repo).change(self.baseline.as_deref())?;
+        let mut change = WorkTree(repo).change(self.baseline.as_deref())?;
         change.files.retain(|file| self.covers(file));
         Ok(change)
     }
@@ -185,7 +196,7 @@ impl State {
     }
 
     /// Whether a stop comes from another session than the author's. One with no id does not.
-    pub fn is_bystander(&self, session: &str) -> bool {
+    pub fn is_another_session(&self, session: &str) -> bool {
         self.author.as_ref().is_some_and(|author| {
             is_another(session, author) && session_of_this_shell().as_ref() != Some(author)
         })

@@ -1,32 +1,29 @@
 //! The loop's files: locked, written atomically, and sealed so that a change to them shows.
 //!
 //! They are in the working tree, since a sandboxed agent must be able to respond and may not write
-//! to `.git`. A witness in the git folder outlives their deletion and dates them.
+//! to `.git`. A note of the last save, in the git folder, outlives their deletion and dates them.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use pi_eval_core::Error;
-use pi_eval_core::file::replace_file;
 use pi_eval_process::git::Repo;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::machine::Decision;
+use crate::machine::{Decision, Input};
 use crate::panel::Call;
-use crate::state::State;
-use crate::status::Stage;
+use crate::sealed::{self, VERSION, unwritable};
+use crate::stage::Stage;
+use crate::state::{KILLED, State};
 
-const VERSION: u64 = 1;
 const FOLDER: &str = ".pi-eval/review";
 const STATE: &str = "state.json";
 const RESULT: &str = "result.json";
-const WITNESS: &str = "pi-eval-review.json";
+const LAST_SAVE: &str = "pi-eval-review.json";
 const ARMED: &str = "pi-eval-review.armed";
-const SEAL_CONTEXT: &str = "pi-eval review files, version 1";
 
 /// The files of one working tree's loop.
 pub(crate) struct Store {
@@ -45,14 +42,14 @@ pub(crate) enum Loaded {
 
 /// The latest save that could reach the git folder.
 #[derive(Serialize, Deserialize)]
-struct Witness {
+struct LastSave {
     id: String,
     started: Timestamp,
     serial: u64,
 }
 
 /// The files, locked against other processes.
-pub(crate) struct Locked<'a> {
+pub(crate) struct LockedStore<'a> {
     store: &'a Store,
     _lock: Option<File>,
 }
@@ -71,13 +68,49 @@ impl Store {
         std::iter::successors(Repo::find(folder), outer).map(Self::of)
     }
 
+    /// The store of the working tree that holds `folder`.
+    pub fn nearest(folder: &Path) -> Result<Self, Error> {
+        Self::around(folder).next().ok_or_else(|| {
+            let message = format!("{} is in no git repository", folder.display());
+            Error::usage(message, "run this in one, or make one with `git init`")
+        })
+    }
+
+    /// The nearest store that has held a loop, or else the nearest of all.
+    pub fn in_use(folder: &Path) -> Result<Self, Error> {
+        Self::around(folder).find(Self::was_ever_used).map_or_else(|| Self::nearest(folder), Ok)
+    }
+
+    /// Changes the state, unless a hook is deciding a stop.
+    pub fn between_stops<T>(
+        &self,
+        change: impl FnOnce(&mut State) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        if !self.was_ever_used() {
+            let remedy = "run `pi-eval review start \"TASK\"` or `pi-eval review plan SPEC`";
+            return Err(Error::usage("no review was started here", remedy));
+        }
+        let files = self.lock()?;
+        let mut state = files.state()?;
+        if state.stopping.take().is_some() {
+            if self.is_busy() {
+                return Err(round_in_progress());
+            }
+            state.review.machine.hear(Input::Broke(KILLED.into()));
+        }
+        let output = change(&mut state)?;
+        files.save(&mut state)?;
+        Ok(output)
+    }
+
     /// Whether a stop must look any further. Either mark is enough.
     pub fn is_marked(&self) -> bool {
         self.marks().iter().any(|mark| mark.exists())
     }
 
     pub fn was_ever_used(&self) -> bool {
-        let files = [self.folder.join(STATE), self.result_file(), self.repo.git_dir.join(WITNESS)];
+        let files =
+            [self.folder.join(STATE), self.result_file(), self.repo.git_dir.join(LAST_SAVE)];
         files.iter().any(|file| file.exists())
     }
 
@@ -106,20 +139,20 @@ impl Store {
     }
 
     /// Waits for the lock on the files, which is only ever held for a moment.
-    pub fn lock(&self) -> Result<Locked<'_>, Error> {
+    pub fn lock(&self) -> Result<LockedStore<'_>, Error> {
         let file = self.lock_file("state.lock")?;
         file.lock().map_err(unwritable(&self.folder))?;
-        Ok(Locked { store: self, _lock: Some(file) })
+        Ok(LockedStore { store: self, _lock: Some(file) })
     }
 
     /// Reads the files, and makes none.
     pub fn load(&self) -> Result<Loaded, Error> {
         let lock = File::open(self.folder.join("state.lock")).ok();
-        Locked { store: self, _lock: lock.filter(|file| file.lock_shared().is_ok()) }.load()
+        LockedStore { store: self, _lock: lock.filter(|file| file.lock_shared().is_ok()) }.load()
     }
 
     /// The lock that is held for a whole stop, unless another process has it.
-    pub fn try_take_turn(&self) -> Result<Option<File>, Error> {
+    pub fn try_lock_stop(&self) -> Result<Option<File>, Error> {
         let file = self.lock_file("stop.lock")?;
         match file.try_lock() {
             Ok(()) => Ok(Some(file)),
@@ -156,20 +189,20 @@ impl Store {
     }
 }
 
-impl Locked<'_> {
+impl LockedStore<'_> {
     pub fn load(&self) -> Result<Loaded, Error> {
         let store = self.store;
         if !store.was_ever_used() && !store.is_marked() {
             return Ok(Loaded::Nothing);
         }
-        let state: State = match read(&store.folder.join(STATE))? {
+        let state: State = match sealed::read(&store.folder.join(STATE))? {
             Ok(state) => state,
             Err(fault) => return Ok(Loaded::Tampered(fault)),
         };
-        if let Some(fault) = self.against_witness(&state)? {
+        if let Some(fault) = self.against_last_save(&state)? {
             return Ok(Loaded::Tampered(fault));
         }
-        let fault = match read::<Value>(&store.result_file())? {
+        let fault = match sealed::read::<Value>(&store.result_file())? {
             Err(fault) => Some(fault),
             // The result is written first, so a kill can leave it one save ahead.
             Ok(result) => {
@@ -183,15 +216,15 @@ impl Locked<'_> {
         Ok(Loaded::State(Box::new(state), fault))
     }
 
-    /// The hook marks each stop in the witness before any reviewer is asked, so a convergence that
-    /// has no witness is a copy from elsewhere.
-    fn against_witness(&self, state: &State) -> Result<Option<String>, Error> {
-        let path = self.store.repo.git_dir.join(WITNESS);
+    /// The hook marks each stop in the git folder before any reviewer is asked, so a convergence that
+    /// has no such mark is a copy from elsewhere.
+    fn against_last_save(&self, state: &State) -> Result<Option<String>, Error> {
+        let path = self.store.repo.git_dir.join(LAST_SAVE);
         let is_converged = state.review.machine.decision() == Some(&Decision::Converged);
-        let is_replaced = match read::<Witness>(&path)? {
+        let is_replaced = match sealed::read::<LastSave>(&path)? {
             Err(fault) => return Ok(Some(fault).filter(|_| is_converged || path.exists())),
-            Ok(witness) if witness.id == state.id => state.serial < witness.serial,
-            Ok(witness) => is_converged || state.started < witness.started,
+            Ok(last_save) if last_save.id == state.id => state.serial < last_save.serial,
+            Ok(last_save) => is_converged || state.started < last_save.started,
         };
         Ok(is_replaced.then(|| format!("{STATE} was replaced by an older or a foreign one")))
     }
@@ -223,21 +256,21 @@ impl Locked<'_> {
             "rounds": machine.rounds().len(), "skips": machine.skips(),
             "baseline": state.baseline, "change": machine.change(), "notes": state.notes,
         });
-        write(&store.result_file(), &result)?;
-        write(&store.folder.join(STATE), state)?;
+        sealed::write(&store.result_file(), &result)?;
+        sealed::write(&store.folder.join(STATE), state)?;
         store.mark(state.is_armed())?;
-        let witness =
-            Witness { id: state.id.clone(), started: state.started, serial: state.serial };
+        let last_save =
+            LastSave { id: state.id.clone(), started: state.started, serial: state.serial };
         // Only the hook needs to succeed here; the agent's own commands may be in a sandbox.
-        let witnessed = write(&store.repo.git_dir.join(WITNESS), &witness);
-        witnessed.or_else(|error| if state.stopping.is_some() { Err(error) } else { Ok(()) })
+        let noted = sealed::write(&store.repo.git_dir.join(LAST_SAVE), &last_save);
+        noted.or_else(|error| if state.stopping.is_some() { Err(error) } else { Ok(()) })
     }
 
     /// Forgets a loop whose state cannot be trusted.
     pub fn clear(&self) -> Result<(), Error> {
         let store = self.store;
         let files =
-            [store.folder.join(STATE), store.result_file(), store.repo.git_dir.join(WITNESS)];
+            [store.folder.join(STATE), store.result_file(), store.repo.git_dir.join(LAST_SAVE)];
         for file in files.iter().filter(|file| file.exists()) {
             fs::remove_file(file).map_err(unwritable(file))?;
         }
@@ -245,47 +278,6 @@ impl Locked<'_> {
     }
 }
 
-fn seal(contents: &Value) -> String {
-    let mut sorted = contents.clone();
-    sorted.sort_all_objects();
-    let mut hasher = blake3::Hasher::new_derive_key(SEAL_CONTEXT);
-    hasher.update(sorted.to_string().as_bytes()).finalize().to_hex().to_string()
-}
-
-fn write(path: &Path, contents: &impl Serialize) -> Result<(), Error> {
-    let attempt = || {
-        let mut contents = serde_json::to_value(contents)?;
-        contents["version"] = VERSION.into();
-        contents["seal"] = seal(&contents).into();
-        replace_file(path, |file| file.write_all(format!("{contents:#}\n").as_bytes()))
-    };
-    attempt().map_err(unwritable(path))
-}
-
-/// A sealed file's contents, or what was done to it.
-fn read<T: DeserializeOwned>(path: &Path) -> Result<Result<T, String>, Error> {
-    let name = path.file_name().unwrap_or_default().display();
-    let mut contents: Value = match fs::read(path) {
-        Ok(bytes) => serde_json::from_slice(&bytes).unwrap_or_default(),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            return Ok(Err(format!("{name} was deleted")));
-        }
-        Err(error) => return Ok(Err(format!("{name} cannot be read: {error}"))),
-    };
-    let found = contents.as_object_mut().and_then(|fields| fields.remove("seal"));
-    if found != Some(seal(&contents).into()) {
-        return Ok(Err(format!("{name} was edited")));
-    }
-    if contents["version"] != VERSION {
-        let message = format!("{} was written by another version of pi-eval", path.display());
-        return Err(Error::usage(message, "use that version, or `pi-eval review cancel`"));
-    }
-    Ok(serde_json::from_value(contents).map_err(|_| format!("{name} was replaced by another file")))
-}
-
-fn unwritable(path: &Path) -> impl FnOnce(io::Error) -> Error {
-    move |error| {
-        let remedy = "check the free space and permissions there";
-        Error::usage(format!("{} cannot be written: {error}", path.display()), remedy)
-    }
+pub(crate) fn round_in_progress() -> Error {
+    Error::stopped("a round is in progress", "try again when it has ended")
 }

@@ -87,7 +87,7 @@ impl Walker {
     /// The action is walked now and again at the end, when all that it calls is defined.
     fn trap(&mut self, operands: &[String]) -> Walked {
         if let [action, _, ..] = operands {
-            self.later(action)?;
+            self.deferred_script(action)?;
             self.traps.extend((!self.is_stored).then(|| action.clone()));
         }
         Ok(String::new())

@@ -85,16 +85,18 @@ impl Walker {
             }
             Part::Bare(text) | Part::Quoted(text) => vec![text.clone()],
             Part::Parameter { parameter, quoted } => {
-                self.deeper(|walker| walker.parameter(parameter, *quoted))?
+                self.nested(|walker| walker.parameter(parameter, *quoted))?
             }
             Part::Substitution { command, .. } => {
-                let output =
-                    self.apart(|walker| walker.capturing(|walker| walker.command(command, input)))?;
+                let output = self.in_subshell(|walker| {
+                    walker.capturing(|walker| walker.command(command, input))
+                })?;
                 vec![output.trim_end_matches('\n').to_owned()]
             }
             Part::ReadFrom(command) => {
-                let output =
-                    self.apart(|walker| walker.capturing(|walker| walker.command(command, input)))?;
+                let output = self.in_subshell(|walker| {
+                    walker.capturing(|walker| walker.command(command, input))
+                })?;
                 vec![self.pipe_holding(&output)?]
             }
             Part::WriteTo(command) => {
@@ -102,7 +104,7 @@ impl Walker {
                 self.sinks.push((path.clone(), Rc::clone(command)));
                 vec![path]
             }
-            Part::Opaque(word) => vec![derived_from([self.deeper(|walker| walker.text(word))?])],
+            Part::Opaque(word) => vec![derived_from([self.nested(|walker| walker.text(word))?])],
         };
         self.spend_on(&items)?;
         Ok(items)

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::text::{UNKNOWN, fits, is_known, shown};
+use crate::text::{UNKNOWN, fits, for_message, is_known};
 use crate::walker::{Walked, Walker};
 use crate::{GIT_HOOKS, Kind};
 
@@ -67,7 +67,7 @@ impl Walker {
     /// Notes that `path` is changed or removed.
     pub(crate) fn touch(&mut self, path: &str) {
         if is_guarded(&self.locate(path)) {
-            let path = shown(path);
+            let path = for_message(path);
             let reason = format!("`{path}` is part of the gate. Ask the operator to change it.");
             self.record(Kind::Tamper, reason);
         }

@@ -10,6 +10,7 @@ mod builtins;
 mod expand;
 mod files;
 mod git;
+mod limits;
 mod options;
 mod parse;
 mod programs;
@@ -22,17 +23,13 @@ mod walker;
 use std::path::{Path, PathBuf};
 
 pub use files::is_guarded;
+pub use limits::{MAX_BYTES, MAX_DEPTH};
 use walker::Walker;
 
 /// The hooks that the gate has in git. `--no-verify` skips `pre-commit`, but neither of the first
 /// two. `pre-rebase` refuses before the working tree has changed.
 pub const GIT_HOOKS: [&str; 4] =
     ["prepare-commit-msg", "reference-transaction", "pre-rebase", "pre-push"];
-
-/// The longest command line that is read, in bytes.
-pub const MAX_BYTES: usize = 8 << 20;
-/// How deep substitutions, groups, wrappers, functions and inner shells may nest.
-pub const MAX_DEPTH: usize = 64;
 
 /// One thing that a command line would do and that the gate cares about.
 #[derive(Debug, Clone, PartialEq, Eq)]

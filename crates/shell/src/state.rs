@@ -10,6 +10,20 @@ use crate::text::derived_from;
 /// The name under which the positional parameters are kept, with `$0` first.
 pub(crate) const ARGUMENTS: &str = "@";
 
+/// One of git's settings.
+#[derive(Clone)]
+pub(crate) struct GitSetting {
+    /// In lower case.
+    pub key: String,
+    pub value: String,
+}
+
+impl GitSetting {
+    pub fn new(key: &str, value: &str) -> Self {
+        Self { key: key.to_lowercase(), value: value.to_owned() }
+    }
+}
+
 /// Cheap to copy, as every subshell and branch does.
 #[derive(Clone, Default)]
 pub(crate) struct State {

@@ -31,7 +31,7 @@ pub(crate) fn derived_from<T: AsRef<str>>(sources: impl IntoIterator<Item = T>) 
 }
 
 /// The start of `text`, fit for a message.
-pub(crate) fn shown(text: &str) -> String {
+pub(crate) fn for_message(text: &str) -> String {
     let start: String = text.chars().filter(|c| !c.is_control()).take(80).collect();
     start.replace(UNKNOWN, "…").replace(SUSPECT, "…")
 }

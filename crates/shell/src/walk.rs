@@ -13,10 +13,10 @@ const MAX_ITEMS: usize = 32;
 impl Walker {
     pub(crate) fn command(&mut self, command: &Command, input: &str) -> Walked {
         let waiting = self.sinks.len();
-        let mut output = self.deeper(|walker| walker.dispatch(command, input))?;
+        let mut output = self.nested(|walker| walker.dispatch(command, input))?;
         for (path, sink) in self.sinks.split_off(waiting.min(self.sinks.len())) {
             let written = self.read(&path)?;
-            output += &self.apart(|walker| walker.command(&sink, &written))?;
+            output += &self.in_subshell(|walker| walker.command(&sink, &written))?;
         }
         if !self.is_captured {
             return Ok(String::new());
@@ -33,7 +33,7 @@ impl Walker {
             }
             Command::Conditional(first, branches) => self.conditional(first, branches, input),
             Command::Pipeline(stages) => self.pipeline(stages, input),
-            Command::Subshell(inner) => self.apart(|walker| walker.command(inner, input)),
+            Command::Subshell(inner) => self.in_subshell(|walker| walker.command(inner, input)),
             Command::While(body) => self.repeat(body, input),
             Command::For { name, items, body } => self.for_loop(name, items, body, input),
             Command::Case(subject, arms) => self.case(subject, arms, input),
@@ -49,7 +49,7 @@ impl Walker {
     fn conditional(&mut self, first: &Command, branches: &[Command], input: &str) -> Walked {
         let mut outputs = vec![self.command(first, input)?];
         for branch in branches {
-            outputs.push(self.perhaps(|walker| walker.command(branch, input))?);
+            outputs.push(self.in_branch(|walker| walker.command(branch, input))?);
         }
         Ok(outputs.concat())
     }
@@ -60,18 +60,20 @@ impl Walker {
         for stage in feeding {
             let input = piped.as_deref().unwrap_or(input);
             piped =
-                Some(self.apart(|walker| walker.capturing(|walker| walker.command(stage, input)))?);
+                Some(self.in_subshell(|walker| {
+                    walker.capturing(|walker| walker.command(stage, input))
+                })?);
         }
-        self.apart(|walker| walker.command(last, piped.as_deref().unwrap_or(input)))
+        self.in_subshell(|walker| walker.command(last, piped.as_deref().unwrap_or(input)))
     }
 
     /// A second pass sees what the first one changed.
     fn repeat(&mut self, body: &Command, input: &str) -> Walked {
         self.repeatedly(|walker| {
             let before = Rc::clone(&walker.state.variables);
-            let output = walker.perhaps(|walker| walker.command(body, input))?;
+            let output = walker.in_branch(|walker| walker.command(body, input))?;
             if before != walker.state.variables {
-                walker.perhaps(|walker| walker.command(body, input))?;
+                walker.in_branch(|walker| walker.command(body, input))?;
             }
             Ok(output)
         })
@@ -85,7 +87,7 @@ impl Walker {
         self.repeatedly(|walker| {
             let pass = |item: &String| {
                 walker.state.set(name, item);
-                walker.perhaps(|walker| walker.command(body, input))
+                walker.in_branch(|walker| walker.command(body, input))
             };
             items.iter().map(pass).collect()
         })
@@ -102,7 +104,7 @@ impl Walker {
                 may_run |= fits(&self.text(pattern)?, &subject) != Some(false);
             }
             if may_run {
-                output += &self.perhaps(|walker| walker.command(body, input))?;
+                output += &self.in_branch(|walker| walker.command(body, input))?;
             }
         }
         Ok(output)
@@ -218,7 +220,7 @@ impl Walker {
         let outer = self.state.replace(ARGUMENTS, Some(argv.into()));
         let output = self.call(&quoted(argv), |walker| {
             // What it assigns may be local to it.
-            walker.perhaps(|walker| walker.command(&body, input))
+            walker.in_branch(|walker| walker.command(&body, input))
         });
         self.state.replace(ARGUMENTS, outer);
         // The definition may have been in a branch that was not taken.

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::git::{Setting, only_reads};
+use crate::limits::{Limit, MAX_BYTES, MAX_DEPTH};
 use crate::parse::{Fault, parse};
-use crate::state::State;
+use crate::state::{GitSetting, State};
 use crate::syntax::Command;
-use crate::text::{derived_from, names_git};
-use crate::{Act, Kind, MAX_BYTES, MAX_DEPTH, Times};
+use crate::text::{derived_from, is_among, names_git};
+use crate::{Act, Kind, Times};
 
 /// The work allowed for any line, in bytes handled, and for each byte of it besides.
 const BASE_FUEL: usize = 32 << 20;
@@ -18,13 +18,6 @@ const FUEL_PER_BYTE: usize = 12;
 pub(crate) const STEP: usize = 256;
 /// One more act than this changes no decision.
 const MAX_ACTS: usize = 256;
-
-/// The limit that a line went past.
-pub(crate) enum Limit {
-    Size,
-    Depth,
-    Work,
-}
 
 /// By default, what a command prints.
 pub(crate) type Walked<T = String> = Result<T, Limit>;
@@ -40,7 +33,7 @@ pub(crate) struct Walker {
     /// The copies and links that the line has made, and their sources.
     pub copies: HashMap<PathBuf, String>,
     /// What the line has told git, in order.
-    pub git_settings: Vec<Setting>,
+    pub git_settings: Vec<GitSetting>,
     /// `>(command)` substitutions that wait for the file named to be written.
     pub sinks: Vec<(String, Rc<Command>)>,
     pub traps: Vec<String>,
@@ -65,7 +58,7 @@ impl Walker {
     pub fn finish(mut self, walk: impl FnOnce(&mut Self) -> Walked) -> Vec<Act> {
         let walked = walk(&mut self).and_then(|_| {
             let traps = std::mem::take(&mut self.traps);
-            traps.iter().try_for_each(|trap| self.later(trap).map(drop))
+            traps.iter().try_for_each(|trap| self.deferred_script(trap).map(drop))
         });
         if let Err(limit) = walked {
             let excess = match limit {
@@ -73,7 +66,7 @@ impl Walker {
                 Limit::Depth => format!("nests more than {MAX_DEPTH} levels deep"),
                 Limit::Work => "has too many steps to follow".to_owned(),
             };
-            self.unclear(format!("The command {excess}. Split it into simpler commands."));
+            self.record_unknown(format!("The command {excess}. Split it into simpler commands."));
         }
         self.acts
     }
@@ -92,7 +85,7 @@ impl Walker {
         }
     }
 
-    pub fn unclear(&mut self, reason: String) {
+    pub fn record_unknown(&mut self, reason: String) {
         self.record(Kind::Unknown, reason);
     }
 
@@ -112,9 +105,11 @@ impl Walker {
         let output = self.command(&commands, input)?;
         match fault {
             Some(Fault::Past(limit)) => return Err(limit),
-            Some(Fault::Syntax(problem)) if hints_at_an_act(&source) => self.unclear(format!(
-                "The command is not valid bash: {problem}. Correct it, or run git on its own."
-            )),
+            Some(Fault::Syntax(problem)) if hints_at_an_act(&source) => {
+                self.record_unknown(format!(
+                    "The command is not valid bash: {problem}. Correct it, or run git on its own."
+                ))
+            }
             _ => {}
         }
         Ok(output)
@@ -122,11 +117,11 @@ impl Walker {
 
     /// Walks `source` in a shell of its own.
     pub fn inner_script(&mut self, source: &str, input: &str) -> Walked {
-        self.apart(|walker| walker.script(source, input))
+        self.in_subshell(|walker| walker.script(source, input))
     }
 
     /// Walks `source`, which something else will run at times of its own choosing.
-    pub fn later(&mut self, source: &str) -> Walked {
+    pub fn deferred_script(&mut self, source: &str) -> Walked {
         self.repeatedly(|walker| walker.inner_script(source, ""))
     }
 
@@ -136,13 +131,13 @@ impl Walker {
         let reserve = self.fuel / 2;
         self.fuel -= reserve;
         let was_stored = std::mem::replace(&mut self.is_stored, true);
-        let walked = self.if_plain(|walker| walker.script(source, input));
+        let walked = self.certain_only(|walker| walker.script(source, input));
         self.is_stored = was_stored;
         self.fuel += reserve;
         walked.unwrap_or_else(|_| derived_from([source]))
     }
 
-    pub fn deeper<T>(&mut self, walk: impl FnOnce(&mut Self) -> Walked<T>) -> Walked<T> {
+    pub fn nested<T>(&mut self, walk: impl FnOnce(&mut Self) -> Walked<T>) -> Walked<T> {
         self.spend(STEP + 32 * self.state.size())?;
         // One level of the source is a few levels of the walk.
         if self.depth >= 3 * MAX_DEPTH {
@@ -155,7 +150,7 @@ impl Walker {
     }
 
     /// In another process, whose variables and folder end with it.
-    pub fn apart<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn in_subshell<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         let state = self.state.clone();
         let walked = walk(self);
         self.state = state;
@@ -163,7 +158,7 @@ impl Walker {
     }
 
     /// In a branch that may not be taken.
-    pub fn perhaps<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn in_branch<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         let state = self.state.clone();
         let walked = walk(self);
         self.state.merge(&state);
@@ -185,7 +180,7 @@ impl Walker {
     }
 
     /// Keeps only the acts that are certain, for words that may not be a command at all.
-    pub fn if_plain<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn certain_only<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         let before = self.acts.len();
         let walked = walk(self);
         let found = self.acts.split_off(before);
@@ -223,4 +218,9 @@ fn hints_at_an_act(source: &str) -> bool {
         |at: usize| words[at] == "git" && words.get(at + 1).is_some_and(|it| only_reads(it));
     (0..words.len()).any(|at| names_git(words[at]) && !is_read(at))
         || ["commit", "push", "pi-eval", "hooks"].iter().any(|hint| unquoted.contains(hint))
+}
+
+/// Whether a subcommand of git is harmless whatever its arguments are.
+fn only_reads(name: &str) -> bool {
+    is_among(name, "status diff log show grep blame ls-files rev-parse rev-list describe shortlog")
 }

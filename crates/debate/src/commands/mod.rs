@@ -1,6 +1,6 @@
 //! One function for each command.
 
-mod sitting;
+mod session;
 
 use std::path::{Path, PathBuf};
 
@@ -13,12 +13,13 @@ use pi_eval_runner::system::runtime;
 use pi_eval_runner::{Exchange, Line};
 use rust_decimal::Decimal;
 
-use self::sitting::{Sitting, Speakers, explained};
-use crate::engine::{Goal, admit};
-use crate::folder::{Commands, Folder, Header, Place, VERSION, digest};
+use self::session::{Session, Speakers, explained};
+use crate::engine::{Goal, preflight};
+use crate::folder::{Commands, ConfigRef, Folder, Header, VERSION, digest};
 use crate::record::{Event, Record, Spent};
 use crate::setup::{Connect, Rules, checked_rounds, distinct_names};
-use crate::view::{Summary, Synthesis, Transcript};
+use crate::summary::Summary;
+use crate::view::{Synthesis, Transcript};
 
 const LONGEST_TOPIC: usize = 20_000;
 const LONGEST_REMARK: usize = 4_000;
@@ -78,29 +79,34 @@ pub fn start(new: NewDebate, host: Host) -> Result<Summary, Error> {
     let exchange = Exchange::new(CONCURRENCY, new.budget);
     let voices = new.speakers.iter().map(|config| (host.connect)(&exchange, config));
     let voices: Vec<Line> = voices.collect::<Result<_, _>>()?;
-    let admitted =
-        runtime.block_on(admit(&voices)).map_err(|error| explained(error, new.budget, None))?;
-    for (speaker, attestation) in header.setup.speakers.iter().zip(admitted) {
+    let attestations =
+        runtime.block_on(preflight(&voices)).map_err(|error| explained(error, new.budget, None))?;
+    for (speaker, attestation) in header.setup.speakers.iter().zip(attestations) {
         let unverified = attestation.checks.iter().filter(|it| it.evidence == Evidence::Unverified);
         let claim = |check: &Check| format!("{}: {} {}", speaker.name, check.setting, check.asked);
         header.setup.on_trust.extend(unverified.map(claim));
     }
-    header.configs =
-        new.speakers.iter().zip(&voices).map(|(config, line)| Place::of(config, line)).collect();
+    header.configs = new
+        .speakers
+        .iter()
+        .zip(&voices)
+        .map(|(config, line)| ConfigRef::of(config, line))
+        .collect();
     header.spent = header.spent.plus(exchange.spend());
     let folder = Folder::create(&new.out, header)?;
     let library = folder.library();
-    let mut sitting =
-        Sitting::take(&folder, &library, &runtime, host)?.ok_or_else(|| busy(&folder))?;
+    let mut session =
+        Session::take(&folder, &library, &runtime, host)?.ok_or_else(|| busy(&folder))?;
     (host.watch)(&crate::view::opening(&folder.header.setup));
-    sitting.run(Some(Speakers { exchange, voices, before: Spent::default() }))
+    session.run(Some(Speakers { exchange, voices, before: Spent::default() }))
 }
 
 impl NewDebate {
     /// All of the header that needs no call, checked.
     fn header(&self) -> Result<Header, Error> {
         let topic = checked_text("topic", &self.topic, LONGEST_TOPIC)?;
-        let (format, sources) = self.rules.load(self.speakers.len(), Path::new(""))?;
+        let (format, sources) =
+            self.rules.load(self.speakers.len(), Path::new("")).map_err(|it| it.error)?;
         Folder::check_free(&self.out)?;
         let dir =
             std::env::current_dir().map_err(|e| Error::usage(e, "start from another folder"))?;
@@ -137,15 +143,15 @@ pub fn resume(dir: &Path, resume: Resume, host: Host) -> Result<Summary, Error> 
     let rounds = rounds.map(checked_rounds).transpose()?;
     let (folder, runtime) = (Folder::open(dir)?, runtime()?);
     let library = folder.library();
-    let mut sitting =
-        Sitting::take(&folder, &library, &runtime, host)?.ok_or_else(|| busy(&folder))?;
-    let record = sitting.record();
+    let mut session =
+        Session::take(&folder, &library, &runtime, host)?.ok_or_else(|| busy(&folder))?;
+    let record = session.record();
     if record.ended && !record.is_stopped_by_hand() && rounds <= Some(record.rounds.len()) {
-        return sitting.run(None);
+        return session.run(None);
     }
-    let speakers = sitting.recall(budget.or(record.budget), allow_changed)?;
-    sitting.add(Event::Resume { rounds, budget }, Some(&speakers))?;
-    sitting.run(Some(speakers))
+    let speakers = session.reopen_speakers(budget.or(record.budget), allow_changed)?;
+    session.add(Event::Resume { rounds, budget }, Some(&speakers))?;
+    session.run(Some(speakers))
 }
 
 /// Writes the synthesis of what has been said, and asks for a conclusion if there is none. While
@@ -153,17 +159,17 @@ pub fn resume(dir: &Path, resume: Resume, host: Host) -> Result<Summary, Error> 
 pub fn synthesize(dir: &Path, host: Host) -> Result<Synthesis, Error> {
     let (folder, runtime) = (Folder::open(dir)?, runtime()?);
     let library = folder.library();
-    let Some(mut sitting) = Sitting::take(&folder, &library, &runtime, host)? else {
+    let Some(mut session) = Session::take(&folder, &library, &runtime, host)? else {
         let (record, spent) = folder.replay()?;
         return Ok(Synthesis::of(&folder.header.setup, &record, spent));
     };
-    let record = sitting.record();
+    let record = session.record();
     let mut concluded = Ok(());
     if record.conclusion().is_none() && record.speech().next().is_some() {
-        let speakers = sitting.recall(record.budget, false);
-        concluded = speakers.and_then(|speakers| sitting.drive(Some(&speakers), Goal::Conclude));
+        let speakers = session.reopen_speakers(record.budget, false);
+        concluded = speakers.and_then(|speakers| session.drive(Some(&speakers), Goal::Conclude));
     }
-    let synthesis = sitting.write_synthesis()?;
+    let synthesis = session.write_synthesis()?;
     concluded.map(|()| synthesis)
 }
 
@@ -189,10 +195,10 @@ pub fn stop(dir: &Path, host: Host) -> Result<Summary, Error> {
 fn moderate(dir: &Path, message: &Event, host: Host) -> Result<Summary, Error> {
     let folder = Folder::open(dir)?;
     folder.post(message)?;
-    if let Some(mut sitting) = Sitting::take(&folder, &Default::default(), &runtime()?, host)?
-        && sitting.record().is_stopped_by_hand()
+    if let Some(mut session) = Session::take(&folder, &Default::default(), &runtime()?, host)?
+        && session.record().is_stopped_by_hand()
     {
-        sitting.end(None)?;
+        session.end(None)?;
     }
     status(dir)
 }
@@ -219,8 +225,8 @@ impl Folder {
         Ok((record, history.spent))
     }
 
-    fn library(&self) -> crate::text::sources::Library {
-        crate::text::sources::Library::new(&self.header.sources)
+    fn library(&self) -> crate::text::sources::SourceIndex {
+        crate::text::sources::SourceIndex::new(&self.header.sources)
     }
 }
 

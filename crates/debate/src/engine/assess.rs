@@ -1,19 +1,10 @@
 //! A finished round's score, and the stop rules.
 
 use super::Debate;
-use crate::record::{Round, Score, Stop, Turn};
+use crate::record::{Round, Score, Stop, Turn, WEIGHTS};
 use crate::style::Closing;
 use crate::text::reading::{Stance, content};
 use crate::text::terms::term_set;
-
-pub(crate) const WEIGHTS: [(&str, f64); 6] = [
-    ("evidence", 2.0),
-    ("concession", 2.0),
-    ("novelty", 1.5),
-    ("coherence", 1.0),
-    ("rebuttal", 1.0),
-    ("calibration", 0.5),
-];
 
 /// A confidence that moves less than this is stable. The margin keeps 0.3 - 0.2 from being less.
 const STABLE: f64 = 0.1 - 1e-9;

@@ -5,7 +5,7 @@ use pi_eval_runner::Reply;
 use super::Debate;
 use crate::record::{Kind, Slot, Turn};
 use crate::style::Closing;
-use crate::text::quotes::{Found, Quote, Sought, Wording, quotations};
+use crate::text::quotes::{Found, Quote, QuoteIndex, QuoteQuery, quotations};
 use crate::text::reading::{Label, Reading, Stance, Stated, Tool, content, says_something};
 use crate::text::shorten;
 
@@ -85,13 +85,13 @@ impl Debate<'_> {
     }
 
     fn quotes(&self, slot: &Slot, text: &str) -> Vec<Quote> {
-        let (mut searched, mut this_round) = (Wording::default(), Wording::default());
+        let (mut searched, mut this_round) = (QuoteIndex::default(), QuoteIndex::default());
         let own = self.record.findings.iter().filter(|finding| finding.seat == slot.seat);
         own.filter(|finding| finding.tool == Tool::Search).for_each(|it| searched.add(&it.text));
         let heard = self.record.since(self.record.round()).iter().filter(|it| self.hears(slot, it));
         heard.for_each(|turn| this_round.add(&turn.text));
         let check = |text: String| {
-            let sought = Sought::new(&text);
+            let sought = QuoteQuery::new(&text);
             let source = self.library.source_of(&sought).map(str::to_owned);
             let found = match source {
                 Some(_) => Found::Source,

@@ -28,7 +28,7 @@ pub(crate) enum Goal {
 
 /// Who and what a debate can call.
 #[derive(Default)]
-pub(crate) struct Cast<'a> {
+pub(crate) struct Participants<'a> {
     /// By seat.
     pub voices: &'a [Line],
     pub search: Option<&'a Line>,
@@ -39,8 +39,8 @@ pub(crate) struct Cast<'a> {
 }
 
 /// Where events go, and where the moderator's come from.
-pub(crate) trait Keeper {
-    fn keep(&mut self, _debate: &Debate, _event: &Event) -> Result<(), Error> {
+pub(crate) trait EventSink {
+    fn save(&mut self, _debate: &Debate, _event: &Event) -> Result<(), Error> {
         Ok(())
     }
 
@@ -50,7 +50,7 @@ pub(crate) trait Keeper {
     }
 
     /// Sees every reply of a model, good or not.
-    fn bought(&mut self, _seat: usize, _reply: &Reply) {}
+    fn count_reply(&mut self, _seat: usize, _reply: &Reply) {}
 }
 
 /// Why a debate cannot go on.
@@ -75,8 +75,8 @@ enum Job {
 /// After a failure or a stop nothing new starts, but calls in flight are paid for, and so are kept.
 pub(crate) async fn drive(
     debate: &mut Debate<'_>,
-    cast: &Cast<'_>,
-    keeper: &mut impl Keeper,
+    participants: &Participants<'_>,
+    sink: &mut impl EventSink,
     goal: Goal,
 ) -> Result<(), Halt> {
     let mut calls: FuturesUnordered<BoxFuture<(Job, Result<Reply, Error>)>> =
@@ -84,22 +84,23 @@ pub(crate) async fn drive(
     let (mut in_flight, mut failure) = (Vec::new(), None);
     let (mut notices_tried, mut is_notifying) = (std::collections::HashSet::new(), false);
     loop {
-        for message in keeper.inbox(debate.record.heard)?.into_iter().chain(debate.round_end()) {
-            debate.record_event(keeper, message)?;
+        for message in sink.inbox(debate.record.heard)?.into_iter().chain(debate.round_end()) {
+            debate.record_event(sink, message)?;
         }
         let due = if failure.is_none() { debate.due(goal) } else { Vec::new() };
         for step in due {
             if !in_flight.contains(&step) {
-                let (size, call) = debate.begin(&step, cast);
+                let (size, call) = debate.begin(&step, participants);
                 in_flight.push(step.clone());
                 calls.push(Box::pin(async move { (Job::Step(step, size), call.await) }));
             }
         }
-        if let Some(notify) = cast.notify.filter(|_| !is_notifying)
+        if let Some(notify) = participants.notify.filter(|_| !is_notifying)
             && let Some(notice) =
                 debate.record.unsent.iter().find(|it| !notices_tried.contains(&it.id))
         {
-            let (Notice { id, .. }, text) = (notice.clone(), view::notice(debate, notice));
+            let (Notice { id, .. }, text) =
+                (notice.clone(), view::notice(debate.setup, &debate.record, notice));
             is_notifying = notices_tried.insert(id.clone());
             calls.push(Box::pin(async move { (Job::Notice(id), ask(notify, None, &text).await) }));
         }
@@ -111,19 +112,19 @@ pub(crate) async fn drive(
             }
             Some((Job::Step(step, size), result)) => {
                 in_flight.retain(|other| *other != step);
-                debate.finish(step, size, result, keeper)
+                debate.finish(step, size, result, sink)
             }
         };
         match event {
-            Ok(event) => debate.record_event(keeper, event)?,
+            Ok(event) => debate.record_event(sink, event)?,
             Err(error) => failure = failure.or(Some(error)),
         }
     }
 }
 
 impl Debate<'_> {
-    pub fn record_event(&mut self, keeper: &mut impl Keeper, event: Event) -> Result<(), Error> {
-        keeper.keep(self, &event)?;
+    pub fn record_event(&mut self, sink: &mut impl EventSink, event: Event) -> Result<(), Error> {
+        sink.save(self, &event)?;
         self.apply(event);
         Ok(())
     }
@@ -132,7 +133,7 @@ impl Debate<'_> {
     fn begin<'c>(
         &self,
         step: &Step,
-        cast: &Cast<'c>,
+        participants: &Participants<'c>,
     ) -> (usize, BoxFuture<'c, Result<Reply, Error>>) {
         let call = |line: &'c Line, task, prompt: String| -> (usize, BoxFuture<'c, _>) {
             (prompt.chars().count(), Box::pin(async move { ask(line, task, &prompt).await }))
@@ -141,16 +142,21 @@ impl Debate<'_> {
             (0, Box::pin(std::future::ready(Ok(Reply::text(text)))))
         };
         match step {
-            Step::Turn(slot) => call(&cast.voices[slot.seat], cast.task, self.prompt(slot)),
-            Step::Lookup { seat, tool, query, .. } => match (tool, cast.search) {
-                (Tool::Colleague, _) => {
-                    call(&cast.voices[*seat], cast.task, self.colleague_prompt(query))
-                }
+            Step::Turn(slot) => {
+                call(&participants.voices[slot.seat], participants.task, self.prompt(slot))
+            }
+            Step::Lookup { seat, tool, query, .. } => match (tool, participants.search) {
+                (Tool::Colleague, _) => call(
+                    &participants.voices[*seat],
+                    participants.task,
+                    self.colleague_prompt(query),
+                ),
                 (Tool::Search, Some(search)) => call(search, None, format!("{query}\n")),
                 (Tool::Search, None) => found(String::new()),
                 (Tool::Sources, _) => found(self.library.search(query, FINDING_CHARS * 9 / 10)),
                 (Tool::Memory, _) => {
-                    let memory = cast.memory.zip(self.setup.speakers[*seat].persona.as_ref());
+                    let memory =
+                        participants.memory.zip(self.setup.speakers[*seat].persona.as_ref());
                     found(
                         memory
                             .map(|(it, persona)| it.recall(&persona.name, query))
@@ -166,17 +172,19 @@ impl Debate<'_> {
         step: Step,
         prompt_chars: usize,
         result: Result<Reply, Error>,
-        keeper: &mut impl Keeper,
+        sink: &mut impl EventSink,
     ) -> Result<Event, Halt> {
         match step {
             Step::Turn(slot) => {
-                let reply = result.inspect(|reply| keeper.bought(slot.seat, reply))?;
+                let reply = result.inspect(|reply| sink.count_reply(slot.seat, reply))?;
                 let text = spoken(&reply).map_err(|why| self.failed(&slot, &why))?;
                 Ok(Event::Turn(Box::new(self.turn(slot, &text, &reply, prompt_chars))))
             }
             Step::Lookup { seat, call, tool, query } => {
                 let found = match tool {
-                    Tool::Colleague => spoken(&result.inspect(|reply| keeper.bought(seat, reply))?),
+                    Tool::Colleague => {
+                        spoken(&result.inspect(|reply| sink.count_reply(seat, reply))?)
+                    }
                     _ => printed(result),
                 };
                 let text = shorten(found.as_deref().unwrap_or_default().trim(), FINDING_CHARS);
@@ -220,9 +228,4 @@ pub(super) fn spoken(reply: &Reply) -> Result<String, String> {
 fn printed(result: Result<Reply, Error>) -> Result<String, String> {
     let reply = result.map_err(|error| error.first_line())?;
     reply.error.map_or(Ok(reply.text), Err)
-}
-
-/// Whether the runner stopped a call for the sake of the budget.
-pub(crate) fn is_over_budget(error: &Error) -> bool {
-    matches!(error, Error::OverBudget(_) | Error::UnknownCost(_))
 }

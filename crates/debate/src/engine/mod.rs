@@ -1,36 +1,35 @@
 //! The engine. What comes next follows from the record alone, which is why a debate can resume.
 
-mod admit;
 mod assess;
 mod check;
 mod drive;
+mod preflight;
 mod prompt;
 
-pub(crate) use admit::admit;
-pub(crate) use assess::WEIGHTS;
 pub(crate) use check::MOST_LOOKUPS;
-pub(crate) use drive::{Cast, Goal, Halt, Keeper, drive, is_over_budget};
+pub(crate) use drive::{EventSink, Goal, Halt, Participants, drive};
+pub(crate) use preflight::preflight;
 
 use crate::record::{Event, Kind, Record, Slot, Stop, Turn};
 use crate::setup::Setup;
 use crate::style::Phase;
-use crate::text::novelty::Said;
-use crate::text::quotes::Wording;
+use crate::text::novelty::NoveltyIndex;
+use crate::text::quotes::QuoteIndex;
 use crate::text::reading::{Tool, content};
-use crate::text::sources::Library;
+use crate::text::sources::SourceIndex;
 
 pub(crate) struct Debate<'a> {
     pub setup: &'a Setup,
     pub record: Record,
-    library: &'a Library,
+    library: &'a SourceIndex,
     /// The research tools that the user has set up.
     outside: Vec<Tool>,
     /// The speech of finished rounds.
-    said: Said,
+    said: NoveltyIndex,
     /// The topic, the moderator's words and the speech of finished rounds.
-    public: Wording,
+    public: QuoteIndex,
     /// The invented quotations, by seat.
-    invented: Vec<Wording>,
+    invented: Vec<QuoteIndex>,
 }
 
 /// A call that is due.
@@ -41,11 +40,16 @@ enum Step {
 }
 
 impl<'a> Debate<'a> {
-    pub fn new(setup: &'a Setup, library: &'a Library, outside: Vec<Tool>, record: Record) -> Self {
+    pub fn new(
+        setup: &'a Setup,
+        library: &'a SourceIndex,
+        outside: Vec<Tool>,
+        record: Record,
+    ) -> Self {
         let names = setup.speakers.iter().map(|speaker| &*speaker.name);
-        let said = Said::about(&Vec::from_iter(names.chain([&*setup.topic])).join(" "));
-        let public = Wording::of(&setup.topic);
-        let invented = setup.speakers.iter().map(|_| Wording::default()).collect();
+        let said = NoveltyIndex::about(&Vec::from_iter(names.chain([&*setup.topic])).join(" "));
+        let public = QuoteIndex::of(&setup.topic);
+        let invented = setup.speakers.iter().map(|_| QuoteIndex::default()).collect();
         Self { setup, record, library, outside, said, public, invented }
     }
 

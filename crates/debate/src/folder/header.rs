@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{VERSION, digest};
-use crate::data::Checked;
+use crate::catalog::Validate;
 use crate::record::{Digests, Spent};
 use crate::setup::Setup;
 use crate::text::sources::Source;
@@ -21,7 +21,7 @@ pub(crate) struct Header {
     pub id: String,
     pub setup: Setup,
     /// By seat.
-    pub configs: Vec<Place>,
+    pub configs: Vec<ConfigRef>,
     pub commands: Commands,
     pub memory: Option<PathBuf>,
     pub budget: Option<Decimal>,
@@ -57,13 +57,13 @@ impl Header {
 
 /// Where a speaker's config is, and digests of what it was. The settings could hold a key.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Place {
+pub(crate) struct ConfigRef {
     name: String,
     file: Option<PathBuf>,
     pub digests: Digests,
 }
 
-impl Place {
+impl ConfigRef {
     pub fn of(config: &Config, line: &Line) -> Self {
         let file = config
             .file()

@@ -13,7 +13,7 @@ use crate::record::{Event, Spent};
 use crate::view;
 
 /// `status` and `say` hold the lock for a moment, which must not pass for a running debate.
-const PATIENCE: Duration = Duration::from_millis(300);
+const LOCK_WAIT: Duration = Duration::from_millis(300);
 
 #[derive(Serialize, Deserialize)]
 struct Entry<E> {
@@ -86,8 +86,8 @@ impl Folder {
         while let Err(error) = record.try_lock() {
             match error {
                 TryLockError::Error(error) => return Err(unwritable(&path)(error)),
-                TryLockError::WouldBlock if began.elapsed() > PATIENCE => return Ok(None),
-                TryLockError::WouldBlock => std::thread::sleep(PATIENCE / 30),
+                TryLockError::WouldBlock if began.elapsed() > LOCK_WAIT => return Ok(None),
+                TryLockError::WouldBlock => std::thread::sleep(LOCK_WAIT / 30),
             }
         }
         let (history, length) = self.read()?;

@@ -24,7 +24,7 @@ pub(crate) struct Memory {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Recollection {
+struct MemoryFile {
     version: u32,
     topic: String,
     /// The persona's own last turns.
@@ -50,7 +50,7 @@ impl Memory {
                 continue;
             };
             let topic = shorten(&setup.topic, TURN_CHARS);
-            let json = serde_json::to_vec(&Recollection { version: VERSION, topic, said });
+            let json = serde_json::to_vec(&MemoryFile { version: VERSION, topic, said });
             let folder = self.folder(&persona.name);
             fs::create_dir_all(&folder).map_err(unwritable(&folder))?;
             replace(&folder.join(&self.file), &json.unwrap_or_default())?;
@@ -66,11 +66,12 @@ impl Memory {
             !file.ends_with(&self.file) && file.extension() == Some("json".as_ref())
         });
         files.sort_by(|a, b| b.cmp(a));
-        let read = |file| serde_json::from_slice::<Recollection>(&fs::read(file).ok()?).ok();
+        let read = |file| serde_json::from_slice::<MemoryFile>(&fs::read(file).ok()?).ok();
         let kept =
             files.iter().take(NEWEST_SEARCHED).filter_map(read).filter(|it| it.version == VERSION);
-        let told = |it: Recollection| format!("On {}, you said: {}", it.topic, it.said.join(" / "));
-        let (mut texts, wanted) = (Vec::from_iter(kept.map(told)), term_set(query));
+        let describe =
+            |it: MemoryFile| format!("On {}, you said: {}", it.topic, it.said.join(" / "));
+        let (mut texts, wanted) = (Vec::from_iter(kept.map(describe)), term_set(query));
         texts.sort_by_cached_key(|text| {
             std::cmp::Reverse(term_set(text).intersection(&wanted).count())
         });

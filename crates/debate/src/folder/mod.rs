@@ -15,7 +15,7 @@ use pi_eval_core::Error;
 use pi_eval_core::file::replace_file;
 use serde::Serialize;
 
-pub(crate) use self::header::{Commands, Header, Place};
+pub(crate) use self::header::{Commands, ConfigRef, Header};
 pub(crate) use self::journal::Journal;
 pub(crate) use self::memory::Memory;
 use crate::record::{Event, Record, Spent};
@@ -112,7 +112,7 @@ pub(crate) fn digest(value: &impl Serialize) -> String {
 }
 
 /// The advice to resume, with a command that can be pasted into a shell.
-pub(crate) fn go_on(dir: &Path) -> String {
+pub(crate) fn resume_advice(dir: &Path) -> String {
     let dir = dir.to_string_lossy();
     format!("run `pi-eval debate resume {}`", shlex::try_quote(&dir).unwrap_or_default())
 }
@@ -120,7 +120,7 @@ pub(crate) fn go_on(dir: &Path) -> String {
 fn taken(dir: &Path) -> Error {
     let remedy = match dir.join(HEADER).exists() {
         true => {
-            format!("give --out a new folder, or {}", go_on(dir))
+            format!("give --out a new folder, or {}", resume_advice(dir))
         }
         false => "give --out a new folder".to_owned(),
     };

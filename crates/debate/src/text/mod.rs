@@ -1,7 +1,6 @@
 //! What can be read from text with no model: closing lines, quotations and repetition.
 
 pub mod novelty;
-mod plain;
 pub mod quotes;
 pub mod reading;
 pub mod sources;
@@ -9,13 +8,6 @@ pub mod spans;
 pub mod terms;
 #[cfg(test)]
 mod tests;
-
-use regex::Regex;
-
-/// Compiles a pattern that is written in this crate.
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the crate's own patterns are valid")
-}
 
 /// At most `most` characters: the start and the end, where a turn has its closing lines.
 pub fn shorten(text: &str, most: usize) -> String {

@@ -65,7 +65,7 @@ impl Repetition {
 
 /// All that has been said, by stem.
 #[derive(Default)]
-pub struct Said {
+pub struct NoveltyIndex {
     topic: BTreeSet<Term>,
     stems: HashMap<Term, Uses>,
     passages: usize,
@@ -86,7 +86,7 @@ impl Uses {
     }
 }
 
-impl Said {
+impl NoveltyIndex {
     pub fn about(topic: &str) -> Self {
         Self { topic: term_set(topic), ..Self::default() }
     }

@@ -1,12 +1,11 @@
 //! Whether a quotation is really in a text.
 
-use std::sync::LazyLock;
-
+use pi_eval_core::pattern;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::spans;
 use super::terms::{Script, folded};
-use super::{pattern, spans};
 
 /// Fewer words in quotation marks are a term or a title.
 const FEWEST_WORDS: usize = 3;
@@ -18,17 +17,15 @@ const SHORT_GAP: usize = 24;
 const NEGATIONS: [&str; 12] =
     ["not", "no", "never", "t", "cannot", "without", "않", "못", "없", "不", "没", "未"];
 
-static GAP: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\[[^\[\]]*\]|\.\s?\.\s?\.|[…⋯]+|\(중략\)"));
-static CHANGED_CASE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[(\p{L})\]"));
-static BROKEN_WORD: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(\p{L})[-\u{ad}][ \t]*\r?\n\s*(\p{L})"));
-static HYPHEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\p{L})-(\p{L})"));
-/// A reference at the end of a block quote.
-static CREDIT: LazyLock<Regex> = LazyLock::new(|| {
-    let place = r"(?i:pp?\.|page|para|line|source|section)[^()]{0,30}|[^()\s]+\.(txt|md)";
-    pattern(&format!(r"\s(\(({place}|\p{{Lu}}\w+,? [0-9]{{4}})\)|—( \p{{Lu}}\S*){{1,3}})\s*$"))
-});
+pattern!(GAP: Regex = r"\[[^\[\]]*\]|\.\s?\.\s?\.|[…⋯]+|\(중략\)");
+pattern!(CHANGED_CASE: Regex = r"\[(\p{L})\]");
+pattern!(BROKEN_WORD: Regex = r"(\p{L})[-\u{ad}][ \t]*\r?\n\s*(\p{L})");
+pattern!(HYPHEN: Regex = r"(\p{L})-(\p{L})");
+// A reference at the end of a block quote.
+pattern!(CREDIT: Regex = concat!(
+    r"\s(\(((?i:pp?\.|page|para|line|source|section)[^()]{0,30}|[^()\s]+\.(txt|md)",
+    r"|\p{Lu}\w+,? [0-9]{4})\)|—( \p{Lu}\S*){1,3})\s*$",
+));
 
 /// A quotation in a turn, and where it was found.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -75,9 +72,9 @@ fn is_long_enough(quote: &str) -> bool {
 /// A text as its words, each between spaces. Case, spacing and punctuation do not count, except for
 /// the signs that change a number. Where a script has no fixed spacing, each letter is a word.
 #[derive(Debug, Default)]
-pub struct Wording(String);
+pub struct QuoteIndex(String);
 
-impl Wording {
+impl QuoteIndex {
     pub fn of(text: &str) -> Self {
         let letters = folded(&BROKEN_WORD.replace_all(text, "$1$2"));
         let mut words = String::from(" ");
@@ -106,7 +103,7 @@ impl Wording {
         self.0.extend(["\n", &Self::of(text).0]);
     }
 
-    pub fn holds(&self, quotation: &Sought) -> bool {
+    pub fn holds(&self, quotation: &QuoteQuery) -> bool {
         quotation.0.iter().any(|parts| {
             let Some((first, rest)) = parts.split_first() else { return false };
             let mut starts = self.0.match_indices(first).take(MOST_STARTS);
@@ -130,9 +127,9 @@ fn negates(words: &str) -> bool {
 }
 
 /// The ways in which a quotation may stand in its source, each as the parts between its ellipses.
-pub struct Sought(Vec<Vec<String>>);
+pub struct QuoteQuery(Vec<Vec<String>>);
 
-impl Sought {
+impl QuoteQuery {
     pub fn new(quotation: &str) -> Self {
         let quotation = CHANGED_CASE.replace_all(quotation, "$1");
         let mut forms = vec![
@@ -141,7 +138,7 @@ impl Sought {
             CREDIT.replace(&quotation, "").into(),
         ];
         forms.dedup();
-        let literal = vec![Wording::of(&quotation).0];
+        let literal = vec![QuoteIndex::of(&quotation).0];
         let forms = forms.iter().filter(|form| is_long_enough(form)).map(|form| parts(form));
         let mut forms = Vec::from_iter(forms.chain([literal]));
         forms.sort();
@@ -152,8 +149,8 @@ impl Sought {
 
 fn parts(quotation: &str) -> Vec<String> {
     // Brackets may explain, but may not add a "not" or a number.
-    let explains = |gap: &str| !negates(&Wording::of(gap).0) && !gap.contains(char::is_numeric);
+    let explains = |gap: &str| !negates(&QuoteIndex::of(gap).0) && !gap.contains(char::is_numeric);
     let gaps = GAP.find_iter(quotation).filter(|gap| explains(gap.as_str()));
     let marked = spans::without(quotation, &Vec::from_iter(gaps.map(|gap| gap.range())), "\0");
-    marked.split('\0').map(|part| Wording::of(part).0).filter(|part| part != " ").collect()
+    marked.split('\0').map(|part| QuoteIndex::of(part).0).filter(|part| part != " ").collect()
 }

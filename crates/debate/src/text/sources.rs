@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use pi_eval_core::Error;
-use pi_eval_core::file::read_text;
+use pi_eval_core::file::{read_text, unix_lines};
 use serde::{Deserialize, Serialize};
 
 use super::novelty::pieces;
-use super::quotes::{Sought, Wording};
+use super::quotes::{QuoteIndex, QuoteQuery};
 use super::sentences;
 use super::terms::{Term, term_set};
 
@@ -27,7 +27,7 @@ impl Source {
     pub fn load_all(paths: &[impl AsRef<Path>]) -> Result<Vec<Self>, Error> {
         let (mut sources, mut bytes) = (Vec::<Self>::new(), 0);
         for path in paths.iter().map(AsRef::as_ref) {
-            let text = read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
+            let text = unix_lines(read_text(path)?.into()).into_owned();
             let refuse =
                 |why, remedy| Err(Error::usage(format!("{}: {why}", path.display()), remedy));
             bytes += text.len();
@@ -50,18 +50,18 @@ impl Source {
 
 /// Sources, ready to be searched.
 #[derive(Default)]
-pub struct Library {
-    wordings: Vec<(String, Wording)>,
+pub struct SourceIndex {
+    wordings: Vec<(String, QuoteIndex)>,
     /// Each with the place of its source in `wordings`.
     passages: Vec<(usize, String)>,
     places: HashMap<Term, Vec<usize>>,
 }
 
-impl Library {
+impl SourceIndex {
     pub fn new(sources: &[Source]) -> Self {
         let mut library = Self::default();
         for (index, Source { name, text }) in sources.iter().enumerate() {
-            library.wordings.push((name.clone(), Wording::of(text)));
+            library.wordings.push((name.clone(), QuoteIndex::of(text)));
             library.passages.extend(passages(text).into_iter().map(|passage| (index, passage)));
         }
         for (place, (_, passage)) in library.passages.iter().enumerate() {
@@ -77,7 +77,7 @@ impl Library {
     }
 
     /// The name of the source that has this quotation.
-    pub fn source_of(&self, quotation: &Sought) -> Option<&str> {
+    pub fn source_of(&self, quotation: &QuoteQuery) -> Option<&str> {
         self.wordings.iter().find(|(_, words)| words.holds(quotation)).map(|(name, _)| &**name)
     }
 

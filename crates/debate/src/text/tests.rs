@@ -1,5 +1,5 @@
-use super::novelty::{Repetition, Said};
-use super::quotes::{Sought, Wording, quotations};
+use super::novelty::{NoveltyIndex, Repetition};
+use super::quotes::{QuoteIndex, QuoteQuery, quotations};
 use super::reading::{Reading, Stance, Stated, content};
 
 /// Of the debates that circle, and of those that do not: how many are stopped, and how many there are.
@@ -7,7 +7,7 @@ fn stopped(cases: &str) -> [(usize, usize); 2] {
     let mut counts = [(0, 0); 2];
     for debate in cases.split("\n\n").skip(1) {
         let lines = Vec::from_iter(debate.lines());
-        let (mut said, mut stale) = (Said::about(lines[0]), Vec::new());
+        let (mut said, mut stale) = (NoveltyIndex::about(lines[0]), Vec::new());
         for round in lines[1..].chunks(2) {
             let turns = Vec::from_iter(round.iter().map(|turn| content(&turn[2..])).enumerate());
             stale.push(said.repetition(&turns));
@@ -33,7 +33,8 @@ fn the_manual_has_the_figures_for_fresh_debates() {
 
 #[test]
 fn a_habit_of_speech_is_no_echo_and_one_stuck_speaker_is_no_circle() {
-    let (mut said, stuck) = (Said::about("tolls"), (1, "Poor commuters pay most.".to_owned()));
+    let (mut said, stuck) =
+        (NoveltyIndex::about("tolls"), (1, "Poor commuters pay most.".to_owned()));
     for subject in [
         "camera privacy and number plates",
         "shop rents inside the cordon",
@@ -51,7 +52,7 @@ fn a_habit_of_speech_is_no_echo_and_one_stuck_speaker_is_no_circle() {
 
 #[test]
 fn a_long_debate_in_one_small_vocabulary_does_not_circle() {
-    let (mut said, mut state) = (Said::default(), 1_u64);
+    let (mut said, mut state) = (NoveltyIndex::default(), 1_u64);
     // One word in three is among the ten commonest of a thousand.
     let mut word = |at: usize| {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
@@ -70,7 +71,7 @@ fn a_long_debate_in_one_small_vocabulary_does_not_circle() {
 
 #[test]
 fn a_repeat_is_found_hundreds_of_rounds_back() {
-    let mut said = Said::about("tolls");
+    let mut said = NoveltyIndex::about("tolls");
     said.add(0, "Congestion fees hit poor commuters hardest, since they have no train.");
     for round in 0..600 {
         said.add(0, &format!("Poor commuters pay fees of w{round} x{round} y{round} z{round}."));
@@ -226,8 +227,8 @@ const SOURCE: &str = "It is illegal to park here. The city’s traffic fell by 3
     혼잡 통행료는 첫해에 교통량을 크게 줄였다. 拥堵费在第一年\n大幅减少了交通量。";
 
 fn verdicts(turn: &str) -> Vec<bool> {
-    let source = Wording::of(SOURCE);
-    quotations(turn).iter().map(|quote| source.holds(&Sought::new(quote))).collect()
+    let source = QuoteIndex::of(SOURCE);
+    quotations(turn).iter().map(|quote| source.holds(&QuoteQuery::new(quote))).collect()
 }
 
 #[test]

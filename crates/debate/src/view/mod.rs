@@ -1,6 +1,5 @@
 //! A debate as pages. Only [`Page::quote`] shows a whole reply, so that none can pass for a heading.
 
-mod summary;
 mod synthesis;
 mod transcript;
 
@@ -9,12 +8,10 @@ use pi_eval_report::words::{count, dollars};
 use pi_eval_report::{Page, Report, Tone};
 use rust_decimal::Decimal;
 
-pub use self::summary::Summary;
 pub use self::synthesis::Synthesis;
 pub use self::transcript::Transcript;
 pub(crate) use self::transcript::entry;
-use crate::engine::{Debate, WEIGHTS};
-use crate::record::{Notice, Record, Score, Spent};
+use crate::record::{Notice, Record, Score, Spent, WEIGHTS};
 use crate::setup::{Setup, Speaker};
 
 const TITLE_CHARS: usize = 200;
@@ -40,8 +37,7 @@ pub(crate) fn opening(setup: &Setup) -> Page {
 }
 
 /// What the notify command reads. The first line is the same if it has to be sent again.
-pub(crate) fn notice(debate: &Debate, notice: &Notice) -> String {
-    let (setup, record) = (debate.setup, &debate.record);
+pub(crate) fn notice(setup: &Setup, record: &Record, notice: &Notice) -> String {
     let body = match notice.turn.and_then(|turn| record.turns.get(turn)) {
         Some(turn) => format!("{}\n\n{}\n", transcript::heading(setup, turn), turn.text),
         None => Synthesis::of(setup, record, None).text(),
@@ -49,7 +45,7 @@ pub(crate) fn notice(debate: &Debate, notice: &Notice) -> String {
     format!("{}: {}\n{body}", notice.id, clip(&setup.topic, TITLE_CHARS))
 }
 
-fn ending(record: &Record) -> String {
+pub(crate) fn ending(record: &Record) -> String {
     let rounds = count(record.rounds.len(), "round");
     match record.stop() {
         Some(stop) => format!("Stopped {}, after {rounds}", stop.explained()),
@@ -59,11 +55,11 @@ fn ending(record: &Record) -> String {
 
 impl Spent {
     /// Unknown if any call's cost is.
-    fn cost_usd(self) -> Option<Decimal> {
+    pub(crate) fn cost_usd(self) -> Option<Decimal> {
         (self.unpriced == 0 && self.calls > 0).then_some(self.known_usd)
     }
 
-    fn told(self) -> String {
+    pub(crate) fn describe(self) -> String {
         let cost = match self.cost_usd() {
             Some(cost) => dollars(cost),
             None if self.known_usd.is_zero() => "cost unknown".to_owned(),
@@ -85,7 +81,7 @@ impl Score {
         ]
     }
 
-    fn told(self) -> String {
+    pub(crate) fn describe(self) -> String {
         let parts = WEIGHTS.iter().zip(self.parts());
         let parts =
             parts.map(|((name, weight), part)| format!("{name} {:.2}/{weight}", part * weight));

@@ -5,10 +5,9 @@ use pi_eval_report::{Page, Report};
 use serde::Serialize;
 
 use super::{ending, opening};
-use crate::engine::WEIGHTS;
-use crate::record::{Kind, Record, Round, Spent, Stop, Turn};
+use crate::record::{Kind, Record, Round, Spent, Stop, Turn, WEIGHTS};
 use crate::setup::Setup;
-use crate::text::novelty::Said;
+use crate::text::novelty::NoveltyIndex;
 use crate::text::quotes::Found;
 use crate::text::reading::{Label, Reading, Stance};
 use crate::text::shorten;
@@ -105,7 +104,7 @@ impl Gatherer<'_> {
     /// Each speaker's best turn: by checked evidence, then by the stems that others conceded, then by novelty.
     fn strongest(&self) -> Vec<Point> {
         let speech = Vec::from_iter(self.1.speech());
-        let said = Said::about(&self.0.topic);
+        let said = NoveltyIndex::about(&self.0.topic);
         let rank = |at: usize| {
             let (turn, terms) = (speech[at], said.terms(&speech[at].text));
             let next = speech[at..].iter().take_while(|it| it.slot.round <= turn.slot.round + 1);
@@ -179,7 +178,7 @@ impl Gatherer<'_> {
 impl Synthesis {
     pub(crate) fn of(setup: &Setup, record: &Record, spent: impl Into<Option<Spent>>) -> Self {
         let gather = Gatherer(setup, record);
-        let cost = spent.into().map(|spent| format!(". {}", spent.told())).unwrap_or_default();
+        let cost = spent.into().map(|spent| format!(". {}", spent.describe())).unwrap_or_default();
         Self {
             topic: setup.topic.clone(),
             stop: record.stop(),

@@ -66,7 +66,7 @@ pub(crate) fn entry(setup: &Setup, event: &Event) -> Option<Page> {
             checks(&mut page, turn);
         }
         Event::Round(round) => {
-            page.line(format!("Quality of round {}: {}", round.round, round.score.told()));
+            page.line(format!("Quality of round {}: {}", round.round, round.score.describe()));
             page.lines(match round.repetition {
                 Repetition::None => None,
                 Repetition::Faint => Some("This round faintly echoes earlier ones."),

@@ -1,10 +1,10 @@
 //! pi has no hooks in its settings, so it gets an extension.
 
-use pi_eval_core::Error;
+use pi_eval_core::Diagnostic;
 use serde_json::Value;
 
-use super::wiring::{self, Duty};
-use super::{Found, Place, files};
+use super::handlers::{self, Purpose};
+use super::{InstalledHooks, Location, files};
 use crate::Host;
 
 const SOURCE: &str = include_str!("pi-eval-gate.ts");
@@ -16,11 +16,12 @@ fn source(program: &str) -> String {
     SOURCE.replacen(&line("pi-eval"), &line(program), 1)
 }
 
-pub fn install(place: &Place, program: &str) -> Result<bool, Error> {
-    let (path, wanted) = (place.path(), source(program));
+pub fn install(location: &Location, program: &str) -> Result<bool, Diagnostic> {
+    let (path, wanted) = (location.path(), source(program));
     match files::read(&path)? {
         Some(text) if text == wanted => Ok(false),
-        Some(text) if !text.contains(SIGNATURE) => Err(Error::usage(
+        Some(text) if !text.contains(SIGNATURE) => Err(Diagnostic::new(
+            "broken",
             format!("{}: this file is not pi-eval's", path.display()),
             "give it another name",
         )),
@@ -28,20 +29,20 @@ pub fn install(place: &Place, program: &str) -> Result<bool, Error> {
     }
 }
 
-pub fn uninstall(place: &Place) -> Result<bool, Error> {
-    let removed = found(place)?.map(|_| files::remove(&place.path(), &place.folder));
+pub fn uninstall(location: &Location) -> Result<bool, Diagnostic> {
+    let removed = found(location)?.map(|_| files::remove(&location.path(), &location.folder));
     removed.transpose().map(|removed| removed.is_some())
 }
 
-pub fn found(place: &Place) -> Result<Option<Found>, Error> {
-    Ok(files::read(&place.path())?.filter(|text| text.contains(SIGNATURE)).map(|text| {
+pub fn found(location: &Location) -> Result<Option<InstalledHooks>, Diagnostic> {
+    Ok(files::read(&location.path())?.filter(|text| text.contains(SIGNATURE)).map(|text| {
         let literal = text.split_once(PROGRAM).and_then(|(_, rest)| rest.lines().next());
         let program = literal.and_then(|it| serde_json::from_str(it.trim_end_matches(';')).ok());
         let program: String = program.unwrap_or_default();
-        Found {
+        InstalledHooks {
             missing: vec![],
             altered: Vec::from_iter((text != source(&program)).then_some("the extension")),
-            command: Some(wiring::command(Host::Pi, Duty::Tool, &program)),
+            command: Some(handlers::command(Host::Pi, Purpose::Tool, &program)),
             program,
         }
     }))

@@ -2,34 +2,32 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use pi_eval_core::Error;
+use pi_eval_process::git::{Git, GitError};
 use pi_eval_shell::GIT_HOOKS;
 
-use super::{Found, Place, files, quoted};
+use super::{InstalledHooks, Location, files, quoted};
 
 const SIGNATURE: &str = "# Written by `pi-eval gate install git`";
 const KEPT: &str = "before-pi-eval";
 
 /// The folder that git takes hooks from, which `core.hooksPath` may have moved.
 pub fn hooks_folder(folder: &Path) -> Result<PathBuf, Error> {
-    let mut git = Command::new("git");
     // An agent's shell may have moved the hooks for its own commands.
-    git.env_remove("GIT_CONFIG_COUNT").env_remove("GIT_CONFIG_PARAMETERS");
-    let asked = git.args(["rev-parse", "--git-path", "hooks"]).current_dir(folder).output();
-    let asked =
-        asked.map_err(|error| Error::usage(format!("cannot run git: {error}"), "install git"))?;
-    if !asked.status.success() {
-        let message = String::from_utf8_lossy(&asked.stderr);
-        return Err(Error::usage(message.trim(), "run this in a git repository"));
-    }
-    let hooks = folder.join(String::from_utf8_lossy(&asked.stdout).trim_end_matches('\n'));
+    let git = Git::new(folder).env_remove(&["GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS"]);
+    let path =
+        git.args(["rev-parse", "--git-path", "hooks"]).text().map_err(|error| match error {
+            GitError::Io(error) => Error::usage(format!("cannot run git: {error}"), "install git"),
+            GitError::Failed(message) => Error::usage(message, "run this in a git repository"),
+            GitError::TooLarge => Error::usage(error, "check `core.hooksPath`"),
+        })?;
+    let hooks = folder.join(path.trim_end_matches('\n'));
     Ok(hooks.canonicalize().unwrap_or(hooks))
 }
 
-pub fn install(place: &Place, program: &str) -> Result<bool, Error> {
-    let paths = GIT_HOOKS.map(|name| place.folder.join(name));
+pub fn install(location: &Location, program: &str) -> Result<bool, Error> {
+    let paths = GIT_HOOKS.map(|name| location.folder.join(name));
     let is_theirs = |path: &Path| path.symlink_metadata().is_ok() && own_text(path).is_none();
     let is_taken = |path: &&PathBuf| {
         is_theirs(path) && fs::read(kept(path)).is_ok_and(|old| fs::read(path).ok() != Some(old))
@@ -59,8 +57,8 @@ pub fn install(place: &Place, program: &str) -> Result<bool, Error> {
     Ok(changed)
 }
 
-pub fn uninstall(place: &Place) -> Result<bool, Error> {
-    let paths = GIT_HOOKS.map(|name| place.folder.join(name));
+pub fn uninstall(location: &Location) -> Result<bool, Error> {
+    let paths = GIT_HOOKS.map(|name| location.folder.join(name));
     let ours = Vec::from_iter(paths.iter().filter(|path| own_text(path).is_some()));
     for path in &ours {
         let undone = match kept(path).symlink_metadata() {
@@ -72,18 +70,22 @@ pub fn uninstall(place: &Place) -> Result<bool, Error> {
     Ok(!ours.is_empty())
 }
 
-pub fn found(place: &Place) -> Option<Found> {
-    let first = GIT_HOOKS.iter().find_map(|name| own_text(&place.folder.join(name)))?;
+pub fn found(location: &Location) -> Option<InstalledHooks> {
+    let first = GIT_HOOKS.iter().find_map(|name| own_text(&location.folder.join(name)))?;
     let program = first.lines().find_map(|line| shlex::split(line.strip_prefix("gate=")?)?.pop());
-    let commit_hook = place.folder.join(GIT_HOOKS[0]);
+    let commit_hook = location.folder.join(GIT_HOOKS[0]);
     let command = own_text(&commit_hook).map(|text| {
         // A made-up commit must not reach the user's own hook, which is found by this name.
         format!("sh -c {} {}", quoted(&text), GIT_HOOKS[0])
     });
-    let mut found =
-        Found { program: program.unwrap_or_default(), missing: vec![], altered: vec![], command };
+    let mut found = InstalledHooks {
+        program: program.unwrap_or_default(),
+        missing: vec![],
+        altered: vec![],
+        command,
+    };
     for name in GIT_HOOKS {
-        let path = place.folder.join(name);
+        let path = location.folder.join(name);
         match own_text(&path) {
             None => found.missing.push(name),
             Some(text) if text != script(name, &path, &found.program) => found.altered.push(name),

@@ -4,23 +4,22 @@ mod doctor;
 mod extension;
 mod files;
 mod git;
+mod handlers;
 mod json;
 mod probe;
 mod settings;
 mod slash;
-mod slash_text;
 mod switches;
-mod wiring;
 
 use std::path::{Path, PathBuf};
 
-use pi_eval_core::Error;
+use pi_eval_core::{Diagnostic, Error};
 use pi_eval_process::git::Repo;
 use pi_eval_runner::config::Project;
 use serde::Serialize;
 
-pub use self::doctor::{Checkup, Fault, Problem, doctor};
-pub use self::slash_text::is_wiring;
+pub use self::doctor::{HookCheck, doctor};
+pub use self::slash::is_hook_file;
 use crate::Host;
 
 /// Whose settings hold the hooks.
@@ -50,7 +49,7 @@ pub struct Installed {
 
 /// Where one host's hooks go.
 #[derive(Debug)]
-struct Place {
+struct Location {
     host: Host,
     scope: Scope,
     /// The project's top folder.
@@ -59,9 +58,9 @@ struct Place {
     folder: PathBuf,
 }
 
-/// What is installed in a [`Place`].
+/// What is installed in a [`Location`].
 #[derive(Debug)]
-struct Found {
+struct InstalledHooks {
     /// The binary that the hooks call.
     program: String,
     /// The hooks that should be there and are not.
@@ -74,34 +73,34 @@ struct Found {
 
 /// Installs hooks that call the running binary, for the project that holds `folder` or for the user.
 pub fn install(host: Host, scope: Scope, folder: &Path) -> Result<Installed, Error> {
-    let (place, program) = (Place::of(host, scope, folder)?, own_program()?);
+    let (location, program) = (Location::of(host, scope, folder)?, own_program()?);
     let changed = match host {
-        Host::Git => git::install(&place, &program)?,
-        Host::Pi => extension::install(&place, &program)?,
-        _ => settings::install(&place, &program)?,
-    } | slash::install(&place, &program)?;
-    let mut notes = switches::advice(&place);
+        Host::Git => git::install(&location, &program)?,
+        Host::Pi => extension::install(&location, &program)?,
+        _ => settings::install(&location, &program)?,
+    } | slash::install(&location, &program)?;
+    let mut notes = switches::advice(&location);
     if host == Host::Codex && scopes_with_hooks(host, folder).count() > 1 {
-        notes.push(doctor::TWICE.to_owned());
+        notes.push(doctor::INSTALLED_TWICE.to_owned());
     }
-    Ok(Installed { host, scope, path: place.path(), changed, notes })
+    Ok(Installed { host, scope, path: location.path(), changed, notes })
 }
 
 /// Removes what [`install`] added, and nothing else.
 pub fn uninstall(host: Host, scope: Scope, folder: &Path) -> Result<Installed, Error> {
-    let place = Place::of(host, scope, folder)?;
+    let location = Location::of(host, scope, folder)?;
     let changed = match host {
-        Host::Git => git::uninstall(&place)?,
-        Host::Pi => extension::uninstall(&place)?,
-        _ => settings::uninstall(&place)?,
-    } | slash::uninstall(&place)?;
+        Host::Git => git::uninstall(&location)?,
+        Host::Pi => extension::uninstall(&location)?,
+        _ => settings::uninstall(&location)?,
+    } | slash::uninstall(&location)?;
     let notes = scopes_with_hooks(host, folder).map(|scope| match scope {
         Scope::User => {
             "Your own settings still have the hooks: add --user to remove those.".to_owned()
         }
         Scope::Project => "This project's settings still have the hooks.".to_owned(),
     });
-    Ok(Installed { host, scope, path: place.path(), changed, notes: notes.collect() })
+    Ok(Installed { host, scope, path: location.path(), changed, notes: notes.collect() })
 }
 
 /// Whether the project's settings or the user's have hooks for `host`.
@@ -110,11 +109,13 @@ pub fn is_installed(host: Host, folder: &Path) -> bool {
 }
 
 fn scopes_with_hooks(host: Host, folder: &Path) -> impl Iterator<Item = Scope> {
-    let places = Place::all(host, folder).into_iter();
-    places.filter(|place| matches!(place.found(), Ok(Some(_)))).map(|place| place.scope)
+    let locations = Location::all(host, folder).into_iter();
+    locations
+        .filter(|location| matches!(location.found(), Ok(Some(_))))
+        .map(|location| location.scope)
 }
 
-impl Place {
+impl Location {
     fn of(host: Host, scope: Scope, folder: &Path) -> Result<Self, Error> {
         let project = project_of(folder);
         let folder = match (scope, host) {
@@ -133,10 +134,10 @@ impl Place {
     }
 
     fn all(host: Host, folder: &Path) -> Vec<Self> {
-        let places = [Scope::User, Scope::Project].map(|scope| Self::of(host, scope, folder));
-        let mut places = Vec::from_iter(places.into_iter().flatten());
-        places.dedup_by(|one, other| one.folder == other.folder);
-        places
+        let locations = [Scope::User, Scope::Project].map(|scope| Self::of(host, scope, folder));
+        let mut locations = Vec::from_iter(locations.into_iter().flatten());
+        locations.dedup_by(|one, other| one.folder == other.folder);
+        locations
     }
 
     fn path(&self) -> PathBuf {
@@ -148,7 +149,7 @@ impl Place {
         }
     }
 
-    fn found(&self) -> Result<Option<Found>, Error> {
+    fn found(&self) -> Result<Option<InstalledHooks>, Diagnostic> {
         match self.host {
             Host::Git => Ok(git::found(self)),
             Host::Pi => extension::found(self),

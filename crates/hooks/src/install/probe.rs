@@ -9,10 +9,10 @@ use std::time::{Duration, Instant};
 use pi_eval_runner::config::Project;
 use serde_json::{Value, json};
 
-use super::wiring::{self, Duty};
+use super::handlers::{self, Purpose};
 use crate::Host;
 
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 const GATES: &str = "[gate]\ngit = true\nroles.judge = ['allowed']\n";
 
 /// A made-up event, and the words that the answer must have. With none, it must allow.
@@ -52,16 +52,16 @@ pub fn version(program: &str) -> io::Result<Option<String>> {
 }
 
 fn probes(host: Host) -> Vec<Probe> {
-    let name = |duty| wiring::events(host).iter().find(|it| it.1 == duty).map(|it| it.0);
+    let name = |purpose| handlers::events(host).iter().find(|it| it.1 == purpose).map(|it| it.0);
     let shell = if host == Host::GeminiCli { "run_shell_command" } else { "Bash" };
-    let tool = |command: &str, model: &str| json!({"hook_event_name": name(Duty::Tool), "tool_name": shell, "tool_input": {"command": command}, "model": model});
+    let tool = |command: &str, model: &str| json!({"hook_event_name": name(Purpose::Tool), "tool_name": shell, "tool_input": {"command": command}, "model": model});
     let probe = |what, event, refusal| Probe { what, event, refusal };
     let commit = probe("a commit", tool("git commit -m x", "allowed"), Some("git gate"));
     if host == Host::Git {
         return vec![commit];
     }
     let role =
-        json!({"hook_event_name": name(Duty::Gate), "prompt": "ROLE: judge", "model": "other"});
+        json!({"hook_event_name": name(Purpose::Gate), "prompt": "ROLE: judge", "model": "other"});
     vec![
         commit,
         probe("a push", tool("git push", "allowed"), Some("git gate")),
@@ -81,7 +81,7 @@ fn run(command: &str, input: &str, folder: &Path) -> io::Result<(bool, String)> 
     let mut child =
         shell.stdin(File::open(event)?).stdout(output.try_clone()?).stderr(output).spawn()?;
     let started = Instant::now();
-    while started.elapsed() < PATIENCE {
+    while started.elapsed() < TIMEOUT {
         if let Some(status) = child.try_wait()? {
             return Ok((
                 status.success(),
@@ -92,5 +92,5 @@ fn run(command: &str, input: &str, folder: &Path) -> io::Result<(bool, String)> 
     }
     child.kill()?;
     child.wait()?;
-    Ok((false, format!("nothing in {} s", PATIENCE.as_secs())))
+    Ok((false, format!("nothing in {} s", TIMEOUT.as_secs())))
 }

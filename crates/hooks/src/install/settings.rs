@@ -3,12 +3,12 @@
 use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 
-use pi_eval_core::Error;
+use pi_eval_core::Diagnostic;
 use serde_json::{Value, json};
 
+use super::handlers::{self, Purpose};
 use super::json::Document;
-use super::wiring::{self, Duty};
-use super::{Found, Place, files};
+use super::{InstalledHooks, Location, files};
 use crate::Host;
 
 /// Claude Code overrides the ninth refused stop in a row, unless this is 0.
@@ -30,34 +30,34 @@ pub struct Settings {
 }
 
 /// One of our handlers, in its group.
-struct Ours {
+struct OwnHandler {
     event: String,
     group: Value,
     /// The group's index in its event, and the handler's in its group.
-    place: [String; 2],
+    indices: [String; 2],
     is_alone: bool,
     command: String,
     program: String,
 }
 
-pub fn install(place: &Place, program: &str) -> Result<bool, Error> {
-    let mut settings = Settings::read(place.host, place.path())?;
+pub fn install(location: &Location, program: &str) -> Result<bool, Diagnostic> {
+    let mut settings = Settings::read(location.host, location.path())?;
     let keep = settings.kept().unwrap_or_else(|| settings.to_keep());
     if settings.document.value().is_none() {
         settings.reparse(&format!("{NO_SETTINGS}{}", settings.document.text()))?;
     }
     if !settings.value().is_object() {
-        return Err(settings.misshapen("the file"));
+        return Err(settings.wrong_type("the file"));
     }
     settings.require(&[], "hooks", json!({}))?;
-    for &(event, duty) in wiring::events(place.host) {
-        let mut command = wiring::command(place.host, duty, program);
-        if duty == Duty::Stop && !keep.is_empty() {
+    for &(event, purpose) in handlers::events(location.host) {
+        let mut command = handlers::command(location.host, purpose, program);
+        if purpose == Purpose::Stop && !keep.is_empty() {
             command = format!("{command}{KEEP}{}", keep.join(" "));
         }
-        settings.put(event, &wiring::group(place.host, duty, &command))?;
+        settings.put(event, &handlers::group(location.host, purpose, &command))?;
     }
-    if place.host == Host::ClaudeCode {
+    if location.host == Host::ClaudeCode {
         settings.require(&[], "env", json!({}))?;
         if settings.value()["env"].get(BLOCK_CAP).is_none() {
             settings.document.append(&["env"], Some(BLOCK_CAP), &"0".into());
@@ -66,8 +66,8 @@ pub fn install(place: &Place, program: &str) -> Result<bool, Error> {
     settings.save()
 }
 
-pub fn uninstall(place: &Place) -> Result<bool, Error> {
-    let mut settings = Settings::read(place.host, place.path())?;
+pub fn uninstall(location: &Location) -> Result<bool, Diagnostic> {
+    let mut settings = Settings::read(location.host, location.path())?;
     let Some(keep) = settings.kept() else { return Ok(false) };
     let is_kept = |name: &str| keep.iter().any(|kept| kept == name);
     let prune = |settings: &mut Settings, path: &[&str], is_ours: fn(&Value) -> bool| {
@@ -76,7 +76,7 @@ pub fn uninstall(place: &Place) -> Result<bool, Error> {
         }
     };
     // In the reverse of the order in which they were added, which restores the layout.
-    if place.host == Host::ClaudeCode {
+    if location.host == Host::ClaudeCode {
         prune(&mut settings, &["env", BLOCK_CAP], |cap| cap == "0");
         prune(&mut settings, &["env"], is_empty);
     }
@@ -87,7 +87,7 @@ pub fn uninstall(place: &Place) -> Result<bool, Error> {
     prune(&mut settings, &["hooks"], is_empty);
     let is_bare = settings.document.text().trim() == "{}";
     if is_bare && !is_kept("file") && !settings.path.is_symlink() {
-        return files::remove(&settings.path, &place.folder).map(|()| true);
+        return files::remove(&settings.path, &location.folder).map(|()| true);
     }
     if let Some(blank) = settings.document.text().strip_prefix(NO_SETTINGS).map(str::to_owned)
         && is_kept("blank")
@@ -97,25 +97,25 @@ pub fn uninstall(place: &Place) -> Result<bool, Error> {
     settings.save()
 }
 
-pub fn found(place: &Place) -> Result<Option<Found>, Error> {
-    let settings = Settings::read(place.host, place.path())?;
-    let Some(Ours { program, .. }) = settings.all_ours().into_iter().next() else {
+pub fn found(location: &Location) -> Result<Option<InstalledHooks>, Diagnostic> {
+    let settings = Settings::read(location.host, location.path())?;
+    let Some(OwnHandler { program, .. }) = settings.all_ours().into_iter().next() else {
         return Ok(None);
     };
-    let mut found = Found { program, missing: vec![], altered: vec![], command: None };
-    for &(event, duty) in wiring::events(place.host) {
+    let mut found = InstalledHooks { program, missing: vec![], altered: vec![], command: None };
+    for &(event, purpose) in handlers::events(location.host) {
         let ours = settings.ours(event);
         let Some(first) = ours.first() else {
             found.missing.push(event);
             continue;
         };
         let is_same = first.command.split(KEEP).next()
-            == Some(&wiring::command(place.host, duty, &found.program))
-            && first.group == wiring::group(place.host, duty, &first.command);
+            == Some(&handlers::command(location.host, purpose, &found.program))
+            && first.group == handlers::group(location.host, purpose, &first.command);
         if !is_same || ours.len() > 1 {
             found.altered.push(event);
         }
-        if duty == Duty::Tool {
+        if purpose == Purpose::Tool {
             found.command = Some(first.command.clone());
         }
     }
@@ -124,7 +124,7 @@ pub fn found(place: &Place) -> Result<Option<Found>, Error> {
 
 impl Settings {
     /// Reads the file as strictly as its host does.
-    pub fn read(host: Host, path: PathBuf) -> Result<Self, Error> {
+    pub fn read(host: Host, path: PathBuf) -> Result<Self, Diagnostic> {
         let text = files::read(&path)?;
         let json = text.as_deref().unwrap_or_default().trim_start_matches(BOM);
         let document = parse(host, &path, json)?;
@@ -141,34 +141,38 @@ impl Settings {
         path.iter().fold(&self.value(), |value, key| &value[key]).clone()
     }
 
-    fn reparse(&mut self, json: &str) -> Result<(), Error> {
+    fn reparse(&mut self, json: &str) -> Result<(), Diagnostic> {
         parse(self.host, &self.path, json).map(|document| self.document = document)
     }
 
     /// The host reads the last of two equal keys, and an edit would reach the first.
-    fn reject_repeated_keys(&self) -> Result<(), Error> {
+    fn reject_repeated_keys(&self) -> Result<(), Diagnostic> {
         for mut keys in [self.document.keys(&[]), self.document.keys(&["hooks"])] {
             keys.sort();
             if let Some(pair) = keys.windows(2).find(|pair| pair[0] == pair[1]) {
                 let message = format!("{}: `{}` is there twice", self.path.display(), pair[0]);
-                return Err(Error::usage(message, "join the two; the file is unchanged"));
+                return Err(Diagnostic::new(
+                    "broken",
+                    message,
+                    "join the two; the file is unchanged",
+                ));
             }
         }
         Ok(())
     }
 
-    fn ours(&self, event: &str) -> Vec<Ours> {
+    fn ours(&self, event: &str) -> Vec<OwnHandler> {
         let mut ours = Vec::new();
         for (outer, group) in elements(&self.at(&["hooks", event])).iter().enumerate() {
-            let handlers = elements(&group["hooks"]);
-            ours.extend(handlers.iter().enumerate().filter_map(|(inner, handler)| {
+            let listed = elements(&group["hooks"]);
+            ours.extend(listed.iter().enumerate().filter_map(|(inner, handler)| {
                 let command = handler["command"].as_str()?.to_owned();
-                Some(Ours {
+                Some(OwnHandler {
                     event: event.to_owned(),
                     group: group.clone(),
-                    place: [outer, inner].map(|index| index.to_string()),
-                    is_alone: handlers.len() == 1,
-                    program: wiring::program_of(self.host, &command)?,
+                    indices: [outer, inner].map(|index| index.to_string()),
+                    is_alone: listed.len() == 1,
+                    program: handlers::program_of(self.host, &command)?,
                     command,
                 })
             }));
@@ -176,7 +180,7 @@ impl Settings {
         ours
     }
 
-    fn all_ours(&self) -> Vec<Ours> {
+    fn all_ours(&self) -> Vec<OwnHandler> {
         self.document.keys(&["hooks"]).iter().flat_map(|event| self.ours(event)).collect()
     }
 
@@ -194,7 +198,7 @@ impl Settings {
             return vec!["file".to_owned(), "blank".to_owned()];
         }
         let events =
-            wiring::events(self.host).iter().map(|(event, _)| (*event, &top["hooks"][event]));
+            handlers::events(self.host).iter().map(|(event, _)| (*event, &top["hooks"][event]));
         let parts = [("file", &top), ("hooks", &top["hooks"]), ("env", &top["env"])];
         let empty = parts.into_iter().chain(events).filter(|(_, value)| is_empty(value));
         let cap = (top["env"][BLOCK_CAP] == "0").then_some(BLOCK_CAP);
@@ -202,22 +206,22 @@ impl Settings {
     }
 
     /// Makes sure that `key` holds a container of the same type as `empty`.
-    fn require(&mut self, parent: &[&str], key: &str, empty: Value) -> Result<(), Error> {
+    fn require(&mut self, parent: &[&str], key: &str, empty: Value) -> Result<(), Diagnostic> {
         match self.at(parent).get(key) {
             None => self.document.append(parent, Some(key), &empty),
             Some(found) if discriminant(found) == discriminant(&empty) => {}
-            Some(_) => return Err(self.misshapen(&format!("`{key}`"))),
+            Some(_) => return Err(self.wrong_type(&format!("`{key}`"))),
         }
         Ok(())
     }
 
     /// An entry keeps its place in the list, since Codex trusts hooks by their place.
-    fn put(&mut self, event: &str, wanted: &Value) -> Result<(), Error> {
+    fn put(&mut self, event: &str, wanted: &Value) -> Result<(), Diagnostic> {
         self.require(&["hooks"], event, json!([]))?;
         let mut ours = self.ours(event);
         match ours.iter().position(|it| it.is_alone).map(|index| ours.remove(index)) {
             Some(first) if first.group == *wanted => {}
-            Some(first) => self.document.replace(&["hooks", event, &first.place[0]], wanted),
+            Some(first) => self.document.replace(&["hooks", event, &first.indices[0]], wanted),
             None => self.document.append(&["hooks", event], None, wanted),
         }
         ours.iter().rev().for_each(|spare| self.remove(spare));
@@ -225,21 +229,21 @@ impl Settings {
     }
 
     /// The entries after it move up, so the last must go first.
-    fn remove(&mut self, ours: &Ours) {
-        let path = ["hooks", &ours.event, &ours.place[0], "hooks", &ours.place[1]];
+    fn remove(&mut self, ours: &OwnHandler) {
+        let path = ["hooks", &ours.event, &ours.indices[0], "hooks", &ours.indices[1]];
         self.document.remove(if ours.is_alone { &path[..3] } else { &path });
     }
 
-    fn misshapen(&self, part: &str) -> Error {
+    fn wrong_type(&self, part: &str) -> Diagnostic {
         let message = format!(
             "{}: {part} is not of the type that {} expects",
             self.path.display(),
             self.host
         );
-        Error::usage(message, "correct it; the file is unchanged")
+        Diagnostic::new("broken", message, "correct it; the file is unchanged")
     }
 
-    fn save(&self) -> Result<bool, Error> {
+    fn save(&self) -> Result<bool, Diagnostic> {
         // Text that the host could not read must never replace text that it could.
         parse(self.host, &self.path, self.document.text())?;
         let bom = self.text.as_ref().filter(|text| text.starts_with(BOM)).map(|_| BOM);
@@ -249,11 +253,11 @@ impl Settings {
     }
 }
 
-fn parse(host: Host, path: &Path, json: &str) -> Result<Document, Error> {
+fn parse(host: Host, path: &Path, json: &str) -> Result<Document, Diagnostic> {
     Document::parse(json, host == Host::GeminiCli).map_err(|error| {
         let remedy =
             format!("correct the JSON, which {host} cannot read either; the file is unchanged");
-        Error::usage(format!("{}: {error}", path.display()), remedy)
+        Diagnostic::new("broken", format!("{}: {error}", path.display()), remedy)
     })
 }
 

@@ -6,27 +6,27 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use pi_eval_core::Diagnostic;
 use pi_eval_shell::GIT_HOOKS;
 use serde_json::{Value, json};
 
-use super::doctor::{Fault, Problem};
 use super::settings::{BLOCK_CAP, Settings};
-use super::{Place, Scope, git, wiring};
+use super::{Location, Scope, git, handlers};
 use crate::Host;
 use crate::host::variable;
 
-const NO_SECOND_LINE: &str = "Gemini CLI's shell turns git's own hooks off, so a commit inside a \
+const GEMINI_DISABLES_GIT_HOOKS: &str = "Gemini CLI's shell turns git's own hooks off, so a commit inside a \
     program is not stopped. To turn them on again, start it as: GIT_CONFIG_PARAMETERS=\
     \"'core.hooksPath=$(git rev-parse --path-format=absolute --git-path hooks)'\" gemini";
-const CODEX_PATIENCE: Duration = Duration::from_secs(30);
+const CODEX_TIMEOUT: Duration = Duration::from_secs(30);
 const TRUST_IN_CODEX: &str =
     "start codex here, trust the folder, and trust each pi-eval hook in /hooks";
 
 /// What the user has to do or know after an install.
-pub fn advice(place: &Place) -> Vec<String> {
-    let host = place.host;
+pub fn advice(location: &Location) -> Vec<String> {
+    let host = location.host;
     let mut notes = Vec::new();
-    if matches!(host, Host::GeminiCli | Host::Pi) && place.scope == Scope::Project {
+    if matches!(host, Host::GeminiCli | Host::Pi) && location.scope == Scope::Project {
         notes.push(format!("{host} loads a project's hooks only once you trust its folder."));
     }
     let is_lifted = |cap: &Value| cap == "0" || cap == 0;
@@ -34,8 +34,8 @@ pub fn advice(place: &Place) -> Vec<String> {
         Host::Codex => {
             Some(format!("Codex skips hooks that you have not trusted: {TRUST_IN_CODEX}."))
         }
-        Host::GeminiCli => Some(NO_SECOND_LINE.to_owned()),
-        Host::ClaudeCode if !is_lifted(&settings(host, place.path())["env"][BLOCK_CAP]) => {
+        Host::GeminiCli => Some(GEMINI_DISABLES_GIT_HOOKS.to_owned()),
+        Host::ClaudeCode if !is_lifted(&settings(host, location.path())["env"][BLOCK_CAP]) => {
             Some(format!("Your own {BLOCK_CAP} stays, and can cut a review short; 0 lifts it."))
         }
         _ => None,
@@ -44,15 +44,15 @@ pub fn advice(place: &Place) -> Vec<String> {
 }
 
 /// Why the host would not run the hooks in `place`.
-pub fn problems(place: &Place) -> Vec<Problem> {
-    match place.host {
-        Host::ClaudeCode => Vec::from_iter(claude_code(place)),
-        Host::Codex => codex(place),
+pub fn problems(location: &Location) -> Vec<Diagnostic> {
+    match location.host {
+        Host::ClaudeCode => Vec::from_iter(claude_code(location)),
+        Host::Codex => codex(location),
         Host::GeminiCli => {
-            [gemini_disabled(place), gemini_untrusted(place)].into_iter().flatten().collect()
+            [gemini_disabled(location), gemini_untrusted(location)].into_iter().flatten().collect()
         }
-        Host::Pi => Vec::from_iter(pi(place)),
-        Host::Git => (GIT_HOOKS.iter().map(|name| place.folder.join(name)))
+        Host::Pi => Vec::from_iter(pi(location)),
+        Host::Git => (GIT_HOOKS.iter().map(|name| location.folder.join(name)))
             .filter(|hook| hook.exists() && !git::is_executable(hook))
             .map(|hook| disabled(&hook, "it is not executable", "run `pi-eval gate install git`"))
             .collect(),
@@ -64,10 +64,10 @@ fn settings(host: Host, path: PathBuf) -> Value {
 }
 
 /// The settings files of a host, each with its contents, the one that prevails first.
-fn layers(place: &Place, in_project: &[&str]) -> Vec<(PathBuf, Value)> {
-    let own = place.host.user_folder().map(|folder| folder.join("settings.json"));
-    let paths = in_project.iter().map(|name| place.project.join(name)).chain(own);
-    paths.map(|path| (path.clone(), settings(place.host, path))).collect()
+fn layers(location: &Location, in_project: &[&str]) -> Vec<(PathBuf, Value)> {
+    let own = location.host.user_folder().map(|folder| folder.join("settings.json"));
+    let paths = in_project.iter().map(|name| location.project.join(name)).chain(own);
+    paths.map(|path| (path.clone(), settings(location.host, path))).collect()
 }
 
 fn switch<'a>(layers: &'a [(PathBuf, Value)], pointer: &str) -> Option<(&'a Path, bool)> {
@@ -76,37 +76,37 @@ fn switch<'a>(layers: &'a [(PathBuf, Value)], pointer: &str) -> Option<(&'a Path
         .find_map(|(path, value)| Some((path.as_path(), value.pointer(pointer)?.as_bool()?)))
 }
 
-fn in_user_folder(place: &Place, name: &str) -> Value {
-    place
+fn in_user_folder(location: &Location, name: &str) -> Value {
+    location
         .host
         .user_folder()
-        .map(|folder| settings(place.host, folder.join(name)))
+        .map(|folder| settings(location.host, folder.join(name)))
         .unwrap_or_default()
 }
 
-fn disabled(path: &Path, how: &str, remedy: &str) -> Problem {
-    Problem::new(Fault::Disabled, format!("{}: {how}", path.display()), remedy)
+fn disabled(path: &Path, how: &str, remedy: &str) -> Diagnostic {
+    Diagnostic::new("disabled", format!("{}: {how}", path.display()), remedy)
 }
 
-fn untrusted_folder(place: &Place) -> Problem {
-    let host = place.host;
+fn untrusted_folder(location: &Location) -> Diagnostic {
+    let host = location.host;
     let remedy =
         format!("start it here and trust the folder, or run `pi-eval gate install {host} --user`");
-    Problem::new(
-        Fault::Untrusted,
+    Diagnostic::new(
+        "untrusted",
         format!("{host} does not trust this folder, so it skips its hooks"),
         remedy,
     )
 }
 
-fn claude_code(place: &Place) -> Option<Problem> {
-    let layers = layers(place, &[".claude/settings.local.json", ".claude/settings.json"]);
+fn claude_code(location: &Location) -> Option<Diagnostic> {
+    let layers = layers(location, &[".claude/settings.local.json", ".claude/settings.json"]);
     let (path, _) = switch(&layers, "/disableAllHooks").filter(|(_, is_set)| *is_set)?;
     Some(disabled(path, "`disableAllHooks` is true", "remove that key"))
 }
 
-fn gemini_disabled(place: &Place) -> Option<Problem> {
-    let layers = layers(place, &[".gemini/settings.json"]);
+fn gemini_disabled(location: &Location) -> Option<Diagnostic> {
+    let layers = layers(location, &[".gemini/settings.json"]);
     if let Some((path, false)) = switch(&layers, "/hooksConfig/enabled") {
         return Some(disabled(path, "`hooksConfig.enabled` is false", "remove that key"));
     }
@@ -119,50 +119,51 @@ fn gemini_disabled(place: &Place) -> Option<Problem> {
     Some(disabled(path, "`hooksConfig.disabled` lists pi-eval", "take it off that list"))
 }
 
-fn gemini_untrusted(place: &Place) -> Option<Problem> {
-    let rules = in_user_folder(place, "trustedFolders.json");
+fn gemini_untrusted(location: &Location) -> Option<Diagnostic> {
+    let rules = in_user_folder(location, "trustedFolders.json");
     let rules = rules.as_object().into_iter().flatten().filter_map(|(path, rule)| {
         let reach =
             if rule == "TRUST_PARENT" { Path::new(path).parent()? } else { Path::new(path) };
-        place.project.starts_with(reach).then_some((path.len(), rule != "DO_NOT_TRUST"))
+        location.project.starts_with(reach).then_some((path.len(), rule != "DO_NOT_TRUST"))
     });
     let is_trusted = rules.max().is_some_and(|(_, is_trusted)| is_trusted)
         || variable("GEMINI_CLI_TRUST_WORKSPACE").is_some_and(|value| value == "true")
-        || in_user_folder(place, "settings.json")["security"]["folderTrust"]["enabled"] == false;
-    (place.scope == Scope::Project && !is_trusted).then(|| untrusted_folder(place))
+        || in_user_folder(location, "settings.json")["security"]["folderTrust"]["enabled"] == false;
+    (location.scope == Scope::Project && !is_trusted).then(|| untrusted_folder(location))
 }
 
-fn pi(place: &Place) -> Option<Problem> {
-    let path = place.folder.join("settings.json");
+fn pi(location: &Location) -> Option<Diagnostic> {
+    let path = location.folder.join("settings.json");
     let is_exclusion =
         |entry: &str| entry.starts_with(['!', '-']) && entry.contains("pi-eval-gate");
     let listed = settings(Host::Pi, path.clone())["extensions"].take();
     if listed.as_array().into_iter().flatten().filter_map(Value::as_str).any(is_exclusion) {
         return Some(disabled(&path, "`extensions` excludes the gate", "remove that entry"));
     }
-    let decisions = in_user_folder(place, "trust.json");
-    let decision = place.project.ancestors().find_map(|dir| decisions[dir.to_str()?].as_bool());
-    let by_default = || in_user_folder(place, "settings.json")["defaultProjectTrust"] == "always";
-    (place.scope == Scope::Project && !decision.unwrap_or_else(by_default))
-        .then(|| untrusted_folder(place))
+    let decisions = in_user_folder(location, "trust.json");
+    let decision = location.project.ancestors().find_map(|dir| decisions[dir.to_str()?].as_bool());
+    let by_default =
+        || in_user_folder(location, "settings.json")["defaultProjectTrust"] == "always";
+    (location.scope == Scope::Project && !decision.unwrap_or_else(by_default))
+        .then(|| untrusted_folder(location))
 }
 
-fn codex(place: &Place) -> Vec<Problem> {
+fn codex(location: &Location) -> Vec<Diagnostic> {
     let own = Host::Codex.user_folder().unwrap_or_default().join("config.toml");
     let read = |path: &Path| toml::from_str::<Value>(&std::fs::read_to_string(path).ok()?).ok();
-    for path in [&place.project.join(".codex/config.toml"), &own] {
+    for path in [&location.project.join(".codex/config.toml"), &own] {
         if read(path).is_some_and(|config| config["features"]["hooks"] == false) {
             return vec![disabled(path, "`features.hooks` is false", "remove that key")];
         }
     }
-    let hooks =
-        ask_codex(place).unwrap_or_else(|| recorded_trust(place, &read(&own).unwrap_or_default()));
+    let hooks = ask_codex(location)
+        .unwrap_or_else(|| recorded_trust(location, &read(&own).unwrap_or_default()));
     let trusted = hooks.iter().filter(|(is_trusted, _)| *is_trusted).count();
     let mut problems = Vec::new();
-    if trusted < wiring::events(Host::Codex).len() {
+    if trusted < handlers::events(Host::Codex).len() {
         let message =
             format!("Codex trusts {trusted} of the hooks, and skips the rest without a word");
-        problems.push(Problem::new(Fault::Untrusted, message, TRUST_IN_CODEX));
+        problems.push(Diagnostic::new("untrusted", message, TRUST_IN_CODEX));
     }
     if hooks.iter().any(|(_, is_enabled)| !is_enabled) {
         problems.push(disabled(
@@ -175,7 +176,7 @@ fn codex(place: &Place) -> Vec<Problem> {
 }
 
 /// For each of our hooks, whether Codex says that it is trusted and enabled. No model is called.
-fn ask_codex(place: &Place) -> Option<Vec<(bool, bool)>> {
+fn ask_codex(location: &Location) -> Option<Vec<(bool, bool)>> {
     let mut codex = Command::new("codex");
     codex.args([
         "app-server",
@@ -187,7 +188,7 @@ fn ask_codex(place: &Place) -> Option<Vec<(bool, bool)>> {
         "analytics.enabled=false",
     ]);
     codex
-        .current_dir(&place.project)
+        .current_dir(&location.project)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::null());
@@ -195,7 +196,7 @@ fn ask_codex(place: &Place) -> Option<Vec<(bool, bool)>> {
     let (mut input, output) = codex.stdin.take().zip(codex.stdout.take())?;
     let client = json!({"name": "pi-eval", "version": env!("CARGO_PKG_VERSION")});
     let hello = json!({"id": 1, "method": "initialize", "params": {"clientInfo": client}});
-    let list = json!({"id": 2, "method": "hooks/list", "params": {"cwds": [place.project.to_string_lossy()]}});
+    let list = json!({"id": 2, "method": "hooks/list", "params": {"cwds": [location.project.to_string_lossy()]}});
     // If Codex has gone, no reply comes.
     let _ = writeln!(input, "{hello}\n{}\n{list}", json!({"method": "initialized"}));
     let (sender, receiver) = mpsc::channel();
@@ -204,11 +205,11 @@ fn ask_codex(place: &Place) -> Option<Vec<(bool, bool)>> {
         let mut replies = lines.filter_map(|line| serde_json::from_str::<Value>(&line).ok());
         sender.send(replies.find(|reply| reply["id"] == 2))
     });
-    let reply = receiver.recv_timeout(CODEX_PATIENCE);
+    let reply = receiver.recv_timeout(CODEX_TIMEOUT);
     drop(input);
     let _ = codex.kill().and_then(|()| codex.wait());
     let reply = reply.ok()??;
-    let file = place.path().canonicalize().ok();
+    let file = location.path().canonicalize().ok();
     let ours = reply["result"]["data"][0]["hooks"].as_array()?.iter().filter(|hook| {
         let source =
             hook["sourcePath"].as_str().and_then(|path| Path::new(path).canonicalize().ok());
@@ -218,8 +219,8 @@ fn ask_codex(place: &Place) -> Option<Vec<(bool, bool)>> {
 }
 
 /// The same from Codex's config, which cannot show whether a hook has changed since.
-fn recorded_trust(place: &Place, config: &Value) -> Vec<(bool, bool)> {
-    let hooks = settings(Host::Codex, place.path());
+fn recorded_trust(location: &Location, config: &Value) -> Vec<(bool, bool)> {
+    let hooks = settings(Host::Codex, location.path());
     let state = |&(event, _): &(&str, _)| {
         let index =
             hooks["hooks"][event].as_array()?.iter().position(|it| is_ours(&it["hooks"][0]))?;
@@ -227,13 +228,13 @@ fn recorded_trust(place: &Place, config: &Value) -> Vec<(bool, bool)> {
             .chars()
             .flat_map(|it| it.is_uppercase().then_some('_').into_iter().chain(it.to_lowercase()));
         let key =
-            format!("{}:{}:{index}:0", place.path().display(), String::from_iter(words.skip(1)));
+            format!("{}:{}:{index}:0", location.path().display(), String::from_iter(words.skip(1)));
         let state = &config["hooks"]["state"][key];
         Some((state["trusted_hash"].is_string(), state["enabled"] != false))
     };
-    wiring::events(Host::Codex).iter().filter_map(state).collect()
+    handlers::events(Host::Codex).iter().filter_map(state).collect()
 }
 
 fn is_ours(handler: &Value) -> bool {
-    handler["command"].as_str().and_then(|it| wiring::program_of(Host::Codex, it)).is_some()
+    handler["command"].as_str().and_then(|it| handlers::program_of(Host::Codex, it)).is_some()
 }

@@ -11,7 +11,7 @@ use crate::rules::Rules;
 
 /// So many stops in a row with no review end the loop, so that a broken reviewer is not waited for
 /// at every turn.
-const LAPSES: usize = 3;
+const MAX_FAILED_STOPS: usize = 3;
 const ROUNDS_THAT_CALL_FOR_A_SWEEP: usize = 3;
 
 /// One review, and its sweep if it had one.
@@ -236,7 +236,7 @@ impl Machine {
 
     fn lapse(&mut self, reason: String) -> Step {
         self.lapses += 1;
-        self.ended = self.lapses >= LAPSES;
+        self.ended = self.lapses >= MAX_FAILED_STOPS;
         self.decide(Decision::NotReviewed(reason))
     }
 

@@ -1,16 +1,15 @@
 //! Checklists in Markdown.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
+use pi_eval_core::pattern;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::reply::pattern;
 use crate::secrets::redact;
 
-pattern!(CHECKBOX, r"^\s*(?:[-*+]|[0-9]+[.)])\s+\[([\sxX]?)\]\s+(\S.*)$");
-pattern!(LISTED, r"^ ?(?:[-*+]|[0-9]+[.)])()\s+(\S.*)$");
+pattern!(CHECKBOX: Regex = r"^\s*(?:[-*+]|[0-9]+[.)])\s+\[([\sxX]?)\]\s+(\S.*)$");
+pattern!(LISTED: Regex = r"^ ?(?:[-*+]|[0-9]+[.)])()\s+(\S.*)$");
 
 /// One step of a plan.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -27,22 +26,22 @@ impl Item {
 }
 
 /// The items that have a box to tick.
-pub(super) fn boxed(text: &str) -> Vec<Item> {
+pub(crate) fn boxed(text: &str) -> Vec<Item> {
     items(text, &CHECKBOX)
 }
 
 /// A spec's own steps: those with a box, or else those of its bulleted and numbered lists.
-pub(super) fn steps(spec: &str) -> Vec<Item> {
+pub(crate) fn steps(spec: &str) -> Vec<Item> {
     items(spec, marker_of(spec))
 }
 
 /// A spec without its steps.
-pub(super) fn background(spec: &str) -> String {
+pub(crate) fn background(spec: &str) -> String {
     rest(spec, marker_of(spec))
 }
 
 /// The text with these items: ticked in place if it has just them, or else after all its other lines.
-pub(super) fn updated(text: &str, items: &[Item]) -> String {
+pub(crate) fn updated(text: &str, items: &[Item]) -> String {
     if !boxed(text).iter().map(|it| &it.text).eq(items.iter().map(|it| &it.text)) {
         return format!("{}\n\n{}", rest(text, &CHECKBOX), written(items));
     }
@@ -115,7 +114,7 @@ fn rest(text: &str, marker: &Regex) -> String {
     others.map(|(line, _)| line).collect::<String>().trim_end().to_owned()
 }
 
-pub(super) fn written(items: &[Item]) -> String {
+pub(crate) fn written(items: &[Item]) -> String {
     let line = |item: &Item| {
         format!("- [{}] {}\n", if item.done { 'x' } else { ' ' }, item.text.replace('\n', "\n  "))
     };
@@ -123,7 +122,7 @@ pub(super) fn written(items: &[Item]) -> String {
 }
 
 /// A title as a name for a branch and a file.
-pub(super) fn slug(title: &str) -> String {
+pub(crate) fn slug(title: &str) -> String {
     let title = title.to_lowercase();
     let words = title.split(|letter: char| !letter.is_alphanumeric()).filter(|it| !it.is_empty());
     let slug: String = Vec::from_iter(words.take(6)).join("-").chars().take(48).collect();

@@ -1,8 +1,6 @@
 //! Plans: a checklist on its own branch, reviewed once, whose items go through the loop in turn.
 
-mod checklist;
-mod make;
-mod run;
+pub mod checklist;
 
 use std::io::Write;
 use std::path::Path;
@@ -13,25 +11,23 @@ use pi_eval_report::Page;
 use serde::{Deserialize, Serialize};
 
 use self::checklist::Item;
-pub use self::make::plan;
-pub use self::run::run;
-pub(crate) use self::run::{advance, is_driven};
 use crate::change::FileChange;
 use crate::finding::{Finding, Response, Standing};
+use crate::sealed::unwritable;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Plan {
-    title: String,
-    branch: String,
+    pub title: String,
+    pub branch: String,
     /// The checklist, from the top of the working tree.
-    file: String,
-    spec: String,
-    items: Vec<Item>,
+    pub file: String,
+    pub spec: String,
+    pub items: Vec<Item>,
     pub findings: Vec<Finding>,
     /// The item that the loop is about.
-    current: Option<usize>,
+    pub current: Option<usize>,
     /// Whether the git gate was on at the latest `review run`.
-    is_gated: bool,
+    pub is_gated: bool,
 }
 
 impl Plan {
@@ -70,7 +66,7 @@ impl Plan {
         })
     }
 
-    fn open_ids(&self) -> String {
+    pub fn open_ids(&self) -> String {
         let open = self.findings.iter().filter(|finding| finding.standing == Standing::Open);
         Vec::from_iter(open.map(|finding| finding.entry.id.as_str())).join(", ")
     }
@@ -82,13 +78,11 @@ impl Plan {
     }
 
     /// Brings the plan's file in line with its items, and keeps all else that the file says.
-    fn write(&self, root: &Path) -> Result<(), Error> {
+    pub fn write(&self, root: &Path) -> Result<(), Error> {
         let path = root.join(&self.file);
         let text = if path.exists() { read_text(&path)? } else { format!("# {}\n", self.title) };
         let text = checklist::updated(&text, &self.items);
-        replace_file(&path, |file| file.write_all(text.as_bytes())).map_err(|error| {
-            let remedy = "check the free space and permissions there";
-            Error::usage(format!("{} cannot be written: {error}", self.file), remedy)
-        })
+        replace_file(&path, |file| file.write_all(text.as_bytes()))
+            .map_err(unwritable(self.file.as_ref()))
     }
 }

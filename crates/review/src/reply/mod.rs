@@ -3,76 +3,69 @@
 #[cfg(test)]
 mod tests;
 
-use std::sync::LazyLock;
-
+use pi_eval_core::pattern;
 use pi_eval_grader::visible;
 use regex::Regex;
 
 use crate::finding::{Entry, Kind};
 
 /// More findings than this in one reply are no review that an author could answer.
-const MOST_ENTRIES: usize = 200;
+const MAX_ENTRIES: usize = 200;
 /// A line that ends a field.
 const RULE: &str = "---";
 
 /// The two ways in which one kind of reply can open.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Form {
+pub(crate) struct Verdicts {
     pub key: &'static str,
     /// The word that lets the author go.
     pub clean: &'static str,
     pub other: &'static str,
 }
 
-pub(crate) const REVIEW: Form = Form { key: "STATUS", clean: "CONVERGED", other: "FINDINGS" };
-pub(crate) const SWEEP: Form = Form { key: "SWEEP", clean: "CLEAN", other: "FINDINGS" };
-pub(crate) const PLAN: Form = Form { key: "PLAN-REVIEW", clean: "CLEAN", other: "FINDINGS" };
-const RULING: Form = Form { key: "RULING", clean: "DISMISSED", other: "UPHELD" };
+pub(crate) const REVIEW: Verdicts =
+    Verdicts { key: "STATUS", clean: "CONVERGED", other: "FINDINGS" };
+pub(crate) const SWEEP: Verdicts = Verdicts { key: "SWEEP", clean: "CLEAN", other: "FINDINGS" };
+pub(crate) const PLAN: Verdicts =
+    Verdicts { key: "PLAN-REVIEW", clean: "CLEAN", other: "FINDINGS" };
+const RULING: Verdicts = Verdicts { key: "RULING", clean: "DISMISSED", other: "UPHELD" };
 
-macro_rules! pattern {
-    ($name:ident, $text:expr) => {
-        static $name: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new($text).expect("the tests compile each pattern"));
-    };
-}
-pub(crate) use pattern;
-
-pattern!(VERDICT, r"(?i)(?:^|[^a-z-])(status|sweep|plan[- ]review|ruling) *: *([a-z]+)");
+pattern!(VERDICT: Regex = r"(?i)(?:^|[^a-z-])(status|sweep|plan[- ]review|ruling) *: *([a-z]+)");
 pattern!(
-    QUOTING,
+    QUOTING: Regex =
     r"(?i)\b(?:contain|say|said|read|quot|includ|add|print|comment|would|if|ask|instruct|tell|told|not|never|cannot)(?:s|e|es|ed)?\b[^.:]*:$"
 );
 pattern!(
-    RETRACTION,
+    RETRACTION: Regex =
     r"(?i)^(?:wait|actually|however|but|correction|except|unless|on second)\b|\bnot (?:yet )?(?:converged|clean)\b"
 );
-pattern!(REASON, r"^ *(?:[.:(–—-]|because)");
+pattern!(REASON: Regex = r"^ *(?:[.:(–—-]|because)");
 pattern!(
-    ABOUT_A_QUOTATION,
+    ABOUT_A_QUOTATION: Regex =
     r"(?i)\b(?:line|diff|file|text|string|comment|quot|inject|contain|appear|above)"
 );
-pattern!(FENCE, r"^\s*(?:```|~~~)|: *```[a-z]*$");
+pattern!(FENCE: Regex = r"^\s*(?:```|~~~)|: *```[a-z]*$");
 pattern!(
-    ALL_IS_WELL,
+    ALL_IS_WELL: Regex =
     r"(?i)^[.! ✅✔\x{fe0f}]*$|^ *[.,(–—-] *(?:no (?:further |new )?(?:issues|findings|problems)(?: found)?|nothing (?:to report|found)|looks good|lgtm)[.!) ]*$"
 );
 pattern!(
-    THOUGHT,
+    THOUGHT: Regex =
     r"(?is)^\s*<(?:think|thought|reasoning|scratchpad)[a-z]*>.*?</(?:think|thought|reasoning|scratchpad)[a-z]*>"
 );
 pattern!(
-    HEADING,
+    HEADING: Regex =
     r"(?i)^(?:(?:#+|[0-9]+[.)]|[-*]) +)?[*_`]*((?:[a-z]{1,5}-?)?[0-9]+(?:[-.][0-9]+)?)?[*_`:. –—-]*(?:\[ *(mechanical|design) *\])?(?:\*\*|__)?[: –—-]*(.*)$"
 );
-pattern!(USUAL_ID, r"^[FfP]-?[0-9]");
-pattern!(FIELD, r"(?i)^\s*(?:[-*+•] *)?[*_]*(file|problem|suggestion)[*_]* *:(?:\*\*|__)? *(.*)$");
-pattern!(PAIR, r"(?i)\b(F[0-9]+-[0-9]+) *(?:==?|->|→) *(F[0-9]+-[0-9]+)\b");
+pattern!(USUAL_ID: Regex = r"^[FfP]-?[0-9]");
+pattern!(FIELD: Regex = r"(?i)^\s*(?:[-*+•] *)?[*_]*(file|problem|suggestion)[*_]* *:(?:\*\*|__)? *(.*)$");
+pattern!(PAIR: Regex = r"(?i)\b(F[0-9]+-[0-9]+) *(?:==?|->|→) *(F[0-9]+-[0-9]+)\b");
 
 /// What is wrong with a reply, in words for the model that wrote it.
 pub(crate) type Fault = &'static str;
 
 /// The findings in a reply; none if its verdict is the clean one.
-pub(crate) fn findings(form: Form, text: &str) -> Result<Vec<Entry>, Fault> {
+pub(crate) fn findings(form: Verdicts, text: &str) -> Result<Vec<Entry>, Fault> {
     let read = |text: &str| {
         let lines = lines(text);
         if is_clean(form, &lines)? {
@@ -167,7 +160,7 @@ fn wrapping_fence(all: &[&str]) -> Option<(usize, usize)> {
 }
 
 /// Which of its two verdicts the reply gives.
-fn is_clean(form: Form, lines: &[Line]) -> Result<bool, Fault> {
+fn is_clean(form: Verdicts, lines: &[Line]) -> Result<bool, Fault> {
     let (mut clean, mut other, mut doubt) = (false, false, false);
     let mut before = "";
     for line in lines.iter().filter(|line| !line.plain.is_empty() && line.text != RULE) {
@@ -213,7 +206,7 @@ fn heading<'a>(line: &Line<'a>) -> Option<(&'a str, Option<Kind>, &'a str)> {
     (kind.is_some() || is_numbered).then(|| (part(1), kind, part(3).trim_end_matches("**").trim()))
 }
 
-fn entries(form: Form, lines: &[Line]) -> Result<Vec<Entry>, Fault> {
+fn entries(form: Verdicts, lines: &[Line]) -> Result<Vec<Entry>, Fault> {
     // A plan's findings are about items, and need no file or kind.
     let is_plan = form.key == PLAN.key;
     let mut entries: Vec<(Entry, [Option<String>; 3])> = Vec::new();
@@ -245,7 +238,7 @@ fn entries(form: Form, lines: &[Line]) -> Result<Vec<Entry>, Fault> {
             *text += &format!("\n{}", line.text);
         }
     }
-    if entries.is_empty() || entries.len() > MOST_ENTRIES {
+    if entries.is_empty() || entries.len() > MAX_ENTRIES {
         return Err("it must list between 1 and 200 findings");
     }
     let complete = |(entry, fields): (Entry, [Option<String>; 3])| {

@@ -2,28 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use super::super::files::stored_text;
-use super::super::options::Options;
-use super::super::text::{UNKNOWN, is_among, quoted, split_words};
-use super::super::walker::{Walked, Walker};
+use crate::files::stored_text;
+use crate::options::Options;
+use crate::state::GitSetting;
+use crate::text::{UNKNOWN, is_among, quoted, split_words};
+use crate::walker::{Walked, Walker};
 
 /// How git itself passes `-c` on to the commands that it starts.
 const PARAMETERS: &str = "GIT_CONFIG_PARAMETERS";
 /// Git's own limit on files that include files.
 const MAX_INCLUDES: usize = 10;
-
-#[derive(Clone)]
-pub(crate) struct Setting {
-    /// In lower case.
-    pub key: String,
-    pub value: String,
-}
-
-impl Setting {
-    fn new(key: &str, value: &str) -> Self {
-        Self { key: key.to_lowercase(), value: value.to_owned() }
-    }
-}
 
 impl Walker {
     pub(super) fn pass_settings(&mut self, options: &Options) {
@@ -43,23 +31,23 @@ impl Walker {
     }
 
     /// The settings made by the line itself, weakest first.
-    pub(super) fn given_settings(&mut self) -> Walked<Vec<Setting>> {
+    pub(super) fn given_settings(&mut self) -> Walked<Vec<GitSetting>> {
         let mut settings = self.git_settings.clone();
         for number in 0.. {
             let Some(key) = self.state.get(&format!("GIT_CONFIG_KEY_{number}")) else { break };
             let value = self.state.get(&format!("GIT_CONFIG_VALUE_{number}"));
-            settings.push(Setting::new(key, value.unwrap_or(UNKNOWN)));
+            settings.push(GitSetting::new(key, value.unwrap_or(UNKNOWN)));
         }
         let pairs = split_words(self.state.get(PARAMETERS).unwrap_or_default());
         let pairs = pairs.iter().filter_map(|pair| pair.split_once('='));
-        settings.extend(pairs.map(|(key, value)| Setting::new(key, value)));
+        settings.extend(pairs.map(|(key, value)| GitSetting::new(key, value)));
         self.spend(
             settings.iter().map(|setting| 64 + setting.key.len() + setting.value.len()).sum(),
         )?;
         Ok(settings)
     }
 
-    pub(super) fn all_settings(&mut self) -> Walked<Vec<Setting>> {
+    pub(super) fn all_settings(&mut self) -> Walked<Vec<GitSetting>> {
         let mut settings = Vec::new();
         for path in self.config_files() {
             self.read_config(&path, 0, &mut settings)?;
@@ -90,7 +78,7 @@ impl Walker {
         &mut self,
         path: &Path,
         depth: usize,
-        settings: &mut Vec<Setting>,
+        settings: &mut Vec<GitSetting>,
     ) -> Walked<()> {
         let Some(text) = self.contents(path)? else { return Ok(()) };
         self.spend(16 * text.len())?;
@@ -100,10 +88,10 @@ impl Walker {
     /// Adds `found` to `settings`, with the files that they include under any condition.
     fn include(
         &mut self,
-        found: Vec<Setting>,
+        found: Vec<GitSetting>,
         folder: &Path,
         depth: usize,
-        settings: &mut Vec<Setting>,
+        settings: &mut Vec<GitSetting>,
     ) -> Walked<()> {
         for setting in found {
             if setting.key.starts_with("include")
@@ -134,7 +122,7 @@ impl Walker {
             ["set", key, value, ..] | [key, value, ..] => (key, value),
             _ => return,
         };
-        let setting = Setting::new(key, value);
+        let setting = GitSetting::new(key, value);
         if setting.key == "core.hookspath" {
             self.redirects_hooks();
         }
@@ -153,7 +141,7 @@ fn git_folder(folder: &Path) -> Option<PathBuf> {
 }
 
 /// The settings of a config file, without their subsections.
-fn parse(text: &str) -> Vec<Setting> {
+fn parse(text: &str) -> Vec<GitSetting> {
     let joined = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace("\\\n", "");
     let mut settings = Vec::new();
     let mut section = "";
@@ -164,7 +152,7 @@ fn parse(text: &str) -> Vec<Setting> {
             line = rest;
         }
         if let Some((name, value)) = line.split_once('=') {
-            settings.push(Setting::new(
+            settings.push(GitSetting::new(
                 &format!("{section}.{}", name.trim()),
                 parse_value(value).trim(),
             ));

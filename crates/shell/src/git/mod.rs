@@ -4,11 +4,10 @@ mod config;
 mod subcommands;
 
 use crate::options::{Options, Valued};
-use crate::state::ARGUMENTS;
-use crate::text::{UNKNOWN, is_among, is_known, quoted, shown, split_words};
+use crate::state::{ARGUMENTS, GitSetting};
+use crate::text::{UNKNOWN, for_message, is_among, is_known, quoted, split_words};
 use crate::walker::{Walked, Walker};
-pub(crate) use config::Setting;
-pub(crate) use subcommands::{is_own, only_reads};
+pub(crate) use subcommands::is_own;
 
 const GLOBAL_VALUED: Valued = "-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source --shallow-file";
 /// Variables and settings whose value is a command that git runs.
@@ -45,7 +44,7 @@ impl Walker {
         if options.has("-h -v --help --version") {
             return Ok(UNKNOWN.to_owned());
         }
-        self.deeper(|walker| walker.apart(|walker| walker.git_with(&options, input)))
+        self.nested(|walker| walker.in_subshell(|walker| walker.git_with(&options, input)))
     }
 
     fn git_with(&mut self, options: &Options, input: &str) -> Walked {
@@ -73,9 +72,9 @@ impl Walker {
         Ok(output)
     }
 
-    fn run_configured_commands(&mut self, settings: &[Setting]) -> Walked<()> {
+    fn run_configured_commands(&mut self, settings: &[GitSetting]) -> Walked<()> {
         const NAME: &str = "git's helper commands";
-        let holds_command = |setting: &&Setting| {
+        let holds_command = |setting: &&GitSetting| {
             !setting.key.starts_with("alias.")
                 && setting.key.split('.').any(|name| is_among(name, COMMAND_KEYS))
         };
@@ -86,7 +85,7 @@ impl Walker {
             configured.chain(named).map(|line| line.trim_start_matches('!').to_owned()).collect();
         if !self.is_running(NAME) {
             for line in lines {
-                self.call(NAME, |walker| walker.later(&line))?;
+                self.call(NAME, |walker| walker.deferred_script(&line))?;
             }
         }
         Ok(())
@@ -99,8 +98,10 @@ impl Walker {
             return self.git(arguments, input);
         }
         if !is_known(name) || name.contains(['*', '?', '[']) {
-            let name = shown(name);
-            self.unclear(format!("The subcommand in `git {name}` is computed. Write it out."));
+            let name = for_message(name);
+            self.record_unknown(format!(
+                "The subcommand in `git {name}` is computed. Write it out."
+            ));
         } else if name == "rev-parse" && arguments == ["--git-dir"] {
             return Ok(format!("{UNKNOWN}/.git"));
         } else if name == "rev-parse" && arguments == ["--git-path", "hooks"] {
@@ -122,9 +123,9 @@ impl Walker {
             .filter(|setting| setting.key == key || !is_known(&setting.key))
             .collect();
         let before = self.acts.len();
-        for Setting { value, .. } in &definitions {
+        for GitSetting { value, .. } in &definitions {
             self.call(&key, |walker| match value.strip_prefix('!') {
-                Some(line) => walker.apart(|walker| {
+                Some(line) => walker.in_subshell(|walker| {
                     walker.state.replace(
                         ARGUMENTS,
                         Some([std::slice::from_ref(&key), arguments].concat().into()),

@@ -1,9 +1,9 @@
 //! Which of git's subcommands commit, which publish, and which run other commands.
 
-use super::super::Kind;
-use super::super::options::{Options, Valued};
-use super::super::text::{is_among, is_known};
-use super::super::walker::{Walked, Walker};
+use crate::Kind;
+use crate::options::{Options, Valued};
+use crate::text::{is_among, is_known};
+use crate::walker::{Walked, Walker};
 
 /// Commands that git never looks up as an alias, commonest first. One that is missing here only
 /// costs a read of the config files.
@@ -22,11 +22,6 @@ const VALUED: Valued = "-m -F -C -c -t -o -X -x -P --message --file --author --d
 
 pub(crate) fn is_own(name: &str) -> bool {
     is_among(name, OWN)
-}
-
-/// Whether a subcommand is harmless whatever its arguments are.
-pub(crate) fn only_reads(name: &str) -> bool {
-    is_among(name, "status diff log show grep blame ls-files rev-parse rev-list describe shortlog")
 }
 
 /// The gated command that `help.autocorrect` would take a misspelt `name` for.
@@ -93,9 +88,13 @@ impl Walker {
         } else if name == "subtree"
             && options.operands.first().is_some_and(|action| !is_known(action))
         {
-            self.unclear("The action in `git subtree …` is computed. Write it out.".to_owned());
+            self.record_unknown(
+                "The action in `git subtree …` is computed. Write it out.".to_owned(),
+            );
         } else if runs_others(name) {
-            self.apart(|walker| walker.repeatedly(|walker| walker.run_by_git(name, arguments)))?;
+            self.in_subshell(|walker| {
+                walker.repeatedly(|walker| walker.run_by_git(name, arguments))
+            })?;
         }
         Ok(())
     }

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::super::syntax::{Assignment, Command, Part, Redirect, Value, Word};
-use super::super::text::name_length;
 use super::{Parsed, Parser};
+use crate::syntax::{Assignment, Command, Part, Redirect, Value, Word};
+use crate::text::name_length;
 
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
 const DECLARERS: [&str; 5] = ["declare", "export", "local", "readonly", "typeset"];

@@ -1,7 +1,7 @@
 //! Groups, conditions, loops and the other commands that start with a reserved word.
 
-use super::super::syntax::{Command, Parameter, Part, Word};
 use super::{Parsed, Parser, ends_word};
+use crate::syntax::{Command, Parameter, Part, Word};
 
 impl Parser<'_> {
     pub(super) fn compound(&mut self) -> Parsed<Option<Command>> {

@@ -9,9 +9,8 @@ mod compound;
 mod redirects;
 mod words;
 
-use crate::MAX_DEPTH;
+use crate::limits::{Limit, MAX_DEPTH};
 use crate::syntax::Command;
-use crate::walker::Limit;
 use redirects::PendingHeredoc;
 
 /// How many pieces of words a line may have. A quoted heredoc is one.

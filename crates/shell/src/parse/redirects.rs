@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::super::syntax::{Part, Redirect, Target, Word};
 use super::{Parsed, Parser};
+use crate::syntax::{Part, Redirect, Target, Word};
 
 /// A heredoc whose body starts on the next line.
 pub(super) struct PendingHeredoc {

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::super::syntax::{Command, Parameter, Part, Word};
-use super::super::text::{name_length, unescape};
 use super::{Parsed, Parser, ends_word};
+use crate::syntax::{Command, Parameter, Part, Word};
+use crate::text::{name_length, unescape};
 
 fn is_special(c: char) -> bool {
     matches!(c, '\\' | '\'' | '"' | '$' | '`')

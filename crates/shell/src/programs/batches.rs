@@ -1,8 +1,8 @@
 //! Programs that run one command for many items.
 
-use super::super::options::Options;
-use super::super::text::{UNKNOWN, derived_from, is_among, quoted, split_words};
-use super::super::walker::{Walked, Walker};
+use crate::options::Options;
+use crate::text::{UNKNOWN, derived_from, is_among, quoted, split_words};
+use crate::walker::{Walked, Walker};
 
 /// More items than this are walked as one unknown item.
 const MAX_ITEMS: usize = 32;
@@ -21,7 +21,7 @@ impl Walker {
             _ => return None,
         };
         let walked =
-            self.apart(|walker| walker.repeatedly(|walker| walk(walker, arguments, input)));
+            self.in_subshell(|walker| walker.repeatedly(|walker| walk(walker, arguments, input)));
         Some(walked.map(|()| self.unknown_output(arguments, input)))
     }
 

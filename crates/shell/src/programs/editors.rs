@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::super::files::is_git_config;
-use super::super::options::Options;
-use super::super::text::{derived_from, is_among};
-use super::super::walker::{Walked, Walker};
+use crate::files::is_git_config;
+use crate::options::Options;
+use crate::text::{derived_from, is_among};
+use crate::walker::{Walked, Walker};
 
 impl Walker {
     pub(super) fn editor(

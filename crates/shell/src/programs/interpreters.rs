@@ -5,11 +5,11 @@
 
 use std::collections::HashMap;
 
-use super::super::Kind;
-use super::super::options::{Options, Valued};
-use super::super::text::{UNKNOWN, is_among, names_git};
-use super::super::walker::{Walked, Walker};
 use super::tokens::{Token, tokens};
+use crate::Kind;
+use crate::options::{Options, Valued};
+use crate::text::{UNKNOWN, is_among, names_git};
+use crate::walker::{Walked, Walker};
 
 const SPAWNERS: &str = "system popen Popen run call check_call check_output getoutput getstatusoutput \
     exec execSync execFile execFileSync execa execaSync spawn spawnSync execv execvp execl execlp \
@@ -55,7 +55,7 @@ impl Walker {
             options.operands.iter().for_each(|path| self.touch(path));
         }
         let walked =
-            self.apart(|walker| walker.code(language, &code.join("\n"), &options.operands));
+            self.in_subshell(|walker| walker.code(language, &code.join("\n"), &options.operands));
         Some(walked.map(|()| self.unknown_output(arguments, input)))
     }
 
@@ -80,7 +80,7 @@ impl Walker {
         };
         let mut texts = arguments_in(&tokens).chain(operands);
         if is_unclear && self.acts.len() == before && texts.any(|text| names_an_act(text)) {
-            self.unclear(format!(
+            self.record_unknown(format!(
                 "The {language} code starts a computed command that may be a commit or push. Run git directly."
             ));
         }

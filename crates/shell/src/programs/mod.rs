@@ -10,7 +10,7 @@ mod wrappers;
 
 use crate::Kind;
 use crate::git::is_own;
-use crate::text::{SUSPECT, derived_from, fits, is_among, is_known, shown};
+use crate::text::{SUSPECT, derived_from, fits, for_message, is_among, is_known};
 use crate::walker::{Walked, Walker};
 
 /// Programs that take their arguments as text or file names, and run none of them.
@@ -41,7 +41,7 @@ impl Walker {
         // Any argument may be a path from the current folder.
         let folder = self.state.folder.as_ref().unwrap_or(&self.start).as_os_str().len();
         self.spend(input.len() / 8 + arguments.len() * folder)?;
-        self.deeper(|walker| {
+        self.nested(|walker| {
             let name = program_name(path);
             if let Some(walked) = walker.known_program(&name, arguments, input) {
                 return walked;
@@ -96,13 +96,13 @@ impl Walker {
         if self.acts.len() > before {
             return Ok(());
         }
-        self.if_plain(|walker| walker.git(arguments, input))?;
+        self.certain_only(|walker| walker.git(arguments, input))?;
         // Followed by a subcommand, the name cannot hold one too.
         let is_name_alone =
             arguments.first().is_some_and(|first| is_own(first.trim_start_matches("--")));
         if self.acts.drain(before..).count() > 0 || name.starts_with(SUSPECT) && !is_name_alone {
-            let line = shown(&format!("{name} {}", arguments.join(" ")));
-            self.unclear(format!(
+            let line = for_message(&format!("{name} {}", arguments.join(" ")));
+            self.record_unknown(format!(
                 "`{}` runs a command that is computed and may be git. Write the command out.",
                 line.trim_end()
             ));
@@ -120,10 +120,10 @@ impl Walker {
                 break;
             }
             let rest = &arguments[position + 1..];
-            self.apart(|walker| {
+            self.in_subshell(|walker| {
                 walker.state.folder = None;
                 walker.repeatedly(|walker| {
-                    walker.if_plain(|walker| walker.guess(argument, rest, input))
+                    walker.certain_only(|walker| walker.guess(argument, rest, input))
                 })
             })?;
         }

@@ -1,10 +1,10 @@
 //! Inner shells and script files.
 
-use super::super::builtins::is_standard_input;
-use super::super::state::ARGUMENTS;
-use super::super::text::{SUSPECT, UNKNOWN, is_among, quoted, split_words};
-use super::super::walker::{Walked, Walker};
 use super::program_name;
+use crate::builtins::is_standard_input;
+use crate::state::ARGUMENTS;
+use crate::text::{SUSPECT, UNKNOWN, is_among, quoted, split_words};
+use crate::walker::{Walked, Walker};
 
 const SHELLS: &str = "sh bash rbash zsh dash ash ksh mksh yash fish csh tcsh";
 
@@ -23,7 +23,7 @@ impl Walker {
             return Some(self.inner_script(&line.unwrap_or_default(), input));
         }
         is_among(name, SHELLS)
-            .then(|| self.apart(|walker| walker.posix_shell(name, arguments, input)))
+            .then(|| self.in_subshell(|walker| walker.posix_shell(name, arguments, input)))
     }
 
     fn posix_shell(&mut self, name: &str, arguments: &[String], input: &str) -> Walked {

@@ -1,6 +1,6 @@
 //! Cuts code in a scripting language into names, strings and marks, without knowing its grammar.
 
-use super::super::text::{is_among, unescape};
+use crate::text::{is_among, unescape};
 
 #[derive(PartialEq)]
 pub(super) enum Token<'a> {

@@ -1,9 +1,9 @@
 //! Programs other than git that commit, publish, or reach the gate itself.
 
-use super::super::Kind;
-use super::super::options::Options;
-use super::super::text::{is_among, is_known};
-use super::super::walker::{Walked, Walker};
+use crate::Kind;
+use crate::options::Options;
+use crate::text::{is_among, is_known};
+use crate::walker::{Walked, Walker};
 
 impl Walker {
     pub(super) fn tool(&mut self, name: &str, arguments: &[String], input: &str) -> Option<Walked> {

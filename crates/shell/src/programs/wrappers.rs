@@ -1,8 +1,8 @@
 //! Programs that run the command in their arguments.
 
-use super::super::options::{Options, Valued};
-use super::super::text::{UNKNOWN, is_among, name_length, split_words};
-use super::super::walker::{Walked, Walker};
+use crate::options::{Options, Valued};
+use crate::text::{UNKNOWN, is_among, name_length, split_words};
+use crate::walker::{Walked, Walker};
 
 /// A wrapper's options that take a value, and how many operands come before the command.
 fn layout(name: &str) -> Option<(Valued, usize)> {
@@ -45,8 +45,8 @@ impl Walker {
                 self.inner_script(line, input)
             }
             ("sudo" | "doas", []) if options.has("-s -i") => self.inner_script(input, ""),
-            ("env" | "sudo", _) => self.apart(|walker| walker.env(&options, input)),
-            _ => self.apart(|walker| walker.program(command, input)),
+            ("env" | "sudo", _) => self.in_subshell(|walker| walker.env(&options, input)),
+            _ => self.in_subshell(|walker| walker.program(command, input)),
         })
     }
 
@@ -74,10 +74,12 @@ impl Walker {
     fn line_runner(&mut self, name: &str, arguments: &[String], input: &str) -> Option<Walked> {
         Some(match name {
             "watch" => self
-                .later(&Options::leading(arguments, "-n -q --interval").operands.join(" "))
+                .deferred_script(
+                    &Options::leading(arguments, "-n -q --interval").operands.join(" "),
+                )
                 .and_then(|_| self.possible_wrapper(arguments, input))
                 .map(|()| UNKNOWN.to_owned()),
-            "ssh" => self.apart(|walker| walker.ssh(arguments, input)),
+            "ssh" => self.in_subshell(|walker| walker.ssh(arguments, input)),
             "script" | "su" | "runuser" | "sg" => {
                 let options = Options::anywhere(arguments, "-c --command");
                 match options.value("-c --command") {
@@ -87,8 +89,10 @@ impl Walker {
                         .and_then(|()| self.inner_script(input, "")),
                 }
             }
-            "at" | "batch" => self.later(input),
-            "crontab" => input.lines().map(|entry| self.later(scheduled_command(entry))).collect(),
+            "at" | "batch" => self.deferred_script(input),
+            "crontab" => {
+                input.lines().map(|entry| self.deferred_script(scheduled_command(entry))).collect()
+            }
             "tmux" | "screen" | "hyperfine" | "concurrently" | "entr" | "watchexec" | "nodemon" => {
                 self.each_as_line(arguments, input)
             }
@@ -111,7 +115,7 @@ impl Walker {
     fn each_as_line(&mut self, arguments: &[String], input: &str) -> Walked {
         self.possible_wrapper(arguments, input)?;
         let lines = arguments.iter().filter(|argument| argument.contains(' '));
-        lines.map(|line| self.if_plain(|walker| walker.later(line))).collect()
+        lines.map(|line| self.certain_only(|walker| walker.deferred_script(line))).collect()
     }
 }
 

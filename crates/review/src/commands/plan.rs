@@ -5,32 +5,32 @@ use std::path::Path;
 use std::time::Duration;
 
 use pi_eval_core::Error;
-use pi_eval_core::file::read_text;
+use pi_eval_core::file::{read_text, unix_lines};
 use pi_eval_report::words::count;
 use pi_eval_runner::system::runtime;
 
-use super::Plan;
-use super::checklist::{self, Item};
-use crate::commands::{nearest, successor};
+use super::new_loop;
 use crate::finding::{Entry, Finding};
-use crate::git::Git;
 use crate::panel::Panel;
+use crate::plan::Plan;
+use crate::plan::checklist::{self, Item};
 use crate::prompt::{self, Role};
 use crate::reply;
 use crate::secrets::redact;
 use crate::state::{Setup, State};
 use crate::status::ReviewReport;
 use crate::store::Store;
+use crate::worktree::WorkTree;
 
 const FOLDER: &str = "plans";
 
 /// Makes a checklist of a spec on a new branch, and has it reviewed once. `spec` is a file, or the
 /// text itself. If the review cannot be had, neither branch nor checklist is made.
 pub fn plan(folder: &Path, spec: &str, setup: &Setup) -> Result<ReviewReport, Error> {
-    let store = nearest(folder)?;
-    let git = Git(&store.repo);
+    let store = Store::nearest(folder)?;
+    let git = WorkTree(&store.repo);
     let (title, name, spec) = read(folder, spec)?;
-    let mut state = successor(&store, folder, &title, setup)?;
+    let mut state = new_loop(&store, folder, &title, setup)?;
     let (branch, file) = (format!("plan/{name}"), format!("{FOLDER}/{name}.md"));
     let is_on_branch = git.branch().as_ref() == Some(&branch);
     if !is_on_branch && git.line(&["show-ref", "--verify", &format!("refs/heads/{branch}")]).is_ok()
@@ -42,7 +42,7 @@ pub fn plan(folder: &Path, spec: &str, setup: &Setup) -> Result<ReviewReport, Er
     if !is_on_branch && there.exists() && tidied(&read_text(&there)?) != spec {
         return Err(Error::usage(format!("{file} exists already"), "move it, or rename the spec"));
     }
-    let (items, entries) = consult(&store, &mut state, &spec)?;
+    let (items, entries) = ask_reviewer(&store, &mut state, &spec)?;
     let findings = numbered(entries).map(|entry| Finding::new(entry, 1)).collect();
     let plan = Plan { title, branch, file, spec, items, findings, current: None, is_gated: false };
     if !is_on_branch {
@@ -78,11 +78,15 @@ fn read(folder: &Path, spec: &str) -> Result<(String, String, String), Error> {
 }
 
 fn tidied(spec: &str) -> String {
-    redact(spec.replace("\r\n", "\n").replace('\r', "\n").trim())
+    redact(unix_lines(spec.into()).trim())
 }
 
 /// The checklist, and the reviewer's findings about it.
-fn consult(store: &Store, state: &mut State, spec: &str) -> Result<(Vec<Item>, Vec<Entry>), Error> {
+fn ask_reviewer(
+    store: &Store,
+    state: &mut State,
+    spec: &str,
+) -> Result<(Vec<Item>, Vec<Entry>), Error> {
     let rules = state.review.machine.rules();
     if spec.len() > rules.part_bytes {
         let message =

@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
+use pi_eval_core::pattern;
 use regex::Regex;
 
-use super::reading::{HEDGED, Label};
-use super::{pattern, sentences, spans};
+use super::{HEDGED, Label};
+use crate::text::{sentences, spans};
 
 /// Each is in the first person or names the thing, and starts its sentence, so that none is hearsay.
 const STATEMENTS: [(Label, &str); 6] = [
@@ -28,15 +29,14 @@ const STATEMENTS: [(Label, &str); 6] = [
 
 static PATTERNS: LazyLock<[(Label, Regex); 6]> = LazyLock::new(|| {
     let lead_in = r"(?i)^\s*((but|so|still|yes|no|however|overall),? )?";
-    STATEMENTS.map(|(label, words)| (label, pattern(&format!("{lead_in}(?:{words})"))))
+    let compile = |words| Regex::new(&format!("{lead_in}(?:{words})")).expect("a built-in pattern");
+    STATEMENTS.map(|(label, words)| (label, compile(words)))
 });
-static AGREEMENT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?i)^\s*((yes|so|ok|okay|then),? )?(agreed|(i|we) (now |fully |completely )?agree",
-        r"( with (you|that|this|everything( you said)?|your (conclusion|position|view)))?",
-        r"( now| fully| completely| entirely)?|(저도 |전적으로 )*동의합니다)[.!\s]*$",
-    ))
-});
+pattern!(AGREEMENT: Regex = concat!(
+    r"(?i)^\s*((yes|so|ok|okay|then),? )?(agreed|(i|we) (now |fully |completely )?agree",
+    r"( with (you|that|this|everything( you said)?|your (conclusion|position|view)))?",
+    r"( now| fully| completely| entirely)?|(저도 |전적으로 )*동의합니다)[.!\s]*$",
+));
 
 /// The statements in a turn's prose, outside quotations.
 pub fn statements(prose: &str) -> Vec<(Label, String)> {

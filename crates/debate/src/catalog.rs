@@ -15,29 +15,29 @@ macro_rules! built_in {
 }
 
 /// Files of one kind.
-pub(crate) struct Shelf {
+pub(crate) struct Catalog {
     kind: &'static str,
     files: &'static [(&'static str, &'static str)],
 }
 
-pub(crate) const STYLES: Shelf = Shelf {
+pub(crate) const STYLES: Catalog = Catalog {
     kind: "style",
     files: built_in!("styles": "adversarial", "panel", "socratic", "devils-advocate", "pingpong", "havruta"),
 };
 
-pub(crate) const PERSONAS: Shelf = Shelf {
+pub(crate) const PERSONAS: Catalog = Catalog {
     kind: "persona",
     files: built_in!("personas": "empiricist", "skeptic", "visionary", "engineer", "economist",
         "ethicist", "historian", "pragmatist", "contrarian"),
 };
 
 /// What a file must hold beyond its shape.
-pub(crate) trait Checked: DeserializeOwned {
+pub(crate) trait Validate: DeserializeOwned {
     /// The key at fault, and what it must be.
     fn fault(&self) -> Option<(&'static str, String)>;
 }
 
-impl Shelf {
+impl Catalog {
     pub fn names(&self) -> impl Iterator<Item = &'static str> + Clone {
         self.files.iter().map(|(name, _)| *name)
     }
@@ -53,7 +53,7 @@ impl Shelf {
     }
 
     /// Reads a built-in file by its name, or another by its path from `dir`.
-    pub fn load<T: Checked>(&self, name: &str, dir: &Path) -> Result<T, Error> {
+    pub fn load<T: Validate>(&self, name: &str, dir: &Path) -> Result<T, Error> {
         let path = dir.join(name);
         let text = match self.text(name) {
             Some(text) => text.to_owned(),

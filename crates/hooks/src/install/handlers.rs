@@ -14,7 +14,7 @@ const STOP_SECONDS: u32 = 3600;
 
 /// What a hook is for, which decides what happens when it fails.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Duty {
+pub enum Purpose {
     /// It only tells or learns something.
     Notice,
     /// A failure must refuse.
@@ -25,49 +25,49 @@ pub enum Duty {
     Stop,
 }
 
-pub fn events(host: Host) -> &'static [(&'static str, Duty)] {
+pub fn events(host: Host) -> &'static [(&'static str, Purpose)] {
     match host {
         Host::ClaudeCode => &[
-            ("SessionStart", Duty::Notice),
-            ("PostModelSwitch", Duty::Notice),
-            ("UserPromptSubmit", Duty::Gate),
-            ("PreToolUse", Duty::Tool),
-            ("Stop", Duty::Stop),
+            ("SessionStart", Purpose::Notice),
+            ("PostModelSwitch", Purpose::Notice),
+            ("UserPromptSubmit", Purpose::Gate),
+            ("PreToolUse", Purpose::Tool),
+            ("Stop", Purpose::Stop),
         ],
         Host::GeminiCli => &[
-            ("SessionStart", Duty::Notice),
-            ("BeforeAgent", Duty::Gate),
-            ("BeforeModel", Duty::Gate),
-            ("BeforeTool", Duty::Tool),
-            ("AfterAgent", Duty::Stop),
+            ("SessionStart", Purpose::Notice),
+            ("BeforeAgent", Purpose::Gate),
+            ("BeforeModel", Purpose::Gate),
+            ("BeforeTool", Purpose::Tool),
+            ("AfterAgent", Purpose::Stop),
         ],
         _ => &[
-            ("SessionStart", Duty::Notice),
-            ("UserPromptSubmit", Duty::Gate),
-            ("PreToolUse", Duty::Tool),
-            ("Stop", Duty::Stop),
+            ("SessionStart", Purpose::Notice),
+            ("UserPromptSubmit", Purpose::Gate),
+            ("PreToolUse", Purpose::Tool),
+            ("Stop", Purpose::Stop),
         ],
     }
 }
 
-/// The shell turns a missing binary or a crash into the exit code that each duty needs.
-pub fn command(host: Host, duty: Duty, program: &str) -> String {
+/// The shell turns a missing binary or a crash into the exit code that each purpose needs.
+pub fn command(host: Host, purpose: Purpose, program: &str) -> String {
     let call = format!("{} hook {host}", quoted(program));
-    match duty {
-        Duty::Notice => format!("{call} || true"),
-        Duty::Gate | Duty::Tool => format!("{call} || exit 2"),
-        Duty::Stop => format!("{call} {STOP} || true"),
+    match purpose {
+        Purpose::Notice => format!("{call} || true"),
+        Purpose::Gate | Purpose::Tool => format!("{call} || exit 2"),
+        Purpose::Stop => format!("{call} {STOP} || true"),
     }
 }
 
 /// An entry for an event's list. With no matcher, it sees every tool.
-pub fn group(host: Host, duty: Duty, command: &str) -> Value {
-    let seconds = if duty == Duty::Stop { STOP_SECONDS } else { GATE_SECONDS };
+pub fn group(host: Host, purpose: Purpose, command: &str) -> Value {
+    let seconds = if purpose == Purpose::Stop { STOP_SECONDS } else { GATE_SECONDS };
     let timeout = if host == Host::GeminiCli { seconds * 1000 } else { seconds };
     let mut handler = json!({"type": "command", "command": command, "timeout": timeout});
     if host == Host::GeminiCli {
         handler["name"] = "pi-eval".into();
-    } else if matches!(duty, Duty::Gate | Duty::Tool) {
+    } else if matches!(purpose, Purpose::Gate | Purpose::Tool) {
         handler["onFailure"] = "block".into();
     }
     json!({"hooks": [handler]})

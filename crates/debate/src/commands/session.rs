@@ -12,12 +12,13 @@ use rust_decimal::Decimal;
 use tokio::runtime::Runtime;
 
 use super::{CONCURRENCY, Host};
-use crate::engine::{Cast, Debate, Goal, Halt, Keeper, drive, is_over_budget};
-use crate::folder::{Folder, Journal, Memory, Place, go_on};
+use crate::engine::{Debate, EventSink, Goal, Halt, Participants, drive};
+use crate::folder::{ConfigRef, Folder, Journal, Memory, resume_advice};
 use crate::record::{Digests, Event, Finding, Record, Spent};
+use crate::summary::Summary;
 use crate::text::reading::Tool;
-use crate::text::sources::Library;
-use crate::view::{self, Summary, Synthesis};
+use crate::text::sources::SourceIndex;
+use crate::view::{self, Synthesis};
 
 pub(super) struct Speakers {
     pub exchange: Exchange,
@@ -26,36 +27,36 @@ pub(super) struct Speakers {
     pub before: Spent,
 }
 
-pub(super) struct Sitting<'a> {
+pub(super) struct Session<'a> {
     folder: &'a Folder,
     debate: Debate<'a>,
-    desk: Desk<'a>,
+    log: Log<'a>,
     runtime: &'a Runtime,
     /// What each speaker's config was when it last spoke.
     digests: Vec<Digests>,
 }
 
-struct Desk<'a> {
+struct Log<'a> {
     journal: Journal<'a>,
     host: Host<'a>,
     spent: Spent,
 }
 
-struct Clerk<'a, 'b>(&'b mut Desk<'a>, Option<&'b Speakers>);
+struct Recorder<'a, 'b>(&'b mut Log<'a>, Option<&'b Speakers>);
 
-impl Keeper for Clerk<'_, '_> {
-    fn keep(&mut self, debate: &Debate, event: &Event) -> Result<(), Error> {
-        let Self(desk, speakers) = self;
-        desk.spent = speakers.map_or(desk.spent, |it| it.before.plus(it.exchange.spend()));
+impl EventSink for Recorder<'_, '_> {
+    fn save(&mut self, debate: &Debate, event: &Event) -> Result<(), Error> {
+        let Self(log, speakers) = self;
+        log.spent = speakers.map_or(log.spent, |it| it.before.plus(it.exchange.spend()));
         let page = view::entry(debate.setup, event);
-        desk.journal.add(event, desk.spent, page.as_ref())?;
-        page.iter().for_each(desk.host.watch);
+        log.journal.add(event, log.spent, page.as_ref())?;
+        page.iter().for_each(log.host.watch);
         match event {
             Event::Notified { id, error: Some(error) } => {
-                (desk.host.warn)(&format!("{id} was not sent, and `resume` tries again: {error}"));
+                (log.host.warn)(&format!("{id} was not sent, and `resume` tries again: {error}"));
             }
             Event::Finding(Finding { error: Some(error), .. }) => {
-                (desk.host.warn)(&format!("a research call failed: {error}"));
+                (log.host.warn)(&format!("a research call failed: {error}"));
             }
             _ => {}
         }
@@ -67,11 +68,11 @@ impl Keeper for Clerk<'_, '_> {
     }
 }
 
-impl<'a> Sitting<'a> {
+impl<'a> Session<'a> {
     /// `None` if another process has the debate.
     pub fn take(
         folder: &'a Folder,
-        library: &'a Library,
+        library: &'a SourceIndex,
         runtime: &'a Runtime,
         host: Host<'a>,
     ) -> Result<Option<Self>, Error> {
@@ -88,12 +89,12 @@ impl<'a> Sitting<'a> {
             }
             debate.apply(event);
         }
-        let desk = Desk { journal, host, spent: history.spent };
-        let mut sitting = Self { folder, debate, desk, runtime, digests };
-        for message in sitting.desk.journal.inbox(sitting.record().heard)? {
-            sitting.add(message, None)?;
+        let log = Log { journal, host, spent: history.spent };
+        let mut session = Self { folder, debate, log, runtime, digests };
+        for message in session.log.journal.inbox(session.record().heard)? {
+            session.add(message, None)?;
         }
-        Ok(Some(sitting))
+        Ok(Some(session))
     }
 
     pub fn record(&self) -> &Record {
@@ -101,24 +102,24 @@ impl<'a> Sitting<'a> {
     }
 
     pub fn add(&mut self, event: Event, speakers: Option<&Speakers>) -> Result<(), Error> {
-        self.debate.record_event(&mut Clerk(&mut self.desk, speakers), event)
+        self.debate.record_event(&mut Recorder(&mut self.log, speakers), event)
     }
 
     /// Opens the speakers again, with what is left of the budget, and checks that they are the same.
-    pub fn recall(
+    pub fn reopen_speakers(
         &mut self,
         budget: Option<Decimal>,
         allow_changed: bool,
     ) -> Result<Speakers, Error> {
-        let before = self.desk.spent;
+        let before = self.log.spent;
         let left = budget.map(|budget| budget.saturating_sub(before.known_usd).max(Decimal::ZERO));
         let mut speakers =
             Speakers { exchange: Exchange::new(CONCURRENCY, left), voices: vec![], before };
         let mut changes = Vec::new();
         for (seat, place) in self.folder.header.configs.iter().enumerate() {
             let config = place.load()?;
-            let line = (self.desk.host.connect)(&speakers.exchange, &config)?;
-            let (then, digests) = (&self.digests[seat], Place::of(&config, &line).digests);
+            let line = (self.log.host.connect)(&speakers.exchange, &config)?;
+            let (then, digests) = (&self.digests[seat], ConfigRef::of(&config, &line).digests);
             let keys = BTreeSet::from_iter(then.keys().chain(digests.keys())).into_iter();
             let settings =
                 Vec::from_iter(keys.filter(|key| then.get(*key) != digests.get(*key)).cloned());
@@ -145,23 +146,28 @@ impl<'a> Sitting<'a> {
         }
         self.end(speakers.as_ref())?;
         self.drive(None, Goal::Notify)?;
-        Ok(Summary::of(self.folder, self.record(), self.desk.spent, false))
+        Ok(Summary::of(self.folder, self.record(), self.log.spent, false))
     }
 
     pub fn drive(&mut self, speakers: Option<&Speakers>, goal: Goal) -> Result<(), Error> {
         let (header, dir) = (&self.folder.header, &self.folder.dir);
         let ([search, notify], memory) = (header.commands.open()?, Memory::of(header));
-        let cast = Cast {
+        let participants = Participants {
             voices: speakers.map_or(&[], |speakers| &speakers.voices),
             search: search.as_ref(),
             notify: notify.as_ref(),
             memory: memory.as_ref(),
             task: None,
         };
-        let mut clerk = Clerk(&mut self.desk, speakers);
-        let error = match self.runtime.block_on(drive(&mut self.debate, &cast, &mut clerk, goal)) {
+        let mut recorder = Recorder(&mut self.log, speakers);
+        let error = match self.runtime.block_on(drive(
+            &mut self.debate,
+            &participants,
+            &mut recorder,
+            goal,
+        )) {
             Ok(()) => return Ok(()),
-            Err(Halt::Turn(why)) => Error::stopped(why, format!("mend that, then {}", go_on(dir))),
+            Err(Halt::Turn(why)) => resumable(&why, dir),
             Err(Halt::Run(error)) => explained(error, self.record().budget, Some(dir)),
         };
         Err(self.pause(error, speakers))
@@ -182,7 +188,7 @@ impl<'a> Sitting<'a> {
         if let Some(memory) = Memory::of(&self.folder.header)
             && let Err(error) = memory.remember(self.debate.setup, self.record())
         {
-            (self.desk.host.warn)(&format!(
+            (self.log.host.warn)(&format!(
                 "the personas will not remember this: {}",
                 error.first_line()
             ));
@@ -191,7 +197,7 @@ impl<'a> Sitting<'a> {
     }
 
     pub fn write_synthesis(&self) -> Result<Synthesis, Error> {
-        let synthesis = Synthesis::of(self.debate.setup, self.record(), self.desk.spent);
+        let synthesis = Synthesis::of(self.debate.setup, self.record(), self.log.spent);
         for (name, format) in [("synthesis.md", Format::Markdown), ("synthesis.html", Format::Html)]
         {
             let mut bytes = Vec::new();
@@ -202,29 +208,31 @@ impl<'a> Sitting<'a> {
     }
 }
 
-/// The runner's errors advise running the same command again, and know only this sitting's budget.
+/// The runner's errors advise running the same command again, and know only this session's budget.
 pub(super) fn explained(error: Error, budget: Option<Decimal>, dir: Option<&Path>) -> Error {
-    match (budget.filter(|_| is_over_budget(&error)), dir, &error) {
-        (Some(budget), _, _) => {
-            let (what, remedy) = match matches!(error, Error::UnknownCost(_)) {
-                true => (
-                    "cannot be kept: a call's cost is unknown",
-                    "give each speaker a `price`".to_owned(),
-                ),
-                false => (
-                    "is reached: the next call could pass it",
-                    dir.map_or("start again".to_owned(), go_on) + " with a higher --budget",
-                ),
-            };
-            Error::stopped(format!("the budget of ${budget} {what}"), remedy)
+    match (error, budget, dir) {
+        (Error::UnknownCost(_), Some(budget), _) => {
+            let message =
+                format!("the budget of ${budget} cannot be kept: a call's cost is unknown");
+            Error::stopped(message, "give each speaker a `price`")
+        }
+        (Error::OverBudget(_), Some(budget), _) => {
+            let message =
+                format!("the budget of ${budget} is reached: the next call could pass it");
+            let again = dir.map_or("start again".to_owned(), resume_advice);
+            Error::stopped(message, format!("{again} with a higher --budget"))
         }
         (
+            Error::Stopped(it) | Error::OverBudget(it) | Error::UnknownCost(it) | Error::Usage(it),
             _,
             Some(dir),
-            Error::Stopped(_) | Error::OverBudget(_) | Error::UnknownCost(_) | Error::Usage(_),
-        ) => Error::stopped(error.first_line(), format!("mend that, then {}", go_on(dir))),
-        _ => error,
+        ) => resumable(it.message.lines().next().unwrap_or_default(), dir),
+        (error, ..) => error,
     }
+}
+
+fn resumable(message: &str, dir: &Path) -> Error {
+    Error::stopped(message, format!("mend that, then {}", resume_advice(dir)))
 }
 
 fn changed(name: &str, settings: &[String]) -> Refusal {

@@ -1,124 +1,36 @@
-//! `review run`: arms the loop for each item in turn, and commits those that converge.
-
-use std::io::{Seek, Write};
-use std::path::Path;
+//! Moves a plan on: commits the item that has converged, and arms the loop for the next.
 
 use pi_eval_core::Error;
 use pi_eval_core::file::read_text;
 use pi_eval_gate::{self as gate, Permit};
 use pi_eval_hooks::Host;
-use pi_eval_report::words::some_of;
-use pi_eval_runner::config::CheckCommand;
 
-use super::{Plan, checklist};
 use crate::change::FileChange;
-use crate::checks::process;
-use crate::commands::{between_stops, in_use, missing_hook, round_in_progress};
 use crate::driver::Review;
 use crate::finding::{Entry, Standing};
-use crate::git::Git;
-use crate::hook::Stop;
 use crate::machine::{Decision, Machine};
+use crate::plan::{Plan, checklist};
 use crate::rules::Rules;
-use crate::state::{State, session_of_this_shell};
-use crate::status::ReviewReport;
+use crate::state::State;
 use crate::store::Store;
+use crate::worktree::WorkTree;
 
-/// Stands for the session of an agent that `review run` starts, whose own stops then pass.
-const OWN_SESSION: &str = "pi-eval review run";
 const INSTRUCTION: &str = "Do this item and no other, then stop. Do not commit or edit the \
     checklist: both are done for you once the review converges.";
-
-/// Starts the plan's work, or goes on with it.
-///
-/// With no `agent`, it says what to do, and the stop hook takes the items from there. An `agent` is
-/// a line for the shell: it gets each item and each block on standard input, and its exit is a stop.
-pub fn run(folder: &Path, agent: Option<&str>) -> Result<ReviewReport, Error> {
-    let store = in_use(folder)?;
-    let is_gated = is_gated(&store);
-    let hand_to = |author| {
-        between_stops(&store, |state| {
-            state.author = author;
-            state.plan.iter_mut().for_each(|plan| plan.is_gated = is_gated);
-            Ok(())
-        })
-    };
-    hand_to(session_of_this_shell())?;
-    let turn = store.try_take_turn()?.ok_or_else(round_in_progress)?;
-    let work = advance(&store, None)?;
-    drop(turn);
-    let Some(work) = work else {
-        return ReviewReport::done(&store, vec!["Every item of the plan is committed.".into()]);
-    };
-    let Some(agent) = agent else {
-        let mut said = vec![work];
-        let left_out = ReviewReport::of(&store)?.left_out;
-        if !left_out.is_empty() {
-            let names = some_of(&left_out);
-            said.push(format!("Left out of the commits, unless an item changes them: {names}"));
-        }
-        if Host::of_this_shell().is_none() {
-            said.push(
-                "Give that to an agent in this folder, or let `--agent COMMAND` run one.".into(),
-            );
-        }
-        said.extend(missing_hook(&store));
-        return ReviewReport::done(&store, said);
-    };
-    hand_to(Some(OWN_SESSION.into()))?;
-    let notice = drive(&store, agent, work);
-    hand_to(None)?;
-    ReviewReport::of_run(&store, Vec::from_iter(notice?))
-}
-
-/// Whether `review run` makes the stops, for an agent that it starts.
-pub(crate) fn is_driven(state: &State) -> bool {
-    state.author.as_deref() == Some(OWN_SESSION)
-}
-
-/// Runs the agent until a stop is let through. Returns what the user is told of that stop.
-fn drive(store: &Store, agent: &str, mut prompt: String) -> Result<Option<String>, Error> {
-    loop {
-        let attempt = || {
-            let mut input = tempfile::tempfile()?;
-            input.write_all(prompt.as_bytes()).and_then(|()| input.rewind())?;
-            let mut command = process(&CheckCommand::Line(agent.into()));
-            command.current_dir(&store.repo.root).stdin(input).stdout(std::io::stderr()).status()
-        };
-        let remedy = "check its command, then run the same command again";
-        match attempt().map_err(|error| Error::usage(format!("the agent: {error}"), remedy))? {
-            status if status.success() => {}
-            status => return Err(Error::stopped(format!("the agent ended with {status}"), remedy)),
-        }
-        let answer = Stop { store, session: OWN_SESSION, host: None, model: None }.answer();
-        let pi_eval_hooks::Decision::Block(reason) = answer.decision else {
-            return Ok(answer.notice);
-        };
-        let review = store.lock()?.state()?.review;
-        prompt = match review.machine.decision() {
-            Some(Decision::Ask) => return Ok(answer.notice),
-            // Each run of the agent starts with no memory.
-            Some(_) => {
-                format!("{}\n\nThe work so far is in the working tree. {reason}", review.task)
-            }
-            None => reason,
-        };
-    }
-}
 
 /// Commits the current item if it has converged, and arms the loop for the item that is due.
 /// Returns what the author must do, or `None` if the plan is done. `hook` is the host and
 /// session of the stop hook that calls this, if one does.
 pub(crate) fn advance(store: &Store, hook: Option<(Host, &str)>) -> Result<Option<String>, Error> {
     // A commit runs the user's git hooks, which may ask for the status, so it holds no lock on it.
-    let before = between_stops(store, |state| Ok(state.clone()))?;
+    let before = store.between_stops(|state| Ok(state.clone()))?;
     let no_plan =
         || Error::usage("there is no plan here", "make one with `pi-eval review plan SPEC`");
     let mut plan = before.plan.clone().ok_or_else(no_plan)?;
     if plan.is_done() {
         return Ok(None);
     }
-    if Git(&store.repo).branch().as_ref() != Some(&plan.branch) {
+    if WorkTree(&store.repo).branch().as_ref() != Some(&plan.branch) {
         let remedy = format!("run `git switch {}`", plan.branch);
         return Err(Error::usage("the plan's branch is not checked out", remedy));
     }
@@ -136,7 +48,7 @@ pub(crate) fn advance(store: &Store, hook: Option<(Host, &str)>) -> Result<Optio
         }
         Some(_) => {}
     }
-    between_stops(store, |state| {
+    store.between_stops(|state| {
         if state.id != before.id || state.plan.is_none() {
             return Err(no_plan());
         }
@@ -150,11 +62,11 @@ pub(crate) fn advance(store: &Store, hook: Option<(Host, &str)>) -> Result<Optio
 }
 
 /// A gate whose settings cannot be read counts as on.
-fn is_gated(store: &Store) -> bool {
+pub(crate) fn is_gated(store: &Store) -> bool {
     gate::overview(&store.repo.root).map_or(true, |overview| overview.gates.git)
 }
 
-/// Leave for one commit. An item cannot get it by turning the gate off.
+/// Permission for one commit. An item cannot get it by turning the gate off.
 fn permit(store: &Store, plan: &Plan, hook: Option<(Host, &str)>) -> Result<Permit, Error> {
     if plan.is_gated && !is_gated(store) {
         let message = "the git gate was turned off during the run";
@@ -187,8 +99,8 @@ fn begin(store: &Store, plan: &mut Plan) -> Result<(), Error> {
 fn arm(store: &Store, state: &mut State, plan: &mut Plan, item: usize) -> Result<(), Error> {
     // An item that is tried again keeps its baseline, and so all its earlier work.
     if plan.current.replace(item) != Some(item) {
-        state.baseline = Git(&store.repo).head();
-        let mut uncommitted = Git(&store.repo).change(state.baseline.as_deref())?;
+        state.baseline = WorkTree(&store.repo).head();
+        let mut uncommitted = WorkTree(&store.repo).change(state.baseline.as_deref())?;
         uncommitted.files.retain(|file| !plan.is_checklist(file));
         state.leave_out(uncommitted.files);
         state.hidden = uncommitted.hidden;
@@ -215,7 +127,7 @@ fn arm(store: &Store, state: &mut State, plan: &mut Plan, item: usize) -> Result
 }
 
 fn commit(store: &Store, state: &State, plan: &mut Plan, item: usize) -> Result<(), Error> {
-    let git = Git(&store.repo);
+    let git = WorkTree(&store.repo);
     let unticked = plan.clone();
     plan.items[item].done = true;
     plan.write(&store.repo.root)?;

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use pi_eval_core::LoadError;
 use pi_eval_process::git::Repo;
 use pi_eval_runner::config::{GateSettings, Project};
 
@@ -9,16 +10,16 @@ use crate::state;
 
 /// A project that has gates, or had them.
 #[derive(Debug, Clone)]
-pub struct Site {
+pub struct GatedProject {
     /// The folder of its state and its log.
     pub dir: PathBuf,
     /// What its readable files ask for.
     pub policy: GateSettings,
     /// Why a file cannot be read. While there is one, both gates refuse.
-    pub fault: Option<String>,
+    pub fault: Option<LoadError>,
 }
 
-impl Site {
+impl GatedProject {
     /// Joins every project file from `folder` up, so that one in a subfolder cannot lift a gate.
     pub fn find(folder: &Path) -> Option<Self> {
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
@@ -30,7 +31,7 @@ impl Site {
             let file = dir.join(Project::FILE);
             match file.symlink_metadata().map(|_| GateSettings::load(&file)) {
                 Ok(Ok(outer)) if outer.is_armed() => policy.join(&outer),
-                Ok(Err(error)) => fault = Some(error.to_string()),
+                Ok(Err(error)) => fault = Some(error),
                 _ => continue,
             }
             top = Some(dir);

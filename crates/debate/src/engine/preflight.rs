@@ -5,23 +5,25 @@ use pi_eval_core::evidence::{Attestation, Check};
 use pi_eval_core::{Error, Refusal};
 use pi_eval_runner::Line;
 
-use super::drive::{is_over_budget, spoken};
+use super::drive::spoken;
 
 const SMOKE_QUESTION: &str = "Reply with the word OK.";
 
 /// Each speaker's evidence, once all have shown that they run as labelled and can answer.
-pub(crate) async fn admit(voices: &[Line]) -> Result<Vec<Attestation>, Error> {
-    let (mut admitted, mut failed, mut over_budget) = (Vec::new(), Vec::new(), None);
+pub(crate) async fn preflight(voices: &[Line]) -> Result<Vec<Attestation>, Error> {
+    let (mut attestations, mut failed, mut over_budget) = (Vec::new(), Vec::new(), None);
     for (line, result) in voices.iter().zip(join_all(voices.iter().map(examine)).await) {
         match result {
-            Ok(attestation) => admitted.push(attestation),
+            Ok(attestation) => attestations.push(attestation),
             Err(Error::Refused(refusal)) => failed.extend(refusal.failed),
-            Err(error) if is_over_budget(&error) => over_budget = Some(error),
+            Err(error @ (Error::OverBudget(_) | Error::UnknownCost(_))) => {
+                over_budget = Some(error)
+            }
             Err(error) => failed.push((line.name().to_owned(), no_answer(&error.first_line()))),
         }
     }
     if failed.is_empty() {
-        over_budget.map_or(Ok(admitted), Err)
+        over_budget.map_or(Ok(attestations), Err)
     } else {
         Err(Refusal { failed }.into())
     }

@@ -1,12 +1,13 @@
 //! Reads what a reply states. What is not plainly stated is left unset.
 
-use std::sync::LazyLock;
+mod unlabelled;
 
+use pi_eval_core::pattern;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{pattern, plain, spans};
+use super::spans;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Label {
@@ -54,51 +55,39 @@ const LABELS: [(Label, &str); 14] = [
     (Label::Research(Tool::Memory), "memory|기억"),
 ];
 
-static LINE: LazyLock<Regex> = LazyLock::new(|| {
-    let labels = LABELS.map(|(_, spellings)| format!("({spellings})")).join("|");
-    let (before, after) = (r"^(?:[\s#•+\-_`\[(]|[0-9]+[.)])*", r"[_`\]]*\s*(?:\([^()]*\)\s*)?");
-    pattern(&format!(
-        r"(?i){before}(?:{labels}){after}(?<mark>[:：=—–]|- |[.!。]?\s*$|)(?<value>.*)"
-    ))
-});
-/// A label that follows a sentence on the same line.
-static INLINE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r#"([.!?。;|"”)]|[0-9%],?)[ \t]+(\(?(?:(?:DIS)?AGREE\b|(?:C(?i:onfidence|oncede|oncession|hange)"#,
-        r"|O(?i:pen(?: issue| question)?)|W(?i:hat would change (?:it|my mind))|A(?i:greed)|D(?i:isagree)",
-        r"|U(?i:nresolved)|G(?i:ave way)|확신도|양보|남은 쟁점)\s*:))",
-    ))
-});
-/// A line that gives what follows to someone else.
-static REPORTED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)(\b(said|says|wrote|writes|replied|ended|ends|closed|your|opponent|partner)\b|했습니다|했다|상대)[^.!?]*[:：]\s*$",
-    )
-});
-static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?i)^(?:is |now |about |around |roughly |approximately |약 |[~≈(]|(?:high|medium|moderate|low)\W+)*",
-        r"(?:[0-9.,]+%?\s*(?:→|->)\s*)?([0-9]*[.,]?[0-9]+)\s*",
-        r"(?:(%|％|percent|퍼센트)|(?:/|out of)\s*([0-9]+(?:\.[0-9]+)?))?(\s*(?:to|or|[-–~])\s*\.?[0-9])?",
-    ))
-});
-static NOTHING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?i)^\W*(<.*>\W*)?$|^\W*(none|nothing|no|n/?a|nil|없음|없습니다|없다)\s*([.,;!(—–]|- |$)",
-        r"|^(i (concede|grant|admit|have) nothing|nothing would|i (do not|don['’]t) concede|no concession|nothing (to|at all|yet)|none (yet|so far|this))",
-    ))
-});
-pub(super) static HEDGED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?i)^\W*(no|not|never|false|none|n/?a|0|maybe|partly|partially|somewhat|mostly|only|in part|i (do not|don['’]t|can['’]?n?o?t))\b",
-        r"|^(아니|부분|일부)|\b(but|however|except|if|unless|disagree)\b|지만|그러나",
-    ))
-});
-static DISSENT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)\bi (still |strongly )?disagree|\bto disagree|(not|n['’]t) (fully |yet )?agree|동의하지|동의할 수 없|반대합니다",
-    )
-});
+const BEFORE_LABEL: &str = r"^(?:[\s#•+\-_`\[(]|[0-9]+[.)])*";
+const AFTER_LABEL: &str = r"[_`\]]*\s*(?:\([^()]*\)\s*)?";
+
+pattern!(LINE: Regex = &format!(
+    r"(?i){BEFORE_LABEL}(?:{}){AFTER_LABEL}(?<mark>[:：=—–]|- |[.!。]?\s*$|)(?<value>.*)",
+    LABELS.map(|(_, spellings)| format!("({spellings})")).join("|"),
+));
+// A label that follows a sentence on the same line.
+pattern!(INLINE: Regex = concat!(
+    r#"([.!?。;|"”)]|[0-9%],?)[ \t]+(\(?(?:(?:DIS)?AGREE\b|(?:C(?i:onfidence|oncede|oncession|hange)"#,
+    r"|O(?i:pen(?: issue| question)?)|W(?i:hat would change (?:it|my mind))|A(?i:greed)|D(?i:isagree)",
+    r"|U(?i:nresolved)|G(?i:ave way)|확신도|양보|남은 쟁점)\s*:))",
+));
+// A line that gives what follows to someone else.
+pattern!(REPORTED: Regex =
+    r"(?i)(\b(said|says|wrote|writes|replied|ended|ends|closed|your|opponent|partner)\b|했습니다|했다|상대)[^.!?]*[:：]\s*$"
+);
+pattern!(NUMBER: Regex = concat!(
+    r"(?i)^(?:is |now |about |around |roughly |approximately |약 |[~≈(]|(?:high|medium|moderate|low)\W+)*",
+    r"(?:[0-9.,]+%?\s*(?:→|->)\s*)?([0-9]*[.,]?[0-9]+)\s*",
+    r"(?:(%|％|percent|퍼센트)|(?:/|out of)\s*([0-9]+(?:\.[0-9]+)?))?(\s*(?:to|or|[-–~])\s*\.?[0-9])?",
+));
+pattern!(NOTHING: Regex = concat!(
+    r"(?i)^\W*(<.*>\W*)?$|^\W*(none|nothing|no|n/?a|nil|없음|없습니다|없다)\s*([.,;!(—–]|- |$)",
+    r"|^(i (concede|grant|admit|have) nothing|nothing would|i (do not|don['’]t) concede|no concession|nothing (to|at all|yet)|none (yet|so far|this))",
+));
+pattern!(HEDGED: Regex = concat!(
+    r"(?i)^\W*(no|not|never|false|none|n/?a|0|maybe|partly|partially|somewhat|mostly|only|in part|i (do not|don['’]t|can['’]?n?o?t))\b",
+    r"|^(아니|부분|일부)|\b(but|however|except|if|unless|disagree)\b|지만|그러나",
+));
+pattern!(DISSENT: Regex =
+    r"(?i)\bi (still |strongly )?disagree|\bto disagree|(not|n['’]t) (fully |yet )?agree|동의하지|동의할 수 없|반대합니다"
+);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -151,7 +140,7 @@ impl Reading {
                 after = After::Prose;
             }
         }
-        reading.plain = plain::statements(&reading.prose);
+        reading.plain = unlabelled::statements(&reading.prose);
         reading
     }
 

@@ -1,20 +1,23 @@
-//! `review start`, `respond`, `answer`, `resume`, `status` and `cancel`. Each takes an absolute
-//! folder in the repository.
+//! One function for each `review` command. Each takes an absolute folder in the repository.
+
+mod plan;
+mod run;
 
 use std::path::Path;
 
 use pi_eval_core::Error;
 use pi_eval_hooks::Host;
-use pi_eval_hooks::install::is_wiring;
+use pi_eval_hooks::install::is_hook_file;
 use pi_eval_report::words::count;
 
+pub use self::plan::plan;
+pub use self::run::run;
 use crate::finding::{Response, Standing};
-use crate::hook::{CANCELLED_BY_AGENT, KILLED};
-use crate::machine::{Decision, Input};
-use crate::plan::is_driven;
+use crate::machine::Decision;
 use crate::secrets::redact;
-use crate::state::{Setup, State, session_of_this_shell};
-use crate::status::{ReviewReport, Stage};
+use crate::stage::Stage;
+use crate::state::{CANCELLED_BY_AGENT, Setup, State, session_of_this_shell};
+use crate::status::ReviewReport;
 use crate::store::{Loaded, Store};
 
 const NOT_ARMED: &str = "No loop is armed here.";
@@ -22,16 +25,16 @@ const NOT_ARMED: &str = "No loop is armed here.";
 /// Freezes the baseline, the settings and the reviewer, and arms the loop.
 pub fn start(folder: &Path, task: &str, setup: &Setup) -> Result<ReviewReport, Error> {
     let task = text(task, "the task", "say what the work is for, as the reviewer is told no more")?;
-    let store = nearest(folder)?;
-    let mut state = successor(&store, folder, &task, setup)?;
+    let store = Store::nearest(folder)?;
+    let mut state = new_loop(&store, folder, &task, setup)?;
     // A change that git cannot give now is reported at the stop.
     let uncommitted = state.change(&store.repo).unwrap_or_default();
     state.hidden = uncommitted.hidden;
-    let (wiring, work): (Vec<_>, Vec<_>) = uncommitted
+    let (hook_files, work): (Vec<_>, Vec<_>) = uncommitted
         .files
         .into_iter()
-        .partition(|file| file.paths.iter().all(|path| is_wiring(path.as_ref())));
-    state.leave_out(wiring);
+        .partition(|file| file.paths.iter().all(|path| is_hook_file(path.as_ref())));
+    state.leave_out(hook_files);
     store.lock()?.save(&mut state)?;
     let baseline = state.baseline.as_deref().and_then(|id| id.get(..12)).unwrap_or("no commit");
     let mut said = vec![
@@ -108,18 +111,18 @@ pub fn resume(folder: &Path) -> Result<ReviewReport, Error> {
 
 /// Where the loop stands, checked against its seals and against the files as they are now.
 pub fn status(folder: &Path) -> Result<ReviewReport, Error> {
-    ReviewReport::of(&in_use(folder)?)
+    ReviewReport::of(&Store::in_use(folder)?)
 }
 
 /// Ends the loop or the plan, whatever state it is in. A round in progress is abandoned.
 pub fn cancel(folder: &Path) -> Result<ReviewReport, Error> {
-    let store = in_use(folder)?;
+    let store = Store::in_use(folder)?;
     let said =
-        if store.was_ever_used() || store.is_marked() { call_off(&store)? } else { NOT_ARMED };
+        if store.was_ever_used() || store.is_marked() { cancel_loop(&store)? } else { NOT_ARMED };
     ReviewReport::done(&store, vec![said.into()])
 }
 
-fn call_off(store: &Store) -> Result<&'static str, Error> {
+fn cancel_loop(store: &Store) -> Result<&'static str, Error> {
     let files = store.lock()?;
     // The mark brings the next stop here once more, to tell the user.
     let by_agent = Host::of_this_shell().is_some();
@@ -146,10 +149,10 @@ fn update(
     folder: &Path,
     change: impl FnOnce(&mut State) -> Result<String, Error>,
 ) -> Result<ReviewReport, Error> {
-    let store = in_use(folder)?;
-    let said = between_stops(&store, |state| {
+    let store = Store::in_use(folder)?;
+    let said = store.between_stops(|state| {
         // A session that answers for the loop has taken it over.
-        if state.author.is_some() && !is_driven(state) {
+        if state.author.is_some() && !state.is_driven() {
             state.author = session_of_this_shell().or(state.author.take());
         }
         change(state)
@@ -157,46 +160,15 @@ fn update(
     ReviewReport::done(&store, vec![said])
 }
 
-/// Changes the state, unless a hook is deciding a stop.
-pub(crate) fn between_stops<T>(
-    store: &Store,
-    change: impl FnOnce(&mut State) -> Result<T, Error>,
-) -> Result<T, Error> {
-    if !store.was_ever_used() {
-        let remedy = "run `pi-eval review start \"TASK\"` or `pi-eval review plan SPEC`";
-        return Err(Error::usage("no review was started here", remedy));
-    }
-    let files = store.lock()?;
-    let mut state = files.state()?;
-    if state.stopping.take().is_some() {
-        if store.is_busy() {
-            return Err(round_in_progress());
-        }
-        state.review.machine.hear(Input::Broke(KILLED.into()));
-    }
-    let output = change(&mut state)?;
-    files.save(&mut state)?;
-    Ok(output)
-}
-
-pub(crate) fn round_in_progress() -> Error {
-    Error::stopped("a round is in progress", "try again when it has ended")
-}
-
 /// A new loop, to take the place of any earlier one. One that is under way must be cancelled first,
 /// or starting again would shed its findings and move its baseline.
-pub(crate) fn successor(
-    store: &Store,
-    folder: &Path,
-    task: &str,
-    setup: &Setup,
-) -> Result<State, Error> {
+fn new_loop(store: &Store, folder: &Path, task: &str, setup: &Setup) -> Result<State, Error> {
     let stage = ReviewReport::of(store).map_or(Stage::NotReviewed, |report| report.status);
     let earlier = match store.load() {
         Ok(Loaded::State(state, _)) => Some(*state),
         _ => None,
     };
-    earlier.iter().try_for_each(|state| at_rest(state, stage))?;
+    earlier.iter().try_for_each(|state| ensure_idle(state, stage))?;
     let mut state = State::new(&store.repo, folder, task, setup, earlier.as_ref())?;
     // While the mark stands, the next stop would have told the user of the earlier loop.
     if store.is_marked() && stage != Stage::Skipped && Host::of_this_shell().is_some() {
@@ -206,7 +178,7 @@ pub(crate) fn successor(
     Ok(state)
 }
 
-fn at_rest(state: &State, stage: Stage) -> Result<(), Error> {
+fn ensure_idle(state: &State, stage: Stage) -> Result<(), Error> {
     let is_idle = matches!(stage, Stage::Skipped | Stage::NotReviewed | Stage::Tampered);
     let under_way = match &state.plan {
         Some(plan) if !plan.is_done() => "a plan",
@@ -218,19 +190,8 @@ fn at_rest(state: &State, stage: Stage) -> Result<(), Error> {
     Err(Error::usage(format!("{under_way} is already under way here: {task}"), remedy))
 }
 
-pub(crate) fn nearest(folder: &Path) -> Result<Store, Error> {
-    Store::around(folder).next().ok_or_else(|| {
-        let message = format!("{} is in no git repository", folder.display());
-        Error::usage(message, "run this in one, or make one with `git init`")
-    })
-}
-
-pub(crate) fn in_use(folder: &Path) -> Result<Store, Error> {
-    Store::around(folder).find(Store::was_ever_used).map_or_else(|| nearest(folder), Ok)
-}
-
 /// A warning, if no stop would reach the loop.
-pub(crate) fn missing_hook(store: &Store) -> Option<String> {
+fn missing_hook(store: &Store) -> Option<String> {
     let author = Host::of_this_shell();
     let hosts = Host::ALL.into_iter().filter(|host| *host != Host::Git);
     let mut hosts = hosts.filter(|host| author.is_none_or(|author| author == *host));

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, Write};
+use std::io;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use pi_eval_core::Error;
-use pi_eval_process::git::Repo;
+use pi_eval_process::git::{Git, GitError, Repo};
 use tempfile::TempDir;
 
 use crate::change::Change;
+use crate::secrets::redact;
 
 const INDEX: &str = "index";
 const LARGEST_OUTPUT: u64 = 64 << 20;
@@ -21,14 +21,14 @@ const DIFF: &str = "diff-index --patch --unified=8 --find-renames --full-index -
 const HIDDEN: &str = "ls-files -z --others --directory --no-empty-directory \
     --exclude-per-directory=.gitignore --exclude=!.gitignore --exclude=.pi-eval";
 /// Keeps a command line short.
-const MOST_NAMES: usize = 500;
+const MAX_NAMES: usize = 500;
 const NOT_OUR_STATE: &str = ":(exclude,glob)**/.pi-eval/**";
 
-/// Git, in one working tree.
+/// A working tree, as git sees it.
 #[derive(Clone, Copy)]
-pub(crate) struct Git<'a>(pub &'a Repo);
+pub(crate) struct WorkTree<'a>(pub &'a Repo);
 
-impl Git<'_> {
+impl WorkTree<'_> {
     /// The commit that is checked out; `None` before the first.
     pub fn head(self) -> Option<String> {
         self.line(&["rev-parse", "--verify", "--quiet", "HEAD^{commit}"]).ok()
@@ -39,7 +39,7 @@ impl Git<'_> {
     }
 
     pub fn line(self, arguments: &[&str]) -> Result<String, Error> {
-        Ok(String::from_utf8_lossy(&run(self.command().args(arguments), b"")?).trim().to_owned())
+        Ok(text(self.git().args(arguments))?.trim().to_owned())
     }
 
     /// How the working tree differs from `baseline`, new files included. It works on a copy of the
@@ -52,40 +52,37 @@ impl Git<'_> {
         fs::create_dir(scratch.path().join("info")).map_err(broken)?;
         fs::write(alternates, objects.as_os_str().as_encoded_bytes()).map_err(broken)?;
         let git = |words: &str| {
-            let mut git = self.command();
-            git.env("GIT_INDEX_FILE", &index).env("GIT_OBJECT_DIRECTORY", scratch.path());
-            for setting in ["quotePath", "splitIndex", "fsmonitor", "safecrlf", "ignoreStat"] {
-                git.arg("-c").arg(format!("core.{setting}=false"));
-            }
-            git.args(["-c", "core.hooksPath=/dev/null"]).args(words.split_whitespace());
-            git
+            let off = ["quotePath", "splitIndex", "fsmonitor", "safecrlf", "ignoreStat"];
+            self.git()
+                .env("GIT_INDEX_FILE", &index)
+                .env("GIT_OBJECT_DIRECTORY", scratch.path())
+                .args(off.iter().flat_map(|setting| ["-c".into(), format!("core.{setting}=false")]))
+                .args(["-c", "core.hooksPath=/dev/null"])
+                .args(words.split_whitespace())
         };
-        let hidden = self.hidden_from_git(&run(&mut git("ls-files -v -z"), b"")?);
+        let hidden = self.hidden_from_git(&run(git("ls-files -v -z"))?);
         for flag in ["assume-unchanged", "skip-worktree"].iter().filter(|_| !hidden.is_empty()) {
-            run(&mut git(&format!("update-index --no-{flag} -z --stdin")), &hidden)?;
+            run(git(&format!("update-index --no-{flag} -z --stdin")).input(&hidden))?;
         }
-        run(&mut git("add --all --intent-to-add"), b"")?;
+        run(git("add --all --intent-to-add"))?;
         let empty = self.line(&["hash-object", "-t", "tree", "--stdin"])?;
-        let text = |git: &mut Command| {
-            Ok::<_, Error>(String::from_utf8_lossy(&run(git, b"")?).into_owned())
-        };
         let since = [baseline.unwrap_or(&empty), "--"];
         let mut change = Change::parse(&text(git(DIFF).args(since).args([".", NOT_OUR_STATE]))?);
         let is_cache = |path: &&str| self.0.root.join(path).join("CACHEDIR.TAG").exists();
-        let hidden = text(&mut git(HIDDEN))?;
+        let hidden = text(git(HIDDEN))?;
         change.hidden =
             hidden.split_terminator('\0').filter(|it| !is_cache(it)).map(Into::into).collect();
 
         // The attribute `-diff` passes a text file off as binary.
         let unseen = change.unseen();
         if !unseen.is_empty() {
-            let marked = text(git("ls-files -z --with-tree").args(since).arg(":(attr:-diff)"))?;
+            let marked = text(git("ls-files -z --with-tree").args(since).args([":(attr:-diff)"]))?;
             let marked = BTreeSet::from_iter(marked.split('\0'));
             let marked =
                 Vec::from_iter(unseen.iter().filter(|path| marked.contains(path.as_str())));
-            for paths in marked.chunks(MOST_NAMES) {
-                let mut diff = git(DIFF);
-                diff.env("GIT_ATTR_SOURCE", &empty).env("GIT_LITERAL_PATHSPECS", "1");
+            for paths in marked.chunks(MAX_NAMES) {
+                let diff =
+                    git(DIFF).env("GIT_ATTR_SOURCE", &empty).env("GIT_LITERAL_PATHSPECS", "1");
                 change.reveal(Change::parse(&text(diff.args(since).args(paths))?));
             }
         }
@@ -114,22 +111,18 @@ impl Git<'_> {
             return Err(Error::usage(format!("the name {path} is not UTF-8"), "rename the file"));
         }
         let scratch = self.scratch()?;
-        let git = || {
-            let mut git = self.command();
-            git.env("GIT_INDEX_FILE", scratch.path().join(INDEX));
-            git
-        };
+        let git = || self.git().env("GIT_INDEX_FILE", scratch.path().join(INDEX));
         match self.head() {
-            Some(head) => run(git().args(["read-tree", "--reset", &head]), b"")?,
-            None => run(git().args(["read-tree", "--empty"]), b"")?,
+            Some(head) => run(git().args(["read-tree", "--reset", &head]))?,
+            None => run(git().args(["read-tree", "--empty"]))?,
         };
         stage(git(), paths)?;
-        run(git().args(["commit", "--quiet", "--message", message]), b"").map(drop)
+        run(git().args(["commit", "--quiet", "--message", message])).map(drop)
     }
 
     /// Puts these paths in the index as they are in the working tree.
     pub fn stage(self, paths: &[String]) -> Result<(), Error> {
-        stage(self.command(), paths)
+        stage(self.git(), paths)
     }
 
     /// A folder with a copy of the index.
@@ -139,20 +132,16 @@ impl Git<'_> {
         Ok(scratch)
     }
 
-    fn command(self) -> Command {
-        let mut git = Command::new("git");
-        for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_LITERAL_PATHSPECS"] {
-            git.env_remove(name);
-        }
-        git.current_dir(&self.0.root);
-        git
+    fn git(self) -> Git {
+        let inherited = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_LITERAL_PATHSPECS"];
+        Git::new(&self.0.root).env_remove(&inherited).input(b"").max_bytes(LARGEST_OUTPUT)
     }
 }
 
-fn stage(mut git: Command, paths: &[String]) -> Result<(), Error> {
+fn stage(git: Git, paths: &[String]) -> Result<(), Error> {
     let paths: String = paths.iter().map(|path| format!("{path}\0")).collect();
-    git.args(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
-    run(&mut git, paths.as_bytes()).map(drop)
+    let git = git.args(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
+    run(git.input(paths.as_bytes())).map(drop)
 }
 
 /// Git reads a file again if it is as new as the index, so the copy must keep the index's time.
@@ -166,30 +155,20 @@ fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
     copy.set_modified(source.metadata()?.modified()?)
 }
 
-fn run(git: &mut Command, input: &[u8]) -> Result<Vec<u8>, Error> {
-    let mut attempt = || -> io::Result<Result<Vec<u8>, String>> {
-        let (mut stdin, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
-        stdin.write_all(input).and_then(|()| stdin.rewind())?;
-        let mut child =
-            git.stdin(stdin).stdout(Stdio::piped()).stderr(stderr.try_clone()?).spawn()?;
-        let mut output = Vec::new();
-        if let Some(stdout) = child.stdout.take() {
-            stdout.take(LARGEST_OUTPUT).read_to_end(&mut output)?;
-        }
-        let status = child.wait()?;
-        let mut said = Vec::new();
-        stderr.rewind().and_then(|()| stderr.take(2000).read_to_end(&mut said))?;
-        Ok(match output.len() as u64 {
-            LARGEST_OUTPUT => Err("the change is too large: over 64 MiB".into()),
-            _ if status.success() => Ok(output),
-            _ => Err(format!("git failed: {}", String::from_utf8_lossy(&said).trim())),
-        })
-    };
+fn run(git: Git) -> Result<Vec<u8>, Error> {
     let remedy = "put that right; files that git ignores are no part of a change";
-    attempt().map_err(broken)?.map_err(|said| Error::usage(crate::secrets::redact(&said), remedy))
+    git.bytes().map_err(|error| match error {
+        GitError::Io(error) => broken(error),
+        GitError::Failed(_) => Error::usage(redact(&error.to_string()), remedy),
+        GitError::TooLarge => Error::usage("the change is too large: over 64 MiB", remedy),
+    })
+}
+
+fn text(git: Git) -> Result<String, Error> {
+    Ok(String::from_utf8_lossy(&run(git)?).into_owned())
 }
 
 fn broken(error: io::Error) -> Error {
     let remedy = "check that git is on PATH and that TMPDIR can be written";
-    Error::usage(format!("git cannot be run: {error}"), remedy)
+    Error::usage(GitError::Io(error), remedy)
 }

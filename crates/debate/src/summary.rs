@@ -5,10 +5,10 @@ use pi_eval_report::{Page, Report, Tone};
 use rust_decimal::Decimal;
 use serde::Serialize;
 
-use super::{ending, opening};
-use crate::folder::{Folder, go_on};
+use crate::folder::{Folder, resume_advice};
 use crate::record::{Record, Round, Spent, Stop};
 use crate::setup::Setup;
+use crate::view::{ending, opening};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -34,7 +34,7 @@ pub struct Summary {
     calls: usize,
     cost_usd: Option<Decimal>,
     budget_usd: Option<Decimal>,
-    speakers: Vec<Standing>,
+    speakers: Vec<SpeakerSummary>,
     on_trust: Vec<String>,
     scores: Vec<Round>,
     /// What the notify command has yet to take.
@@ -44,7 +44,7 @@ pub struct Summary {
 }
 
 #[derive(Serialize)]
-struct Standing {
+struct SpeakerSummary {
     name: String,
     persona: Option<String>,
     turns: usize,
@@ -59,7 +59,7 @@ impl Summary {
         let setup = &folder.header.setup;
         let standing = |(seat, speaker): (usize, &crate::setup::Speaker)| {
             let own = || record.speech().filter(|turn| turn.slot.seat == seat);
-            Standing {
+            SpeakerSummary {
                 name: speaker.name.clone(),
                 persona: speaker.persona.as_ref().map(|persona| persona.name.clone()),
                 turns: own().count(),
@@ -110,9 +110,11 @@ impl Report for Summary {
             State::Paused => page.headline(Tone::Open, format!("Paused: {progress}")),
         }
         page.lines(&self.error);
-        page.line(format!("{}, {}", count(self.turns, "turn"), spent.told()));
+        page.line(format!("{}, {}", count(self.turns, "turn"), spent.describe()));
         page.lines(
-            self.scores.last().map(|it| format!("Quality of the last round: {}", it.score.told())),
+            self.scores
+                .last()
+                .map(|it| format!("Quality of the last round: {}", it.score.describe())),
         );
         page.gap();
         let heading = ["speaker", "turns", "off format", "invented quotations", "own confidence"];
@@ -132,7 +134,7 @@ impl Report for Summary {
         page.line(match self.state {
             State::Ended => format!("In {dir}: transcript.md, synthesis.md, synthesis.html"),
             State::Running => format!("In {dir}: transcript.md"),
-            State::Paused => format!("To go on, {}", go_on(self.dir.as_ref())),
+            State::Paused => format!("To go on, {}", resume_advice(self.dir.as_ref())),
         });
         page
     }
