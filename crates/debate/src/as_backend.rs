@@ -109,7 +109,7 @@ impl Debater {
         let record = Record::new(setup.style.rounds, None);
         let mut debate = Debate::new(&setup, &self.library, Vec::new(), record);
         let participants =
-            Participants { voices: &self.voices, task: Some(request), ..Participants::default() };
+            Participants { lines: &self.voices, task: Some(request), ..Participants::default() };
         let mut tab = Tab::default();
         let reply = match drive(&mut debate, &participants, &mut tab, Goal::Finish).await {
             Ok(()) => {

@@ -81,12 +81,12 @@ impl State {
         // Left uncounted, the record of a typed approval would vouch for a later copy of it.
         let _ = session.prove();
         session.turn = Default::default();
-        self.passes.retain(|pass| is_fresh(pass.at) && !session.holds(pass.host, &pass.session));
+        self.passes.retain(|pass| is_fresh(pass.at) && !session.is(pass.host, &pass.session));
     }
 }
 
 impl Session {
-    pub fn holds(&self, host: Host, id: &str) -> bool {
+    pub fn is(&self, host: Host, id: &str) -> bool {
         self.host == host && self.id == id
     }
 

@@ -125,7 +125,7 @@ impl Caller {
         let broken = |error: io::Error| {
             refusal(unreadable(what, format!("{}: {error}", project.dir.display())))
         };
-        let seek = |state: &mut State| match self.is_free(state, project, operation) {
+        let seek = |state: &mut State| match self.is_exempt(state, project, operation) {
             true => None,
             false => Some(self.spend(state, operation).map(|()| self.remember(state, operation))),
         };
@@ -147,7 +147,7 @@ impl Caller {
     }
 
     /// Whether the gate is off for this caller, or has already let its command through.
-    fn is_free(&self, state: &State, project: &GatedProject, operation: Operation) -> bool {
+    fn is_exempt(&self, state: &State, project: &GatedProject, operation: Operation) -> bool {
         let is_pinned = self.sessions(state).iter().any(|&index| state.sessions[index].policy.git);
         let mut running = state.running.iter();
         !(project.policy.git || is_pinned)
@@ -210,18 +210,12 @@ impl Caller {
 #[must_use]
 pub struct Permit(Option<(PathBuf, Process)>);
 
-/// Permission for this process to commit in `folder`. It spends an approval of the agent's turn that
-/// started the process, or asks at the terminal. With the git gate off it is free.
-pub fn commit_permit(folder: &Path) -> Result<Permit, Error> {
-    permit(folder, agents_of_this_shell())
-}
-
-/// The same, inside a hook of this session, where nobody can be asked.
-pub fn commit_permit_in(folder: &Path, host: Host, session: &str) -> Result<Permit, Error> {
-    permit(folder, vec![(host, Some(session.to_owned()))])
-}
-
-fn permit(folder: &Path, agents: Vec<(Host, Option<String>)>) -> Result<Permit, Error> {
+/// Permission for this process to commit in `folder`. With the git gate off it is free.
+///
+/// Inside a hook, `hook` is its host and session, whose approval is spent. Otherwise that of the
+/// agent's turn that started the process is, or the person at the terminal is asked.
+pub fn commit_permit(folder: &Path, hook: Option<(Host, &str)>) -> Result<Permit, Error> {
+    let agents = hook.map_or_else(agents_of_this_shell, |(host, id)| vec![(host, Some(id.into()))]);
     let Some(project) = GatedProject::find(folder) else { return Ok(Permit(None)) };
     let caller = Caller::new(agents, Some(std::process::id()));
     caller.authorise(&project, Operation::Commit)?;

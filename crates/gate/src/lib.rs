@@ -22,8 +22,7 @@ use pi_eval_core::Diagnostic;
 use pi_eval_hooks::{Answer, Decision, Event, EventKind, Host};
 use pi_eval_shell::Act;
 
-pub use self::git::on_git_hook;
-pub use self::git::{Permit, commit_permit, commit_permit_in};
+pub use self::git::{Permit, commit_permit, on_git_hook};
 pub use self::operator::{Overview, approve, overview, summary};
 pub use self::phrase::Grant;
 pub use self::project::GatedProject;

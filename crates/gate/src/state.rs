@@ -114,7 +114,7 @@ pub struct Entry {
 impl State {
     /// The session, which becomes the most recent one.
     pub fn take_session(&mut self, host: Host, id: &str) -> Option<Session> {
-        let index = self.sessions.iter().position(|it| it.host == host && it.id == id)?;
+        let index = self.sessions.iter().position(|it| it.is(host, id))?;
         Some(self.sessions.remove(index))
     }
 

@@ -82,7 +82,7 @@ pub fn describe(acts: &[Act]) -> String {
 impl Handler<'_> {
     pub(crate) fn check_acts(&mut self, acts: &[Act], is_gated_elsewhere: bool) -> Answer {
         // A later call means that the dialog about an earlier one is over.
-        self.state.passes.retain(|it| !(it.is_asked && self.session.holds(it.host, &it.session)));
+        self.state.passes.retain(|it| !(it.is_asked && self.session.is(it.host, &it.session)));
         if acts.is_empty() {
             return Answer::allow();
         }
@@ -99,7 +99,7 @@ impl Handler<'_> {
             let remedy = "the operator can do this in a terminal of their own.";
             return Answer::block(Diagnostic::new("tamper", message, remedy).to_string());
         }
-        self.seek_approval(acts, &what)
+        self.require_approval(acts, &what)
     }
 
     /// No hook sees the end of a turn that the user interrupts.
@@ -110,7 +110,7 @@ impl Handler<'_> {
         }
     }
 
-    fn seek_approval(&mut self, acts: &[Act], what: &str) -> Answer {
+    fn require_approval(&mut self, acts: &[Act], what: &str) -> Answer {
         self.drop_earlier_approval();
         let is_single = matches!(acts, [Act { times: Times::Once, .. }]);
         let (outcome, decision) = match self.state.spend(&mut self.session, is_single) {

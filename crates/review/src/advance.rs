@@ -2,7 +2,7 @@
 
 use pi_eval_core::Error;
 use pi_eval_core::file::read_text;
-use pi_eval_gate::{self as gate, Permit};
+use pi_eval_gate::{Permit, commit_permit, overview};
 use pi_eval_hooks::Host;
 
 use crate::change::FileChange;
@@ -63,7 +63,7 @@ pub(crate) fn advance(store: &Store, hook: Option<(Host, &str)>) -> Result<Optio
 
 /// A gate whose settings cannot be read counts as on.
 pub(crate) fn is_gated(store: &Store) -> bool {
-    gate::overview(&store.repo.root).map_or(true, |overview| overview.gates.git)
+    overview(&store.repo.root).map_or(true, |overview| overview.gates.git)
 }
 
 /// Permission for one commit. An item cannot get it by turning the gate off.
@@ -72,10 +72,7 @@ fn permit(store: &Store, plan: &Plan, hook: Option<(Host, &str)>) -> Result<Perm
         let message = "the git gate was turned off during the run";
         return Err(Error::usage(message, "check that you want that"));
     }
-    match hook {
-        Some((host, session)) => gate::commit_permit_in(&store.repo.root, host, session),
-        None => gate::commit_permit(&store.repo.root),
-    }
+    commit_permit(&store.repo.root, hook)
 }
 
 /// Takes the checklist as it stands once its findings are answered. Later edits do not count.

@@ -13,10 +13,10 @@ use regex::Regex;
 use serde_json::json;
 
 use crate::change::digest;
+use crate::client::{Call, Client};
 use crate::driver::Review;
 use crate::finding::Response;
 use crate::machine::{Decision, Machine};
-use crate::panel::{Call, Panel};
 use crate::reviewer::disarmed;
 use crate::rules::Rules;
 use crate::settings::{fault, load_settings, rules_of};
@@ -109,9 +109,9 @@ impl Reviewed {
             take_responses(&mut review.machine, &work.said);
             let mut record = |call: Call| tab.add(1, &call.reply);
             let time = Duration::from_secs(self.rules.timeout);
-            let mut panel = Panel::new(reviewer, time, &mut record);
-            let decision = review.stop(&reply.text, &mut panel).await;
-            panel.finish()?;
+            let mut client = Client::new(reviewer, time, &mut record);
+            let decision = review.stop(&reply.text, &mut client).await;
+            client.finish()?;
             let ending = match decision {
                 Decision::Findings => {
                     let prompt = sent_back(task.prompt(), &review.machine);

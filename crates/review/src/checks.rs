@@ -2,10 +2,10 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
+use pi_eval_process::Process;
 use pi_eval_runner::config::CheckCommand;
-use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use serde::{Deserialize, Serialize};
 
 use crate::secrets::redact;
@@ -14,13 +14,13 @@ use crate::secrets::redact;
 const KEPT_BYTES: u64 = 5000;
 
 /// The process that a command stands for.
-pub(crate) fn process(command: &CheckCommand) -> std::process::Command {
+pub(crate) fn process(command: &CheckCommand) -> Command {
     let shell = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
     let words = match command {
         CheckCommand::Line(line) => vec![shell[0], shell[1], line],
         CheckCommand::Words(words) => words.iter().map(String::as_str).collect(),
     };
-    let mut process = std::process::Command::new(words.first().unwrap_or(&""));
+    let mut process = Command::new(words.first().unwrap_or(&""));
     process.args(words.iter().skip(1));
     process
 }
@@ -33,33 +33,14 @@ pub(crate) struct Check {
     pub folder: PathBuf,
 }
 
-/// Ends all that a check started, however the check is left.
-struct Group(Box<dyn ChildWrapper>);
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        // Fails only when the group is already gone.
-        let _ = self.0.start_kill();
-    }
-}
-
 impl Check {
     /// What the author must be told, if the check fails.
     pub async fn failure(&self, root: &Path) -> io::Result<Option<String>> {
         let mut output = tempfile::tempfile()?;
-        let mut command = tokio::process::Command::from(process(&self.command));
+        let mut command = process(&self.command);
         command.current_dir(root.join(&self.folder)).stdin(Stdio::null());
         command.stdout(output.try_clone()?).stderr(output.try_clone()?);
-        let mut command = CommandWrap::from(command);
-        #[cfg(unix)]
-        command.wrap(process_wrap::tokio::ProcessGroup::leader());
-        #[cfg(windows)]
-        command.wrap(process_wrap::tokio::JobObject);
-        let mut group = Group(command.spawn()?);
-        #[cfg(unix)]
-        let _watched = group.0.id().map(|id| pi_eval_process::Watched::new(id, None));
-        let status = group.0.inner_mut().wait().await?;
-        drop(group);
+        let status = Process::status(command.into()).await?;
         if status.success() {
             return Ok(None);
         }

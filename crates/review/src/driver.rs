@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::change::Change;
+use crate::client::Client;
 use crate::finding::Entry;
 use crate::machine::{Decision, Input, Machine, Step};
-use crate::panel::Panel;
 use crate::prompt::{self, Part, Role};
 use crate::reply::{self, Verdicts};
 use crate::rules::Rules;
@@ -26,10 +26,10 @@ impl Review {
     }
 
     /// Decides one stop, with no checks. `diff` is the whole change since the baseline.
-    pub async fn stop(&mut self, diff: &str, panel: &mut Panel<'_>) -> Decision {
+    pub async fn stop(&mut self, diff: &str, client: &mut Client<'_>) -> Decision {
         let change = Change::parse(diff);
         let step = self.machine.hear(Input::Stop(change.shape(self.machine.rules())));
-        self.run_steps(step, &change, panel).await
+        self.run_steps(step, &change, client).await
     }
 
     /// Takes `step` and all that follow from it.
@@ -37,7 +37,7 @@ impl Review {
         &mut self,
         mut step: Step,
         change: &Change,
-        panel: &mut Panel<'_>,
+        client: &mut Client<'_>,
     ) -> Decision {
         loop {
             let heard = match step {
@@ -46,19 +46,20 @@ impl Review {
                 Step::Review => {
                     let (ledger, round) = (self.machine.ledger(), self.machine.rounds().len() + 1);
                     let prompt = |part: Part| prompt::review(&self.task, part, ledger, round);
-                    let found = self.examine(Role::Review, reply::REVIEW, change, panel, prompt);
+                    let found = self.examine(Role::Review, reply::REVIEW, change, client, prompt);
                     found.await.map(Input::Reviewed)
                 }
                 Step::Sweep => {
                     let prompt = |part: Part| prompt::sweep(&self.task, part);
-                    let found = self.examine(Role::Sweep, reply::SWEEP, change, panel, prompt);
+                    let found = self.examine(Role::Sweep, reply::SWEEP, change, client, prompt);
                     found.await.map(Input::Swept)
                 }
                 Step::Match { new, earlier } => {
-                    let said = panel.ask_once(Role::Matcher, prompt::matcher(&new, &earlier)).await;
+                    let said =
+                        client.ask_once(Role::Matcher, prompt::matcher(&new, &earlier)).await;
                     Ok(Input::Matched(reply::pairs(&said.text)))
                 }
-                Step::Judge(entry) => self.judge(&entry, change, panel).await.map(Input::Ruled),
+                Step::Judge(entry) => self.judge(&entry, change, client).await.map(Input::Ruled),
             };
             step = self.machine.hear(heard.unwrap_or_else(Input::Broke));
         }
@@ -70,14 +71,14 @@ impl Review {
         role: Role,
         form: Verdicts,
         change: &Change,
-        panel: &mut Panel<'_>,
+        client: &mut Client<'_>,
         prompt: impl Fn(Part) -> String,
     ) -> Result<Vec<Entry>, String> {
         let parts = change.parts(self.machine.rules().part_bytes)?;
         let mut entries = Vec::new();
         for (index, text) in parts.iter().enumerate() {
             let prompt = prompt(Part { text, index, count: parts.len() });
-            entries.extend(panel.ask(role, &prompt, |text| reply::findings(form, text)).await?);
+            entries.extend(client.ask(role, &prompt, |text| reply::findings(form, text)).await?);
         }
         Ok(entries)
     }
@@ -87,12 +88,12 @@ impl Review {
         &self,
         entry: &Entry,
         change: &Change,
-        panel: &mut Panel<'_>,
+        client: &mut Client<'_>,
     ) -> Result<bool, String> {
         let parts = change.around(&entry.path(), self.machine.rules().part_bytes)?;
         for (index, text) in parts.iter().enumerate() {
             let prompt = prompt::judge(entry, Part { text, index, count: parts.len() });
-            if panel.ask(Role::Judge, &prompt, reply::upholds).await? {
+            if client.ask(Role::Judge, &prompt, reply::upholds).await? {
                 return Ok(true);
             }
         }

@@ -12,9 +12,9 @@ use pi_eval_runner::system::runtime;
 
 use crate::advance::advance;
 use crate::change::Change;
+use crate::client::{Call, Client};
 use crate::machine::{Decision, Input, Step};
 use crate::message::{notice, to_author, to_user};
-use crate::panel::{Call, Panel};
 use crate::reviewer::on_path;
 use crate::state::{CANCELLED_BY_AGENT, KILLED, State, is_another};
 use crate::store::{Loaded, LockedStore, Store};
@@ -202,9 +202,9 @@ impl Stop<'_> {
             recorded = std::mem::replace(&mut recorded, Ok(())).and(kept);
         };
         let time = deadline.saturating_duration_since(Instant::now());
-        let mut panel = Panel::new(&line, time, &mut record);
+        let mut client = Client::new(&line, time, &mut record);
         runtime.block_on(
-            self.unless_cancelled(id, state.review.run_steps(step, change, &mut panel)),
+            self.unless_cancelled(id, state.review.run_steps(step, change, &mut client)),
         )?;
         recorded.map(|()| is_edited)
     }

@@ -1,6 +1,6 @@
 //! A review loop that an agent cannot skip: a second model reviews the change at each stop.
 //!
-//! [`Machine`] holds the rules and does no I/O. [`Review`] asks a reviewer what the machine needs
+//! [`Machine`] holds the rules and does no I/O. The driver asks a reviewer what the machine needs
 //! to know. The rest ties those to a repository, a stop hook and the `review` commands.
 
 #![warn(missing_docs)]
@@ -9,13 +9,13 @@ mod advance;
 mod as_backend;
 mod change;
 mod checks;
+mod client;
 mod commands;
 mod driver;
 mod finding;
 mod hook;
 mod machine;
 mod message;
-mod panel;
 mod plan;
 mod prompt;
 mod reply;
@@ -33,15 +33,10 @@ mod worktree;
 pub use self::as_backend::Parts;
 pub use self::change::Change;
 pub use self::commands::{answer, cancel, plan, respond, resume, run, start, status};
-pub use self::driver::Review;
 pub use self::finding::{Entry, Finding, Kind, Response, Settled, Standing};
 pub use self::hook::{on_stop, on_unreadable_stop};
 pub use self::machine::{Decision, Input, Machine, Round, Shape, Step};
-pub use self::message::to_author;
-pub use self::panel::{Call, Panel};
-pub use self::prompt::Role;
 pub use self::rules::Rules;
-pub use self::settings::{load_settings, rules_of};
 pub use self::stage::Stage;
 pub use self::state::Setup;
 pub use self::status::ReviewReport;

@@ -14,10 +14,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::change::{Change, FileChange, digest};
 use crate::checks::Check;
+use crate::client::Call;
 use crate::driver::Review;
 use crate::finding::Settled;
 use crate::machine::Machine;
-use crate::panel::Call;
 use crate::plan::Plan;
 use crate::reviewer::Reviewers;
 use crate::secrets::redact;

@@ -13,8 +13,8 @@ use pi_eval_process::git::Repo;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::client::Call;
 use crate::machine::{Decision, Input};
-use crate::panel::Call;
 use crate::sealed::{self, VERSION, unwritable};
 use crate::stage::Stage;
 use crate::state::{KILLED, State};

@@ -77,28 +77,24 @@ pub struct Resume {
 pub fn start(new: NewDebate, host: Host) -> Result<Summary, Error> {
     let (mut header, runtime) = (new.header()?, runtime()?);
     let exchange = Exchange::new(CONCURRENCY, new.budget);
-    let voices = new.speakers.iter().map(|config| (host.connect)(&exchange, config));
-    let voices: Vec<Line> = voices.collect::<Result<_, _>>()?;
+    let lines = new.speakers.iter().map(|config| (host.connect)(&exchange, config));
+    let lines: Vec<Line> = lines.collect::<Result<_, _>>()?;
     let attestations =
-        runtime.block_on(preflight(&voices)).map_err(|error| explained(error, new.budget, None))?;
+        runtime.block_on(preflight(&lines)).map_err(|error| explained(error, new.budget, None))?;
     for (speaker, attestation) in header.setup.speakers.iter().zip(attestations) {
         let unverified = attestation.checks.iter().filter(|it| it.evidence == Evidence::Unverified);
         let claim = |check: &Check| format!("{}: {} {}", speaker.name, check.setting, check.asked);
         header.setup.on_trust.extend(unverified.map(claim));
     }
-    header.configs = new
-        .speakers
-        .iter()
-        .zip(&voices)
-        .map(|(config, line)| ConfigRef::of(config, line))
-        .collect();
+    header.configs =
+        new.speakers.iter().zip(&lines).map(|(config, line)| ConfigRef::of(config, line)).collect();
     header.spent = header.spent.plus(exchange.spend());
     let folder = Folder::create(&new.out, header)?;
     let library = folder.library();
     let mut session =
         Session::take(&folder, &library, &runtime, host)?.ok_or_else(|| busy(&folder))?;
     (host.watch)(&crate::view::opening(&folder.header.setup));
-    session.run(Some(Speakers { exchange, voices, before: Spent::default() }))
+    session.run(Some(Speakers { exchange, lines, before: Spent::default() }))
 }
 
 impl NewDebate {

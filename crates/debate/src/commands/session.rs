@@ -1,4 +1,4 @@
-//! One process's time with a debate's folder.
+//! One process's work on a debate: it holds the folder, and records each event there.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -22,7 +22,7 @@ use crate::view::{self, Synthesis};
 
 pub(super) struct Speakers {
     pub exchange: Exchange,
-    pub voices: Vec<Line>,
+    pub lines: Vec<Line>,
     /// What was spent before this exchange was opened.
     pub before: Spent,
 }
@@ -36,12 +36,14 @@ pub(super) struct Session<'a> {
     digests: Vec<Digests>,
 }
 
+/// Where a session's events go.
 struct Log<'a> {
     journal: Journal<'a>,
     host: Host<'a>,
     spent: Spent,
 }
 
+/// A [`Log`], and the speakers whose spending it records.
 struct Recorder<'a, 'b>(&'b mut Log<'a>, Option<&'b Speakers>);
 
 impl EventSink for Recorder<'_, '_> {
@@ -114,7 +116,7 @@ impl<'a> Session<'a> {
         let before = self.log.spent;
         let left = budget.map(|budget| budget.saturating_sub(before.known_usd).max(Decimal::ZERO));
         let mut speakers =
-            Speakers { exchange: Exchange::new(CONCURRENCY, left), voices: vec![], before };
+            Speakers { exchange: Exchange::new(CONCURRENCY, left), lines: vec![], before };
         let mut changes = Vec::new();
         for (seat, place) in self.folder.header.configs.iter().enumerate() {
             let config = place.load()?;
@@ -127,10 +129,10 @@ impl<'a> Session<'a> {
                 allow_changed.then_some(()).ok_or_else(|| changed(&config.name, &settings))?;
                 changes.push(Event::Changed { seat, digests, settings });
             }
-            speakers.voices.push(line);
+            speakers.lines.push(line);
         }
         if let Err(error) =
-            self.runtime.block_on(try_join_all(speakers.voices.iter().map(Line::preflight)))
+            self.runtime.block_on(try_join_all(speakers.lines.iter().map(Line::preflight)))
         {
             let error = explained(error, budget, Some(&self.folder.dir));
             return Err(self.pause(error, Some(&speakers)));
@@ -153,7 +155,7 @@ impl<'a> Session<'a> {
         let (header, dir) = (&self.folder.header, &self.folder.dir);
         let ([search, notify], memory) = (header.commands.open()?, Memory::of(header));
         let participants = Participants {
-            voices: speakers.map_or(&[], |speakers| &speakers.voices),
+            lines: speakers.map_or(&[], |speakers| &speakers.lines),
             search: search.as_ref(),
             notify: notify.as_ref(),
             memory: memory.as_ref(),

@@ -30,7 +30,7 @@ pub(crate) enum Goal {
 #[derive(Default)]
 pub(crate) struct Participants<'a> {
     /// By seat.
-    pub voices: &'a [Line],
+    pub lines: &'a [Line],
     pub search: Option<&'a Line>,
     pub notify: Option<&'a Line>,
     pub memory: Option<&'a Memory>,
@@ -143,11 +143,11 @@ impl Debate<'_> {
         };
         match step {
             Step::Turn(slot) => {
-                call(&participants.voices[slot.seat], participants.task, self.prompt(slot))
+                call(&participants.lines[slot.seat], participants.task, self.prompt(slot))
             }
             Step::Lookup { seat, tool, query, .. } => match (tool, participants.search) {
                 (Tool::Colleague, _) => call(
-                    &participants.voices[*seat],
+                    &participants.lines[*seat],
                     participants.task,
                     self.colleague_prompt(query),
                 ),

@@ -10,9 +10,9 @@ use super::drive::spoken;
 const SMOKE_QUESTION: &str = "Reply with the word OK.";
 
 /// Each speaker's evidence, once all have shown that they run as labelled and can answer.
-pub(crate) async fn preflight(voices: &[Line]) -> Result<Vec<Attestation>, Error> {
+pub(crate) async fn preflight(lines: &[Line]) -> Result<Vec<Attestation>, Error> {
     let (mut attestations, mut failed, mut over_budget) = (Vec::new(), Vec::new(), None);
-    for (line, result) in voices.iter().zip(join_all(voices.iter().map(examine)).await) {
+    for (line, result) in lines.iter().zip(join_all(lines.iter().map(examine)).await) {
         match result {
             Ok(attestation) => attestations.push(attestation),
             Err(Error::Refused(refusal)) => failed.extend(refusal.failed),

@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use pi_eval_process::Group;
 use pi_eval_runner::config::Project;
 use serde_json::{Value, json};
 
@@ -78,19 +79,9 @@ fn run(command: &str, input: &str, folder: &Path) -> io::Result<(bool, String)> 
     let mut shell = Command::new("sh");
     // As under an agent, so that git's hook asks nothing at the terminal.
     shell.args(["-c", command]).current_dir(folder).env(Host::Pi.shell_variables()[0], "true");
-    let mut child =
-        shell.stdin(File::open(event)?).stdout(output.try_clone()?).stderr(output).spawn()?;
-    let started = Instant::now();
-    while started.elapsed() < TIMEOUT {
-        if let Some(status) = child.try_wait()? {
-            return Ok((
-                status.success(),
-                String::from_utf8_lossy(&fs::read(answer)?).trim().to_owned(),
-            ));
-        }
-        std::thread::sleep(Duration::from_millis(2));
-    }
-    child.kill()?;
-    child.wait()?;
-    Ok((false, format!("nothing in {} s", TIMEOUT.as_secs())))
+    shell.stdin(File::open(event)?).stdout(output.try_clone()?).stderr(output);
+    let Some(status) = Group::spawn(shell)?.wait_for(TIMEOUT)? else {
+        return Ok((false, format!("nothing in {} s", TIMEOUT.as_secs())));
+    };
+    Ok((status.success(), String::from_utf8_lossy(&fs::read(answer)?).trim().to_owned()))
 }

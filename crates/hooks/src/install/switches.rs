@@ -7,6 +7,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use pi_eval_core::Diagnostic;
+use pi_eval_process::Group;
 use pi_eval_shell::GIT_HOOKS;
 use serde_json::{Value, json};
 
@@ -178,22 +179,14 @@ fn codex(location: &Location) -> Vec<Diagnostic> {
 /// For each of our hooks, whether Codex says that it is trusted and enabled. No model is called.
 fn ask_codex(location: &Location) -> Option<Vec<(bool, bool)>> {
     let mut codex = Command::new("codex");
-    codex.args([
-        "app-server",
-        "--disable",
-        "plugins",
-        "--disable",
-        "apps",
-        "-c",
-        "analytics.enabled=false",
-    ]);
+    codex.args("app-server --disable plugins --disable apps -c analytics.enabled=false".split(' '));
     codex
         .current_dir(&location.project)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::null());
-    let mut codex = codex.spawn().ok()?;
-    let (mut input, output) = codex.stdin.take().zip(codex.stdout.take())?;
+    let mut codex = Group::spawn(codex).ok()?;
+    let (mut input, output) = codex.stdin().zip(codex.stdout())?;
     let client = json!({"name": "pi-eval", "version": env!("CARGO_PKG_VERSION")});
     let hello = json!({"id": 1, "method": "initialize", "params": {"clientInfo": client}});
     let list = json!({"id": 2, "method": "hooks/list", "params": {"cwds": [location.project.to_string_lossy()]}});
@@ -206,8 +199,7 @@ fn ask_codex(location: &Location) -> Option<Vec<(bool, bool)>> {
         sender.send(replies.find(|reply| reply["id"] == 2))
     });
     let reply = receiver.recv_timeout(CODEX_TIMEOUT);
-    drop(input);
-    let _ = codex.kill().and_then(|()| codex.wait());
+    drop((input, codex));
     let reply = reply.ok()??;
     let file = location.path().canonicalize().ok();
     let ours = reply["result"]["data"][0]["hooks"].as_array()?.iter().filter(|hook| {

@@ -10,8 +10,8 @@ use pi_eval_report::words::count;
 use pi_eval_runner::system::runtime;
 
 use super::new_loop;
+use crate::client::Client;
 use crate::finding::{Entry, Finding};
-use crate::panel::Panel;
 use crate::plan::Plan;
 use crate::plan::checklist::{self, Item};
 use crate::prompt::{self, Role};
@@ -101,13 +101,13 @@ fn ask_reviewer(
     let (line, _) = state.reviewers.open()?;
     let mut calls = Vec::new();
     let mut record = |call| calls.push(call);
-    let mut panel = Panel::new(&line, Duration::from_secs(rules.timeout), &mut record);
+    let mut client = Client::new(&line, Duration::from_secs(rules.timeout), &mut record);
     let reviewed = runtime.block_on(async {
         if items.is_empty() {
-            items = panel.ask(Role::Draft, &prompt::draft(spec), drafted).await?;
+            items = client.ask(Role::Draft, &prompt::draft(spec), drafted).await?;
         }
         let prompt = prompt::plan(spec, &checklist::written(&items));
-        panel.ask(Role::Plan, &prompt, |text| reply::findings(reply::PLAN, text)).await
+        client.ask(Role::Plan, &prompt, |text| reply::findings(reply::PLAN, text)).await
     });
     let _files = store.lock()?;
     for call in &calls {

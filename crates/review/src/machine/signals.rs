@@ -85,10 +85,3 @@ pub enum Decision {
     /// The loop was called off.
     Cancelled,
 }
-
-impl Decision {
-    /// Whether the author is sent back to work.
-    pub fn blocks(&self) -> bool {
-        matches!(self, Self::Findings | Self::ChecksFailed(_) | Self::Ask)
-    }
-}

@@ -24,15 +24,15 @@ pub struct Call {
     pub reply: Reply,
 }
 
-/// The reviewer, the matcher, the judge and the sweep: one config, asked afresh each time.
-pub struct Panel<'a> {
+/// Asks the reviewer, the matcher, the judge and the sweep: one config, afresh each time.
+pub struct Client<'a> {
     line: &'a Line,
     deadline: Instant,
     record: &'a mut (dyn FnMut(Call) + Send),
     stop: Option<Error>,
 }
 
-impl<'a> Panel<'a> {
+impl<'a> Client<'a> {
     /// Calls are given up after `time` in all. `record` hears of each as it ends.
     pub fn new(line: &'a Line, time: Duration, record: &'a mut (dyn FnMut(Call) + Send)) -> Self {
         Self { line, deadline: Instant::now() + time, record, stop: None }
