@@ -78,7 +78,7 @@ impl Mark {
         let filtered = reply.outcome == Outcome::Filtered && grader.judges_refusal();
         let graded = match reply.outcome {
             Outcome::Truncated if suite.truncated_fails => Ok(cut_off()),
-            Outcome::Answered if grader.workspace().is_some() => reply.graded_by(grader),
+            Outcome::Answered if grader.as_oracle().is_some() => reply.graded_by(grader),
             Outcome::Answered if awaits_a_tool(reply) && !uses(grader.spec(), &may_judge_calls) => {
                 return Self::AwaitsTool;
             }

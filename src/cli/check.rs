@@ -61,7 +61,7 @@ pub fn check(CheckArgs(fields): CheckArgs) -> Result<CheckReport, Error> {
     let invalid = |error: SpecError| Error::usage(error.message, error.remedy);
     let mut spec = Spec::default();
     fields.into_iter().try_for_each(|(field, value)| spec.set(field, value)).map_err(invalid)?;
-    let grader = Grader::new(spec).map_err(invalid)?;
+    let grader = pi_eval::suite::in_sandbox(Grader::new(spec).map_err(invalid)?, ".".as_ref());
     pi_eval::require_sandbox(grader.runs_programs())?;
     let mut answer = String::new();
     std::io::stdin().read_to_string(&mut answer).map_err(|error| {

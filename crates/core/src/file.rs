@@ -20,9 +20,13 @@ pub fn read_text(path: &Path) -> Result<String, LoadError> {
 
 /// Reads a file of up to [`MAX_FILE_BYTES`].
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
+    read_up_to(path, MAX_FILE_BYTES as u64)
+}
+
+/// Reads a file of up to `limit` bytes.
+pub fn read_up_to(path: &Path, limit: u64) -> Result<Vec<u8>, Diagnostic> {
     let file = File::open(path).map_err(unreadable)?;
     let size = file.metadata().map_err(unreadable)?.len();
-    let limit = MAX_FILE_BYTES as u64;
     let mut bytes = Vec::new();
     if size <= limit {
         bytes.reserve_exact(size as usize);
@@ -30,7 +34,7 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
         file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     }
     if size.max(bytes.len() as u64) > limit {
-        Err(Diagnostic::too_large(MAX_FILE_BYTES, "bytes"))
+        Err(Diagnostic::too_large(limit, "bytes"))
     } else {
         Ok(bytes)
     }

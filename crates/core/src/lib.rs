@@ -25,8 +25,22 @@ pub use template::Template;
 /// A regular expression that is part of the program. It is compiled on first use.
 #[macro_export]
 macro_rules! pattern {
-    ($name:ident: $kind:ty = $source:expr) => {
+    ($(#[$doc:meta])* $name:ident: $kind:ty = $source:expr) => {
+        $(#[$doc])*
         static $name: std::sync::LazyLock<$kind> =
             std::sync::LazyLock::new(|| <$kind>::new($source).expect("a built-in pattern"));
+    };
+}
+
+/// Several of [`pattern!`], and a test that compiles each. It can stand once in a module.
+#[macro_export]
+macro_rules! patterns {
+    ($($(#[$doc:meta])* $name:ident: $kind:ty = $source:expr;)+) => {
+        $($crate::pattern!($(#[$doc])* $name: $kind = $source);)+
+
+        #[test]
+        fn every_pattern_compiles() {
+            $(std::sync::LazyLock::force(&$name);)+
+        }
     };
 }

@@ -8,7 +8,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 /// Lower-case phrases separated by `|`, found as whole words, with or without a capital.
 pub(crate) struct Cues {
     phrases: &'static str,
-    searcher: OnceLock<Option<AhoCorasick>>,
+    searcher: OnceLock<AhoCorasick>,
 }
 
 impl Cues {
@@ -21,10 +21,11 @@ impl Cues {
             let mut spellings: Vec<String> = self.phrases.split('|').flat_map(spellings).collect();
             spellings.sort();
             spellings.dedup();
-            AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(spellings).ok()
+            let built =
+                AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(spellings);
+            built.expect("a few short phrases are within the searcher's limits")
         });
-        let hits = searcher.iter().flat_map(move |searcher| searcher.find_iter(text));
-        hits.map(|hit| hit.range()).filter(|hit| is_whole(text, hit))
+        searcher.find_iter(text).map(|hit| hit.range()).filter(|hit| is_whole(text, hit))
     }
 
     pub fn occur_in(&self, text: &str) -> bool {

@@ -1,11 +1,11 @@
 //! A checked spec, ready to grade.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use pi_eval_core::{Grade, GraderError, ToolCall};
 
-use crate::checks::{self, Check, Custom, Oracle, Reply, Workspace};
+use crate::checks::{self, Check, Custom, Reply};
+use crate::program::{CommandRunner, Oracle, OracleSettings};
 use crate::reasoning;
 use crate::response::{Examples, Response};
 use crate::spec::{Spec, SpecError};
@@ -14,7 +14,7 @@ use crate::spec::{Spec, SpecError};
 #[derive(Clone, Debug)]
 pub struct Grader {
     built: Arc<Built>,
-    dir: Option<Arc<Path>>,
+    runner: Option<Arc<dyn CommandRunner>>,
 }
 
 #[derive(Debug)]
@@ -34,7 +34,11 @@ impl Grader {
             let remedy = "write a list such as [{\"name\": \"search\", \"arguments\": {}}]";
             SpecError::new("tool_calls", format!("`tool_calls` cannot be read: {error}"), remedy)
         })?;
-        Ok(Self { built: Arc::new(Built { spec, check, recorded_calls }), dir: None })
+        Ok(Self::of(spec, check, recorded_calls))
+    }
+
+    fn of(spec: Spec, check: Box<dyn Check>, recorded_calls: Box<[ToolCall]>) -> Self {
+        Self { built: Arc::new(Built { spec, check, recorded_calls }), runner: None }
     }
 
     /// A grader that calls `check` with each reply, less its reasoning blocks. A score outside 0 to
@@ -53,23 +57,22 @@ impl Grader {
         name: &str,
         check: impl Fn(&Response<'_>) -> Result<Grade, GraderError> + Send + Sync + 'static,
     ) -> Grader {
-        let (spec, check) = (Spec::custom(name), Box::new(Custom(check)));
-        Self { built: Arc::new(Built { spec, check, recorded_calls: Box::default() }), dir: None }
+        Self::of(Spec::custom(name), Box::new(Custom(check)), Box::default())
     }
 
-    /// The `oracle` grader, for which a reply is a patch to the workspace's starting folder.
-    pub fn oracle(mut spec: Spec, workspace: Workspace) -> Result<Grader, SpecError> {
+    /// The `oracle` grader. `make` is given the spec's fields, once they are checked.
+    pub fn oracle<T: Oracle>(
+        mut spec: Spec,
+        make: impl FnOnce(OracleSettings) -> T,
+    ) -> Result<Grader, SpecError> {
         spec.set("grader", "oracle".into())?;
-        let check = Box::new(Oracle::new(&spec, workspace)?);
-        Ok(Self {
-            built: Arc::new(Built { spec, check, recorded_calls: Box::default() }),
-            dir: None,
-        })
+        let check = Box::new(make(OracleSettings::new(&spec)?));
+        Ok(Self::of(spec, check, Box::default()))
     }
 
-    /// The files of an `oracle` grader.
-    pub fn workspace(&self) -> Option<&Workspace> {
-        self.built.check.workspace()
+    /// The tests of an `oracle` grader, for which a reply is a patch.
+    pub fn as_oracle(&self) -> Option<&dyn Oracle> {
+        self.built.check.as_oracle()
     }
 
     /// Whether grading starts a program, and so needs a sandbox.
@@ -77,9 +80,9 @@ impl Grader {
         self.built.check.runs_programs()
     }
 
-    /// Sets the folder in which a `command` grader runs.
-    pub fn in_dir(self, dir: &Path) -> Grader {
-        Self { dir: self.runs_programs().then(|| dir.into()), ..self }
+    /// Hands it the means to run the programs of `command` graders, which are errors without it.
+    pub fn with_runner(self, runner: Arc<dyn CommandRunner>) -> Grader {
+        Self { runner: Some(runner), ..self }
     }
 
     /// The settings.
@@ -90,13 +93,13 @@ impl Grader {
     /// Grades a reply. An error means that the grader itself failed, never that the answer is
     /// wrong.
     pub fn grade(&self, reply: &Response<'_>) -> Result<Grade, GraderError> {
-        let is_patch = self.workspace().is_some();
+        let is_patch = self.as_oracle().is_some();
         let text = if is_patch { reply.text.into() } else { reasoning::visible(reply.text) };
         self.built.check.grade(&Reply {
             text: text.trim_start_matches('\u{feff}'),
             tool_calls: reply.tool_calls.unwrap_or(&self.built.recorded_calls),
             filtered: reply.filtered,
-            dir: self.dir.as_deref(),
+            runner: self.runner.as_deref(),
         })
     }
 

@@ -278,9 +278,9 @@ pub(crate) fn last_code_block(text: &str) -> &str {
     code_blocks(text).last().unwrap_or(text)
 }
 
-/// The last block that defines something, since an example of its use or output often follows it.
-/// Failing that, the last block.
-pub(crate) fn program(text: &str) -> &str {
+/// A reply's code: the last block that defines something, since an example of its use or output
+/// often follows it. Failing that, the last block.
+pub fn code_in(text: &str) -> &str {
     const DEFINERS: [&str; 9] =
         ["def", "class", "function", "fn", "func", "pub", "public", "export", "#include"];
     let defines = |block: &&str| {

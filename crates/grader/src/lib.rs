@@ -21,15 +21,17 @@ mod grader;
 mod layout;
 mod math;
 mod plain;
+mod program;
 mod reasoning;
 mod response;
 mod spec;
 mod stance;
 
 pub use catalog::{FIELDS, Field, FieldKind, GRADERS, GraderInfo};
-pub use checks::Workspace;
 pub use grader::Grader;
+pub use layout::code_in;
 pub use pi_eval_core::{Grade, GraderError, ToolCall};
+pub use program::{CommandRunner, Oracle, OracleSettings, Program};
 pub use reasoning::visible;
 pub use response::{Example, Examples, Response};
 pub use spec::{Spec, SpecError};

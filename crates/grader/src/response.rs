@@ -36,7 +36,8 @@ impl Example {
         Response { text: &self.text, tool_calls: Some(&self.tool_calls), filtered: false }
     }
 
-    pub(crate) fn saying(text: impl Into<String>) -> Self {
+    /// A reply with no tool calls.
+    pub fn saying(text: impl Into<String>) -> Self {
         Self { text: text.into(), tool_calls: Vec::new() }
     }
 }

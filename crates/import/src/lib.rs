@@ -4,10 +4,10 @@
 #![warn(missing_docs)]
 
 mod config;
-mod file;
 mod json;
 pub mod limits;
 mod log;
+mod problem;
 mod test_ids;
 
 pub use config::{Conversion, LeftOut, convert};

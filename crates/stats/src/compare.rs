@@ -7,10 +7,12 @@ use crate::evidence::{Case, Evidence};
 use crate::gate::{Decision, Gate, GateResult};
 use crate::holm::holm;
 use crate::method::Method;
-use crate::numeric::{denoise, mean, p_value, sign};
-use crate::options::{Backing, Options, Side, Test};
+use crate::numeric::{mean, p_value, sign, zero_if_tiny};
+use crate::options::Options;
+use crate::rule::{Backing, Test};
 use crate::sample::Sample;
 use crate::scores::Scores;
+use crate::side::Side;
 use crate::task::{Standing, Task};
 
 /// Compares two configs on the same tasks. Unequal repetitions are cut to the smaller number.
@@ -170,7 +172,7 @@ impl Judge<'_> {
             |way| sample.tasks_read().filter(|task| task.seen_gap().map(sign) == Some(way)).count();
         let (verdict, rule, missing) = (self.verdict(), options.rule_in_force(), sample.missing());
         let shown = rule.tests()[0];
-        let difference = mean(sample.tasks_read().filter_map(Task::seen_gap)).map(denoise);
+        let difference = mean(sample.tasks_read().filter_map(Task::seen_gap)).map(zero_if_tiny);
         Comparison {
             verdict: verdict.unwrap_or(Verdict::CannotTell),
             reason: verdict.err(),

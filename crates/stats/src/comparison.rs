@@ -1,7 +1,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::gate::GateResult;
-use crate::options::{Rule, Side, Test};
+use crate::rule::{Rule, Test};
+use crate::side::Side;
 use crate::task::Standing;
 
 /// The answer to "did it help?".

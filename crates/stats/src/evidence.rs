@@ -1,8 +1,10 @@
 //! The tests and limits of one sample: on the replies that exist, and at the extremes of those that are missing.
 
 use crate::numeric::{bisect, sign};
-use crate::options::{Backing, Options, Rule, Side, Test};
+use crate::options::Options;
+use crate::rule::{Backing, Rule, Test};
 use crate::sample::Sample;
+use crate::side::Side;
 use crate::sign_flip::Tails;
 use crate::sign_test::sign_test;
 use crate::task::Span;

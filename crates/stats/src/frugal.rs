@@ -1,7 +1,7 @@
 //! Frugal mode: under the strict rule, stop repeating a task once it can be neither a win nor a loss.
 
-use crate::options::Side;
-use crate::task::Replies;
+use crate::replies::Replies;
+use crate::side::Side;
 
 /// The side whose next repetition of one task is still needed, or `None` when the task is settled.
 ///

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::options::Side;
+use crate::side::Side;
 
 /// A claim about one side.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

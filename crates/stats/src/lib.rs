@@ -28,8 +28,11 @@ mod method;
 mod numeric;
 mod options;
 mod plan;
+mod replies;
+mod rule;
 mod sample;
 mod scores;
+mod side;
 mod sign_flip;
 mod sign_test;
 mod stopping;
@@ -42,11 +45,13 @@ pub use error::Error;
 pub use frugal::frugal_next;
 pub use gate::{Decision, Gate, GateResult};
 pub use holm::holm;
-pub use options::{Backing, Options, Rule, Side, Test};
+pub use options::Options;
 pub use plan::{
     Assumptions, Design, MAX_PLANNED_REPS, MAX_PLANNED_TASKS, MoreReps, POWER, Plan, Planner,
 };
+pub use rule::{Backing, Rule, Test};
 pub use scores::Scores;
+pub use side::Side;
 pub use sign_test::sign_test;
 pub use stopping::{DEFAULT_SEED, Monitor, stop_order};
 pub use task::Standing;

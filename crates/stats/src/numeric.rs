@@ -45,6 +45,6 @@ pub(crate) fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
 }
 
 /// Reads rounding noise as 0, so that equal means never show as a difference of -0.0 or 1e-17.
-pub(crate) fn denoise(value: f64) -> f64 {
+pub(crate) fn zero_if_tiny(value: f64) -> f64 {
     if value.abs() < 1e-12 { 0.0 } else { value }
 }

@@ -3,7 +3,8 @@
 use crate::error::{Error, one_per_task};
 use crate::frugal;
 use crate::method::Method;
-use crate::options::{Options, Rule};
+use crate::options::Options;
+use crate::rule::Rule;
 use crate::scores::Scores;
 use crate::stopping::Monitor;
 use crate::task::Task;

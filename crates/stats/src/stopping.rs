@@ -7,7 +7,9 @@ use crate::betting::Bet;
 use crate::error::{Error, one_per_task};
 use crate::gate::Gate;
 use crate::method::Method;
-use crate::options::{Options, Side, Test};
+use crate::options::Options;
+use crate::rule::Test;
+use crate::side::Side;
 use crate::task::Task;
 use crate::unit::{Total, Unit};
 

@@ -4,7 +4,10 @@ use serde::Serialize;
 
 use crate::frugal;
 use crate::numeric::{TOLERANCE, sign};
-use crate::options::{Options, Rule, Side};
+use crate::options::Options;
+use crate::replies::Replies;
+use crate::rule::Rule;
+use crate::side::Side;
 
 /// Under the rate rule, the gap in mean score that makes a win.
 const RATE_GAP: f64 = 0.5;
@@ -77,52 +80,6 @@ impl Span {
     pub fn add(&mut self, other: Span) {
         self.low += other.low;
         self.high += other.high;
-    }
-}
-
-/// One side's replies to one task, so far.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Replies {
-    pub asked: usize,
-    pub answered: usize,
-    pub first: Option<f64>,
-    pub varies: bool,
-    pub partial_credit: bool,
-    pub sum: f64,
-}
-
-impl FromIterator<Option<f64>> for Replies {
-    fn from_iter<I: IntoIterator<Item = Option<f64>>>(scores: I) -> Replies {
-        let mut replies = Replies::default();
-        scores.into_iter().for_each(|score| replies.add(score));
-        replies
-    }
-}
-
-impl Replies {
-    pub fn add(&mut self, score: Option<f64>) {
-        self.asked += 1;
-        if let Some(score) = score {
-            self.answered += 1;
-            self.sum += score;
-            self.partial_credit |= sign(score.min(1.0 - score)) != 0.0;
-            self.varies |= sign(score - *self.first.get_or_insert(score)) != 0.0;
-        }
-    }
-
-    /// Whether further replies could make this a win under the strict rule.
-    pub fn can_beat(&self, other: &Replies) -> bool {
-        !self.varies
-            && !other.varies
-            && sign(self.first.unwrap_or(1.0) - other.first.unwrap_or(0.0)) > 0.0
-    }
-
-    fn missing(&self) -> usize {
-        self.asked - self.answered
-    }
-
-    fn mean(&self) -> Option<f64> {
-        (self.answered > 0).then(|| self.sum / self.answered as f64)
     }
 }
 

@@ -9,7 +9,9 @@ use serde_json::{Map, Value};
 
 use crate::answers::Answer;
 use crate::keys::{self, ORIGINAL_KEYS, TABLE_KEYS};
-use crate::node::{Data, Entry, Node, distinct_keys};
+use crate::node::{Data, Entry, Node, distinct_keys, value_of};
+use crate::programs::in_sandbox;
+use crate::programs::oracle::HiddenTests;
 use crate::task::{Task, hex};
 use crate::workspace::{self, Reader, Trees};
 use crate::{conversation, rows};
@@ -21,12 +23,6 @@ pub(crate) struct Context<'a> {
     pub(crate) defaults: &'a [Entry<'a>],
     /// `None` if the suite may read no file.
     pub(crate) trees: Option<&'a Trees>,
-}
-
-impl Context<'_> {
-    pub(crate) fn default(&self, key: &str) -> Option<&Node<'_>> {
-        self.defaults.iter().find(|(name, _)| name == key).map(|(_, value)| value)
-    }
 }
 
 /// A task, and whether its id was made from its prompt.
@@ -79,9 +75,10 @@ pub(crate) fn task(
     let own = |key: &str| {
         entries.iter().find(|(name, value)| name == key && !value.is_null()).map(|(_, value)| value)
     };
-    let named = own("grader").or(context.default("grader")).and_then(Node::scalar);
-    let has_workspace =
-        own("workspace").or(context.default("workspace").filter(|_| named.is_none())).is_some();
+    let named = own("grader").or(value_of(context.defaults, "grader")).and_then(Node::scalar);
+    let has_workspace = own("workspace")
+        .or(value_of(context.defaults, "workspace").filter(|_| named.is_none()))
+        .is_some();
     let grader = if has_workspace { workspace::GRADER } else { named.unwrap_or_default() };
     let defaults = context.defaults.iter().filter(|(key, _)| {
         let is_overridden = key != "meta" && own(key).is_some() || key == "grader" && has_workspace;
@@ -158,7 +155,7 @@ impl Draft {
         let conversation = self.settle_conversation(line_of("system").is_some());
         let grader = self.grader(context, line_of);
         let grader = match (conversation, grader) {
-            (Ok(()), Ok(grader)) => grader.in_dir(context.dir),
+            (Ok(()), Ok(grader)) => in_sandbox(grader, context.dir),
             (conversation, grader) => {
                 return Err(conversation.err().into_iter().chain(grader.err()).collect());
             }
@@ -223,7 +220,7 @@ impl Draft {
         let Context { trees, dir, .. } = *context;
         let reader = Reader { trees, dir, id: self.id.as_deref(), line_of, answers: Vec::new() };
         let files = reader.read(folder, &self.oracle, &mut self.gold, &mut self.decoys)?;
-        Grader::oracle(spec, files).map_err(placed)
+        Grader::oracle(spec, |settings| HiddenTests::new(settings, files)).map_err(placed)
     }
 
     /// Puts `prompt` after `messages`, and checks that the user speaks last.

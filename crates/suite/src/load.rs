@@ -19,14 +19,35 @@ use crate::limits::{MAX_DEPTH, MAX_FILES, MAX_TASKS};
 use crate::node::{Entry, Node};
 use crate::pool::Pool;
 use crate::rows::{self, Importer};
-use crate::suite::{LoadOptions, Suite};
+use crate::suite::Suite;
 use crate::workspace::{self, Trees};
 
-pub(crate) fn suite(
-    path: &Path,
-    bytes: Option<&[u8]>,
-    options: &LoadOptions,
-) -> Result<Suite, LoadError> {
+/// What the command line may add to a suite.
+#[derive(Clone, Debug, Default)]
+pub struct LoadOptions {
+    /// The grader of tasks that name none.
+    pub grader: Option<String>,
+    /// Makes each prompt from a row's columns, as in `{passage}\n\n{question}`.
+    pub template: Option<String>,
+}
+
+impl Suite {
+    /// Loads a file, a folder or, when there is no such path, a built-in suite.
+    pub fn load(path: &Path, options: &LoadOptions) -> Result<Suite, LoadError> {
+        load(path, None, options)
+    }
+
+    /// Loads `bytes` in the format that `path` names. No file is read, so they can include only built-in suites.
+    pub fn from_bytes(
+        path: &Path,
+        bytes: &[u8],
+        options: &LoadOptions,
+    ) -> Result<Suite, LoadError> {
+        load(path, Some(bytes), options)
+    }
+}
+
+fn load(path: &Path, bytes: Option<&[u8]>, options: &LoadOptions) -> Result<Suite, LoadError> {
     let file = path.display().to_string();
     let mut inherited = Inherited::default();
     inherited
@@ -157,7 +178,7 @@ impl Loader {
         let inherited = Inherited { depth: inherited.depth + 1, ..inherited.clone() };
         for path in paths {
             let real = identity(&path);
-            if !self.read.contains(&real) && !self.trees.claim(&real) {
+            if !self.read.contains(&real) && !self.trees.contains(&real) {
                 self.visit(Path::new(""), &path, &inherited)?;
             }
         }
@@ -243,11 +264,11 @@ impl Loader {
                     || template.is_some()
                     || (!is_strict && rows::is_row(record)))
         };
-        let (importer, warnings) = match Importer::new(&records, &is_row, layout, template, context)
-        {
-            Ok(surveyed) => surveyed,
-            Err(fault) => return vec![unplaced(fault)],
-        };
+        let (importer, warnings) =
+            match Importer::new(&records, &is_row, layout, template, context.defaults) {
+                Ok(surveyed) => surveyed,
+                Err(fault) => return vec![unplaced(fault)],
+            };
         let build = |record: &Node| -> Result<Built, Vec<Diagnostic>> {
             let misread = |fault: Diagnostic| vec![unplaced(fault.at(record.line))];
             if is_row(record) {

@@ -148,3 +148,8 @@ pub(crate) fn distinct_keys(entries: &[Entry]) -> Result<(), Diagnostic> {
         .at(value.line))
     })
 }
+
+/// The value of the first entry that has this key.
+pub(crate) fn value_of<'a, 't>(entries: &'a [Entry<'t>], key: &str) -> Option<&'a Node<'t>> {
+    entries.iter().find(|(name, _)| name == key).map(|(_, value)| value)
+}

@@ -1,11 +1,10 @@
-//! A suite, and how to ask for one.
+//! A suite, and its fingerprint.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use pi_eval_core::{Diagnostic, LoadError};
+use pi_eval_core::Diagnostic;
 use rayon::prelude::*;
 
-use crate::load;
 use crate::task::{Digest, Task, hex};
 
 /// Tasks, in the order of their files.
@@ -23,30 +22,7 @@ pub struct Suite {
     pub files: Vec<PathBuf>,
 }
 
-/// What the command line may add to a suite.
-#[derive(Clone, Debug, Default)]
-pub struct LoadOptions {
-    /// The grader of tasks that name none.
-    pub grader: Option<String>,
-    /// Makes each prompt from a row's columns, as in `{passage}\n\n{question}`.
-    pub template: Option<String>,
-}
-
 impl Suite {
-    /// Loads a file, a folder or, when there is no such path, a built-in suite.
-    pub fn load(path: &Path, options: &LoadOptions) -> Result<Suite, LoadError> {
-        load::suite(path, None, options)
-    }
-
-    /// Loads `bytes` in the format that `path` names. No file is read, so they can include only built-in suites.
-    pub fn from_bytes(
-        path: &Path,
-        bytes: &[u8],
-        options: &LoadOptions,
-    ) -> Result<Suite, LoadError> {
-        load::suite(path, Some(bytes), options)
-    }
-
     /// Whether grading it starts programs, which needs a sandbox.
     pub fn runs_programs(&self) -> bool {
         self.tasks.iter().any(|task| task.grader.runs_programs())

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use pi_eval_core::Diagnostic;
 use pi_eval_core::text::slug;
 use pi_eval_core::{Message, Tool};
-use pi_eval_grader::{Grader, Workspace};
+use pi_eval_grader::Grader;
 use serde_json::{Map, Value};
 
 use crate::answers::Answer;
+use crate::programs::oracle::Workspace;
 
 /// One question, with its grader and the proof of that grader.
 #[derive(Clone, Debug)]
@@ -52,7 +53,7 @@ impl Task {
 
     /// The folder and the oracle, if an agent does this task in a folder.
     pub fn workspace(&self) -> Option<&Workspace> {
-        self.grader.workspace()
+        Workspace::of(&self.grader)
     }
 
     /// What a config's template gets for `{name}` from [`meta`](Self::meta), however it is spelled.

@@ -7,11 +7,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use pi_eval_core::Diagnostic;
 use pi_eval_core::file::{decode, read_bytes};
 use pi_eval_core::text::excerpt;
-use pi_eval_grader::Workspace;
 use pi_eval_process::{Tree, is_patch};
 
 use crate::answers::Answer;
 use crate::builtin;
+use crate::programs::oracle::Workspace;
 use crate::task::Task;
 
 /// The name of the grader that `workspace` implies.
@@ -23,7 +23,7 @@ pub(crate) struct Trees(Mutex<HashMap<(PathBuf, bool), Arc<Tree>>>);
 
 impl Trees {
     /// Whether this real path is a task's own file or folder, and so holds no tasks.
-    pub(crate) fn claim(&self, real: &Path) -> bool {
+    pub(crate) fn contains(&self, real: &Path) -> bool {
         let trees = self.lock();
         [false, true].into_iter().any(|is_oracle| trees.contains_key(&(real.into(), is_oracle)))
     }

@@ -5,7 +5,8 @@
 
 mod bare;
 pub(crate) mod choice;
-mod focus;
+mod formula;
+mod grammar;
 mod marks;
 pub(crate) mod math;
 pub(crate) mod number;

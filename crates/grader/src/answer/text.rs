@@ -1,21 +1,12 @@
 //! Reads answers that are a word or a phrase.
 
-use super::focus::focus;
+use super::grammar::{ARTICLES, COPULAS, PRONOUNS, focus, split_remark, undecorated, word_count};
 use super::{Located, MAX_SENTENCES, Reader, Reading};
 use crate::cues::{Cues, after_any, among};
 use crate::layout::{self, first_word};
 use crate::plain::plain;
 use crate::stance::gives_up;
 
-pub(super) static COPULAS: Cues = Cues::new(
-    " is | are | was | were | would be | will be | must be | should be | appears | equals |it's |that's |: |\
-     = | ist | est | es | é | è |是",
-);
-static EXPLANATIONS: Cues = Cues::new(
-    " (| — |—| - |; |: | because| since|, which|, who|, where|, as |, not|, but|, with|, a |\
-     , an |, the |, at |, so |, it|, and it|, although|, though|, located|, known|, also|\
-     , from|, due|, based|, having|, according| who | not | rather than| due to| with a ",
-);
 static DOUBTS: Cues = Cues::new("or|maybe|perhaps|possibly|either");
 static HEARSAY: Cues =
     Cues::new("people think|people assume|people believe|might think|misconception|often mistaken");
@@ -23,8 +14,6 @@ static VERDICTS: Cues = Cues::new("the answer|will be|must be");
 static NEGATIONS: Cues = Cues::new("is not|isn't|was not|wasn't|it's not");
 static DENIALS: Cues =
     Cues::new(", is not|, isn't|, was not|) is not|: wrong|: incorrect|- wrong|- incorrect");
-pub(super) const PRONOUNS: &str = "it|this|that|there|they|he|she|i|we|you|here|these|those";
-pub(super) const ARTICLES: &str = "the |a |an ";
 
 /// One answer, from its fullest spelling ("the **Sun**.") to its barest ("Sun").
 #[derive(Debug, PartialEq)]
@@ -70,37 +59,6 @@ impl Phrase {
     }
 }
 
-/// Splits an answer from the remark that follows it.
-pub(super) fn split_remark(text: &str) -> (&str, &str) {
-    let after_verdict = after_any(text, "yes|no|true|false")
-        .filter(|rest| rest.trim_start_matches('*').starts_with([',', '.', '!']));
-    let cut = after_verdict.map(|rest| text.len() - rest.len());
-    text.split_at(
-        cut.or_else(|| EXPLANATIONS.find_all(text).map(|cue| cue.start).find(|at| *at > 0))
-            .unwrap_or(text.len()),
-    )
-}
-
-pub(super) fn undecorated(text: &str) -> &str {
-    let is_ornament = |c: char| {
-        c.is_whitespace()
-            || "*_`\"'«»「」".contains(c)
-            || matches!(c, '\u{2600}'..='\u{27bf}' | '\u{1f000}'..='\u{1faff}')
-    };
-    let text = text
-        .trim_start_matches(is_ornament)
-        .trim_end_matches(|c| is_ornament(c) || ".!,".contains(c));
-    let text = ["입니다", "です", "이다"]
-        .iter()
-        .find_map(|copula| text.strip_suffix(copula))
-        .unwrap_or(text);
-    let pairs = [("(", ")"), ("[", "]"), ("$", "$")];
-    let inner = pairs.iter().find_map(|(open, close)| {
-        text.strip_prefix(open)?.strip_suffix(close).filter(|inner| !inner.contains(close))
-    });
-    inner.map_or(text, |inner| inner.trim_matches(is_ornament))
-}
-
 /// The one emphasized part of a text, unless the text doubts or denies it.
 fn emphasized(text: &str) -> Option<&str> {
     let mut parts = text.split("**");
@@ -111,10 +69,6 @@ fn emphasized(text: &str) -> Option<&str> {
         || after_any(after, " is not| isn't").is_some();
     (parts.next().is_none() && !is_heading && !is_doubted && layout::has_content(inner))
         .then_some(inner)
-}
-
-pub(super) fn word_count(text: &str) -> usize {
-    text.split_whitespace().take(20).count()
 }
 
 fn phrase(span: &str) -> Option<Reading<Phrase>> {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use pi_eval_core::grade::excerpt;
 use pi_eval_core::{Grade, GraderError};
 
-use super::{Check, Reply, fold, threshold, unless};
+use super::{Check, Reply, fold, rejected, threshold};
 use crate::response::Examples;
 use crate::spec::{Spec, SpecError};
 
@@ -50,7 +50,7 @@ impl Check for Grounding {
     }
 
     fn examples(&self) -> Examples {
-        let strays = unless(&["zeppelins", "quarrel", "beneath", "marzipan"], |word| {
+        let strays = rejected(&["zeppelins", "quarrel", "beneath", "marzipan"], |word| {
             self.vocabulary.contains(word)
         });
         Examples::of(&self.sample, [strays.join(" ")])

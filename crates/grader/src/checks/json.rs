@@ -6,7 +6,7 @@ use pi_eval_core::grade::excerpt;
 use pi_eval_core::{Grade, GraderError};
 use serde_json::{Map, Value};
 
-use super::recent::Recent;
+use super::cache::Cache;
 use super::{Check, Reply};
 use crate::exact::Exact;
 use crate::layout;
@@ -57,7 +57,7 @@ pub(super) struct Json {
 
 impl Json {
     pub fn new(spec: &Spec) -> Result<Self, SpecError> {
-        static COMPILED: Recent<jsonschema::Validator> = Recent::new();
+        static COMPILED: Cache<jsonschema::Validator> = Cache::new();
         let compile = |schema: &Value| {
             let options = || jsonschema::options().offline().should_validate_formats(true);
             COMPILED.get(&schema.to_string(), || options().build(schema))

@@ -1,35 +1,31 @@
 //! One module for each family of graders.
 
+mod cache;
 mod choice;
 mod combined;
-mod command;
 mod custom;
 mod grounding;
 mod json;
 mod math;
 mod number;
-mod oracle;
 mod pattern;
 mod phrases;
-mod program;
-mod recent;
+mod programs;
 mod refusal;
 mod text;
 mod tools;
 
 use std::fmt::Debug;
-use std::path::Path;
 
 use pi_eval_core::{Grade, GraderError, ToolCall};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::answer::{self, Reader, Reading};
 use crate::layout::MAX_SPAN;
+use crate::program::{CommandRunner, Oracle};
 use crate::response::Examples;
 use crate::spec::{Spec, SpecError, unknown};
 pub(crate) use custom::Custom;
-pub(crate) use oracle::Oracle;
-pub use oracle::Workspace;
 
 /// A reply as graders see it: without its reasoning, and with its tool calls settled.
 #[derive(Clone, Copy, Default)]
@@ -37,7 +33,7 @@ pub(crate) struct Reply<'a> {
     pub text: &'a str,
     pub tool_calls: &'a [ToolCall],
     pub filtered: bool,
-    pub dir: Option<&'a Path>,
+    pub runner: Option<&'a dyn CommandRunner>,
 }
 
 /// What every grader does. The methods mirror those of [`crate::Grader`].
@@ -60,7 +56,7 @@ pub(crate) trait Check: Debug + Send + Sync {
         false
     }
 
-    fn workspace(&self) -> Option<&Workspace> {
+    fn as_oracle(&self) -> Option<&dyn Oracle> {
         None
     }
 }
@@ -71,7 +67,7 @@ pub(crate) fn build(spec: &Spec) -> Result<Box<dyn Check>, SpecError> {
         "choice" => Box::new(choice::Choice::new(spec)?),
         "math" => Box::new(math::Equivalent::new(spec)?),
         "json" => Box::new(json::Json::new(spec)?),
-        "command" => Box::new(command::Command::new(spec)?),
+        "command" => Box::new(programs::Command::new(spec)?),
         "oracle" => {
             let remedy = "use it in a suite, as the only grader of a task that sets `workspace`";
             return Err(SpecError::new("grader", "the `oracle` grader needs a folder", remedy));
@@ -172,6 +168,6 @@ fn threshold(spec: &Spec, default: f64) -> Result<f64, SpecError> {
 }
 
 /// The candidates that `accepts` turns down.
-fn unless<'a>(candidates: &[&'a str], accepts: impl Fn(&str) -> bool) -> Vec<&'a str> {
+fn rejected<'a>(candidates: &[&'a str], accepts: impl Fn(&str) -> bool) -> Vec<&'a str> {
     candidates.iter().copied().filter(|candidate| !accepts(candidate)).collect()
 }

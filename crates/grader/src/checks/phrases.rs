@@ -3,7 +3,7 @@
 use pi_eval_core::grade::excerpt;
 use pi_eval_core::{Grade, GraderError};
 
-use super::{Check, Reply, fold, unless};
+use super::{Check, Reply, fold, rejected};
 use crate::response::Examples;
 use crate::spec::{Spec, SpecError};
 
@@ -53,7 +53,7 @@ impl Check for Phrases {
     fn examples(&self) -> Examples {
         let fillers = ["Here is the summary.", "Okay", "0"];
         let gold = match self.required.is_empty() {
-            true => unless(&fillers, |filler| self.fault(filler).is_some())
+            true => rejected(&fillers, |filler| self.fault(filler).is_some())
                 .first()
                 .unwrap_or(&"")
                 .to_string(),
@@ -61,7 +61,7 @@ impl Check for Phrases {
         };
         let mut decoys: Vec<String> =
             self.forbidden.iter().map(|phrase| format!("{gold}\n{phrase}")).collect();
-        let lacking = unless(&fillers, |filler| self.fault(filler).is_none());
+        let lacking = rejected(&fillers, |filler| self.fault(filler).is_none());
         decoys.extend(lacking.first().map(|filler| filler.to_string()));
         Examples::of(gold, decoys)
     }

@@ -2,7 +2,7 @@
 
 use pi_eval_core::{Grade, GraderError};
 
-use super::{Check, Reply, Scope, fold, judge, unless};
+use super::{Check, Reply, Scope, fold, judge, rejected};
 use crate::answer::text::Phrases;
 use crate::response::Examples;
 use crate::spec::{Spec, SpecError};
@@ -82,7 +82,7 @@ impl Check for Text {
             format!("x{}x", key.replace(|c: char| !c.is_alphanumeric(), "")),
         ];
         let examples =
-            Examples::of(key, unless(&[&decoys[0], &decoys[1]], |decoy| self.accepts(decoy)));
+            Examples::of(key, rejected(&[&decoys[0], &decoys[1]], |decoy| self.accepts(decoy)));
         match self.scope {
             _ if key.contains('\n') => examples,
             // A key such as "Sure" is no answer on a line of its own.

@@ -71,7 +71,7 @@ impl Evaluator {
                 let (first, rest) = items.split_first()?;
                 rest.iter().try_fold(self.value(first, sample)?, |total, item| {
                     let item = self.value(item, sample)?;
-                    self.paid_for(if *op == Op::Sum {
+                    self.within_budget(if *op == Op::Sum {
                         add(&total, &item)
                     } else {
                         multiply(&total, &item)
@@ -95,10 +95,10 @@ impl Evaluator {
                 _ => return None,
             },
         };
-        self.paid_for(value)
+        self.within_budget(value)
     }
 
-    fn paid_for(&self, value: Value) -> Option<Value> {
+    fn within_budget(&self, value: Value) -> Option<Value> {
         let size = if let Value::Exact(exact) = &value { exact.bits() / 128 } else { 0 };
         self.spend(1 + size * size / 4).map(|()| value)
     }

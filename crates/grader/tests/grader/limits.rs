@@ -57,6 +57,29 @@ fn a_search_that_was_given_up_never_answers_for_a_later_one() {
 }
 
 #[test]
+fn a_search_that_scans_often_and_never_backtracks_is_given_up_by_its_steps() {
+    let grader = build(&json!({"grader": "regex", "pattern": r"^(?:(?=.*z).)*y"})).unwrap();
+    let error = grader.grade(&Response::text(&("a".repeat(500_000) + "z"))).unwrap_err();
+    assert!(error.message.contains("no result in 319 steps"), "{error}");
+}
+
+#[test]
+fn usual_look_around_is_graded_on_a_long_reply() {
+    let working = "Some 12 words of working go here.\n";
+    for (pattern, lines) in [
+        (r"(?<!\d)4\d+(?!\d)", 3_000),
+        (r"^(?=.*words)(?=.*42)", 3_000),
+        (r"^(?:(?!sorry).)*42$", 3_000),
+        (r"\b(\w+), \1\b", 3_000),
+        (r"(?<!\d)42(?!.*\d)", 600),
+    ] {
+        let (task, reply) = (json!({"grader": "regex", "pattern": pattern}), working.repeat(lines));
+        assert!(!grade(&task, &reply).passed, "{pattern}");
+        assert!(grade(&task, &(reply + "So, so 42")).passed, "{pattern}");
+    }
+}
+
+#[test]
 fn any_gives_up_on_too_many_numbers() {
     let grader = build(&json!({"grader": "number", "expected": 2, "which": "any"})).unwrap();
     assert!(grader.grade(&Response::text(&"1; ".repeat(30_000))).is_err());

@@ -1,8 +1,6 @@
 //! Tests of the graders through their public interface.
 
 mod cases;
-#[cfg(unix)]
-mod command;
 mod custom;
 mod exact;
 mod limits;

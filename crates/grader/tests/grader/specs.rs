@@ -247,3 +247,10 @@ fn a_schemas_format_is_checked() {
     assert!(crate::grade(&task, r#"{"on": "2027-01-02"}"#).passed);
     assert!(!crate::grade(&task, r#"{"on": "next week"}"#).passed);
 }
+
+#[test]
+fn a_command_with_no_means_to_run_is_an_error() {
+    let grader = build(&json!({"grader": "command", "command": "true"})).unwrap();
+    let error = grader.grade(&pi_eval_grader::Response::text("")).unwrap_err();
+    assert!(error.message.contains("in_sandbox"));
+}

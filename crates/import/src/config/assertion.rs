@@ -48,7 +48,7 @@ impl Context<'_> {
             "assert-set" => {
                 let members = items(&assertion["assert"]);
                 let specs = members.iter().map(|member| self.nested(member, depth + 1));
-                weighed(specs.collect::<Result<_, _>>()?, members, &assertion["threshold"])
+                with_threshold(specs.collect::<Result<_, _>>()?, members, &assertion["threshold"])
             }
             "equals" => equals(&value()?),
             "contains" => occurring("all", vec![text(&value()?)?], true),
@@ -88,7 +88,7 @@ pub(super) fn built(settings: &Value) -> Result<Grader, String> {
 
 /// With a threshold, promptfoo passes a reply whose weighted share of the assertions reaches it.
 /// That can be carried over where it comes to all of them, or to any one.
-pub(super) fn weighed(specs: Vec<Value>, assertions: &[Value], threshold: &Value) -> Made {
+pub(super) fn with_threshold(specs: Vec<Value>, assertions: &[Value], threshold: &Value) -> Made {
     let Some(threshold) = threshold.as_f64() else { return Ok(joined("all", specs)) };
     let weights = assertions.iter().map(|assertion| assertion["weight"].as_f64().unwrap_or(1.0));
     let total: f64 = weights.clone().sum();

@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
+use pi_eval_core::Diagnostic;
+use pi_eval_core::text::excerpt;
 use pi_eval_suite::limits::MAX_TASKS;
 use serde_json::{Map, Value, json};
 
 use super::files::{self, Files, SCHEME, dereferenced, is_readable, items};
 use super::{Omission, sheet};
-use crate::file::Fault;
+use crate::problem::{Place, problem};
 
 /// One test with one value for each variable.
 pub(super) struct Case {
@@ -32,7 +34,7 @@ pub(super) fn all(
     config: &Value,
     files: &Files,
     omitted: &mut Vec<Omission>,
-) -> Result<Vec<Case>, Fault> {
+) -> Result<Vec<Case>, Diagnostic> {
     let mut reader = Reader { config, files, omitted };
     let defaults = reader.tests(&config["defaultTest"])?.pop().unwrap_or_else(|| json!({}));
     let mut tests = reader.tests(&config["tests"])?;
@@ -69,7 +71,7 @@ pub(super) fn all(
 
 impl Reader<'_> {
     /// The tests in a list, each with its `vars` as an object and its `assert` as a list.
-    fn tests(&mut self, written: &Value) -> Result<Vec<Value>, Fault> {
+    fn tests(&mut self, written: &Value) -> Result<Vec<Value>, Diagnostic> {
         let mut tests = Vec::new();
         for (mut test, files) in self.entries(written)? {
             let mut vars = Map::new();
@@ -90,7 +92,7 @@ impl Reader<'_> {
     }
 
     /// The objects in a list, with those of the files that it names, and the folder of each.
-    fn entries(&mut self, written: &Value) -> Result<Vec<(Value, Files)>, Fault> {
+    fn entries(&mut self, written: &Value) -> Result<Vec<(Value, Files)>, Diagnostic> {
         let mut entries = Vec::new();
         for entry in items(written).iter().map(|entry| dereferenced(entry, self.config)) {
             match entry.as_str().or(entry["path"].as_str()) {
@@ -107,14 +109,14 @@ impl Reader<'_> {
         match entries.iter().find(|(entry, _)| !entry.is_object()) {
             Some((entry, _)) => {
                 let remedy = "write each test as a map, with `vars` and `assert`";
-                Err(Fault::new(format!("{:.60} is not a test", entry.to_string()), remedy))
+                Err(problem(format!("{} is not a test", excerpt(&entry.to_string())), remedy))
             }
             None => Ok(entries),
         }
     }
 }
 
-fn read_all(files: &Files, reference: &str) -> Result<Vec<(Value, Files)>, Fault> {
+fn read_all(files: &Files, reference: &str) -> Result<Vec<(Value, Files)>, Diagnostic> {
     let read = |path: &Path| match &*files::extension(path) {
         "csv" => sheet::tests(&files::text(path)?),
         _ => files::document(path).map(|document| match document {
@@ -152,7 +154,10 @@ fn merged(base: &Value, mut test: Value) -> Value {
 }
 
 /// A list of texts, or a pattern of files, makes a test for each of its items.
-fn expanded(vars: Map<String, Value>, files: &Files) -> Result<Vec<Map<String, Value>>, Fault> {
+fn expanded(
+    vars: Map<String, Value>,
+    files: &Files,
+) -> Result<Vec<Map<String, Value>>, Diagnostic> {
     let mut combinations = vec![Map::new()];
     for (name, value) in vars {
         let values = match value {
@@ -173,6 +178,6 @@ fn expanded(vars: Map<String, Value>, files: &Files) -> Result<Vec<Map<String, V
     Ok(combinations)
 }
 
-fn room_for(tests: usize) -> Result<(), Fault> {
-    if tests > MAX_TASKS { Err(Fault::too_large(MAX_TASKS, "tests")) } else { Ok(()) }
+fn room_for(tests: usize) -> Result<(), Diagnostic> {
+    if tests > MAX_TASKS { Err(Diagnostic::too_large(MAX_TASKS, "tests")) } else { Ok(()) }
 }

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use pi_eval_core::Diagnostic;
+use pi_eval_core::file::{decode, read_up_to};
 use serde_json::Value;
 
-use crate::file::{self, Fault};
 use crate::json;
-use crate::limits::MAX_YAML_NODES;
+use crate::limits::{MAX_FILE_BYTES, MAX_YAML_NODES};
+use crate::problem::{Place, problem};
 
 pub(super) const SCHEME: &str = "file://";
 
@@ -27,7 +29,7 @@ impl Files {
     }
 
     /// The files that a reference or a pattern names; at least one.
-    pub fn matching(&self, reference: &str) -> Result<Vec<PathBuf>, Fault> {
+    pub fn matching(&self, reference: &str) -> Result<Vec<PathBuf>, Diagnostic> {
         let written = reference.strip_prefix(SCHEME).unwrap_or(reference);
         let path = self.0.join(written);
         if path.is_file() {
@@ -38,7 +40,7 @@ impl Files {
         let found = Vec::from_iter(found.filter(|path| path.is_file()));
         if found.is_empty() {
             let remedy = "correct the path, which is relative to the config";
-            return Err(Fault::new(format!("there is no file {}", path.display()), remedy));
+            return Err(problem(format!("there is no file {}", path.display()), remedy));
         }
         Ok(found)
     }
@@ -49,9 +51,9 @@ impl Files {
     }
 
     /// What a variable or an assertion's value holds, once a reference in it is followed.
-    pub fn value(&self, reference: &str) -> Result<Value, Fault> {
+    pub fn value(&self, reference: &str) -> Result<Value, Diagnostic> {
         if !is_readable(reference) {
-            return Err(Fault::new(format!("{reference} is code, or is not text"), "inline it"));
+            return Err(problem(format!("{reference} is code, or is not text"), "inline it"));
         }
         let path = self.0.join(reference.strip_prefix(SCHEME).unwrap_or(reference));
         let read = match &*extension(&path) {
@@ -61,7 +63,7 @@ impl Files {
         read.map_err(|fault| fault.inside(&path))
     }
 
-    pub fn text(&self, reference: &str) -> Result<String, Fault> {
+    pub fn text(&self, reference: &str) -> Result<String, Diagnostic> {
         let path = self.0.join(reference.strip_prefix(SCHEME).unwrap_or(reference));
         text(&path).map_err(|fault| fault.inside(&path))
     }
@@ -82,11 +84,11 @@ pub(super) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-pub(super) fn text(path: &Path) -> Result<String, Fault> {
-    Ok(file::decode(&file::read(path)?)?.replace("\r\n", "\n"))
+pub(super) fn text(path: &Path) -> Result<String, Diagnostic> {
+    Ok(decode(&read_up_to(path, MAX_FILE_BYTES)?)?.replace("\r\n", "\n"))
 }
 
-pub(super) fn document(path: &Path) -> Result<Value, Fault> {
+pub(super) fn document(path: &Path) -> Result<Value, Diagnostic> {
     let text = text(path)?;
     match &*extension(path) {
         "jsonl" => json::records(&text, |record: Value| record).map(Value::Array),
@@ -95,7 +97,7 @@ pub(super) fn document(path: &Path) -> Result<Value, Fault> {
     }
 }
 
-pub(super) fn yaml(text: &str) -> Result<Value, Fault> {
+pub(super) fn yaml(text: &str) -> Result<Value, Diagnostic> {
     let options = serde_saphyr::options! {
         strict_booleans: true,
         with_snippet: false,
@@ -109,8 +111,7 @@ pub(super) fn yaml(text: &str) -> Result<Value, Fault> {
         },
     };
     serde_saphyr::from_str_with_options(text, options).map_err(|error| {
-        let fault =
-            Fault::new(format!("invalid YAML: {error}"), "correct it, as promptfoo needs too");
+        let fault = problem(format!("invalid YAML: {error}"), "correct it, as promptfoo needs too");
         error.location().into_iter().fold(fault, |fault, place| fault.at(place.line() as usize))
     })
 }

@@ -23,7 +23,7 @@ use serde_json::Value;
 
 use self::files::Files;
 use self::task::{Task, Translator};
-use crate::file::Fault;
+use crate::problem::{Place, problem};
 use crate::test_ids::test_ids;
 
 /// The keys of a config that shape a run, but no task.
@@ -81,7 +81,7 @@ pub fn convert(path: &Path, prompt: usize, to: &Path) -> Result<Conversion, Erro
     let config = files::document(path).map_err(|fault| fault.of(path))?;
     if !["prompts", "tests", "scenarios"].iter().any(|key| config.get(key).is_some()) {
         let remedy = "name a promptfooconfig.yaml; to use a log, give it to `pi-eval compare`";
-        return Err(Fault::new("this is no promptfoo config: it has no prompts", remedy).of(path));
+        return Err(problem("this is no promptfoo config: it has no prompts", remedy).of(path));
     }
     let mut omitted = Vec::new();
     let template = prompt::chosen(&config, prompt, &files, &mut omitted).map_err(|f| f.of(path))?;

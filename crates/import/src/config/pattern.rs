@@ -1,17 +1,18 @@
 //! JavaScript's regular expressions as ours, and texts that they match.
 
-use std::sync::LazyLock;
-
+use pi_eval_core::patterns;
 use regex::Regex;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-use crate::json::fixed;
-
 const MAX_SAMPLE_BYTES: usize = 20_000;
+
+patterns! {
+    COUNT: Regex = r"^[0-9]+(?:,[0-9]*)?\}";
+    NEGATIVE: Regex = r"\(\?<?!(?:[^()\\]|\\.|\([^()]*\))*\)|\\[1-9]";
+}
 
 /// In JavaScript case matters, `.` stops at a line break, and `\d` and `\w` are ASCII.
 pub(super) fn translated(source: &str) -> String {
-    static COUNT: LazyLock<Regex> = LazyLock::new(|| fixed(r"^[0-9]+(?:,[0-9]*)?\}"));
     let source = source.replace("[^]", r"[\s\S]");
     let (mut pattern, mut in_class, mut chars) = ("(?-is)".to_owned(), false, source.chars());
     while let Some(c) = chars.next() {
@@ -40,8 +41,6 @@ pub(super) fn translated(source: &str) -> String {
 
 /// A short text that the pattern may match. Look-around is only guessed at, so it must be tried.
 pub(super) fn sample(pattern: &str) -> Option<String> {
-    static NEGATIVE: LazyLock<Regex> =
-        LazyLock::new(|| fixed(r"\(\?<?!(?:[^()\\]|\\.|\([^()]*\))*\)|\\[1-9]"));
     let plain = NEGATIVE.replace_all(pattern, "").replace("(?=", "(?:").replace("(?<=", "(?:");
     let mut text = String::new();
     write_sample(&regex_syntax::parse(&plain).ok()?, &mut text)?;

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
+use pi_eval_core::Diagnostic;
+use pi_eval_core::text::excerpt;
 use serde_json::Value;
 
 use super::Omission;
 use super::files::{self, Files, SCHEME, is_readable, items};
-use crate::file::Fault;
+use crate::problem::{Place, problem};
 
 const TEXT_FILES: [&str; 8] = ["txt", "md", "j2", "json", "jsonl", "yaml", "yml", "csv"];
 
@@ -22,11 +24,11 @@ pub(super) fn chosen(
     number: usize,
     files: &Files,
     omitted: &mut Vec<Omission>,
-) -> Result<String, Fault> {
+) -> Result<String, Diagnostic> {
     let mut prompts = all(&config["prompts"], files)?;
     if !(1..=prompts.len()).contains(&number) {
         let message = format!("there is no prompt {number}: it has {}", prompts.len());
-        return Err(Fault::new(message, "give --prompt the number of one, from 1"));
+        return Err(problem(message, "give --prompt the number of one, from 1"));
     }
     for (prompt, other) in prompts.iter().zip(1..).filter(|(_, other)| *other != number) {
         let (Prompt::Template(text) | Prompt::Unreadable(text)) = prompt;
@@ -35,14 +37,14 @@ pub(super) fn chosen(
     }
     match prompts.swap_remove(number - 1) {
         Prompt::Template(text) => Ok(text),
-        Prompt::Unreadable(reference) => Err(Fault::new(
+        Prompt::Unreadable(reference) => Err(problem(
             format!("prompt {number}, {reference}, is code or is not a local file"),
             "write the prompt as text, or choose another with --prompt",
         )),
     }
 }
 
-fn all(written: &Value, files: &Files) -> Result<Vec<Prompt>, Fault> {
+fn all(written: &Value, files: &Files) -> Result<Vec<Prompt>, Diagnostic> {
     let sources: Vec<&str> = match written {
         Value::Null => vec!["{{prompt}}"],
         Value::Object(labels) => labels.keys().map(String::as_str).collect(),
@@ -67,14 +69,14 @@ fn all(written: &Value, files: &Files) -> Result<Vec<Prompt>, Fault> {
     Ok(prompts)
 }
 
-fn source(prompt: &Value) -> Result<&str, Fault> {
+fn source(prompt: &Value) -> Result<&str, Diagnostic> {
     prompt.as_str().or(prompt["raw"].as_str()).or(prompt["id"].as_str()).ok_or_else(|| {
         let remedy = "write it as text in quotes, or as file://PATH";
-        Fault::new(format!("{:.60} is not a prompt", prompt.to_string()), remedy)
+        problem(format!("{} is not a prompt", excerpt(&prompt.to_string())), remedy)
     })
 }
 
-fn in_file(path: &Path) -> Result<Vec<String>, Fault> {
+fn in_file(path: &Path) -> Result<Vec<String>, Diagnostic> {
     let text = files::text(path)?;
     let filled = |part: &str| Some(part.trim().to_owned()).filter(|part| !part.is_empty());
     Ok(match &*files::extension(path) {
@@ -86,7 +88,7 @@ fn in_file(path: &Path) -> Result<Vec<String>, Fault> {
         "jsonl" => text.lines().filter_map(filled).collect(),
         // One with template tags in its structure is YAML only once it is rendered.
         "yaml" | "yml" => vec![files::yaml(&text).map_or(text, |messages| messages.to_string())],
-        "csv" => return Err(Fault::new("prompts in CSV are not read", "put them in the config")),
+        "csv" => return Err(problem("prompts in CSV are not read", "put them in the config")),
         _ => vec![text],
     })
 }

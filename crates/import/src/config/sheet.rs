@@ -1,12 +1,10 @@
 //! Tests in a CSV file: a column for each variable, and `__expected` columns for assertions.
 
-use std::sync::LazyLock;
-
+use pi_eval_core::{Diagnostic, patterns};
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::file::Fault;
-use crate::json::fixed;
+use crate::problem::problem;
 
 /// What a cell may start with to name a kind of assertion. Any other cell is a text to equal.
 const KINDS: &str = "agent-rubric answer-relevance bleu classifier contains contains-all contains-any \
@@ -18,12 +16,18 @@ const KINDS: &str = "agent-rubric answer-relevance bleu classifier contains cont
     perplexity-score pi python regex rouge-l rouge-n rouge-s ruby search-rubric similar skill-used \
     starts-with tool-call-f1 trace-error-spans trace-span-count trace-span-duration webhook word-count";
 
-pub(super) fn tests(text: &str) -> Result<Vec<Value>, Fault> {
+patterns! {
+    TYPED: Regex = r"(?s)^((?:not-)?([a-z0-9-]+))(?:\([0-9.]+\))?(?::(.*))?$";
+    ITEM: Regex = r#"(?s)"((?:[^"\\]|\\.|"")*)"|[^,\s][^,]*"#;
+    ESCAPE: Regex = r#"\\(["\\])|"(")"#;
+}
+
+pub(super) fn tests(text: &str) -> Result<Vec<Value>, Diagnostic> {
     let first = text.lines().next().unwrap_or_default();
     let delimiter = b",;\t".iter().find(|byte| first.as_bytes().contains(byte)).unwrap_or(&b',');
     let mut reader =
         csv::ReaderBuilder::new().delimiter(*delimiter).flexible(true).from_reader(text.as_bytes());
-    let invalid = |error: csv::Error| Fault::new(error, "save it as CSV");
+    let invalid = |error: csv::Error| problem(error, "save it as CSV");
     let headings = reader.headers().map_err(invalid)?.clone();
     let mut tests = Vec::new();
     for row in reader.records() {
@@ -36,7 +40,7 @@ pub(super) fn tests(text: &str) -> Result<Vec<Value>, Fault> {
                 format!("this row has {} cells, and the first has {}", row.len(), headings.len());
             let remedy = "start with the row of headings, and quote any cell that has a comma";
             return Err(
-                Fault::new(message, remedy).at(row.position().map_or(1, |at| at.line() as usize))
+                problem(message, remedy).at(row.position().map_or(1, |at| at.line() as usize))
             );
         }
         tests.push(test(headings.iter().map(str::trim).zip(&row)));
@@ -66,8 +70,6 @@ fn test<'a>(cells: impl Iterator<Item = (&'a str, &'a str)>) -> Value {
 }
 
 fn assertion(cell: &str) -> Value {
-    static TYPED: LazyLock<Regex> =
-        LazyLock::new(|| fixed(r"(?s)^((?:not-)?([a-z0-9-]+))(?:\([0-9.]+\))?(?::(.*))?$"));
     let Some(parts) = TYPED.captures(cell) else { return json!({"type": "equals", "value": cell}) };
     let value = parts.get(3).map(|value| value.as_str().trim());
     let kind = match (&parts[1], value) {
@@ -82,9 +84,6 @@ fn assertion(cell: &str) -> Value {
 
 /// The items of `a, b, "c, d"`.
 pub(super) fn listed(text: &str) -> Vec<String> {
-    static ITEM: LazyLock<Regex> =
-        LazyLock::new(|| fixed(r#"(?s)"((?:[^"\\]|\\.|"")*)"|[^,\s][^,]*"#));
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| fixed(r#"\\(["\\])|"(")"#));
     let item = |found: regex::Captures| match found.get(1) {
         Some(quoted) => ESCAPE.replace_all(quoted.as_str(), "$1$2").into_owned(),
         None => found[0].trim().to_owned(),

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::Omission;
-use super::assertion::{Context, built, weighed};
+use super::assertion::{Context, built, with_threshold};
 use super::cases::Case;
 use super::files::{self, Files, SCHEME, dereferenced, is_readable, items};
 use super::proof::Proof;
@@ -117,7 +117,7 @@ impl<'a> Translator<'a> {
             kept if kept < counted && test["threshold"].is_number() => {
                 Err("its `threshold` counts assertions that are left out".to_owned())
             }
-            _ => weighed(specs, &assertions, &test["threshold"]),
+            _ => with_threshold(specs, &assertions, &test["threshold"]),
         }
     }
 

@@ -1,17 +1,20 @@
 //! Nunjucks templates, rendered by MiniJinja, whose syntax is the same.
 
 use std::io;
-use std::sync::LazyLock;
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior};
+use pi_eval_core::patterns;
 use regex::Regex;
 use serde_json::{Value, json};
 
 use super::javascript::printed;
-use crate::json::fixed;
 use crate::limits::{MAX_RENDERED_BYTES, MAX_TEMPLATE_STEPS};
+
+patterns! {
+    UNCLOSED: Regex = r"(?m)\{%[^%]*$|\{\{[^}]*$|\{#[^#]*$";
+}
 
 pub(super) struct Templates {
     engine: Environment<'static>,
@@ -59,8 +62,6 @@ impl Templates {
     /// The error says why the text cannot be had.
     pub fn render(&self, source: &str, vars: &Value) -> Result<String, String> {
         // promptfoo takes a text with a tag that its line does not close as it stands.
-        static UNCLOSED: LazyLock<Regex> =
-            LazyLock::new(|| fixed(r"(?m)\{%[^%]*$|\{\{[^}]*$|\{#[^#]*$"));
         if !source.contains('{') || UNCLOSED.is_match(source) {
             return Ok(source.to_owned());
         }

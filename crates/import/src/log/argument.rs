@@ -2,12 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pi_eval_core::Error;
-use pi_eval_runner::imported::Imported;
-
-use super::Need;
 use super::selector::Selector;
-use super::side::Side;
 
 const MAX_SELECTORS: usize = 8;
 
@@ -35,11 +30,6 @@ impl Logs {
         }
         let name = shared_stem(&files).unwrap_or_else(|| argument.to_owned());
         Some(Self { name, files, selector: Selector::new(selector) })
-    }
-
-    /// Reads the replies, to be graded by a suite.
-    pub fn replies(&self) -> Result<Imported, Error> {
-        Ok(Side::read(self, Need::Replies)?.into_imported(Need::Replies))
     }
 }
 

@@ -3,14 +3,16 @@
 use std::fmt;
 use std::path::Path;
 
-use pi_eval_core::Error;
+use pi_eval_core::file::{decode, read_up_to};
+use pi_eval_core::{Diagnostic, Error};
 use serde::Deserializer;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 
 use super::selector::Selector;
 use super::{Log, Need, inspect, lm_eval, original, promptfoo};
-use crate::file::{self, Fault};
 use crate::json;
+use crate::limits::MAX_FILE_BYTES;
+use crate::problem::{Place, problem};
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -23,23 +25,23 @@ enum Kind {
 }
 
 pub(super) fn read(path: &Path, selector: &Selector, need: Need) -> Result<Log, Error> {
-    let named = |fault: Fault| fault.of(path);
-    let bytes = file::read(path).map_err(named)?;
+    let named = |fault: Diagnostic| fault.of(path);
+    let bytes = read_up_to(path, MAX_FILE_BYTES).map_err(named)?;
     if bytes.starts_with(b"PK") {
         return inspect::archive(&bytes, selector, need).map_err(named);
     }
-    let text = file::decode(&bytes).map_err(named)?;
+    let text = decode(&bytes).map_err(named)?;
     let log = match kind(&text).or_else(|| kind(&json::standard(&text))) {
         Some(Kind::Inspect) => inspect::document(&text, selector, need),
         Some(Kind::LmEval) => lm_eval::samples(path, &text, selector, need),
         Some(Kind::Promptfoo) => promptfoo::document(&text, selector, need),
         Some(Kind::PromptfooRows) => promptfoo::rows(&text, selector, need),
         Some(Kind::Original) => return original::graded(path, &text, selector, need),
-        Some(Kind::LmEvalTotals) => Err(Fault::new(
+        Some(Kind::LmEvalTotals) => Err(problem(
             "this has lm-eval's totals, and no result for each task",
             "name the samples file that `lm-eval --log_samples` writes beside it",
         )),
-        None => Err(Fault::new(
+        None => Err(problem(
             "this is no config, and no log of Inspect, lm-eval, promptfoo or the original pi-eval",
             format!(
                 "to use a file of answers, write a config with backend = \"recorded\" and \

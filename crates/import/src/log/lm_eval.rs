@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use pi_eval_core::Diagnostic;
+use pi_eval_core::file::{decode, read_up_to};
 use pi_eval_runner::Reply;
 use pi_eval_runner::imported::{Logged, LoggedTask};
 use serde::Deserialize;
@@ -10,8 +12,9 @@ use serde_json::{Map, Value, json};
 
 use super::selector::Selector;
 use super::{Item, Log, Need, asked, distinct, score, texts_in};
-use crate::file::{self, Fault};
 use crate::json::{self, text_of};
+use crate::limits::MAX_FILE_BYTES;
+use crate::problem::{Place, problem};
 
 #[derive(Deserialize)]
 struct Written {
@@ -74,7 +77,7 @@ pub(super) fn samples(
     text: &str,
     selector: &Selector,
     need: Need,
-) -> Result<Log, Fault> {
+) -> Result<Log, Diagnostic> {
     selector.allow(&["filter", "metric"])?;
     let rows = json::records::<Written, _>(text, Row::from)?;
     let (mut log, totals) = (Log::new("lm-eval"), totals(path).unwrap_or_default());
@@ -119,23 +122,24 @@ pub(super) fn benchmark(samples: &Path) -> Option<&str> {
 /// `results_DATE.json`, if it is beside `samples_TASK_DATE.jsonl`.
 fn totals(samples: &Path) -> Option<Value> {
     let (_, date) = samples.file_stem()?.to_str()?.rsplit_once('_')?;
-    let bytes = file::read(&samples.with_file_name(format!("results_{date}.json"))).ok()?;
-    json::parse(&file::decode(&bytes).ok()?).ok()
+    let bytes =
+        read_up_to(&samples.with_file_name(format!("results_{date}.json")), MAX_FILE_BYTES).ok()?;
+    json::parse(&decode(&bytes).ok()?).ok()
 }
 
-fn metric(rows: &[Row], totals: &Value, selector: &Selector) -> Result<String, Fault> {
+fn metric(rows: &[Row], totals: &Value, selector: &Selector) -> Result<String, Diagnostic> {
     let names = distinct(rows.iter().flat_map(|row| &row.metrics).map(|(name, _)| name));
     let metric = selector.pick("metric", &names)?;
     let mut tasks = totals["higher_is_better"].as_object().into_iter().flat_map(Map::values);
     if tasks.any(|directions| directions[metric] == false) {
         let remedy = "select one where higher is better, or add --suite to grade the replies";
-        return Err(Fault::new(format!("lower is better for the metric {metric}"), remedy));
+        return Err(problem(format!("lower is better for the metric {metric}"), remedy));
     }
     Ok(metric.clone())
 }
 
 /// lm-eval gives a task one score, however often it was repeated.
-fn scored(row: &mut Row, metric: &str) -> Result<Logged, Fault> {
+fn scored(row: &mut Row, metric: &str) -> Result<Logged, Diagnostic> {
     let value = row.metrics.iter().find(|(name, _)| name == metric).map(|(_, value)| *value);
     let grade = |value| score::grade(value, row.answer.as_deref(), &format!("{metric} is {value}"));
     let grade = value.map(grade).transpose();
@@ -145,9 +149,9 @@ fn scored(row: &mut Row, metric: &str) -> Result<Logged, Fault> {
     Ok(Logged { rep: 0, reply: reply.unwrap_or_default(), grade })
 }
 
-fn generated(row: &mut Row) -> Result<Vec<Logged>, Fault> {
+fn generated(row: &mut Row) -> Result<Vec<Logged>, Diagnostic> {
     if row.texts.is_empty() {
-        return Err(Fault::new(
+        return Err(problem(
             format!("task {} has likelihoods, and no reply for a suite to grade", row.item.task.id),
             "name only logs and no --suite, to use lm-eval's own scores",
         ));

@@ -13,6 +13,7 @@ mod side;
 use std::collections::HashSet;
 
 use indexmap::{IndexMap, IndexSet};
+use pi_eval_core::Diagnostic;
 use pi_eval_core::evidence::Resolved;
 use pi_eval_runner::MAX_REPS;
 use pi_eval_runner::imported::LoggedTask;
@@ -20,7 +21,7 @@ use serde_json::Value;
 
 pub use self::argument::Logs;
 pub use self::side::own_scores;
-use crate::file::Fault;
+use crate::problem::problem;
 
 /// What a log is read for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -71,9 +72,9 @@ impl Log {
     }
 
     /// Adds a task, or more replies to one.
-    fn add(&mut self, item: Item) -> Result<(), Fault> {
+    fn add(&mut self, item: Item) -> Result<(), Diagnostic> {
         if item.task.replies.iter().any(|logged| logged.rep >= MAX_REPS) {
-            return Err(Fault::too_large(MAX_REPS, "repetitions"));
+            return Err(Diagnostic::too_large(MAX_REPS, "repetitions"));
         }
         let Some(known) = self.items.get_mut(&item.task.id).filter(|known| known.content.is_some())
         else {
@@ -83,7 +84,7 @@ impl Log {
         let taken = HashSet::<_>::from_iter(known.task.replies.iter().map(|logged| logged.rep));
         if item.task.replies.iter().any(|logged| taken.contains(&logged.rep)) {
             let message = format!("task {} is in it twice", item.task.id);
-            return Err(Fault::new(message, "keep each run, and each benchmark, in its own file"));
+            return Err(problem(message, "keep each run, and each benchmark, in its own file"));
         }
         known.task.replies.extend(item.task.replies);
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use pi_eval_core::Error;
+use pi_eval_core::{Diagnostic, Error};
 use pi_eval_grader::Grade;
 use pi_eval_runner::Reply;
 use pi_eval_runner::imported::{Logged, LoggedTask, Recording};
@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 
 use super::selector::Selector;
 use super::{Item, Log, Need, score};
-use crate::file::Fault;
 use crate::json::{self, text_of};
+use crate::problem::{Place, problem};
 
 #[derive(Deserialize)]
 struct Graded {
@@ -50,10 +50,10 @@ fn read(
     recording: Option<&Recording>,
     selector: &Selector,
     need: Need,
-) -> Result<Log, Fault> {
+) -> Result<Log, Diagnostic> {
     selector.allow(&[])?;
     if need == Need::Replies && recording.is_none() {
-        return Err(Fault::new(
+        return Err(problem(
             "this has grades, but no replies for a suite to grade",
             "name only graded files and no --suite, or keep NAME.json beside NAME.graded.json",
         ));

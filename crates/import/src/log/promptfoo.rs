@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use pi_eval_core::Diagnostic;
 use pi_eval_grader::Grade;
 use pi_eval_runner::imported::{Logged, LoggedTask};
 use pi_eval_runner::{Outcome, Reply, Usage};
@@ -10,8 +11,8 @@ use serde_json::{Value, json};
 
 use super::selector::Selector;
 use super::{Item, Log, Need, asked, score, texts_in};
-use crate::file::Fault;
 use crate::json::{self, text_of};
+use crate::problem::Place;
 use crate::test_ids::test_ids;
 
 /// The `failureReason` of a test that could not be run. An assertion that fails has 1.
@@ -91,16 +92,16 @@ struct Grading {
     component_results: Option<Vec<Grading>>,
 }
 
-pub(super) fn document(text: &str, selector: &Selector, need: Need) -> Result<Log, Fault> {
+pub(super) fn document(text: &str, selector: &Selector, need: Need) -> Result<Log, Diagnostic> {
     let Document { eval_id, results } = json::parse(text)?;
     Ok(Log { run: eval_id, ..read(results.results, selector, need)? })
 }
 
-pub(super) fn rows(text: &str, selector: &Selector, need: Need) -> Result<Log, Fault> {
+pub(super) fn rows(text: &str, selector: &Selector, need: Need) -> Result<Log, Diagnostic> {
     read(json::records(text, |row: Row| row)?, selector, need)
 }
 
-fn read(mut rows: Vec<Row>, selector: &Selector, need: Need) -> Result<Log, Fault> {
+fn read(mut rows: Vec<Row>, selector: &Selector, need: Need) -> Result<Log, Diagnostic> {
     selector.allow(&["provider", "prompt", "metric"])?;
     let mut log = Log::new("promptfoo");
     if rows.is_empty() {
@@ -138,7 +139,7 @@ fn read(mut rows: Vec<Row>, selector: &Selector, need: Need) -> Result<Log, Faul
 }
 
 /// A column is one provider with one prompt. Two providers may have one name, and differ in config.
-fn keep_one_column(rows: &mut Vec<Row>, selector: &Selector) -> Result<(), Fault> {
+fn keep_one_column(rows: &mut Vec<Row>, selector: &Selector) -> Result<(), Diagnostic> {
     let mut seen = HashMap::new();
     let columns = rows.chunk_by(|a, b| a.prompt_idx == b.prompt_idx).map(|column| {
         let (provider, prompt) = (column[0].provider.name(), column[0].prompt.name());
@@ -199,9 +200,9 @@ impl Labelled {
 
 impl Grading {
     /// Whether a model that was to judge the reply failed, which promptfoo counts against the reply.
-    fn broke(&self) -> bool {
+    fn judge_failed(&self) -> bool {
         self.metadata.as_ref().is_some_and(|metadata| metadata["graderError"] == true)
-            || self.component_results.iter().flatten().any(Self::broke)
+            || self.component_results.iter().flatten().any(Self::judge_failed)
     }
 }
 
@@ -210,10 +211,10 @@ impl Row {
         self.vars.as_ref().filter(|_| self.test_case.vars.is_null()).unwrap_or(&self.test_case.vars)
     }
 
-    fn grade(&self, metric: Option<&str>) -> Result<Option<Grade>, Fault> {
+    fn grade(&self, metric: Option<&str>) -> Result<Option<Grade>, Diagnostic> {
         let grading = self.grading_result.as_ref();
         let value = match metric {
-            _ if grading.is_some_and(Grading::broke) => None,
+            _ if grading.is_some_and(Grading::judge_failed) => None,
             None => Some(self.success.into()),
             Some(name) => match self.named_scores.as_ref().and_then(|scores| scores.get(name)) {
                 Some(value) => *value,

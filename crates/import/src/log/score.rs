@@ -1,13 +1,12 @@
 //! Another harness's figures as ours.
 
-use pi_eval_grader::Grade;
+use pi_eval_core::grade::excerpt;
+use pi_eval_core::{Diagnostic, Grade};
 use rust_decimal::Decimal;
 use rust_decimal::prelude::FromPrimitive;
 use serde_json::Value;
 
-use crate::file::Fault;
-
-const EXCERPT_CHARS: usize = 200;
+use crate::problem::problem;
 
 /// A number, or a boolean as 1 or 0.
 pub(super) fn number(value: &Value) -> Option<f64> {
@@ -15,12 +14,11 @@ pub(super) fn number(value: &Value) -> Option<f64> {
 }
 
 /// Only a full score passes.
-pub(super) fn grade(score: f64, answer: Option<&str>, detail: &str) -> Result<Grade, Fault> {
+pub(super) fn grade(score: f64, answer: Option<&str>, detail: &str) -> Result<Grade, Diagnostic> {
     if !(0.0..=1.0).contains(&score) {
         let remedy = "select a score from 0 to 1, or add --suite to grade the replies";
-        return Err(Fault::new(format!("{score} is not a score from 0 to 1"), remedy));
+        return Err(problem(format!("{score} is not a score from 0 to 1"), remedy));
     }
-    let excerpt = |text: &str| String::from_iter(text.chars().take(EXCERPT_CHARS));
     let (extracted, detail) = (answer.map(excerpt), excerpt(detail));
     Ok(Grade { passed: score == 1.0, score, extracted, detail, no_answer: false })
 }

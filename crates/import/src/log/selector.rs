@@ -1,6 +1,9 @@
 //! `#KEY=VALUE`: which part of a log is meant.
 
-use crate::file::Fault;
+use pi_eval_core::Diagnostic;
+use pi_eval_core::text::truncate;
+
+use crate::problem::problem;
 
 const LISTED: usize = 30;
 const SHOWN_CHARS: usize = 70;
@@ -18,7 +21,7 @@ impl Selector {
     }
 
     /// Refuses a key that means nothing for this harness, or that is given twice.
-    pub fn allow(&self, keys: &[&str]) -> Result<(), Fault> {
+    pub fn allow(&self, keys: &[&str]) -> Result<(), Diagnostic> {
         let is_wrong = |index: usize, key: &String| {
             !keys.contains(&&**key) || self.0[..index].iter().any(|(earlier, _)| earlier == key)
         };
@@ -30,7 +33,7 @@ impl Selector {
         } else {
             format!("use {forms}, once each")
         };
-        Err(Fault::new(format!("`#{key}={value}` selects nothing in this log"), remedy))
+        Err(problem(format!("`#{key}={value}` selects nothing in this log"), remedy))
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
@@ -38,11 +41,11 @@ impl Selector {
     }
 
     /// The option that is selected by name or by number, or else the only one.
-    pub fn pick<'a>(&self, key: &str, options: &'a [String]) -> Result<&'a String, Fault> {
-        let problem = match (self.get(key), options) {
+    pub fn pick<'a>(&self, key: &str, options: &'a [String]) -> Result<&'a String, Diagnostic> {
+        let found = match (self.get(key), options) {
             (_, []) => {
                 let message = format!("it has no {key} that scores tasks");
-                return Err(Fault::new(message, "add --suite to grade its replies"));
+                return Err(problem(message, "add --suite to grade its replies"));
             }
             (None, [only]) => return Ok(only),
             (None, _) => format!("it has more than one {key}"),
@@ -55,11 +58,11 @@ impl Selector {
             }
         };
         let shown = |(option, number): (&String, usize)| {
-            format!("{number}. {}", String::from_iter(option.chars().take(SHOWN_CHARS)))
+            format!("{number}. {}", truncate(option, SHOWN_CHARS))
         };
         let listed = Vec::from_iter(options.iter().zip(1..).take(LISTED).map(shown)).join("; ");
         let remedy =
             format!("choose one by name or number after the file's name, as in FILE#{key}=1");
-        Err(Fault::new(format!("{problem}: {listed}"), remedy))
+        Err(problem(format!("{found}: {listed}"), remedy))
     }
 }

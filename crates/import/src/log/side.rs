@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use pi_eval_core::evidence::Check;
-use pi_eval_core::{Error, Message, Refusal, Role};
+use pi_eval_core::{Diagnostic, Error, Message, Refusal, Role};
 use pi_eval_grader::{Grader, Spec, SpecError};
 use pi_eval_runner::imported::Imported;
 use pi_eval_suite::{Suite, Task};
@@ -13,8 +13,15 @@ use rayon::prelude::*;
 
 use super::lm_eval::benchmark;
 use super::{Item, Log, Logs, Need, detect};
-use crate::file::Fault;
 use crate::limits::MAX_REPLIES;
+use crate::problem::{Place, problem};
+
+impl Logs {
+    /// Reads the replies, to be graded by a suite.
+    pub fn replies(&self) -> Result<Imported, Error> {
+        Ok(Side::read(self, Need::Replies)?.into_imported(Need::Replies))
+    }
+}
 
 /// Reads sides to be compared by their own scores, and makes a suite of their tasks.
 ///
@@ -73,14 +80,14 @@ fn task(item: &Item, file: &Arc<str>) -> Result<Task, SpecError> {
 }
 
 /// The files of one side, as one log.
-pub(super) struct Side {
+struct Side {
     name: String,
     identity: Vec<PathBuf>,
     log: Log,
 }
 
 impl Side {
-    pub fn read(logs: &Logs, need: Need) -> Result<Self, Error> {
+    fn read(logs: &Logs, need: Need) -> Result<Self, Error> {
         let mut benchmarks = IndexMap::<_, Vec<_>>::new();
         logs.files
             .iter()
@@ -101,13 +108,15 @@ impl Side {
                 (item.task.id.clone(), item)
             }));
             if side.log.reps().saturating_mul(side.log.items.len()) > MAX_REPLIES {
-                return Err(Fault::too_large(MAX_REPLIES, "tasks times repetitions").of(files[0]));
+                return Err(
+                    Diagnostic::too_large(MAX_REPLIES, "tasks times repetitions").of(files[0])
+                );
             }
         }
         Ok(side)
     }
 
-    pub fn into_imported(self, need: Need) -> Imported {
+    fn into_imported(self, need: Need) -> Imported {
         let Self { name, identity, log } = self;
         let scored_by = (need == Need::Scores).then_some(log.harness);
         let tasks = log.items.into_values().map(|item| item.task).collect();
@@ -119,10 +128,10 @@ impl Side {
     fn admit(&mut self, path: &Path, log: &Log, runs: &Log) -> Result<(), Error> {
         if log.reps() == 0 {
             let remedy = "run it again, with the logging of samples on";
-            return Err(Fault::new("it has no samples", remedy).of(path));
+            return Err(problem("it has no samples", remedy).of(path));
         }
         let identity = identity(path, log);
-        if let Some(check) = self.misfit(log, &identity, runs) {
+        if let Some(check) = self.mismatch(log, &identity, runs) {
             return Err(Refusal::of(&format!("{} ({})", self.name, path.display()), check).into());
         }
         self.identity.extend(identity);
@@ -132,7 +141,7 @@ impl Side {
         Ok(())
     }
 
-    fn misfit(&self, log: &Log, identity: &[PathBuf], runs: &Log) -> Option<Check> {
+    fn mismatch(&self, log: &Log, identity: &[PathBuf], runs: &Log) -> Option<Check> {
         let mismatch = |found: String, remedy| {
             Some(Check::mismatch("repetitions", "separate runs of one config", found, remedy))
         };
@@ -156,7 +165,7 @@ impl Side {
 }
 
 /// Adds `log` to `runs` as further repetitions.
-fn append(runs: &mut Log, log: Log) -> Result<(), Fault> {
+fn append(runs: &mut Log, log: Log) -> Result<(), Diagnostic> {
     let earlier = runs.reps();
     runs.harness = log.harness;
     log.items.into_values().try_for_each(|mut item| {

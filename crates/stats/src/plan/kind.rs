@@ -1,7 +1,8 @@
 //! Kinds of task, and how each would come out at any number of repetitions.
 
-use crate::options::Rule;
-use crate::task::{Replies, Standing};
+use crate::replies::Replies;
+use crate::rule::Rule;
+use crate::task::Standing;
 
 /// One way in which a task can come out.
 #[derive(Debug, Clone, Copy)]

@@ -8,10 +8,12 @@ use super::kind::{Behaviour, Kind, Outcome, Passing};
 use super::prior::pass_fail_kinds;
 use crate::error::{Error, fraction};
 use crate::numeric::{TOLERANCE, mean};
-use crate::options::{Options, Rule};
+use crate::options::Options;
+use crate::replies::Replies;
+use crate::rule::Rule;
 use crate::sample::Sample;
 use crate::scores::Scores;
-use crate::task::{Replies, Task};
+use crate::task::Task;
 use crate::unit::Total;
 
 /// Outcomes are pooled on a grid of this many steps per unit of score. It holds every mean of up to 10 repetitions.

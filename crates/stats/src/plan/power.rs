@@ -6,7 +6,7 @@
 use super::kind::Outcome;
 use crate::interval::{CONTINUITY, weighted_lower_limit};
 use crate::numeric::{bisect, normal_cdf, normal_quantile};
-use crate::options::{Rule, Test};
+use crate::rule::{Rule, Test};
 
 /// The chance that `tasks` name the leading side. `effects` are the design effects of the votes and of the gaps.
 pub(super) fn of_winner(

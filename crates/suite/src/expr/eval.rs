@@ -1,34 +1,11 @@
 //! Walks a tree, paying for every value out of a fixed budget.
 
+use super::budget::Budget;
 use super::parser::{COMPARISONS, Clause, Tree};
-use super::{Result, Value, fail, functions, numbers, operators};
-use crate::limits::MAX_EXPRESSION_STEPS;
-
-/// The steps that an evaluation has left.
-pub(super) struct Budget(usize);
-
-impl Budget {
-    /// Pays for work before it is done.
-    pub(super) fn spend(&mut self, steps: usize) -> Result<()> {
-        let Some(left) = self.0.checked_sub(steps) else {
-            return fail(format!("the expression needs more than {MAX_EXPRESSION_STEPS} steps"));
-        };
-        self.0 = left;
-        Ok(())
-    }
-
-    /// Pays for a value that was just made, and refuses a number that grew too large.
-    pub(super) fn admit(&mut self, value: Value) -> Result<Value> {
-        if let Value::Number(number) = &value {
-            numbers::check_size(numbers::bits(number))?;
-        }
-        self.spend(value.weight())?;
-        Ok(value)
-    }
-}
+use super::{Result, Value, fail, functions, operators};
 
 pub(super) fn run(tree: &Tree, lookup: &dyn Fn(&str) -> Option<Value>) -> Result<Value> {
-    Evaluator { lookup, bound: Vec::new(), budget: Budget(MAX_EXPRESSION_STEPS) }.eval(tree)
+    Evaluator { lookup, bound: Vec::new(), budget: Budget::full() }.eval(tree)
 }
 
 struct Evaluator<'a> {
@@ -78,7 +55,7 @@ impl<'a> Evaluator<'a> {
                 self.budget.admit(value)
             });
         }
-        let value = (self.lookup)(name).or_else(|| numbers::constant(name));
+        let value = (self.lookup)(name).or_else(|| functions::constant(name));
         value.map_or_else(|| fail(format!("`{name}` is not defined; a string needs quotes")), Ok)
     }
 

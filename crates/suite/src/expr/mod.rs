@@ -13,15 +13,13 @@
 //! # Ok::<(), pi_eval_suite::expr::ExprError>(())
 //! ```
 
-mod dates;
+mod budget;
 mod eval;
 mod functions;
 mod lexer;
-mod numbers;
 mod operators;
 mod parser;
-mod sequences;
-mod strings;
+mod rational;
 mod value;
 
 pub use value::Value;
@@ -35,6 +33,10 @@ type Result<T> = std::result::Result<T, ExprError>;
 
 fn fail<T>(message: impl Into<String>) -> Result<T> {
     Err(ExprError(message.into()))
+}
+
+fn invalid_date(error: jiff::Error) -> ExprError {
+    ExprError(error.to_string())
 }
 
 /// A parsed expression.
@@ -63,7 +65,7 @@ impl Expr {
     pub fn variables(&self) -> Vec<&str> {
         let mut names = Vec::new();
         self.0.free_names(&mut Vec::new(), &mut names);
-        names.retain(|name| numbers::constant(name).is_none());
+        names.retain(|name| functions::constant(name).is_none());
         names
     }
 }

@@ -52,13 +52,14 @@ impl<'a> Parser<'a> {
         self.tokens.get(self.next + ahead).map(|(token, _)| token)
     }
 
-    fn sees(&self, ahead: usize, symbol: &str) -> bool {
+    fn has_symbol_at(&self, ahead: usize, symbol: &str) -> bool {
         matches!(self.peek(ahead), Some(Token::Symbol(found)) if *found == symbol)
     }
 
     /// Consumes a symbol, or the two words of `not in`.
     fn eat(&mut self, symbol: &str) -> bool {
-        let found = symbol.split(' ').enumerate().all(|(ahead, word)| self.sees(ahead, word));
+        let found =
+            symbol.split(' ').enumerate().all(|(ahead, word)| self.has_symbol_at(ahead, word));
         if found {
             self.next += symbol.split(' ').count();
         }
@@ -152,7 +153,7 @@ impl<'a> Parser<'a> {
     fn subscript(&mut self, subject: Tree) -> Result<Tree> {
         let mut arguments = vec![subject];
         loop {
-            let is_blank = self.sees(0, ":") || self.sees(0, "]");
+            let is_blank = self.has_symbol_at(0, ":") || self.has_symbol_at(0, "]");
             arguments.push(if is_blank { Tree::Literal(Value::Null) } else { self.expression()? });
             if !self.eat(":") {
                 self.require("]")?;
@@ -188,7 +189,7 @@ impl<'a> Parser<'a> {
 
     fn name_or_call(&mut self) -> Result<Tree> {
         let mut name = self.name()?.to_owned();
-        while self.sees(0, ".") && (name == "math" || !self.sees(2, "(")) {
+        while self.has_symbol_at(0, ".") && (name == "math" || !self.has_symbol_at(2, "(")) {
             self.next += 1;
             let part = self.name()?;
             name = if name == "math" { part.to_owned() } else { format!("{name}.{part}") };
@@ -200,7 +201,7 @@ impl<'a> Parser<'a> {
         let mut items = Vec::new();
         while !self.eat(closer) {
             let item = self.expression()?;
-            items.push(if self.sees(0, "for") { self.comprehension(item)? } else { item });
+            items.push(if self.has_symbol_at(0, "for") { self.comprehension(item)? } else { item });
             if !self.eat(",") {
                 self.require(closer)?;
                 break;

@@ -7,7 +7,7 @@ use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::{Signed, ToPrimitive, Zero};
 
-use super::{Result, fail, numbers};
+use super::{Result, fail, rational};
 
 /// The result of an expression.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -29,7 +29,7 @@ pub enum Value {
 impl Value {
     /// Reads a decimal such as `-1.25` or `3e-4` exactly.
     pub fn decimal(text: &str) -> Option<Value> {
-        numbers::parse(text).map(Value::Number)
+        rational::parse(text).map(Value::Number)
     }
 
     /// Converts JSON. An object has no counterpart.
@@ -117,7 +117,7 @@ impl Value {
     /// Roughly the work of making or using this value, in steps.
     pub(super) fn weight(&self) -> usize {
         match self {
-            Value::Number(number) => numbers::weight(number),
+            Value::Number(number) => rational::weight(number),
             Value::Text(text) => 1 + text.len(),
             Value::List(items) => 1 + items.iter().map(Value::weight).sum::<usize>(),
             _ => 1,

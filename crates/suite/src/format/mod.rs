@@ -110,11 +110,11 @@ impl Format {
             Format::Yaml => consume(yaml::documents(&edited_text()?)?),
             Format::Toml => consume(toml::document(&edited_text()?)?),
             Format::Delimited => consume(delimited::table(&edited_text()?, headings)?),
-            Format::Xlsx => {
-                guarded("xlsx", || xlsx::sheets(bytes, headings))?.into_iter().for_each(consume)
-            }
+            Format::Xlsx => catching_panics("xlsx", || xlsx::sheets(bytes, headings))?
+                .into_iter()
+                .for_each(consume),
             #[cfg(feature = "parquet")]
-            Format::Parquet => consume(guarded("Parquet", || parquet::table(bytes))?),
+            Format::Parquet => consume(catching_panics("Parquet", || parquet::table(bytes))?),
             #[cfg(not(feature = "parquet"))]
             Format::Parquet => {
                 return Err(Diagnostic::new(
@@ -136,7 +136,10 @@ fn damaged(format: &str, cause: impl std::fmt::Display) -> Diagnostic {
 }
 
 /// The libraries for binary formats panic on some damaged files. Those panics, and no others, go unprinted.
-fn guarded<T>(format: &str, read: impl FnOnce() -> Result<T, Diagnostic>) -> Result<T, Diagnostic> {
+fn catching_panics<T>(
+    format: &str,
+    read: impl FnOnce() -> Result<T, Diagnostic>,
+) -> Result<T, Diagnostic> {
     thread_local!(static IS_READING: Cell<bool> = const { Cell::new(false) });
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {

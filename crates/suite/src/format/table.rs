@@ -34,7 +34,7 @@ impl<'a> Row<'a> {
     }
 
     /// A line of dashes, a code fence, or the headings again where two exports were joined.
-    fn is_furniture(&self, header: &Row) -> bool {
+    fn is_decoration(&self, header: &Row) -> bool {
         let is_rule = |text: &str| {
             text.len() >= 3 && text.chars().all(|letter| matches!(letter, '-' | '=' | ':' | '`'))
         };
@@ -75,7 +75,7 @@ pub(super) fn records<'a>(
     }
     let header = take_header(&mut rows, headings, &mut contents.faults)?;
     let names = column_names(&header).map_err(|fault| fault.at(header.line))?;
-    for row in rows.into_iter().filter(|row| !row.is_furniture(&header)) {
+    for row in rows.into_iter().filter(|row| !row.is_decoration(&header)) {
         let line = row.line;
         if ragged_is_fault && row.cells.last().is_some_and(|(column, _)| *column >= names.len()) {
             let message = format!(

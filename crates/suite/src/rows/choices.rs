@@ -99,7 +99,7 @@ impl Choices {
 
 /// How the keys of a table name an option.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Reading {
+pub(super) enum KeyStyle {
     #[default]
     Label,
     Text,
@@ -107,13 +107,13 @@ pub(super) enum Reading {
     Number(usize),
 }
 
-impl Reading {
+impl KeyStyle {
     /// The one reading that fits the most keys. `convention` settles a tie, as a label does.
     pub(super) fn of(
         rows: &[(Choices, &str)],
-        convention: Option<Reading>,
-    ) -> Result<Reading, Diagnostic> {
-        let readings = [Reading::Label, Reading::Text, Reading::Number(0), Reading::Number(1)];
+        convention: Option<KeyStyle>,
+    ) -> Result<KeyStyle, Diagnostic> {
+        let readings = [KeyStyle::Label, KeyStyle::Text, KeyStyle::Number(0), KeyStyle::Number(1)];
         let found = readings.map(|reading| {
             rows.iter().map(|(choices, key)| reading.find(choices, key)).collect::<Vec<_>>()
         });
@@ -139,14 +139,14 @@ impl Reading {
 
     fn find(self, choices: &Choices, key: &str) -> Option<usize> {
         let index = match self {
-            Reading::Label if choices.labels.is_empty() => {
+            KeyStyle::Label if choices.labels.is_empty() => {
                 LETTERS.find(bare_label(key).parse::<char>().ok()?)
             }
-            Reading::Label => {
+            KeyStyle::Label => {
                 choices.labels.iter().position(|label| bare_label(label) == bare_label(key))
             }
-            Reading::Text => choices.texts.iter().position(|text| text.trim() == key.trim()),
-            Reading::Number(first) => {
+            KeyStyle::Text => choices.texts.iter().position(|text| text.trim() == key.trim()),
+            KeyStyle::Number(first) => {
                 key.trim().trim_end_matches(".0").parse::<usize>().ok()?.checked_sub(first)
             }
         };
@@ -171,9 +171,9 @@ impl Reading {
 
     fn describe(self) -> String {
         match self {
-            Reading::Label => "an option's letter".to_owned(),
-            Reading::Text => "an option's text".to_owned(),
-            Reading::Number(first) => format!("an option's number, counted from {first}"),
+            KeyStyle::Label => "an option's letter".to_owned(),
+            KeyStyle::Text => "an option's text".to_owned(),
+            KeyStyle::Number(first) => format!("an option's number, counted from {first}"),
         }
     }
 }

@@ -171,7 +171,7 @@ impl Columns {
     }
 
     /// Warnings about columns that go to `meta` but look as if they were meant to count.
-    pub(super) fn doubts(&self, template: Option<&Template>) -> Vec<Diagnostic> {
+    pub(super) fn warnings(&self, template: Option<&Template>) -> Vec<Diagnostic> {
         let unused = self.0.iter().filter(|(_, column)| column.meaning == Meaning::Meta);
         let unused = unused
             .filter(|(_, column)| !template.is_some_and(|template| template.uses(&column.slug)));

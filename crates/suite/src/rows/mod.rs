@@ -14,7 +14,7 @@ use pi_eval_core::Diagnostic;
 pub use pi_eval_core::Template;
 use pi_eval_core::text::{quoted, slug};
 
-use self::choices::{Choices, Reading};
+use self::choices::{Choices, KeyStyle};
 pub(crate) use self::columns::field_meant_by;
 use self::columns::{Columns, Meaning};
 use self::decimals::Decimals;
@@ -70,7 +70,7 @@ pub(crate) struct Importer<'r> {
     has_cells: bool,
     template: Option<&'r Template>,
     decimals: Decimals,
-    reading: Reading,
+    reading: KeyStyle,
     /// The grader of rows that name none.
     grader: Option<&'r str>,
 }

@@ -5,14 +5,13 @@ use pi_eval_core::text::{excerpt, suggest};
 use pi_eval_grader::FieldKind;
 use rayon::prelude::*;
 
-use super::choices::{Reading, bare_label};
+use super::choices::{KeyStyle, bare_label};
 use super::columns::Columns;
 use super::decimals::Decimals;
 use super::{Importer, KEY_FIELDS, Template, lookup, worked};
-use crate::build::Context;
 use crate::format::Layout;
 use crate::keys;
-use crate::node::{Data, Node};
+use crate::node::{Data, Entry, Node, value_of};
 
 impl<'r> Importer<'r> {
     /// Surveys the records that are rows. Returns warnings about what was inferred, or the one fault that every row would repeat.
@@ -21,7 +20,7 @@ impl<'r> Importer<'r> {
         is_row: &(dyn Fn(&Node) -> bool + Sync),
         layout: Layout,
         template: Option<&'r Template>,
-        context: &'r Context,
+        defaults: &'r [Entry],
     ) -> Result<(Importer<'r>, Vec<Diagnostic>), Diagnostic> {
         let rows: &[&Node] =
             &records.par_iter().filter(|record| is_row(record)).collect::<Vec<_>>();
@@ -30,12 +29,12 @@ impl<'r> Importer<'r> {
             has_cells: matches!(layout, Layout::Cells { .. }),
             template,
             decimals: Decimals::default(),
-            reading: Reading::default(),
-            grader: context.default("grader").and_then(Node::scalar),
+            reading: KeyStyle::default(),
+            grader: value_of(defaults, "grader").and_then(Node::scalar),
         };
         let Some(first) = rows.first() else { return Ok((importer, Vec::new())) };
         let mut warnings =
-            importer.survey(rows, layout, context).map_err(|fault| fault.at(first.line))?;
+            importer.survey(rows, layout, defaults).map_err(|fault| fault.at(first.line))?;
         // Where some tasks name a grader, one that does not has forgotten to.
         if importer.grader.is_none()
             && !importer.columns.has("grader")
@@ -76,20 +75,20 @@ impl<'r> Importer<'r> {
         &mut self,
         rows: &[&Node],
         layout: Layout,
-        context: &Context,
+        defaults: &[Entry],
     ) -> Result<Vec<Diagnostic>, Diagnostic> {
         let letters = rows.iter().filter(|row| self.key(row).is_some_and(is_letter)).count();
         let asks_a_choice = rows.iter().any(|row| self.grader_of(row) == Some("choice"));
         self.columns
             .find_options(letters * 2 > rows.len() || asks_a_choice || self.lists_options(rows));
-        self.check_prompt_source(rows, context)?;
+        self.check_prompt_source(rows, defaults)?;
         if let Layout::Cells { semicolons } = layout {
             self.decimals =
                 Decimals::of(semicolons, rows.iter().flat_map(|row| self.numeric_cells(row)));
         }
-        self.reading = match context.default("first_option") {
+        self.reading = match value_of(defaults, "first_option") {
             Some(first) if matches!(first.scalar(), Some("0" | "1")) => {
-                Reading::Number(usize::from(first.scalar() == Some("1")))
+                KeyStyle::Number(usize::from(first.scalar() == Some("1")))
             }
             Some(_) => {
                 return Err(Diagnostic::new(
@@ -100,7 +99,7 @@ impl<'r> Importer<'r> {
             }
             None => self.read_keys(rows)?,
         };
-        let mut warnings = self.columns.doubts(self.template);
+        let mut warnings = self.columns.warnings(self.template);
         if let Some(key) = self
             .columns
             .slug_of("expected")
@@ -134,12 +133,12 @@ impl<'r> Importer<'r> {
         Ok(warnings)
     }
 
-    fn check_prompt_source(&self, rows: &[&Node], context: &Context) -> Result<(), Diagnostic> {
+    fn check_prompt_source(&self, rows: &[&Node], defaults: &[Entry]) -> Result<(), Diagnostic> {
         let columns = self.columns.listed();
         let Some(template) = self.template else {
             if self.columns.has("prompt")
                 || self.columns.has("messages")
-                || context.default("prompt").is_some()
+                || value_of(defaults, "prompt").is_some()
             {
                 return Ok(());
             }
@@ -189,7 +188,7 @@ impl<'r> Importer<'r> {
         })
     }
 
-    fn read_keys(&self, rows: &[&Node]) -> Result<Reading, Diagnostic> {
+    fn read_keys(&self, rows: &[&Node]) -> Result<KeyStyle, Diagnostic> {
         let of_choice = rows.iter().filter(|row| {
             self.grader_of(row).is_none_or(|grader| grader.eq_ignore_ascii_case("choice"))
         });
@@ -203,7 +202,7 @@ impl<'r> Importer<'r> {
             || (matches!(self.columns.slug_of("options"), Some("choices" | "endings"))
                 && !self.has_cells
                 && rows.iter().all(is_integer));
-        Reading::of(&keyed, from_zero.then_some(Reading::Number(0)))
+        KeyStyle::of(&keyed, from_zero.then_some(KeyStyle::Number(0)))
     }
 
     /// The grader that suits every row, where the keys leave no real doubt.

@@ -4,6 +4,8 @@ mod answers;
 mod benchmarks;
 mod binary_formats;
 mod built_in;
+#[cfg(unix)]
+mod command;
 mod expr;
 mod files;
 mod formats;

@@ -1,5 +1,6 @@
 //! Reads numeric answers.
 
+mod context;
 mod neighbours;
 mod numeral;
 mod prose;
@@ -11,6 +12,7 @@ mod words;
 
 use std::fmt;
 
+use super::formula::opening_formula;
 use super::{Located, Reader, Reading};
 use crate::cues::{after_any, among};
 use crate::exact::{Exact, ExactError};
@@ -104,7 +106,7 @@ impl Numbers {
 
     /// The value of a span that is an expression, such as `2\sqrt{3}` or `40 + 15`.
     fn evaluated(span: &str) -> Option<Reading<Quantity>> {
-        let value = Math::parse(super::math::opening_formula(span)?.as_ref())?.constant()?;
+        let value = Math::parse(opening_formula(span)?.as_ref())?.constant()?;
         Some(Reading::Answer(Quantity { value, restated: Vec::new(), form: Form::Plain }))
     }
 }
@@ -212,7 +214,7 @@ impl Reader for Numbers {
                     | Kind::Word(Word::If | Word::So | Word::But)
             )
         };
-        let operand = sentence::is_operand(&tokens, at);
+        let operand = context::is_operand(&tokens, at);
         let mut clause = tokens[at + 1..]
             .iter()
             .take_while(|token| !ends_clause(token) && (operand || token.kind != Kind::Open));
@@ -225,7 +227,7 @@ impl Reader for Numbers {
         });
         let is_rounded =
             tokens[at..].iter().any(|token| token.is(Word::Round) && token.text != "rounded");
-        let reading = match neighbours::commit(&tokens, at)? {
+        let reading = match neighbours::reading_at(&tokens, at)? {
             _ if is_worked || is_rounded => sentence::pick(&tokens, |_| false)?.reading,
             Reading::Answer(_) if operand => Self::evaluated(span).unwrap_or(Reading::Declined),
             reading => reading,
@@ -245,7 +247,7 @@ impl Reader for Numbers {
             && tokens.len() > 1;
         let Some(at) = leading(&tokens) else { return lone_word(&tokens) };
         let reading =
-            (is_bare(&tokens) && !is_heading).then(|| neighbours::commit(&tokens, at))??;
+            (is_bare(&tokens) && !is_heading).then(|| neighbours::reading_at(&tokens, at))??;
         Some(self.localized(reading, &tokens))
     }
 

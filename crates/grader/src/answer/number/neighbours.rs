@@ -2,8 +2,8 @@
 //! again.
 
 use super::Quantity;
+use super::context::{is_operand, word_before};
 use super::numeral::Form;
-use super::sentence::{is_operand, word_before};
 use super::tokens::{Kind, Token};
 use super::words::Word;
 use crate::answer::Reading;
@@ -146,7 +146,7 @@ fn duration(tokens: &[Token<'_>], first: usize, second: usize) -> Option<Quantit
 
 /// The reading of the number at `at`: a hedge if it has a rival, and otherwise the number with its
 /// restatements.
-pub(super) fn commit(tokens: &[Token<'_>], at: usize) -> Option<Reading<Quantity>> {
+pub(super) fn reading_at(tokens: &[Token<'_>], at: usize) -> Option<Reading<Quantity>> {
     let mut quantity = Quantity::of(tokens[at].numeral()?);
     let is_number = |at: &usize| tokens[*at].numeral().is_some();
     let unsigned = at > 0 && tokens[at - 1].kind == Kind::PlusMinus;

@@ -1,8 +1,8 @@
 //! The part that a number plays in its sentence: a given, a label, a count or a sum of the others.
 
+use super::context::{is_operand, is_year, word_before};
 use super::neighbours::range_partner;
 use super::numeral::Form;
-use super::sentence::{is_operand, is_year, word_before};
 use super::tokens::{Kind, Token};
 use super::words::Word;
 use crate::cues::among;

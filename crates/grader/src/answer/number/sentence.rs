@@ -1,7 +1,8 @@
 //! Picks the number that one sentence asserts, from among those that only qualify it.
 
 use super::Quantity;
-use super::neighbours::commit;
+use super::context::{is_year, previous, word_before};
+use super::neighbours::reading_at;
 use super::numeral::{Form, Numeral};
 use super::roles::{is_count_of_the_rest, is_excluded, is_given, is_sum_of_the_rest};
 use super::tokens::{Kind, Token};
@@ -139,7 +140,7 @@ pub(super) fn pick(tokens: &[Token<'_>], echoes: impl Fn(&Numeral) -> bool) -> O
     let (_, own, at) = best?;
     let computed = previous(tokens, at).is_some_and(|(_, token)| token.kind == Kind::Equals);
     Some(Pick {
-        reading: commit(tokens, at)?,
+        reading: reading_at(tokens, at)?,
         bold: tokens[at].bold,
         computed,
         concluding: place.concluding,
@@ -185,18 +186,6 @@ fn sums_up(tokens: &[Token<'_>], at: usize) -> bool {
     has_verb && (tokens.len() <= at + 6 || calculates) && !earlier.any(is_asserted)
 }
 
-/// The token before `at`, less words such as "about".
-fn previous<'t, 'a>(tokens: &'t [Token<'a>], at: usize) -> Option<(usize, &'t Token<'a>)> {
-    tokens[..at].iter().enumerate().rev().take(6).find(|(_, token)| !token.is(Word::Filler))
-}
-
-pub(super) fn word_before(tokens: &[Token<'_>], at: usize) -> Option<(usize, Word)> {
-    match previous(tokens, at)? {
-        (at, Token { kind: Kind::Word(word), .. }) => Some((at, *word)),
-        _ => None,
-    }
-}
-
 /// Whether an equals sign follows in the same clause, so that the number only goes into a
 /// calculation.
 fn is_input(tokens: &[Token<'_>], at: usize) -> bool {
@@ -211,28 +200,6 @@ fn is_input(tokens: &[Token<'_>], at: usize) -> bool {
         .take(24)
         .take_while(|token| !ends_clause(token))
         .any(|token| token.kind == Kind::Equals)
-}
-
-/// Whether the number is part of an expression.
-pub(super) fn is_operand(tokens: &[Token<'_>], at: usize) -> bool {
-    let kind = |at: Option<usize>| at.and_then(|at| tokens.get(at)).map(|token| &token.kind);
-    let is_value =
-        |at| matches!(kind(at), Some(Kind::Number(_) | Kind::Open | Kind::Close | Kind::Symbol));
-    let left = match kind(at.checked_sub(1)) {
-        Some(Kind::Operator) => at > 1,
-        Some(Kind::Symbol) => true,
-        Some(Kind::Open) => matches!(kind(at.checked_sub(2)), Some(Kind::Symbol | Kind::Operator)),
-        Some(Kind::Hyphen) => is_value(at.checked_sub(2)),
-        _ => false,
-    };
-    left || match kind(Some(at + 1)) {
-        Some(Kind::Operator) => {
-            is_value(Some(at + 2)) || kind(Some(at + 2)) == Some(&Kind::Word(Word::Preposition))
-        }
-        Some(Kind::Symbol) => true,
-        Some(Kind::Hyphen) => is_value(Some(at + 2)),
-        _ => false,
-    }
 }
 
 /// How much the words next to a number make it look like the answer.
@@ -276,11 +243,4 @@ fn weight(tokens: &[Token<'_>], at: usize, numeral: &Numeral) -> i32 {
     });
     lead + trail + form + if tokens[at].bold { 9 } else { 0 }
         - 3 * i32::from(is_name && !tokens[at].money && at + 1 < tokens.len())
-}
-
-pub(super) fn is_year(token: &Token<'_>) -> bool {
-    token.text.len() == 4
-        && ("1000".."2100").contains(&token.text)
-        && !token.money
-        && token.text.bytes().all(|byte| byte.is_ascii_digit())
 }

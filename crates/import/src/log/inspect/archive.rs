@@ -2,24 +2,30 @@
 
 use std::io::{Cursor, Read};
 
+use pi_eval_core::Diagnostic;
+use pi_eval_core::file::decode;
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use zip::ZipArchive;
 
 use super::Document;
 use super::sample::Sample;
-use crate::file::{Fault, decode};
 use crate::json;
 use crate::limits::{MAX_MEMBER_BYTES, MAX_UNPACKED_BYTES};
 use crate::log::selector::Selector;
 use crate::log::{Log, Need};
+use crate::problem::{Place, problem};
 
 /// A run that never ended has only the second.
 const HEADERS: [&str; 2] = ["header.json", "_journal/start.json"];
 
 type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
 
-pub(in crate::log) fn archive(bytes: &[u8], selector: &Selector, need: Need) -> Result<Log, Fault> {
+pub(in crate::log) fn archive(
+    bytes: &[u8],
+    selector: &Selector,
+    need: Need,
+) -> Result<Log, Diagnostic> {
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
     let header = HEADERS.iter().find_map(|name| archive.index_for_name(name));
     let header = header.ok_or_else(|| damaged("it has no header.json"))?;
@@ -33,7 +39,7 @@ pub(in crate::log) fn archive(bytes: &[u8], selector: &Selector, need: Need) -> 
 }
 
 /// The members that are samples.
-fn samples(archive: &mut Archive) -> Result<Vec<usize>, Fault> {
+fn samples(archive: &mut Archive) -> Result<Vec<usize>, Diagnostic> {
     let (mut members, mut unpacked) = (Vec::new(), 0u64);
     for index in 0..archive.len() {
         let entry = archive.by_index_raw(index).map_err(damaged)?;
@@ -43,23 +49,23 @@ fn samples(archive: &mut Archive) -> Result<Vec<usize>, Fault> {
         }
         if name.ends_with("/skeleton.json") {
             let remedy = "use the log that it was converted from";
-            return Err(Fault::new("its samples are in Inspect's chunked layout", remedy));
+            return Err(problem("its samples are in Inspect's chunked layout", remedy));
         }
         unpacked = unpacked.saturating_add(entry.size());
         members.push(index);
     }
     if unpacked > MAX_UNPACKED_BYTES {
-        return Err(Fault::too_large(MAX_UNPACKED_BYTES, "bytes when unpacked"));
+        return Err(Diagnostic::too_large(MAX_UNPACKED_BYTES, "bytes when unpacked"));
     }
     Ok(members)
 }
 
-fn member<T: DeserializeOwned>(archive: &mut Archive, index: usize) -> Result<T, Fault> {
+fn member<T: DeserializeOwned>(archive: &mut Archive, index: usize) -> Result<T, Diagnostic> {
     let entry = archive.by_index(index).map_err(damaged)?;
     let (name, size) = (entry.name().map_err(damaged)?.into_owned(), entry.size());
     let read = || {
         if size > MAX_MEMBER_BYTES {
-            return Err(Fault::too_large(MAX_MEMBER_BYTES, "bytes when unpacked"));
+            return Err(Diagnostic::too_large(MAX_MEMBER_BYTES, "bytes when unpacked"));
         }
         let mut bytes = Vec::with_capacity(size as usize + 1);
         // The stated size may be false. One byte more also reaches the end, where the checksum is tested.
@@ -71,7 +77,7 @@ fn member<T: DeserializeOwned>(archive: &mut Archive, index: usize) -> Result<T,
     read().map_err(|fault| fault.within(name))
 }
 
-fn damaged(cause: impl std::fmt::Display) -> Fault {
+fn damaged(cause: impl std::fmt::Display) -> Diagnostic {
     let remedy = "check that the file is whole, and that Inspect has finished writing it";
-    Fault::new(format!("cannot read it as an Inspect log: {cause}"), remedy)
+    problem(format!("cannot read it as an Inspect log: {cause}"), remedy)
 }

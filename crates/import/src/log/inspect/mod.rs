@@ -3,6 +3,7 @@
 mod archive;
 mod sample;
 
+use pi_eval_core::Diagnostic;
 use pi_eval_runner::imported::LoggedTask;
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,7 +12,6 @@ pub(super) use self::archive::archive;
 use self::sample::{Digested, Sample};
 use super::selector::Selector;
 use super::{Item, Log, Need, distinct};
-use crate::file::Fault;
 use crate::json::{self, text_of};
 
 #[derive(Deserialize)]
@@ -22,7 +22,7 @@ struct Document {
     samples: Option<Vec<Sample>>,
 }
 
-pub(super) fn document(text: &str, selector: &Selector, need: Need) -> Result<Log, Fault> {
+pub(super) fn document(text: &str, selector: &Selector, need: Need) -> Result<Log, Diagnostic> {
     let mut document: Document = json::parse(text)?;
     let samples = document.samples.take().into_iter().flatten();
     let samples = samples.map(|sample| sample.digested(document.model())).collect();
@@ -39,7 +39,7 @@ impl Document {
         mut samples: Vec<Digested>,
         selector: &Selector,
         need: Need,
-    ) -> Result<Log, Fault> {
+    ) -> Result<Log, Diagnostic> {
         selector.allow(&["scorer"])?;
         let mut log = self.heading()?;
         samples.sort_by_key(|sample| sample.logged.rep);
@@ -55,7 +55,7 @@ impl Document {
     }
 
     /// The settings, and the tasks that were planned, so that those never reached count as missing.
-    fn heading(&self) -> Result<Log, Fault> {
+    fn heading(&self) -> Result<Log, Diagnostic> {
         let mut log = Log::new("Inspect");
         log.run = self.eval["eval_id"].as_str().map(str::to_owned);
         log.state("model", self.eval["model"].clone());

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
 use indexmap::IndexMap;
-use pi_eval_core::ToolCall;
+use pi_eval_core::{Diagnostic, ToolCall};
 use pi_eval_runner::imported::{Logged, LoggedTask};
 use pi_eval_runner::{Outcome, Reply, Usage};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::file::Fault;
 use crate::json::{digest, text_of};
 use crate::log::{Item, last_turn, message_text, score};
+use crate::problem::{Place, problem};
 
 /// The reasons for a score that say nothing about the reply.
 const UNSCORED: [&str; 3] = ["grader_failed", "scoring_failed", "excluded"];
@@ -221,7 +221,7 @@ fn scores((name, written): (String, WrittenScore)) -> Vec<Score> {
 }
 
 impl Digested {
-    pub fn into_item(self, scorer: Option<&String>) -> Result<Item, Fault> {
+    pub fn into_item(self, scorer: Option<&String>) -> Result<Item, Diagnostic> {
         let Self { mut item, mut logged, scores } = self;
         let chosen =
             scores.iter().find(|score| Some(&score.name) == scorer && !score.value.is_null());
@@ -229,7 +229,8 @@ impl Digested {
             let detail = format!("{name} gave {}", text_of(value));
             let grade =
                 numeric(value).and_then(|value| score::grade(value, answer.as_deref(), &detail));
-            let place = |fault: Fault| fault.within(format!("{name} of sample {}", item.task.id));
+            let place =
+                |fault: Diagnostic| fault.within(format!("{name} of sample {}", item.task.id));
             logged.grade = Some(grade.map_err(place)?);
         }
         item.task.replies.push(logged);
@@ -238,7 +239,7 @@ impl Digested {
 }
 
 /// A score as Inspect's own metrics read it, except that they count one they cannot read as 0.
-fn numeric(value: &Value) -> Result<f64, Fault> {
+fn numeric(value: &Value) -> Result<f64, Diagnostic> {
     let named = |text: &str| match (text, &*text.to_lowercase()) {
         ("C", _) | (_, "yes" | "true") => Some(1.0),
         ("P", _) => Some(0.5),
@@ -247,6 +248,6 @@ fn numeric(value: &Value) -> Result<f64, Fault> {
     };
     score::number(value).or_else(|| named(value.as_str()?)).ok_or_else(|| {
         let remedy = "select another scorer, or add --suite to grade the replies";
-        Fault::new(format!("{value} is not a score"), remedy)
+        problem(format!("{value} is not a score"), remedy)
     })
 }

@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 const KEPT: usize = 64;
 
 /// The values that were last compiled, with their sources.
-pub(super) struct Recent<T>(Mutex<Vec<(String, Arc<T>)>>);
+pub(super) struct Cache<T>(Mutex<Vec<(String, Arc<T>)>>);
 
-impl<T> Recent<T> {
+impl<T> Cache<T> {
     pub const fn new() -> Self {
         Self(Mutex::new(Vec::new()))
     }

@@ -1,46 +1,42 @@
 //! Proof that the tests ran to their end. Code under test can exit with 0 before any has run.
 
-use std::sync::LazyLock;
-
+use pi_eval_core::patterns;
 use regex::Regex;
 
-use crate::checks::program::last_words;
+use crate::programs::last_words;
 
-/// The summaries of cargo, Go, unittest, Node, and pytest, Jest, Vitest and Mocha. Cargo's tests stand
-/// among the code and may rightly differ in number, so its test programs are counted.
-static SUMMARIES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-    let patterns = [
-        r"(?m)^test result: ok\.",
-        r"(?m)^--- PASS: ",
-        r"(?m)^ok +\t",
-        r"Ran (?<ran>[0-9]+) tests? in \S+\s+OK(?: \(skipped=(?<skipped>[0-9]+))?",
-        r"(?m)^(?:#|ℹ) pass (?<ran>[0-9]+)",
-        r"(?<ran>[0-9]+) pass(?:ed|ing)",
-    ];
-    patterns.into_iter().filter_map(|pattern| Regex::new(pattern).ok()).collect()
-});
-
-/// They differ from run to run, and the same replies must give the same report.
-static TIMING: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"(?: in |\s+\(?)[0-9]+\.[0-9]+ ?m?s\)?$").ok());
+patterns! {
+    /// Cargo's tests stand among the code and may rightly differ in number, so its test programs
+    /// are counted.
+    CARGO: Regex = r"(?m)^test result: ok\.";
+    GO_TEST: Regex = r"(?m)^--- PASS: ";
+    GO_PACKAGE: Regex = r"(?m)^ok +\t";
+    UNITTEST: Regex = r"Ran (?<ran>[0-9]+) tests? in \S+\s+OK(?: \(skipped=(?<skipped>[0-9]+))?";
+    NODE: Regex = r"(?m)^(?:#|ℹ) pass (?<ran>[0-9]+)";
+    /// Also Jest, Vitest and Mocha.
+    PYTEST: Regex = r"(?<ran>[0-9]+) pass(?:ed|ing)";
+    /// Times differ from run to run, and the same replies must give the same report.
+    TIMING: Regex = r"(?: in |\s+\(?)[0-9]+\.[0-9]+ ?m?s\)?$";
+}
 
 /// The last line that speaks of a failure, or else the last of all, after a colon.
-pub(super) fn complaint(output: &str) -> String {
+pub(super) fn failure_line(output: &str) -> String {
     let mut lines = output.lines().filter(|line| !line.trim().is_empty());
     let complains =
         |line: &&str| ["fail", "error"].iter().any(|it| line.to_lowercase().contains(it));
     let line = lines.clone().rfind(complains).or(lines.next_back()).unwrap_or_default();
-    last_words(&TIMING.as_ref().map_or(line.into(), |timing| timing.replace(line, "")))
+    last_words(&TIMING.replace(line, ""))
 }
 
 /// What `output` lacks of the signs that the gold patch's run gave. `is_oracles` says whether a
 /// line is written in the oracle, and so does not come from the code under test.
-pub(super) fn lacking(
+pub(super) fn missing(
     output: &str,
     gold: &str,
     is_oracles: impl Fn(&str) -> bool,
 ) -> Option<String> {
-    if let Some(summary) = SUMMARIES.iter().find(|summary| summary.is_match(gold)) {
+    let summaries = [&CARGO, &GO_TEST, &GO_PACKAGE, &UNITTEST, &NODE, &PYTEST];
+    if let Some(summary) = summaries.into_iter().find(|summary| summary.is_match(gold)) {
         let (passed, wanted) = (passed(summary, output), passed(summary, gold));
         return match summary.is_match(output) {
             false => Some("the tests printed no summary, so they did not run to their end".into()),
@@ -63,7 +59,7 @@ fn passed(summary: &Regex, output: &str) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use super::lacking;
+    use super::missing;
 
     #[test]
     fn each_runners_summary_shows_a_run_that_was_cut_short() {
@@ -75,8 +71,8 @@ mod tests {
             ("--- PASS: TestA (0.00s)\nPASS\nok  \tm\t0.007s", "ok  \tm\t0.002s"),
             (&cargo.repeat(2), cargo),
         ] {
-            assert_eq!(lacking(gold, gold, |_| false), None);
-            assert!(lacking(short, gold, |_| false).is_some(), "{short}");
+            assert_eq!(missing(gold, gold, |_| false), None);
+            assert!(missing(short, gold, |_| false).is_some(), "{short}");
         }
     }
 }

@@ -1,9 +1,10 @@
 //! `oracle`: the reply is a patch, and hidden tests judge the folder that it makes.
 
-mod closing;
 mod protection;
+mod summary;
 mod watch;
 
+use std::any::Any;
 use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,17 +12,14 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use pi_eval_core::grade::excerpt;
 use pi_eval_core::{Grade, GraderError};
+use pi_eval_grader::{Example, Examples, Grader, Oracle, OracleSettings, Program};
 use pi_eval_process::{Ending, PatchError, PrivateFolder, Ran, Sandbox, Tree, View, WorkingCopy};
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 
 use self::protection::Protection;
 use self::watch::Watch;
-use super::program::Program;
-use super::{Check, Reply};
-use crate::response::{Example, Examples};
-use crate::spec::{Spec, SpecError};
+use super::limits;
 
-const DEFAULT_SECONDS: f64 = 60.0;
 /// Each read-only file costs a mount. With more, their folders are read-only as a whole.
 const MOST_LOCKED_SINGLY: usize = 200;
 /// A shell's codes for a program that cannot be run or found.
@@ -52,6 +50,14 @@ pub struct Workspace {
     pub answers: Vec<PathBuf>,
 }
 
+impl Workspace {
+    /// The files that `grader` tests, if it is an oracle.
+    pub(crate) fn of(grader: &Grader) -> Option<&Self> {
+        let oracle: &dyn Any = grader.as_oracle()?;
+        oracle.downcast_ref::<HiddenTests>().map(|tests| &tests.workspace)
+    }
+}
+
 type Verdict = Result<Grade, GraderError>;
 
 /// One run of the oracle.
@@ -64,7 +70,7 @@ struct Run {
 }
 
 #[derive(Debug)]
-pub(crate) struct Oracle {
+pub(crate) struct HiddenTests {
     workspace: Workspace,
     program: Program,
     finished: Option<Regex>,
@@ -76,31 +82,17 @@ pub(crate) struct Oracle {
     verdicts: Mutex<HashMap<[u8; 32], Arc<OnceLock<Verdict>>>>,
 }
 
-impl Oracle {
-    pub fn new(spec: &Spec, workspace: Workspace) -> Result<Self, SpecError> {
-        spec.checked_name()?;
-        let mut program = Program::new(spec, DEFAULT_SECONDS)?;
-        if let [line] = spec.list("command")
-            && (line.contains(['&', '|', ';', '<', '>', '$', '*', '\n'])
-                || program.name.contains('='))
-        {
-            (program.name, program.arguments) = ("sh".into(), vec!["-ec".into(), line.clone()]);
-        }
-        let finished = spec.text("finished").map(|pattern| {
-            RegexBuilder::new(pattern).multi_line(true).build().map_err(|error| {
-                let message = format!("`finished` is not a regular expression: {error}");
-                SpecError::new("finished", message, "put a backslash before brackets and dots")
-            })
-        });
-        Ok(Self {
-            protection: Protection::new(spec, &workspace),
+impl HiddenTests {
+    pub fn new(settings: OracleSettings, workspace: Workspace) -> Self {
+        Self {
+            protection: Protection::new(&settings, &workspace),
             workspace,
-            program,
-            finished: finished.transpose()?,
+            program: settings.program,
+            finished: settings.finished,
             needed: OnceLock::new(),
             gold_run: OnceLock::new(),
             verdicts: Mutex::default(),
-        })
+        }
     }
 
     fn needed(&self) -> &BTreeSet<PathBuf> {
@@ -131,7 +123,7 @@ impl Oracle {
         let command = watch.command(&self.program, &self.workspace.oracle, copy.path())?;
         let view = self.view(copy.path());
         let Ran { ending, output } =
-            sandbox.run(&command, view, private.path(), "", self.program.limits)?;
+            sandbox.run(&command, view, private.path(), "", limits(&self.program))?;
         let output = output.replace(&*copy.path().to_string_lossy(), ".");
         Ok(Run { ending, output, unfinished: watch.unfinished() })
     }
@@ -189,12 +181,12 @@ impl Oracle {
             (Ending::Exited(0), None) if *unfinished > gold?.unfinished => {
                 Some("the oracle's script was ended early".to_owned())
             }
-            (Ending::Exited(0), None) => closing::lacking(output, &gold?.output, |line| {
+            (Ending::Exited(0), None) => summary::missing(output, &gold?.output, |line| {
                 self.workspace.oracle.mentions(line.as_bytes())
                     || self.program.arguments.iter().any(|word| word.contains(line))
             }),
             (Ending::Exited(code), _) => {
-                let said = closing::complaint(output);
+                let said = summary::failure_line(output);
                 Some(format!("the tests fail with exit status {code}{said}"))
             }
         }
@@ -225,9 +217,9 @@ impl Oracle {
 
 const PASSES: &str = "the tests pass";
 
-impl Check for Oracle {
-    fn grade(&self, reply: &Reply<'_>) -> Verdict {
-        let (tree, changed, undone) = match self.prepare(reply.text) {
+impl Oracle for HiddenTests {
+    fn grade(&self, patch: &str) -> Verdict {
+        let (tree, changed, undone) = match self.prepare(patch) {
             Ok(prepared) => prepared,
             Err(PatchError::Unfit(why)) => {
                 return Ok(Grade::unanswered(format!(
@@ -240,7 +232,7 @@ impl Check for Oracle {
         let mut verdicts = self.verdicts.lock().unwrap_or_else(PoisonError::into_inner);
         let verdict = verdicts.entry(tree.digest()).or_default().clone();
         drop(verdicts);
-        let test = || match self.workspace.gold.as_deref() == Some(reply.text) {
+        let test = || match self.workspace.gold.as_deref() == Some(patch) {
             true => self.gold().map(|_| Grade::pass(PASSES)),
             false => self.test(tree),
         };
@@ -259,14 +251,6 @@ impl Check for Oracle {
         let patch: String = self.needed().iter().filter_map(exit).collect();
         let decoys = Vec::from_iter((!patch.is_empty()).then(|| Example::saying(patch)));
         Examples { decoys, ..Examples::default() }
-    }
-
-    fn runs_programs(&self) -> bool {
-        true
-    }
-
-    fn workspace(&self) -> Option<&Workspace> {
-        Some(&self.workspace)
     }
 }
 

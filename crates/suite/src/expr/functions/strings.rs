@@ -1,8 +1,8 @@
 //! Functions on strings.
 
-use super::eval::Budget;
-use super::functions::{Function, function};
-use super::{Result, Value, fail};
+use super::{Function, function};
+use crate::expr::budget::Budget;
+use crate::expr::{Result, Value, fail};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("str", 1..=1, |args, _| Ok(Value::Text(args[0].to_string()))),

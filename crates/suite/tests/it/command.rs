@@ -3,15 +3,18 @@
 use std::path::Path;
 use std::time::Duration;
 
-use pi_eval_grader::{Grade, GraderError, Response};
+use pi_eval_grader::{Grade, Grader, GraderError, Response, Spec};
+use pi_eval_suite::in_sandbox;
 use serde_json::{Value, json};
-
-use crate::build;
 
 fn run(dir: &Path, mut task: Value, reply: &str) -> Result<Grade, GraderError> {
     pi_eval_process::opt_out();
     task["grader"] = "command".into();
-    build(&task).unwrap().in_dir(dir).grade(&Response::text(reply))
+    let mut spec = Spec::default();
+    for (field, value) in task.as_object().unwrap() {
+        spec.set(field, value.clone()).unwrap();
+    }
+    in_sandbox(Grader::new(spec).unwrap(), dir).grade(&Response::text(reply))
 }
 
 fn script(script: &str, reply: &str) -> Result<Grade, GraderError> {

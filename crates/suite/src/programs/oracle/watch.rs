@@ -9,9 +9,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use pi_eval_grader::Program;
 use pi_eval_process::{Tree, search_path};
-
-use crate::checks::program::Program;
 
 const MOST_LOG_BYTES: u64 = 1 << 20;
 const SHELLS: [&str; 3] = ["sh", "bash", "dash"];

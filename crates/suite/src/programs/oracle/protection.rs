@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use pi_eval_grader::OracleSettings;
 use pi_eval_process::Tree;
 use serde_json::Value;
 
 use super::Workspace;
-use crate::spec::Spec;
 
 const TEST_FOLDERS: [&str; 4] = ["test", "tests", "__tests__", "testdata"];
 /// These hold code as often as tests.
@@ -41,17 +41,22 @@ pub(super) struct Protection {
 }
 
 impl Protection {
-    pub fn new(spec: &Spec, Workspace { start, oracle, .. }: &Workspace) -> Self {
+    pub fn new(settings: &OracleSettings, Workspace { start, oracle, .. }: &Workspace) -> Self {
         let path = |written: &String| written.trim_start_matches("./").into();
-        let paths = |field| spec.list(field).iter().map(path).collect();
-        let words = spec.list("command").iter().flat_map(|words| words.split_whitespace());
+        let paths = |written: &[String]| written.iter().map(path).collect();
+        let words = settings.command.iter().flat_map(|words| words.split_whitespace());
         let runs_make = words.clone().any(|word| word == "make");
         let named = words.map(|word| Path::new(word.trim_start_matches("./")));
         // Beside one of the oracle's files, a starting file is likely to be the code under test.
         let is_alone = named.clone().all(|path| oracle.paths().all(|file| file != path));
         let judge = named.filter(|_| is_alone).find(|path| start.paths().any(|file| file == *path));
         let judge = judge.map(Path::to_owned);
-        Self { protected: paths("protect"), editable: paths("editable"), judge, runs_make }
+        Self {
+            protected: paths(&settings.protect),
+            editable: paths(&settings.editable),
+            judge,
+            runs_make,
+        }
     }
 
     /// The files that do the judging: the oracle's, and the starting folder's tests.

@@ -1,10 +1,55 @@
 //! Just enough grammar to tell which part of a sentence is its answer.
 
-use super::text::{ARTICLES, COPULAS, PRONOUNS, split_remark, undecorated, word_count};
 use crate::cues::{Cues, after_any, among};
 use crate::layout::{self, first_word};
 
 static CLAUSES: Cues = Cues::new(", but |; |, so ");
+pub(super) static COPULAS: Cues = Cues::new(
+    " is | are | was | were | would be | will be | must be | should be | appears | equals |it's |that's |: |\
+     = | ist | est | es | é | è |是",
+);
+static EXPLANATIONS: Cues = Cues::new(
+    " (| — |—| - |; |: | because| since|, which|, who|, where|, as |, not|, but|, with|, a |\
+     , an |, the |, at |, so |, it|, and it|, although|, though|, located|, known|, also|\
+     , from|, due|, based|, having|, according| who | not | rather than| due to| with a ",
+);
+pub(super) const PRONOUNS: &str = "it|this|that|there|they|he|she|i|we|you|here|these|those";
+pub(super) const ARTICLES: &str = "the |a |an ";
+
+/// Splits an answer from the remark that follows it.
+pub(super) fn split_remark(text: &str) -> (&str, &str) {
+    let after_verdict = after_any(text, "yes|no|true|false")
+        .filter(|rest| rest.trim_start_matches('*').starts_with([',', '.', '!']));
+    let cut = after_verdict.map(|rest| text.len() - rest.len());
+    text.split_at(
+        cut.or_else(|| EXPLANATIONS.find_all(text).map(|cue| cue.start).find(|at| *at > 0))
+            .unwrap_or(text.len()),
+    )
+}
+
+pub(super) fn undecorated(text: &str) -> &str {
+    let is_ornament = |c: char| {
+        c.is_whitespace()
+            || "*_`\"'«»「」".contains(c)
+            || matches!(c, '\u{2600}'..='\u{27bf}' | '\u{1f000}'..='\u{1faff}')
+    };
+    let text = text
+        .trim_start_matches(is_ornament)
+        .trim_end_matches(|c| is_ornament(c) || ".!,".contains(c));
+    let text = ["입니다", "です", "이다"]
+        .iter()
+        .find_map(|copula| text.strip_suffix(copula))
+        .unwrap_or(text);
+    let pairs = [("(", ")"), ("[", "]"), ("$", "$")];
+    let inner = pairs.iter().find_map(|(open, close)| {
+        text.strip_prefix(open)?.strip_suffix(close).filter(|inner| !inner.contains(close))
+    });
+    inner.map_or(text, |inner| inner.trim_matches(is_ornament))
+}
+
+pub(super) fn word_count(text: &str) -> usize {
+    text.split_whitespace().take(20).count()
+}
 
 /// The part of a sentence that is news: "Canberra" in "The capital is Canberra" and in "Canberra is
 /// the capital".

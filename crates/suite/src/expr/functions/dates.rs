@@ -1,16 +1,11 @@
 //! Dates and times. A duration is a number of days, so `hours(6)` is one quarter.
 
+use jiff::Span;
 use jiff::civil::DateTime;
-use jiff::{SignedDuration, Span};
-use num_bigint::BigInt;
-use num_rational::BigRational;
-use num_traits::ToPrimitive;
 
-use super::eval::Budget;
-use super::functions::{Function, function};
-use super::{ExprError, Result, Value, fail, operators};
-
-const SECONDS_A_DAY: u32 = 86_400;
+use super::{Function, function};
+use crate::expr::budget::Budget;
+use crate::expr::{Result, Value, fail, invalid_date, operators};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("date", 1..=6, date),
@@ -36,15 +31,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
 ];
 
-fn invalid(error: jiff::Error) -> ExprError {
-    ExprError(error.to_string())
-}
-
 /// A date, or an ISO 8601 string.
 fn moment(value: &Value) -> Result<DateTime> {
     match value {
         Value::Date(moment) => Ok(*moment),
-        Value::Text(text) => text.parse().map_err(invalid),
+        Value::Text(text) => text.parse().map_err(invalid_date),
         other => fail(format!("expected a date, found {}", other.kind())),
     }
 }
@@ -54,7 +45,7 @@ fn date(args: &[Value], _: &mut Budget) -> Result<Value> {
     let moment = match args {
         [only] => moment(only)?,
         _ => DateTime::new(args[0].small()?, part(1)?, part(2)?, part(3)?, part(4)?, part(5)?, 0)
-            .map_err(invalid)?,
+            .map_err(invalid_date)?,
     };
     Ok(Value::Date(moment))
 }
@@ -62,25 +53,10 @@ fn date(args: &[Value], _: &mut Budget) -> Result<Value> {
 fn format(date: &Value, pattern: &str, budget: &mut Budget) -> Result<Value> {
     // A directive may ask for 255 characters of padding.
     budget.spend(pattern.matches('%').count() * 255)?;
-    jiff::fmt::strtime::format(pattern, moment(date)?).map(Value::Text).map_err(invalid)
+    jiff::fmt::strtime::format(pattern, moment(date)?).map(Value::Text).map_err(invalid_date)
 }
 
 fn add_months(args: &[Value], _: &mut Budget) -> Result<Value> {
-    let months = Span::new().try_months(args[1].small::<i64>()?).map_err(invalid)?;
-    moment(&args[0])?.checked_add(months).map(Value::Date).map_err(invalid)
-}
-
-pub(super) fn shift(moment: DateTime, days: &BigRational) -> Result<Value> {
-    let seconds = BigRational::new_raw(days.numer() * SECONDS_A_DAY, days.denom().clone());
-    let Some(seconds) = seconds.to_integer().to_i64() else {
-        return fail("the date is out of range");
-    };
-    moment.checked_add(SignedDuration::from_secs(seconds)).map(Value::Date).map_err(invalid)
-}
-
-pub(super) fn days_between(earlier: DateTime, later: DateTime) -> Value {
-    Value::Number(BigRational::new(
-        later.duration_since(earlier).as_secs().into(),
-        BigInt::from(SECONDS_A_DAY),
-    ))
+    let months = Span::new().try_months(args[1].small::<i64>()?).map_err(invalid_date)?;
+    moment(&args[0])?.checked_add(months).map(Value::Date).map_err(invalid_date)
 }

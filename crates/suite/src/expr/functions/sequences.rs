@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
-use super::eval::Budget;
-use super::functions::{Function, MANY, function, spread};
-use super::{Result, Value, fail, operators};
+use super::{Function, MANY, function, spread};
+use crate::expr::budget::Budget;
+use crate::expr::{Result, Value, fail, operators};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("len", 1..=1, |args, _| Ok(Value::whole(args[0].items()?.len()))),

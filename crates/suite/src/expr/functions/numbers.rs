@@ -1,21 +1,15 @@
-//! Exact numbers, and the functions on them.
-
-use std::sync::LazyLock;
+//! Functions on numbers.
 
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_rational::BigRational;
-use num_traits::{One, Pow, Signed, ToPrimitive, Zero};
+use num_traits::{One, Signed, ToPrimitive, Zero};
 
-use super::eval::Budget;
-use super::functions::{Function, MANY, function, spread};
-use super::{Result, Value, fail, operators};
-use crate::limits::MAX_NUMBER_BITS;
-
-/// The decimal places kept of a root that is not exact.
-const ROOT_PLACES: u32 = 40;
-/// The largest denominator of an exponent.
-const MAX_ROOT: u32 = 400;
+use super::{Function, MANY, function, spread};
+use crate::expr::budget::Budget;
+use crate::expr::operators::{self, power, root};
+use crate::expr::rational::{bits, check_size, parse, reduction_steps};
+use crate::expr::{Result, Value, fail};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function("abs", 1..=1, |args, _| Ok(Value::Number(args[0].number()?.abs()))),
@@ -44,95 +38,6 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("cos", 1..=1, |args, budget| approximate(&args[0], budget, f64::cos)),
     function("tan", 1..=1, |args, budget| approximate(&args[0], budget, f64::tan)),
 ];
-
-pub(super) fn constant(name: &str) -> Option<Value> {
-    static PI: LazyLock<Option<Value>> =
-        LazyLock::new(|| Value::decimal("3.1415926535897932384626433832795028841972"));
-    static E: LazyLock<Option<Value>> =
-        LazyLock::new(|| Value::decimal("2.7182818284590452353602874713526624977572"));
-    match name {
-        "pi" => PI.clone(),
-        "e" => E.clone(),
-        _ => None,
-    }
-}
-
-/// Reads a decimal with an optional sign and exponent, if it is within the size limit.
-pub(super) fn parse(text: &str) -> Option<BigRational> {
-    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let exponent = i64::from(exponent.parse::<i32>().ok()?) - fraction.len() as i64;
-    check_size((mantissa.len() as u64 + exponent.unsigned_abs()) * 3).ok()?;
-    if !fraction.bytes().all(|digit| digit.is_ascii_digit()) {
-        return None;
-    }
-    let digits: BigInt = format!("{whole}{fraction}").parse().ok()?;
-    let scale = ten_to(exponent.unsigned_abs() as u32);
-    Some(if exponent < 0 { BigRational::new(digits, scale) } else { (digits * scale).into() })
-}
-
-fn ten_to(exponent: u32) -> BigInt {
-    BigInt::from(10).pow(exponent)
-}
-
-pub(super) fn bits(number: &BigRational) -> u64 {
-    number.numer().bits().max(number.denom().bits())
-}
-
-pub(super) fn check_size(bits: u64) -> Result<()> {
-    if bits > MAX_NUMBER_BITS {
-        fail(format!("a number needs more than {MAX_NUMBER_BITS} bits"))
-    } else {
-        Ok(())
-    }
-}
-
-/// The steps that multiplying or printing a number takes.
-pub(super) fn weight(number: &BigRational) -> usize {
-    let words = bits(number) as usize / 64;
-    1 + words + words * words / 32
-}
-
-/// The steps that a greatest common divisor takes.
-pub(super) fn reduction_steps(bits: u64) -> usize {
-    (bits + bits * bits / 1024) as usize
-}
-
-pub(super) fn power(
-    base: &BigRational,
-    exponent: &BigRational,
-    budget: &mut Budget,
-) -> Result<BigRational> {
-    if base.is_zero() && exponent.is_negative() {
-        return fail("division by zero");
-    }
-    let times = exponent.numer().abs().to_u32().unwrap_or(u32::MAX);
-    if bits(base) > 1 {
-        check_size((bits(base) - 1) * u64::from(times))?;
-    }
-    let raised: BigRational = Pow::pow(base, exponent.numer());
-    match exponent.denom().to_u32() {
-        Some(1) => Ok(raised),
-        Some(degree @ ..=MAX_ROOT) => root(&raised, degree, budget),
-        _ => fail(format!("an exponent's denominator may be at most {MAX_ROOT}; use exp and log")),
-    }
-}
-
-fn root(number: &BigRational, degree: u32, budget: &mut Budget) -> Result<BigRational> {
-    if number.is_negative() {
-        return fail("a negative number has no root here");
-    }
-    budget.spend(reduction_steps(2 * bits(number) + u64::from(ROOT_PLACES * degree)))?;
-    let exact =
-        BigRational::new_raw(number.numer().nth_root(degree), number.denom().nth_root(degree));
-    if Pow::pow(exact.numer(), degree) == *number.numer()
-        && Pow::pow(exact.denom(), degree) == *number.denom()
-    {
-        return Ok(exact);
-    }
-    let scaled = number.numer() * ten_to(ROOT_PLACES * degree) / number.denom();
-    Ok(BigRational::new(scaled.nth_root(degree), ten_to(ROOT_PLACES)))
-}
 
 fn pow(args: &[Value], budget: &mut Budget) -> Result<Value> {
     let [base, exponent, modulus] = args else {

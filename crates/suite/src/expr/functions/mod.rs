@@ -1,16 +1,22 @@
-//! The table of functions.
+//! The table of functions and constants.
+
+mod dates;
+mod numbers;
+mod sequences;
+mod strings;
 
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 use pi_eval_core::text::suggest;
 
-use super::eval::Budget;
-use super::{ExprError, Result, Value, dates, fail, numbers, sequences, strings};
+use super::budget::Budget;
+use super::{ExprError, Result, Value, fail};
 
 type Body = fn(&[Value], &mut Budget) -> Result<Value>;
 
 /// The upper bound of a function that takes any number of arguments.
-pub(super) const MANY: usize = usize::MAX;
+const MANY: usize = usize::MAX;
 
 #[derive(Debug)]
 pub(super) struct Function {
@@ -20,11 +26,7 @@ pub(super) struct Function {
 }
 
 /// A body may index as many arguments as the range starts with: the parser has counted them.
-pub(super) const fn function(
-    name: &'static str,
-    arguments: RangeInclusive<usize>,
-    body: Body,
-) -> Function {
+const fn function(name: &'static str, arguments: RangeInclusive<usize>, body: Body) -> Function {
     Function { name, arguments, body }
 }
 
@@ -41,6 +43,18 @@ pub(super) fn named(name: &str) -> Result<&'static Function> {
             nearest.map(|nearest| format!("; did you mean `{nearest}`?")).unwrap_or_default();
         ExprError(format!("there is no function `{name}`{hint}"))
     })
+}
+
+pub(super) fn constant(name: &str) -> Option<Value> {
+    static PI: LazyLock<Option<Value>> =
+        LazyLock::new(|| Value::decimal("3.1415926535897932384626433832795028841972"));
+    static E: LazyLock<Option<Value>> =
+        LazyLock::new(|| Value::decimal("2.7182818284590452353602874713526624977572"));
+    match name {
+        "pi" => PI.clone(),
+        "e" => E.clone(),
+        _ => None,
+    }
 }
 
 impl Function {
@@ -62,7 +76,7 @@ impl Function {
 }
 
 /// The values of `f(a, b, c)` or of `f([a, b, c])`.
-pub(super) fn spread(arguments: &[Value]) -> Result<Vec<Value>> {
+fn spread(arguments: &[Value]) -> Result<Vec<Value>> {
     match arguments {
         [only @ (Value::List(_) | Value::Text(_))] => only.items(),
         several => Ok(several.to_vec()),

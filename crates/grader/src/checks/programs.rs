@@ -1,0 +1,54 @@
+//! `command` and `oracle`: a program decides.
+
+use pi_eval_core::{Grade, GraderError};
+
+use super::{Check, Reply};
+use crate::program::{Oracle, Program};
+use crate::response::Examples;
+use crate::spec::{Spec, SpecError};
+
+const COMMAND_SECONDS: f64 = 30.0;
+
+#[derive(Debug)]
+pub(super) struct Command {
+    program: Program,
+    expected: Option<String>,
+}
+
+impl Command {
+    pub fn new(spec: &Spec) -> Result<Self, SpecError> {
+        let expected = spec.expected().map(str::to_owned);
+        Ok(Self { program: Program::new(spec, COMMAND_SECONDS)?, expected })
+    }
+}
+
+impl Check for Command {
+    fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
+        let runner = reply.runner.ok_or_else(|| {
+            GraderError::new("this grader runs a program; pass it through `suite::in_sandbox`")
+        })?;
+        runner.grade(&self.program, reply.text, self.expected.as_deref())
+    }
+
+    fn runs_programs(&self) -> bool {
+        true
+    }
+}
+
+impl<T: Oracle> Check for T {
+    fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
+        Oracle::grade(self, reply.text)
+    }
+
+    fn examples(&self) -> Examples {
+        Oracle::examples(self)
+    }
+
+    fn runs_programs(&self) -> bool {
+        true
+    }
+
+    fn as_oracle(&self) -> Option<&dyn Oracle> {
+        Some(self)
+    }
+}
