@@ -37,4 +37,3 @@ pub use sandbox::{Sandbox, Unavailable, opt_out};
 pub use toolchains::search_path;
 pub use tree::Tree;
 pub use view::View;
-pub use watchdog::Watched;

@@ -46,7 +46,7 @@ static WATCHDOG: LazyLock<Option<ChildStdin>> = LazyLock::new(|| {
 
 /// A process group or a folder that the watchdog knows of, until this is dropped.
 #[derive(Debug)]
-pub struct Watched(String);
+pub(crate) struct Watched(String);
 
 impl Watched {
     /// `scratch` is a folder to remove along with the group.
