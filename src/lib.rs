@@ -24,54 +24,22 @@
 #![warn(missing_docs)]
 
 #[cfg(feature = "run")]
-mod audit;
-#[cfg(feature = "run")]
-mod clusters;
-#[cfg(feature = "run")]
-mod compare;
-#[cfg(feature = "run")]
-mod composite;
-#[cfg(feature = "run")]
-mod detail;
-#[cfg(feature = "run")]
-mod init;
-#[cfg(feature = "run")]
-mod job;
-#[cfg(feature = "run")]
-mod mark;
-#[cfg(feature = "run")]
-mod plan;
-#[cfg(feature = "run")]
+mod pipeline;
+#[cfg(feature = "prereg")]
 pub mod prereg;
-#[cfg(feature = "run")]
-mod resolve;
-#[cfg(feature = "run")]
-mod run;
-#[cfg(feature = "run")]
-mod session;
-#[cfg(feature = "run")]
-mod show;
-#[cfg(feature = "run")]
-mod summary;
 
 pub use pi_eval_core::{Diagnostic, Error};
-#[cfg(feature = "run")]
-pub use {
-    audit::audit,
-    compare::{Criteria, Requirement, compare},
-    composite::connect,
-    init::init,
-    job::{DEFAULT_REPS, Job},
-    pi_eval_debate as debate, pi_eval_gate as gate, pi_eval_hooks as hooks,
-    pi_eval_import as import, pi_eval_report as report, pi_eval_review as review,
-    pi_eval_runner as runner,
-    plan::{Question, plan, plan_from_assumptions},
-    resolve::resolve,
-    run::{collect_shard, dry_run, grade, noise, preflight, run},
-    session::require_sandbox,
-    show::{list_runs, show_run},
-};
+#[cfg(feature = "debate")]
+pub use pi_eval_debate as debate;
+#[cfg(feature = "review")]
+pub use pi_eval_review as review;
+#[cfg(feature = "gate")]
+pub use {pi_eval_gate as gate, pi_eval_hooks as hooks};
 pub use {
     pi_eval_grader as grader, pi_eval_process as sandbox, pi_eval_stats as stats,
     pi_eval_suite as suite,
+};
+#[cfg(feature = "run")]
+pub use {
+    pi_eval_import as import, pi_eval_report as report, pi_eval_runner as runner, pipeline::*,
 };

@@ -3,15 +3,16 @@
 use std::path::Path;
 
 use pi_eval::report::{MergeReport, Report, RunReport, Status, ValidateReport};
-use pi_eval::runner::config::{BackendKind, Project};
-use pi_eval::runner::{AnswerFile, Listener, Source, Store};
+use pi_eval::runner::config::{Project, Settings};
+use pi_eval::runner::{AnswerFile, Source, Store};
 use pi_eval::stats::{Assumptions, Error as StatsError, Rule};
 use pi_eval::suite::Suite;
 use pi_eval::{Criteria, Error, Job, Question, Requirement};
 
-use crate::args::{CollectArgs, Command, CompareArgs, JobArgs, PlanArgs, RunArgs, Sources};
+use crate::args::{CollectArgs, CompareArgs, JobArgs, PlanArgs, RunArgs, Sources};
+use crate::line::Command;
 use crate::output::Output;
-use crate::progress::Progress;
+use crate::progress::with_progress;
 use crate::workspace::{Workspace, kept, with_warnings_told};
 
 pub fn dispatch(command: Command, output: &Output) -> Result<Status, Error> {
@@ -140,16 +141,11 @@ fn collect<R: Report>(
     })
 }
 
-pub fn with_progress<R>(work: impl FnOnce(Listener) -> R) -> R {
-    let progress = Progress::new();
-    work(&|event| progress.hear(event))
-}
-
 fn audit(configs: &[String], sources: &Sources) -> Result<impl Report, Error> {
     let workspace = Workspace::find(&sources.store)?;
     let (suite, mut sides) = workspace.suite_and_sides(&sources.suite, configs)?;
     // With no names, the project's live configs are met as runs in the store.
-    let is_recorded = |side: &Source| matches!(side, Source::Config(c) if c.settings.backend == BackendKind::Recorded);
+    let is_recorded = |side: &Source| matches!(side, Source::Config(c) if matches!(c.settings, Settings::Recorded(_)));
     sides.retain(|side| !configs.is_empty() || is_recorded(side));
     pi_eval::audit(
         Job { options: workspace.reading(), ..Job::new(&suite, sides) },

@@ -7,6 +7,7 @@ mod debate;
 mod gate;
 mod hook;
 mod import;
+mod line;
 mod manual;
 mod output;
 mod prereg;
@@ -19,7 +20,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use self::args::Cli;
+use self::line::Cli;
 use self::output::Output;
 
 /// Replies are parsed on one thread and freed on another, which the system allocator does slowly.

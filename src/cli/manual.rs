@@ -7,7 +7,7 @@ use clap_complete::Shell;
 use pi_eval::Error;
 use pi_eval::report::Status;
 
-use crate::args::Cli;
+use crate::line::Cli;
 use crate::output::print_bytes;
 
 pub fn completions(shell: Shell) -> Status {

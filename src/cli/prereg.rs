@@ -8,8 +8,8 @@ use pi_eval::{Error, prereg};
 use rust_decimal::Decimal;
 
 use crate::args::dollars;
-use crate::commands::with_progress;
 use crate::output::Output;
+use crate::progress::with_progress;
 use crate::workspace::interrupt_on_ctrl_c;
 
 #[derive(Debug, clap::Subcommand)]

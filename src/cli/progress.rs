@@ -113,3 +113,8 @@ impl Drop for Progress {
         self.bar.get().into_iter().flatten().for_each(ProgressBar::finish_and_clear);
     }
 }
+
+pub fn with_progress<R>(work: impl FnOnce(pi_eval::runner::Listener) -> R) -> R {
+    let progress = Progress::new();
+    work(&|event| progress.hear(event))
+}

@@ -91,10 +91,11 @@ impl Target {
             let value = word.rsplit_once('=').map(|(_, value)| value).or(word.strip_prefix("-o"));
             is_this(word.as_ref()) || value.is_some_and(|value| is_this(value.as_ref()))
         };
-        let project = Project::find().ok().flatten().unwrap_or_default();
+        let (configs, suite) =
+            Project::find().ok().flatten().map(|it| (it.configs, it.suite)).unwrap_or_default();
         let named = words().filter_map(|word| Config::named(&word, None, Path::new("")).ok()?);
-        let configs = Vec::from_iter(project.configs.into_iter().chain(named));
-        let suites = project.suite.into_iter().chain(values_of("--suite", None).map(PathBuf::from));
+        let configs = Vec::from_iter(configs.into_iter().chain(named));
+        let suites = suite.into_iter().chain(values_of("--suite", None).map(PathBuf::from));
         let inputs = Vec::from_iter(configs.iter().flat_map(files_read_by).chain(suites));
         let is_data =
             || self.start().is_some_and(|start| !start.is_empty() && !is_a_report(&start));

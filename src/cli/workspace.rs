@@ -11,8 +11,8 @@ use pi_eval::suite::{LoadOptions, Suite};
 use pi_eval::{Error, Job};
 
 use crate::args::{JobArgs, NamedSuite, StoreArg, SuiteArgs};
-use crate::commands::with_progress;
 use crate::output::tell;
+use crate::progress::with_progress;
 use crate::target::{self, Target};
 
 /// The exit code of a program that Ctrl-C ends, by convention.

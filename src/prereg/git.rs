@@ -1,8 +1,8 @@
 //! What git's history says of a lock and its log. Nothing here changes a repository.
 
+use pi_eval_process::git::Git;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use serde::Serialize;
 
@@ -51,8 +51,6 @@ fn log(file: &Path, options: &[&str]) -> Option<String> {
 }
 
 fn git(dir: &Path, arguments: &[&str], file: Option<&OsStr>) -> Option<String> {
-    let mut command = Command::new("git");
-    command.current_dir(dir).arg("--literal-pathspecs").args(arguments).args(file);
-    let output = command.output().ok().filter(|output| output.status.success())?;
-    Some(unix_lines(&String::from_utf8_lossy(&output.stdout)))
+    let git = Git::new(dir).args(["--literal-pathspecs"]).args(arguments).args(file);
+    Some(unix_lines(&String::from_utf8_lossy(&git.bytes().ok()?)))
 }

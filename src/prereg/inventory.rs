@@ -14,7 +14,8 @@ use super::digest::{self, Digests};
 use super::file_error;
 use super::place::Place;
 use super::study::{Study, beside};
-use crate::{Error, composite};
+use crate::Error;
+use crate::pipeline::composite;
 
 /// What tools leave in a folder by themselves.
 const CLUTTER: [&str; 4] = [".git", ".pi-eval", "__pycache__", ".DS_Store"];
@@ -114,10 +115,9 @@ impl Taker<'_> {
     fn config(&mut self, config: &Config) -> Result<(), Error> {
         let own_file = config.file().filter(|file| !file.ends_with(Project::FILE));
         own_file.map_or(Ok(()), |file| self.file(file))?;
-        let parts = composite::parts(config)?;
-        parts.files.iter().try_for_each(|file| self.file(file))?;
-        if let Some(digest) = parts.built_in {
-            self.setting(format!("the rules of config `{}`", config.name), &digest.into());
+        if let Some(parts) = composite::parts(config)? {
+            parts.files.iter().try_for_each(|file| self.file(file))?;
+            self.setting(format!("the rules of config `{}`", config.name), &parts.built_in.into());
         }
         let Value::Object(settings) = digest::json(&config.settings) else { return Ok(()) };
         for (key, value) in settings.iter().filter(|(_, value)| !value.is_null()) {

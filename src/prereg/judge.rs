@@ -9,10 +9,10 @@ use super::digest;
 use super::prediction::{self, Figures, Judged, SCORED, SCORED_BY_SIDE};
 use super::study::Study;
 use crate::Error;
-use crate::compare::stats_options;
-use crate::mark::grade_at;
-use crate::session::Session;
-use crate::summary::pass_or_fail;
+use crate::pipeline::compare::stats_options;
+use crate::pipeline::mark::grade_at;
+use crate::pipeline::session::Session;
+use crate::pipeline::summary::pass_or_fail;
 
 /// The steps from "every missing reply favours B" to "every one favours A".
 const STEPS: usize = 16;

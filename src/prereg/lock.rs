@@ -1,24 +1,17 @@
-//! The lock file, and the command that writes it.
-
-use std::path::Path;
+//! The lock file.
 
 use jiff::Timestamp;
 use pi_eval_core::file::read_text;
-use pi_eval_report::DryRun;
 use pi_eval_report::words::some_of;
-use pi_eval_runner::Options;
 use pi_eval_stats::{Backing, Rule};
 use serde::{Deserialize, Serialize};
 
 use super::git::{self, Commit};
 use super::inventory::Inventory;
-use super::log::Log;
 use super::place::Place;
-use super::plan::Prediction;
-use super::replies::Replies;
-use super::report::LockReport;
+use super::prediction::Prediction;
 use super::study::Study;
-use super::{PI_EVAL, digest, file_error, refuse};
+use super::{PI_EVAL, digest, refuse};
 use crate::Error;
 
 const FORMAT: &str = "pi-eval-lock";
@@ -68,64 +61,8 @@ pub struct Amended {
     pub reason: Option<String>,
 }
 
-/// Locks the plan in this file. If another lock is or was there, the new one is an amendment that shows
-/// it. With nothing changed and no `reason`, the old lock stays.
-pub fn lock(plan: &Path, reason: Option<String>) -> Result<LockReport, Error> {
-    let place = Place::of(plan)?;
-    let study = Study::load(&place)?;
-    study.plan.check()?;
-    let covers = Inventory::take(&place, &study, None)?;
-    // This proves the suite and refuses sides that are the same. No stored reply has an empty purpose.
-    let options =
-        Options { store: place.usual_store(), purpose: Some(String::new()), ..Options::default() };
-    let needs = crate::dry_run(study.job(study.live(), &options, &|_| {}))?;
-
-    let file = place.lock_file();
-    let (text, is_new) = match previous(&place)? {
-        Some((text, old)) if reason.is_none() && old.verify(&place).is_ok() => (text, false),
-        old => {
-            let amends =
-                old.map(|(_, old)| old.amended(&place, &study, &covers, reason)).transpose()?;
-            (Lock::new(&study, covers, amends.unwrap_or_default()).text(), true)
-        }
-    };
-    let lock = Lock::parse(&place, &text)?;
-    std::fs::write(&file, text).map_err(file_error(&file))?;
-    Ok(LockReport {
-        file: place.show(&file),
-        is_new,
-        commit: Lock::commit(&place).ok(),
-        covered_files: lock.covers.files.len(),
-        calls: needs.calls,
-        unpriced: unpriced(&lock, needs),
-        lock,
-    })
-}
-
-fn unpriced(lock: &Lock, needs: DryRun) -> Vec<String> {
-    let is_read = |letter: &str| {
-        let figures = ["cost_ratio".to_owned(), format!("{letter}.cost_")];
-        lock.predictions.iter().any(|p| figures.iter().any(|figure| p.holds_if.contains(figure)))
-    };
-    let sides = needs.sides.into_iter().zip(["a", "b"]);
-    let unpriced = sides.filter(|(side, letter)| side.input_usd.is_none() && is_read(letter));
-    unpriced.map(|(side, _)| side.name).collect()
-}
-
-/// The lock in force with its text. One that was deleted or edited is found in git's history.
-fn previous(place: &Place) -> Result<Option<(String, Lock)>, Error> {
-    let file = place.lock_file();
-    let parse = |text: String| Lock::parse(place, &text).map(|lock| (text, lock));
-    let present = file.exists().then(|| parse(read_text(&file)?));
-    let committed = || git::text_in(&git::last_commit(&file)?.id, &file).map(parse);
-    match present {
-        Some(Ok(found)) => Ok(Some(found)),
-        damaged => committed().or(damaged).transpose(),
-    }
-}
-
 impl Lock {
-    fn new(study: &Study, covers: Inventory, amends: Vec<Amended>) -> Self {
+    pub(super) fn new(study: &Study, covers: Inventory, amends: Vec<Amended>) -> Self {
         Self {
             format: FORMAT.to_owned(),
             version: VERSION,
@@ -140,7 +77,7 @@ impl Lock {
         }
     }
 
-    fn text(&self) -> String {
+    pub(super) fn text(&self) -> String {
         digest::sign(&(serde_json::to_string_pretty(self).unwrap_or_default() + "\n"))
     }
 
@@ -155,7 +92,7 @@ impl Lock {
         Self::parse(place, &read_text(&file)?)
     }
 
-    fn parse(place: &Place, text: &str) -> Result<Self, Error> {
+    pub(super) fn parse(place: &Place, text: &str) -> Result<Self, Error> {
         let name = place.show(&place.lock_file());
         let json = serde_json::from_str::<serde_json::Value>(text).unwrap_or_default();
         if json["version"].as_u64() > Some(VERSION.into()) {
@@ -208,7 +145,7 @@ impl Lock {
 
     /// The rule as it stood at the time. Under version 1 the default was strict, and a winner needed a
     /// confirmation in place of an interval.
-    fn rule_for(&self, study: &Study) -> (Rule, Backing) {
+    pub(super) fn rule_for(&self, study: &Study) -> (Rule, Backing) {
         match (self.rule, &study.plan.written.rule) {
             (Some(rule), _) => (rule, Backing::Interval),
             (None, Some(_)) => (study.criteria.rule, Backing::Confirmation),
@@ -219,29 +156,5 @@ impl Lock {
     /// The text that the store keeps this lock's replies under.
     pub(super) fn purpose(&self) -> String {
         format!("prereg {}", self.id)
-    }
-
-    /// This lock and those before it, as its replacement lists them.
-    fn amended(
-        mut self,
-        place: &Place,
-        study: &Study,
-        now: &Inventory,
-        reason: Option<String>,
-    ) -> Result<Vec<Amended>, Error> {
-        let logged = Log::read(place)?.attempts.iter().any(|a| a.lock == self.id && a.drew);
-        let stored = Replies::find(&place.usual_store(), &self)?.seal()?.replies > 0;
-        let (mut changes, rule) = (self.covers.changes(now), study.criteria.rule);
-        changes.extend((self.rule_for(study).0 != rule).then(|| format!("the rule is now {rule}")));
-        self.amends.push(Amended {
-            changes,
-            results_seen: logged || stored,
-            id: self.id,
-            locked_at: self.locked_at,
-            question: self.question,
-            predictions: self.predictions,
-            reason,
-        });
-        Ok(self.amends)
     }
 }

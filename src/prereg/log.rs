@@ -8,9 +8,9 @@ use jiff::Timestamp;
 use pi_eval_runner::{Event, Listener};
 use serde::{Deserialize, Serialize};
 
+use super::digest::Digests;
 use super::judge::Finding;
 use super::place::Place;
-use super::replies::Seal;
 use super::{digest, file_error, git, refuse};
 use crate::Error;
 
@@ -182,4 +182,13 @@ impl<'a> Writer<'a> {
         };
         write().map_err(file_error(&self.place.log_file()))
     }
+}
+
+/// What a store held for a lock when an attempt ended.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Seal {
+    /// Failed calls do not count: to make them again is no second draw.
+    pub replies: usize,
+    /// By path in the store.
+    pub files: Digests,
 }

@@ -9,6 +9,7 @@ mod git;
 mod inventory;
 mod judge;
 mod lock;
+mod locking;
 mod log;
 mod place;
 mod plan;
@@ -23,14 +24,14 @@ use std::fmt::Display;
 
 use pi_eval_core::Refusal;
 use pi_eval_core::evidence::Check;
-use pi_eval_runner::{self as runner};
 
 pub use self::analysis::Analysis;
 pub use self::drift::Drift;
 pub use self::git::Commit;
-pub use self::lock::{Amended, Lock, lock};
-pub use self::plan::Prediction;
+pub use self::lock::{Amended, Lock};
+pub use self::locking::lock;
 pub use self::prediction::Judged;
+pub use self::prediction::Prediction;
 pub use self::report::{AttemptSummary, LockReport, StudyReport};
 pub use self::run::{check, run};
 use crate::Error;
@@ -47,7 +48,7 @@ fn refuse(
     remedy: impl Display,
 ) -> Error {
     let check = Check::mismatch(part, asked, found, remedy);
-    runner::Error::from(Refusal::of(&plan.typed.display().to_string(), check)).into()
+    Refusal::of(&plan.typed.display().to_string(), check).into()
 }
 
 /// The error for a file that the system will not read or write.

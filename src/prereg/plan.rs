@@ -3,15 +3,15 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use pi_eval_config::TomlSource;
 use pi_eval_core::file::read_text;
 use pi_eval_runner::MAX_REPS;
-use pi_eval_runner::config::TomlSource;
 use pi_eval_stats::{DEFAULT_SEED, Rule};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeTable, Deserializer};
 
-use super::prediction;
+use super::prediction::{self, Prediction};
 use crate::{Criteria, DEFAULT_REPS, Error};
 
 const KEYS: [&str; 13] = [
@@ -29,15 +29,6 @@ const KEYS: [&str; 13] = [
     "inputs",
     "predictions",
 ];
-
-/// A claim, and the test that decides it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Prediction {
-    /// The claim, in words.
-    pub claim: String,
-    /// An expression over the comparison's figures.
-    pub holds_if: String,
-}
 
 #[derive(Deserialize)]
 pub(super) struct Written {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::digest;
-use super::plan::Prediction;
+
 use crate::Criteria;
 
 /// Figures of the comparison that follow from the scores.
@@ -61,6 +61,15 @@ const WORDS: [&str; 10] = [
 
 /// Figures by their path in the comparison's JSON.
 pub(super) type Figures = BTreeMap<String, Json>;
+
+/// A claim, and the test that decides it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Prediction {
+    /// The claim, in words.
+    pub claim: String,
+    /// An expression over the comparison's figures.
+    pub holds_if: String,
+}
 
 /// What became of a prediction.
 #[derive(Debug, Clone, Serialize, Deserialize)]

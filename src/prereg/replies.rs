@@ -2,28 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
+use pi_eval_core::Reply;
 use pi_eval_core::evidence::{Attestation, Resolved};
 use pi_eval_report::words::some_of;
 use pi_eval_runner::backend::{Backend, BoxFuture, Failure, FailureKind};
 use pi_eval_runner::config::Config;
-use pi_eval_runner::{self as runner, Caller, Reply, Request, Run, Source, Store};
-use serde::{Deserialize, Serialize};
+use pi_eval_runner::{self as runner, Caller, Request, Run, Source, Store};
 
-use super::digest::{self, Digests};
+use super::digest;
 use super::lock::{AMEND, Lock};
-use super::log::Attempt;
+use super::log::{Attempt, Seal};
 use super::place::Place;
 use super::{file_error, refuse};
 use crate::Error;
-
-/// What a store held for a lock when an attempt ended.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Seal {
-    /// Failed calls do not count: to make them again is no second draw.
-    pub replies: usize,
-    /// By path in the store.
-    pub files: Digests,
-}
 
 pub(super) struct Replies {
     store: PathBuf,
@@ -97,7 +88,7 @@ impl Replies {
     pub fn offline(&self, configs: &[Config]) -> Result<Vec<Source>, Error> {
         let side = |config: &Config| {
             let backend = Offline { name: config.name.clone(), run: self.run_of(config).cloned() };
-            Ok(Source::Custom(crate::composite::as_whole(config)?, Box::new(backend)))
+            Ok(Source::Custom(crate::pipeline::composite::as_whole(config)?, Box::new(backend)))
         };
         configs.iter().map(side).collect()
     }

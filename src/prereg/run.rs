@@ -19,7 +19,7 @@ use super::report::{AttemptSummary, StudyReport, tally};
 use super::study::Study;
 use super::{PI_EVAL, refuse};
 use crate::Error;
-use crate::session::Session;
+use crate::pipeline::session::Session;
 
 /// Runs a locked plan, or goes on with it, and logs the attempt. Once the predictions are judged, no
 /// more replies are collected.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pi_eval_runner::config::{BackendKind, Config, Project};
+use pi_eval_runner::config::{Config, Project, Settings};
 use pi_eval_runner::{Listener, Options, Source};
 use pi_eval_suite::{LoadOptions, Suite, built_in_names};
 use toml::Spanned;
@@ -78,7 +78,7 @@ fn config(
         !in_project && (path.exists() || Path::new(name).extension() == Some("toml".as_ref()));
     let argument = if is_path { path.display().to_string() } else { name.clone() };
     match crate::resolve(&argument, project, &place.usual_store()) {
-        Ok(Source::Config(config)) if config.settings.backend != BackendKind::Recorded => {
+        Ok(Source::Config(config)) if !matches!(config.settings, Settings::Recorded(_)) => {
             Ok(config)
         }
         Ok(_) => Err(refuse(

@@ -125,19 +125,3 @@ fn the_project_is_found_from_a_folder_below_it() {
     let status = scratch.command(&["run", "it"]).current_dir(scratch.path("deep/down")).status();
     assert!(status.unwrap().success());
 }
-
-#[test]
-fn the_config_schemas_are_current() {
-    use pi_eval::runner::config::{Project, Settings};
-    for (name, schema) in [("config", Settings::schema()), ("project", Project::schema())] {
-        let path = format!("{}/schemas/{name}.schema.json", env!("CARGO_MANIFEST_DIR"));
-        let current = format!("{schema:#}\n");
-        if std::env::var_os("UPDATE_GENERATED").is_some() {
-            std::fs::write(&path, &current).unwrap();
-        }
-        assert!(
-            std::fs::read_to_string(&path).unwrap() == current,
-            "{path} is stale: run with UPDATE_GENERATED=1"
-        );
-    }
-}

@@ -6,6 +6,7 @@ mod support;
 mod bad_input;
 mod compare;
 mod decisions;
+mod generated;
 mod grading;
 mod outcomes;
 mod pace;

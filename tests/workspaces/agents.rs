@@ -167,7 +167,7 @@ fn a_caller_can_take_several_turns_in_one_copy() {
     let suite = Suite::load(&scratch.path("suite"), &LoadOptions::default()).unwrap();
     let config = Config::load(&scratch.path("it.toml")).unwrap();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    let config = config.for_tasks(&suite.tasks, &Options::default());
+    let config = Options::default().fit(config, &suite.tasks);
     let line = Exchange::new(1, None).open(&config).unwrap();
     let diff = runtime.block_on(async {
         let start = suite.tasks[0].workspace().unwrap().start.clone();

@@ -108,3 +108,48 @@ impl Attestation {
         self.checks.into_iter().map(named)
     }
 }
+
+/// The evidence for one side.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct SideEvidence {
+    /// The side's name.
+    pub name: String,
+    /// Whether its replies come from files of answers.
+    pub recorded: bool,
+    /// The stored run that holds its replies, if any does.
+    pub run: Option<String>,
+    /// Tells that run from all others, in any store.
+    #[serde(skip)]
+    pub stamp: Option<String>,
+    /// The model that its config named.
+    #[serde(skip)]
+    pub asked: Option<String>,
+    /// The model that answered, unless the config declares it under `served_as`.
+    #[serde(skip)]
+    pub served: Option<String>,
+    /// What identifies the weights, on a server of the user's own.
+    #[serde(skip)]
+    pub weights: Option<Value>,
+    /// All that shapes its replies.
+    pub settings: Resolved,
+    /// Its checks.
+    pub checks: Vec<Check>,
+}
+
+/// The evidence for all sides of a run that was not refused.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Preflight {
+    /// Each side's evidence.
+    pub sides: Vec<SideEvidence>,
+    /// The settings in which the sides differ.
+    pub differences: Vec<Difference>,
+}
+
+/// A setting that is not the same on all sides.
+#[derive(Debug, Clone, Serialize)]
+pub struct Difference {
+    /// The setting.
+    pub setting: String,
+    /// Its value on each side; null where it is unset.
+    pub values: Vec<Value>,
+}

@@ -9,18 +9,25 @@ pub mod file;
 pub mod grade;
 mod message;
 mod outcome;
+mod reply;
 pub mod secrets;
 mod status;
+pub mod stored;
 mod template;
 pub mod text;
+mod thinking;
+mod usage;
 
 pub use diagnostic::{Diagnostic, LoadError, Severity};
 pub use error::{Error, Refusal};
 pub use grade::{Grade, GraderError};
 pub use message::{Message, Role, Tool, ToolCall};
 pub use outcome::Outcome;
+pub use reply::{FirstGrade, Reply, Work};
 pub use status::Status;
-pub use template::Template;
+pub use template::{Placeholder, Template};
+pub use thinking::Thinking;
+pub use usage::{Spend, Tab, Usage};
 
 /// A regular expression that is part of the program. It is compiled on first use.
 #[macro_export]

@@ -4,6 +4,9 @@ use std::borrow::Cow;
 
 use crate::text::slug;
 
+const SINGLE: [&str; 2] = ["{", "}"];
+const DOUBLE: [&str; 2] = ["{{", "}}"];
+
 /// Text with `{column}` in it or, where braces are needed as text, `{{column}}`.
 #[derive(Clone, Debug)]
 pub struct Template(Vec<Part>);
@@ -15,11 +18,31 @@ enum Part {
     Column(String),
 }
 
+/// A name in braces, which may be meant as a placeholder.
+#[derive(Clone, Copy, Debug)]
+pub struct Placeholder<'a> {
+    /// The name.
+    pub name: &'a str,
+    /// All the text before it.
+    pub before: &'a str,
+    /// Whether it has spaces inside single braces, as code has.
+    pub is_loose: bool,
+}
+
 impl Template {
     /// Any text is a template, though it may name no column.
     pub fn parse(source: &str) -> Template {
-        let doubled = Template::split(source, "{{", "}}");
-        if doubled.names().next().is_some() { doubled } else { Template::split(source, "{", "}") }
+        let doubled = Template::scan(source, &[DOUBLE], |_| true);
+        if doubled.names().next().is_some() {
+            doubled
+        } else {
+            Template::scan(source, &[SINGLE], |_| true)
+        }
+    }
+
+    /// Text in which both spellings may stand, and in which only what is `accepted` is filled in.
+    pub fn parse_where(source: &str, accepted: impl Fn(Placeholder) -> bool) -> Template {
+        Template::scan(source, &[DOUBLE, SINGLE], accepted)
     }
 
     /// Turns `\n` into a line break, which a shell does not do, unless it starts a LaTeX command such as `\neq`.
@@ -41,24 +64,42 @@ impl Template {
         text
     }
 
-    fn split(source: &str, open: &str, close: &str) -> Template {
-        let is_name = |name: &str| {
-            name.starts_with(|first: char| first.is_alphabetic() || first == '_')
-                && name.chars().all(|letter| {
-                    letter.is_alphanumeric() || matches!(letter, '_' | ' ' | '-' | '.')
-                })
-        };
-        let mut pieces = source.split(open);
-        let mut parts: Vec<Part> =
-            pieces.next().map(|text| Part::Text(text.to_owned())).into_iter().collect();
-        for piece in pieces {
-            match piece.split_once(close).filter(|(name, _)| is_name(name.trim())) {
-                Some((name, text)) => parts
-                    .extend([Part::Column(name.trim().to_owned()), Part::Text(text.to_owned())]),
-                None => parts.push(Part::Text(format!("{open}{piece}"))),
+    /// The last of the `spellings` must open with the start of all the others.
+    fn scan(
+        source: &str,
+        spellings: &[[&str; 2]],
+        accepted: impl Fn(Placeholder) -> bool,
+    ) -> Template {
+        let opening = spellings.last().map_or("{", |[open, _]| open);
+        let (mut parts, mut text_from, mut from) = (Vec::new(), 0, 0);
+        while let Some(start) = source[from..].find(opening).map(|at| from + at) {
+            let read = |[open, close]: &[&str; 2]| {
+                let inside = source[start..].strip_prefix(open)?;
+                let (typed, after) = inside.split_at(inside.find(['{', '}'])?);
+                let (name, end) = (typed.trim(), source.len() - after.strip_prefix(close)?.len());
+                let is_loose = *open == SINGLE[0] && name != typed;
+                let found = Placeholder { name, before: &source[..start], is_loose };
+                (is_name(name) && accepted(found)).then_some((name, end))
+            };
+            from = start + opening.len();
+            if let Some((name, end)) = spellings.iter().find_map(read) {
+                parts.push(Part::Text(source[text_from..start].to_owned()));
+                parts.push(Part::Column(name.to_owned()));
+                (text_from, from) = (end, end);
             }
         }
+        parts.push(Part::Text(source[text_from..].to_owned()));
         Template(parts)
+    }
+
+    /// The column that is all of it, if one is.
+    pub fn sole_name(&self) -> Option<&str> {
+        match &self.0[..] {
+            [Part::Text(a), Part::Column(name), Part::Text(b)] if a.is_empty() && b.is_empty() => {
+                Some(name)
+            }
+            _ => None,
+        }
     }
 
     /// The columns that it names, in order.
@@ -87,4 +128,9 @@ impl Template {
         }
         prompt
     }
+}
+
+fn is_name(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_alphabetic() || first == '_')
+        && name.chars().all(|it| it.is_alphanumeric() || matches!(it, '_' | ' ' | '-' | '.'))
 }

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use pi_eval_core::evidence::{Attestation, Check, Resolved};
-use pi_eval_core::{Error, secrets};
-use pi_eval_runner::backend::{self, Backend, BoxFuture, Failure, Tab};
-use pi_eval_runner::config::Config;
-use pi_eval_runner::{Caller, Estimate, Exchange, Line, Outcome, Reply, Request};
+use pi_eval_core::{Error, Outcome, Reply, Tab, secrets};
+use pi_eval_runner::backend::{self, Backend, BoxFuture, Failure};
+use pi_eval_runner::config::{Config, Settings};
+use pi_eval_runner::{Caller, Composite, Estimate, Exchange, Line, Request};
 use pi_eval_suite::Task;
 use rust_decimal::Decimal;
 use serde_json::{Value, json};
@@ -18,10 +18,6 @@ use crate::record::Record;
 use crate::setup::{Connect, Format, RuleError, Rules};
 use crate::text::sources::{Source, SourceIndex};
 
-const KEYS: [&str; 5] = ["speakers", "style", "rounds", "personas", "sources"];
-/// Keys that other back ends share, and that here belong to each speaker.
-const SPEAKERS_KEYS: [&str; 6] =
-    ["model", "served_as", "thinking", "tools", "price", "allow_unverified"];
 /// Raised when the engine's prompts or rules change, so that older debates are not reused.
 const ENGINE: u32 = 2;
 /// For estimates: the bytes of a prompt beside its topic, turns and sources.
@@ -41,12 +37,11 @@ pub struct Parts {
 
 /// Reads all that a `backend = "debate"` config names.
 pub fn parts(config: &Config) -> Result<Parts, Error> {
-    backend::reject_unused_keys(config, &KEYS)?;
-    let (settings, dir) = (config.settings.clone(), config.path(""));
-    if let Some(key) = SPEAKERS_KEYS.iter().find(|key| !json!(config.settings)[key].is_null()) {
-        let message = format!("a debate has no `{key}` of its own");
-        return Err(config.invalid(key, message, "set it in each speaker's config"));
-    }
+    backend::reject_foreign_keys(config)?;
+    let Settings::Debate(settings) = config.settings.clone() else {
+        return Err(config.invalid("backend", "this is no debate", "write backend = \"debate\""));
+    };
+    let dir = config.path("");
     let names = settings.speakers.ok_or_else(|| config.lacks("speakers", r#"["one", "other"]"#))?;
     let speakers = names.iter().map(|name| config.referenced("speakers", name));
     let speakers = speakers.collect::<Result<Vec<_>, _>>()?;
@@ -72,7 +67,7 @@ pub fn backend(
     parts: Parts,
     exchange: &Exchange,
     connect: Connect,
-) -> Result<Box<dyn Backend>, Error> {
+) -> Result<Box<dyn Composite>, Error> {
     let Parts { speakers, digest: rules, format, sources, .. } = parts;
     let voices = speakers.iter().map(|config| connect(exchange, config));
     let voices = voices.collect::<Result<Vec<_>, _>>()?;
@@ -162,7 +157,9 @@ impl Backend for Debater {
         let remedy = "use tasks with one prompt and no tools";
         backend::needs_more_than_a_prompt(task, "a debate takes one prompt as its topic", remedy)
     }
+}
 
+impl Composite for Debater {
     fn lines(&self) -> &[Line] {
         &self.voices
     }
@@ -171,7 +168,7 @@ impl Backend for Debater {
         &mut self.voices
     }
 
-    fn estimate(&self, request: &Request) -> Option<Estimate> {
+    fn estimate(&self, request: &Request) -> Estimate {
         let style = &self.format.style;
         let sources = if self.library.is_empty() { 0 } else { style.source_chars };
         let turns = style.context_chars * if style.report_every.is_some() { 2 } else { 1 };
@@ -184,6 +181,6 @@ impl Backend for Debater {
             let worst = each.worst_case_usd.and_then(|usd| usd.checked_mul(calls.into()));
             sum.worst_case_usd = sum.worst_case_usd.zip(worst).and_then(|(a, b)| a.checked_add(b));
         }
-        Some(sum)
+        sum
     }
 }

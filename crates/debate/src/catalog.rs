@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use pi_eval_config::TomlSource;
 use pi_eval_core::Error;
 use pi_eval_core::file::read_text;
 use pi_eval_core::text::suggest;
-use pi_eval_runner::config::TomlSource;
 use serde::de::DeserializeOwned;
 
 macro_rules! built_in {

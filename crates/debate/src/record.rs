@@ -1,6 +1,6 @@
 //! What has happened in a debate. All else is derived from these events.
 
-use pi_eval_runner::{Spend, Usage};
+use pi_eval_core::{Spend, Usage};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 

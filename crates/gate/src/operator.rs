@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use pi_eval_config::GateSettings;
 use pi_eval_core::Error;
-use pi_eval_runner::config::GateSettings;
 use serde::Serialize;
 
 use crate::approval::WAIT_MINUTES;

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use pi_eval_config::GateSettings;
+use pi_eval_config::PROJECT_FILE;
 use pi_eval_core::LoadError;
 use pi_eval_process::git::Repo;
-use pi_eval_runner::config::{GateSettings, Project};
 
 use crate::state;
 
@@ -28,7 +29,7 @@ impl GatedProject {
         let main_tree = main_tree.filter(|dir| !folder.starts_with(dir));
         let (mut policy, mut fault, mut top) = (GateSettings::default(), None, None);
         for dir in folder.ancestors().chain(main_tree) {
-            let file = dir.join(Project::FILE);
+            let file = dir.join(PROJECT_FILE);
             match file.symlink_metadata().map(|_| GateSettings::load(&file)) {
                 Ok(Ok(outer)) if outer.is_armed() => policy.join(&outer),
                 Ok(Err(error)) => fault = Some(error),

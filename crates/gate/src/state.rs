@@ -5,8 +5,8 @@ use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use pi_eval_config::GateSettings;
 use pi_eval_hooks::Host;
-use pi_eval_runner::config::GateSettings;
 use serde::{Deserialize, Serialize};
 
 use crate::phrase::Grant;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use pi_eval_runner::Outcome;
+use pi_eval_core::Outcome;
 use rust_decimal::Decimal;
 use serde::Serialize;
 

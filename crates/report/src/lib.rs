@@ -9,10 +9,8 @@ mod html;
 mod inert;
 mod json;
 mod junit;
-mod markdown;
 mod model;
 mod page;
-mod terminal;
 mod text;
 
 use std::io::{self, Write};
@@ -52,7 +50,7 @@ pub trait Report: serde::Serialize {
         match format {
             Format::Text => out.write_all(self.text().as_bytes()),
             Format::Json => json::write(self, out),
-            Format::Markdown => out.write_all(markdown::render(&self.page()).as_bytes()),
+            Format::Markdown => out.write_all(self.page().markdown().as_bytes()),
             Format::Junit => junit::write(self, out),
             Format::Html => html::write(self, out),
             Format::Csv => csv::write(self.content(), out),

@@ -3,11 +3,13 @@
 
 use std::time::Duration;
 
+use pi_eval_config::ReviewSettings;
+use pi_eval_config::keys::ProgramSettings;
 use pi_eval_core::evidence::{Attestation, Check, Resolved};
-use pi_eval_core::{Error, pattern};
-use pi_eval_runner::backend::{Backend, BoxFuture, Failure, FailureKind, Tab};
-use pi_eval_runner::config::{Config, Project, ReviewSettings};
-use pi_eval_runner::{Caller, Estimate, Exchange, Folder, Line, Outcome, Reply, Request};
+use pi_eval_core::{Error, Outcome, Reply, Tab, pattern};
+use pi_eval_runner::backend::{Backend, BoxFuture, Failure, FailureKind};
+use pi_eval_runner::config::{Config, Project};
+use pi_eval_runner::{Caller, Composite, Estimate, Exchange, Folder, Line, Request};
 use pi_eval_suite::Task;
 use regex::Regex;
 use serde_json::json;
@@ -39,7 +41,8 @@ impl Parts {
     /// Reads all that the config names; `None` if it has no loop.
     pub fn of(config: &Config) -> Result<Option<Self>, Error> {
         let mut author = config.clone();
-        let (named, own) = (author.settings.reviewer.take(), author.settings.review.take());
+        let take = |it: &mut ProgramSettings| (it.reviewer.take(), it.review.take());
+        let (named, own) = author.settings.program_mut().map(take).unwrap_or_default();
         if named.is_none() && own.is_none() {
             return Ok(None);
         }
@@ -59,7 +62,7 @@ impl Parts {
     }
 
     /// The back end. Its author and reviewer are opened on `exchange`.
-    pub fn backend(self, exchange: &Exchange) -> Result<Box<dyn Backend>, Error> {
+    pub fn backend(self, exchange: &Exchange) -> Result<Box<dyn Composite>, Error> {
         let lines = [exchange.open(&self.author)?, exchange.open(&self.reviewer)?];
         let mut resolved = lines[0].resolved();
         let review = json!({"reviewer": lines[1].resolved(), "rules": self.digest()});
@@ -184,7 +187,9 @@ impl Backend for Reviewed {
     fn works_in_folders(&self) -> bool {
         self.lines[0].backend().works_in_folders()
     }
+}
 
+impl Composite for Reviewed {
     fn lines(&self) -> &[Line] {
         &self.lines
     }
@@ -194,7 +199,7 @@ impl Backend for Reviewed {
     }
 
     /// A turn and a review for each round, and a sweep.
-    fn estimate(&self, _: &Request) -> Option<Estimate> {
-        Some(Estimate { calls: 2 * self.rules.max_rounds + 2, ..Estimate::default() })
+    fn estimate(&self, _: &Request) -> Estimate {
+        Estimate { calls: 2 * self.rules.max_rounds + 2, ..Estimate::default() }
     }
 }

@@ -4,8 +4,8 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use pi_eval_config::CheckCommand;
 use pi_eval_process::Process;
-use pi_eval_runner::config::CheckCommand;
 use serde::{Deserialize, Serialize};
 
 use crate::secrets::redact;

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use pi_eval_core::Error;
-use pi_eval_runner::{Line, Outcome, Reply};
+use pi_eval_core::{Error, Outcome, Reply};
+use pi_eval_runner::Line;
 use serde::{Deserialize, Serialize};
 
 use crate::prompt::{self, Role};

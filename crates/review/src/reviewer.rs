@@ -1,10 +1,11 @@
 //! The reviewer's config: found, checked and frozen when a loop starts.
 
+use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 
 use pi_eval_core::Error;
 use pi_eval_hooks::Host;
-use pi_eval_runner::config::{BackendKind, Config, Project, Settings};
+use pi_eval_runner::config::{Config, Project, Settings};
 use pi_eval_runner::{Exchange, Line};
 use serde::{Deserialize, Serialize};
 
@@ -13,11 +14,11 @@ use crate::secrets::redact;
 
 /// Each agent CLI, its program, and how its vendor's models are named. The default reviewer is the
 /// first that fits.
-const CLIS: [(Host, BackendKind, &str, &[&str]); 4] = [
-    (Host::Codex, BackendKind::Codex, "codex", &["gpt", "openai"]),
-    (Host::ClaudeCode, BackendKind::ClaudeCode, "claude", &["claude", "anthropic"]),
-    (Host::GeminiCli, BackendKind::GeminiCli, "gemini", &["gemini", "google"]),
-    (Host::Pi, BackendKind::Pi, "pi", &[]),
+const CLIS: [(Host, &str, &[&str]); 4] = [
+    (Host::Codex, "codex", &["gpt", "openai"]),
+    (Host::ClaudeCode, "claude", &["claude", "anthropic"]),
+    (Host::GeminiCli, "gemini", &["gemini", "google"]),
+    (Host::Pi, "pi", &[]),
 ];
 
 /// The reviewer, or those to choose it from once the author's vendor is known.
@@ -42,9 +43,7 @@ impl Reviewers {
         let cli = CLIS.iter().find(|(host, ..)| host.name() == name);
         let config = match (Config::named(name, project, folder)?, cli) {
             (Some(config), _) => config,
-            (None, Some(&(_, backend, ..))) => {
-                Config::new(name, Settings { backend, ..Settings::default() })
-            }
+            (None, Some(&(host, ..))) => Config::new(name, settings_of(host, None)),
             (None, None) => {
                 let names = project.iter().flat_map(|it| &it.configs).map(|it| it.name.as_str());
                 let remedy = match pi_eval_core::text::suggest(name, names.chain(CLIS.map(|it| it.0.name()))) {
@@ -60,9 +59,10 @@ impl Reviewers {
             let remedy = "keep the key in an environment variable, and name that in the config";
             return Err(config.invalid("backend", "the reviewer's config holds a key", remedy));
         }
-        let config = config.with_runtime_model();
+        let mut config = config.with_runtime_model();
         let line = Exchange::new(1, None).open(&config)?;
-        if let Some(program) = config.settings.command.iter().flatten().next()
+        let command = config.settings.program_mut().and_then(|it| it.command.clone());
+        if let Some(program) = command.iter().flatten().next()
             && !(program.contains('/') && config.path(program).is_file()
                 || on_path(program).is_some())
         {
@@ -83,9 +83,9 @@ impl Reviewers {
 
     /// Every agent CLI that is installed, each with its own default model.
     pub fn installed(folder: &Path) -> Result<Self, Error> {
-        let frozen = |&(host, backend, program, _): &(Host, BackendKind, &str, &[&str])| {
+        let frozen = |&(host, program, _): &(Host, &str, &[&str])| {
             let command = Some(vec![on_path(program)?.to_str()?.to_owned()]);
-            let settings = Settings { backend, command, ..Settings::default() };
+            let settings = settings_of(host, command);
             Some(Snapshot {
                 name: host.to_string(),
                 file: folder.join(Project::FILE),
@@ -106,7 +106,9 @@ impl Reviewers {
     pub fn choose_for(&mut self, author: Host, model: Option<&str>) {
         let model = model.unwrap_or_default().to_lowercase();
         let closeness = |frozen: &Snapshot| {
-            let cli = CLIS.iter().find(|cli| cli.1 == frozen.settings.backend);
+            let cli = CLIS.iter().find(|cli| {
+                discriminant(&settings_of(cli.0, None)) == discriminant(&frozen.settings)
+            });
             cli.map(|(host, .., marks)| {
                 (*host == author, marks.iter().any(|it| model.contains(it)))
             })
@@ -145,10 +147,27 @@ impl Reviewers {
 
 /// With no tools and no extensions, a reviewer cannot change anything.
 pub(crate) fn disarmed(mut config: Config) -> Config {
-    if config.settings.backend != BackendKind::Command {
-        (config.settings.tools, config.settings.extensions) = (None, None);
+    if let Settings::Pi(pi) = &mut config.settings {
+        pi.extensions = None;
+    }
+    if !matches!(config.settings, Settings::Command(_)) {
+        config.settings.claims_mut().into_iter().for_each(|claims| claims.tools = None);
     }
     config
+}
+
+/// A host's own CLI, started with `command` or else by its usual name.
+fn settings_of(host: Host, command: Option<Vec<String>>) -> Settings {
+    let mut settings = match host {
+        Host::Codex => Settings::Codex(Default::default()),
+        Host::ClaudeCode => Settings::ClaudeCode(Default::default()),
+        Host::GeminiCli => Settings::GeminiCli(Default::default()),
+        _ => Settings::Pi(Default::default()),
+    };
+    if let Some(program) = settings.program_mut() {
+        program.command = command;
+    }
+    settings
 }
 
 fn program_digest(line: &Line) -> Option<String> {

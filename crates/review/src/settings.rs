@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use pi_eval_config::{ReviewSettings, TomlSource};
 use pi_eval_core::Error;
 use pi_eval_core::file::read_text;
-use pi_eval_runner::config::{ReviewSettings, TomlSource};
 use serde::Deserialize;
 use toml::de::{DeValue, ValueDeserializer};
 

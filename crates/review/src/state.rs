@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use jiff::Timestamp;
+use pi_eval_config::CheckCommand;
 use pi_eval_core::Error;
 use pi_eval_hooks::Host;
 use pi_eval_process::git::Repo;
 use pi_eval_report::words::some_of;
-use pi_eval_runner::config::{CheckCommand, Project};
+use pi_eval_runner::config::Project;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 

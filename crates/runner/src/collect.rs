@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use pi_eval_core::Error;
 
-use crate::Error;
 use crate::call::{Asked, Shared};
 use crate::event::{Event, Listener};
 use crate::prompts::Prompts;
@@ -45,15 +45,15 @@ impl Collector {
     ) -> Result<(), Error> {
         let calls = cells.iter().take_while(|_| !shared.gate.is_closed()).filter_map(|&cell| {
             let live = sides[cell.side].live()?;
-            Some((cell, &live.caller, &live.stored.as_ref()?.run))
+            Some((cell, &live.client, &live.stored.as_ref()?.run))
         });
         // A store that cannot be written is found out before any task is paid for.
         for (cell, _, run) in calls.clone() {
             self.writer(cell.side, run)?;
         }
-        let mut calls = calls.map(|(cell, caller, run)| async move {
-            let request = caller.framing.request(&prompts[cell.side].tasks[cell.task], cell.rep);
-            (cell, run, caller.ask(&request).await)
+        let mut calls = calls.map(|(cell, client, run)| async move {
+            let request = client.framing.request(&prompts[cell.side].tasks[cell.task], cell.rep);
+            (cell, run, client.ask(&request).await)
         });
         let (mut under_way, mut first_stop) = (FuturesUnordered::new(), None);
         loop {
@@ -93,7 +93,7 @@ impl Collector {
     pub fn writer(&mut self, side: usize, run: &Run) -> Result<&mut Writer, Error> {
         Ok(match self.writers.entry(side) {
             Entry::Occupied(writer) => writer.into_mut(),
-            Entry::Vacant(place) => place.insert(Writer::create(run)?),
+            Entry::Vacant(place) => place.insert(run.writer()?),
         })
     }
 }

@@ -4,28 +4,15 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
-use pi_eval_core::ToolCall;
+use pi_eval_core::evidence::Resolved;
 use pi_eval_core::secrets::{self, Scope};
+use pi_eval_core::{FirstGrade, Outcome, Reply, ToolCall};
 use pi_eval_grader::{Grade, Grader, GraderError, Response};
 use pi_eval_suite::Task;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-
-use crate::backend::Resolved;
-use crate::{Outcome, Reply};
 
 /// Settings that are prose for the model, where "password: swordfish" may be the point of a task.
 const PROSE: [&str; 3] = ["system", "template", "tools"];
-
-/// How a grader graded a reply before a credential was taken out of it. It quotes none of the reply.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct FirstGrade {
-    /// A digest of the grader's settings.
-    grader: String,
-    passed: bool,
-    score: f64,
-    no_answer: bool,
-}
 
 /// Conceals replies to one suite. What the suite itself holds is no secret.
 pub(crate) struct Concealer<'a> {
@@ -40,10 +27,11 @@ impl<'a> Concealer<'a> {
 
     /// Conceals a reply, having graded it for the tasks that it `answers` if that changes it.
     pub fn conceal(&self, reply: &mut Reply, answers: impl IntoIterator<Item = usize>) {
-        let Some(whole) = reply.conceal(&|value| self.is_in_suite(value)) else { return };
+        let Some(whole) = conceal(reply, &|value| self.is_in_suite(value)) else { return };
         let grade = |task: usize| {
             let grader = &self.tasks[task].grader;
-            let Grade { passed, score, no_answer, .. } = whole.graded_by(grader).ok()?;
+            let Grade { passed, score, no_answer, .. } =
+                grade_as_it_arrived(&whole, grader).ok()?;
             Some(FirstGrade { grader: digest(grader), passed, score, no_answer })
         };
         reply.redacted = whole
@@ -71,64 +59,60 @@ impl<'a> Concealer<'a> {
     }
 }
 
-impl Reply {
-    /// The grade of this reply as it arrived. If that can no longer be had, it is an error, and so
-    /// never a wrong answer.
-    pub fn graded_by(&self, grader: &Grader) -> Result<Grade, GraderError> {
-        let (tool_calls, filtered) =
-            (self.tool_calls.as_deref(), self.outcome == Outcome::Filtered);
-        let now = grader.grade(&Response { text: &self.text, tool_calls, filtered });
-        if let Some(work) = &self.work {
-            return match now? {
-                grade if !grade.passed && work.redacted => Err(GraderError::new(format!(
-                    "the value of a secret variable or login was taken out of the diff, and what is left fails: {}",
-                    grade.detail
-                ))),
-                grade => Ok(grade),
-            };
-        }
-        let Some(grades) = &self.redacted else { return now };
-        let grader = digest(grader);
-        let &FirstGrade { passed, score, no_answer, .. } =
-            grades.iter().find(|grade| grade.grader == grader).ok_or_else(|| {
-                GraderError::new(
-                    "a credential was taken out of this reply before this grader saw it; \
-                     collect it again with --fresh",
-                )
-            })?;
-        Ok(now.ok().filter(|now| (now.passed, now.score) == (passed, score)).unwrap_or_else(|| {
-            let detail = "graded as it arrived, with a credential that is now taken out".to_owned();
-            Grade { passed, score, no_answer, detail, extracted: None }
-        }))
-    }
-
-    /// Takes out every credential. If any was in what graders read, it returns the reply as it was.
-    pub(crate) fn conceal(&mut self, is_public: &dyn Fn(&str) -> bool) -> Option<Self> {
-        self.conceal_labels();
-        if let Some(work) = &mut self.work {
-            // A diff was redacted as it was made, in a way that lets it still apply.
-            clear(&mut work.said, Scope::Reply, is_public);
-            self.tool_calls.iter_mut().flatten().for_each(|call| clear_call(call, is_public));
-            return None;
-        }
-        let mut calls = self.tool_calls.clone();
-        calls.iter_mut().flatten().for_each(|call| clear_call(call, is_public));
-        let text = match secrets::redact_unless(&self.text, Scope::Reply, is_public) {
-            Cow::Borrowed(_) if calls == self.tool_calls => return None,
-            text => text.into_owned(),
+/// The grade of this reply as it arrived. If that can no longer be had, it is an error, and so
+/// never a wrong answer.
+pub fn grade_as_it_arrived(reply: &Reply, grader: &Grader) -> Result<Grade, GraderError> {
+    let (tool_calls, filtered) = (reply.tool_calls.as_deref(), reply.outcome == Outcome::Filtered);
+    let now = grader.grade(&Response { text: &reply.text, tool_calls, filtered });
+    if let Some(work) = &reply.work {
+        return match now? {
+            grade if !grade.passed && work.redacted => Err(GraderError::new(format!(
+                "the value of a secret variable or login was taken out of the diff, and what is left fails: {}",
+                grade.detail
+            ))),
+            grade => Ok(grade),
         };
-        let redacted = self.redacted.clone().or(Some(Vec::new()));
-        let concealed = Self { text, tool_calls: calls, redacted, ..self.clone() };
-        Some(std::mem::replace(self, concealed))
     }
+    let Some(grades) = &reply.redacted else { return now };
+    let grader = digest(grader);
+    let &FirstGrade { passed, score, no_answer, .. } =
+        grades.iter().find(|grade| grade.grader == grader).ok_or_else(|| {
+            GraderError::new(
+                "a credential was taken out of this reply before this grader saw it; \
+                     collect it again with --fresh",
+            )
+        })?;
+    Ok(now.ok().filter(|now| (now.passed, now.score) == (passed, score)).unwrap_or_else(|| {
+        let detail = "graded as it arrived, with a credential that is now taken out".to_owned();
+        Grade { passed, score, no_answer, detail, extracted: None }
+    }))
+}
 
-    /// Takes credentials out of what a server said about the reply.
-    pub(crate) fn conceal_labels(&mut self) {
-        self.error.iter_mut().for_each(|error| clear(error, Scope::Message, &|_| false));
-        for label in [&mut self.model, &mut self.stop_reason, &mut self.tier].into_iter().flatten()
-        {
-            clear(label, Scope::Files, &|_| false);
-        }
+/// Takes out every credential. If any was in what graders read, it returns the reply as it was.
+pub(crate) fn conceal(reply: &mut Reply, is_public: &dyn Fn(&str) -> bool) -> Option<Reply> {
+    conceal_labels(reply);
+    if let Some(work) = &mut reply.work {
+        // A diff was redacted as it was made, in a way that lets it still apply.
+        clear(&mut work.said, Scope::Reply, is_public);
+        reply.tool_calls.iter_mut().flatten().for_each(|call| clear_call(call, is_public));
+        return None;
+    }
+    let mut calls = reply.tool_calls.clone();
+    calls.iter_mut().flatten().for_each(|call| clear_call(call, is_public));
+    let text = match secrets::redact_unless(&reply.text, Scope::Reply, is_public) {
+        Cow::Borrowed(_) if calls == reply.tool_calls => return None,
+        text => text.into_owned(),
+    };
+    let redacted = reply.redacted.clone().or(Some(Vec::new()));
+    let concealed = Reply { text, tool_calls: calls, redacted, ..reply.clone() };
+    Some(std::mem::replace(reply, concealed))
+}
+
+/// Takes credentials out of what a server said about the reply.
+pub(crate) fn conceal_labels(reply: &mut Reply) {
+    reply.error.iter_mut().for_each(|error| clear(error, Scope::Message, &|_| false));
+    for label in [&mut reply.model, &mut reply.stop_reason, &mut reply.tier].into_iter().flatten() {
+        clear(label, Scope::Files, &|_| false);
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the runner tells its caller while it works. It never prints.
 
-use crate::{Outcome, Spend};
+use pi_eval_core::{Outcome, Spend};
 
 /// A step of a run.
 #[derive(Debug, Clone, Copy)]

@@ -1,12 +1,13 @@
 //! What a config adds to every task, whichever back end runs it.
 
-use pi_eval_core::{Message, Role, Template, Tool};
+use pi_eval_backends::{Config, Folder, Request};
+use pi_eval_config::keys::ToolSetting;
+use pi_eval_core::evidence::Resolved;
+use pi_eval_core::{Error, Message, Role, Template, Tool};
 use pi_eval_suite::Task;
 use serde_json::{Map, Value, json};
 
-use crate::backend::Resolved;
-use crate::config::{Config, ToolSetting};
-use crate::{Error, Folder, Request, placeholders};
+use crate::placeholders;
 
 const PROMPT: &str = "prompt";
 const COLUMNS: &str = "columns";
@@ -23,9 +24,9 @@ pub(crate) struct Framing {
 
 impl Framing {
     pub(crate) fn of(config: &Config, tasks: &[Task]) -> Result<Self, Error> {
-        let settings = &config.settings;
+        let (settings, claims) = (config.settings.prompting(), config.settings.claims());
         let template = settings.template.as_deref().map(|text| template(config, text, tasks));
-        let tools = settings.tools.iter().flatten().filter_map(|tool| match tool {
+        let tools = claims.tools.iter().flatten().filter_map(|tool| match tool {
             ToolSetting::Definition(tool) => Some(tool.clone()),
             ToolSetting::Name(_) => None,
         });

@@ -1,48 +1,47 @@
-//! Gets replies, and proves where they came from: configs, back ends, preflight, scheduling, the
-//! store and prices. It emits [`Event`]s and never prints. Start at [`Runner`].
+//! Gets replies, and proves where they came from: preflight, pace, retries, the budget, prices and
+//! the store. It emits [`Event`]s and never prints. Start at [`Runner`].
 
 #![warn(missing_docs)]
 
-pub mod backend;
-pub mod batch;
+mod batch;
 mod call;
 mod collect;
 mod conceal;
-pub mod config;
-mod direct;
+mod digest;
 mod event;
-mod folder;
+mod exchange;
 mod framing;
 mod identity;
 mod options;
 mod pace;
 mod placeholders;
 pub mod preflight;
-pub mod price;
+mod price;
 mod prompts;
 mod recorded;
-mod reply;
-mod request;
 mod runner;
 mod side;
 mod store;
-pub mod system;
 mod table;
 
-pub use call::{Caller, Spend};
+pub use call::{Composite, Estimate, Line};
 pub use collect::Cell;
-pub use conceal::FirstGrade;
-pub use direct::{Exchange, Line};
-
+pub use conceal::grade_as_it_arrived;
 pub use event::{Event, Listener};
-pub use folder::{Folder, Tree, WorkingCopy};
+pub use exchange::Exchange;
 pub use identity::files_read_by;
 pub use options::{Concurrency, Interrupt, MAX_CONCURRENCY, MAX_REPS, Options, Shard};
-pub use pi_eval_core::{Error, Outcome, Refusal};
+pub use pi_eval_backends::{self as backend, Caller, Folder, Request, system};
+pub use pi_eval_core::{Error, Outcome, Refusal, Reply, Spend, Usage, Work};
 pub use recorded::AnswerFile;
-pub use reply::{Reply, Usage, Work};
-pub use request::Request;
-pub use runner::{Estimate, Runner};
+pub use runner::Runner;
 pub use side::{Source, imported};
-pub use store::{Damaged, Merged, Run, Store, StoredReply};
+pub use store::{Run, Store};
 pub use table::{Entry, Table};
+
+/// Configs and project files, for the built-in back ends.
+pub mod config {
+    pub use pi_eval_backends::{Config, Project, Settings};
+    pub use pi_eval_config::{Price, keys};
+    pub use pi_eval_core::Thinking;
+}

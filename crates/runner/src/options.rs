@@ -1,15 +1,19 @@
 //! How a run is carried out. None of this shapes a reply.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 
+use pi_eval_backends::Config;
+use pi_eval_suite::Task;
 use rust_decimal::Decimal;
 use tokio_util::sync::CancellationToken;
 
+use crate::digest::Digest;
 use crate::pace::FIRST_WAVE;
-use crate::store::Digest;
 
 /// The most repetitions of a task.
 pub const MAX_REPS: usize = 1000;
@@ -47,7 +51,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            store: PathBuf::from(".pi-eval"),
+            store: PathBuf::from(pi_eval_config::DEFAULT_STORE),
             concurrency: Concurrency::Auto,
             fresh: false,
             budget: None,
@@ -59,6 +63,19 @@ impl Default for Options {
             hidden: Vec::new(),
             interrupt: Interrupt::default(),
         }
+    }
+}
+
+impl Options {
+    /// The config for these tasks. If any has a workspace, its agent gets coding tools and a sandbox,
+    /// which hides the tasks' files and the store. [`Runner`](crate::Runner) does this itself.
+    pub fn fit(&self, config: Config, tasks: &[Task]) -> Config {
+        let workspaces = || tasks.iter().filter_map(Task::workspace);
+        let named = workspaces().flat_map(|it| it.answers.iter().chain(&it.folder));
+        let named = named.chain(&self.hidden).chain([&self.store]).map(|path| &**path);
+        let files = tasks.chunk_by(|a, b| a.file == b.file).map(|it| Path::new(&*it[0].file));
+        let hidden = BTreeSet::from_iter(named.chain(files)).into_iter().map(Path::to_owned);
+        config.for_suite(hidden.collect(), workspaces().next().is_some())
     }
 }
 
@@ -150,7 +167,7 @@ mod tests {
 
     #[test]
     fn work_that_ends_at_once_still_counts_as_interrupted() {
-        let runtime = crate::system::runtime().unwrap();
+        let runtime = pi_eval_backends::system::runtime().unwrap();
         for _ in 0..2000 {
             let (interrupt, mut handler) = (Interrupt::default(), None);
             let handle = interrupt.clone();

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::OnceLock;
 
+use pi_eval_core::Reply;
 use pi_eval_suite::Task;
 use rayon::prelude::*;
 
-use crate::Reply;
 use crate::conceal::Concealer;
-use crate::store::Digest;
+use crate::digest::Digest;
 
 /// A suite's tasks, with an index that is built only if the store is used.
 pub(crate) struct Prompts<'a> {

@@ -7,20 +7,22 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::join_all;
+use pi_eval_core::evidence::{Check, Preflight};
+use pi_eval_core::{Error, Refusal, Reply, Spend};
 use pi_eval_suite::Task;
-use rust_decimal::Decimal;
 use tokio::runtime::Runtime;
 
 use crate::batch::{self, Batches};
 use crate::call::Shared;
 use crate::collect::{Cell, Collector};
+use crate::digest::Digest;
 use crate::event::{Event, Listener};
-use crate::preflight::{Check, Preflight, are_two_snapshots, differences, refuse_sameness};
+use crate::preflight::{are_two_snapshots, differences, refuse_sameness};
 use crate::prompts::Prompts;
 use crate::recorded::Spool;
 use crate::side::{Live, Side, Source};
-use crate::store::{Digest, Store};
-use crate::{Error, Options, Refusal, Reply, Spend, Table};
+use crate::store::Store;
+use crate::{Estimate, Options, Table};
 
 /// The sides of a run, ready to be read, checked and called.
 ///
@@ -55,17 +57,6 @@ impl Driver {
     }
 }
 
-/// What some calls would cost.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Estimate {
-    /// The calls, without probes and retries.
-    pub calls: usize,
-    /// The cost of their input alone, at four bytes a token.
-    pub input_usd: Option<Decimal>,
-    /// Their cost if each one reaches the output cap.
-    pub worst_case_usd: Option<Decimal>,
-}
-
 impl<'a> Runner<'a> {
     /// Builds the sides, refuses any two that are the same, and finds their stored runs. This waits
     /// while another process collects replies for one of the same configs.
@@ -79,7 +70,7 @@ impl<'a> Runner<'a> {
         let sides = sources.into_iter().map(|source| Side::new(source, tasks, &options, &shared));
         let sides = sides.collect::<Result<Vec<_>, _>>()?;
         let prompts = Prompts::for_sides(tasks, sides.iter().map(Side::columns));
-        let runtime = crate::system::runtime()?;
+        let runtime = pi_eval_backends::system::runtime()?;
         let (collector, driver) = (Collector::default(), Driver { options, runtime });
         let mut runner =
             Self { tasks, prompts, sides, collector, shared, listener, _locks: vec![], driver };
@@ -169,7 +160,7 @@ impl<'a> Runner<'a> {
         let probes = self.sides.iter_mut().enumerate().filter_map(|(index, side)| {
             let live = side.live_mut()?;
             live.needs_attesting(will_call(index)).then(|| {
-                listener(Event::Probing(&live.caller.name));
+                listener(Event::Probing(&live.client.name));
                 live.attest(options)
             })
         });
@@ -223,10 +214,10 @@ impl<'a> Runner<'a> {
         let batch = self.driver.options.batch;
         let estimate = |(index, side): (usize, &Side)| {
             let Some(live) = side.live() else { return Estimate::default() };
-            let (caller, cells) = (&live.caller, cells.iter().filter(|cell| cell.side == index));
+            let (client, cells) = (&live.client, cells.iter().filter(|cell| cell.side == index));
             let requests =
-                cells.map(|cell| caller.framing.request(&self.tasks[cell.task], cell.rep));
-            let calls = Vec::from_iter(requests.map(|request| caller.estimate(&request, batch)));
+                cells.map(|cell| client.framing.request(&self.tasks[cell.task], cell.rep));
+            let calls = Vec::from_iter(requests.map(|request| client.estimate(&request, batch)));
             Estimate {
                 calls: calls.iter().map(|call| call.calls).sum(),
                 input_usd: calls.iter().map(|call| call.input_usd).sum(),
@@ -317,7 +308,7 @@ impl<'a> Runner<'a> {
     fn check_budget(&self) -> Result<(), Error> {
         let live = self.sides.iter().filter_map(Side::live);
         for live in live.filter(|_| self.driver.options.budget.is_some()) {
-            if let Some(notice) = live.caller.can_keep_a_budget(self.driver.options.batch)? {
+            if let Some(notice) = live.client.can_keep_a_budget(self.driver.options.batch)? {
                 (self.listener)(Event::Notice(&notice));
             }
         }
@@ -328,7 +319,7 @@ impl<'a> Runner<'a> {
     fn check_batch(&self) -> Result<(), Error> {
         let mut live =
             self.sides.iter().filter_map(Side::live).filter(|_| self.driver.options.batch);
-        live.try_for_each(|live| batch::service(&live.caller).map(drop))
+        live.try_for_each(|live| batch::service(&live.client).map(drop))
     }
 
     fn attach_runs(&mut self) -> Result<(), Error> {
@@ -340,7 +331,7 @@ impl<'a> Runner<'a> {
         for live in live {
             if !options.read_only {
                 let waiting =
-                    format!("{}: waiting for another process that is running it", live.caller.name);
+                    format!("{}: waiting for another process that is running it", live.client.name);
                 let on_wait = || listener(Event::Notice(&waiting));
                 self._locks.extend(store.lock(&live.key(options), options.shard, &on_wait)?);
             }

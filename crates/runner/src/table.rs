@@ -1,8 +1,7 @@
 //! One side's replies, by task and repetition, each reduced to what the caller needs of it.
 
+use pi_eval_core::{Outcome, Reply};
 use rust_decimal::Decimal;
-
-use crate::{Outcome, Reply};
 
 /// What is kept of a reply. The text is not: `value` is whatever the caller made of it.
 #[derive(Debug, Clone)]

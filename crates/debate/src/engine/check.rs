@@ -1,6 +1,6 @@
 //! Turns a reply into a checked turn.
 
-use pi_eval_runner::Reply;
+use pi_eval_core::Reply;
 
 use super::Debate;
 use crate::record::{Kind, Slot, Turn};

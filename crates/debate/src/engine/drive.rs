@@ -2,9 +2,9 @@
 
 use futures_util::future::BoxFuture;
 use futures_util::stream::{FuturesUnordered, StreamExt};
-use pi_eval_core::Error;
+use pi_eval_core::{Error, Outcome, Reply};
 use pi_eval_grader::visible;
-use pi_eval_runner::{Line, Outcome, Reply, Request};
+use pi_eval_runner::{Line, Request};
 
 use super::{Debate, Step};
 use crate::folder::Memory;

@@ -32,7 +32,7 @@ pub(crate) async fn preflight(lines: &[Line]) -> Result<Vec<Attestation>, Error>
 async fn examine(line: &Line) -> Result<Attestation, Error> {
     let attestation = line.preflight().await?;
     // A composite speaker's own parts have just been examined.
-    if line.backend().lines().is_empty() {
+    if !line.is_composite() {
         let reply = line.ask(&line.request(SMOKE_QUESTION)).await?;
         spoken(&reply).map_err(|why| Refusal::of(line.name(), no_answer(&why)))?;
     }

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use pi_eval_config::keys::ProgramSettings;
 use pi_eval_core::Error;
-use pi_eval_runner::config::{BackendKind, Config, Project, Settings};
+use pi_eval_runner::backend::CommandSettings;
+use pi_eval_runner::config::{Config, Project, Settings};
 use pi_eval_runner::{Exchange, Line};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
@@ -112,10 +114,12 @@ impl Commands {
     }
 
     fn line(&self, flag: &str, words: &[String]) -> Result<Line, Error> {
-        let (backend, command, timeout) =
-            (BackendKind::Command, Some(words.to_vec()), Some(self.timeout));
-        let config =
-            Config::new(flag, Settings { backend, command, timeout, ..Settings::default() });
+        let (command, timeout) = (Some(words.to_vec()), Some(self.timeout));
+        let program = ProgramSettings { command, timeout, ..ProgramSettings::default() };
+        let config = Config::new(
+            flag,
+            Settings::Command(CommandSettings { program, ..CommandSettings::default() }),
+        );
         let line = Exchange::new(8, None).open(&config.placed_at(self.dir.join(flag)))?;
         // The runner masks whatever it takes for a key.
         if line.resolved().get("command") != Some(&json!(words)) {

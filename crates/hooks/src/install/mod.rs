@@ -13,9 +13,9 @@ mod switches;
 
 use std::path::{Path, PathBuf};
 
+use pi_eval_config::PROJECT_FILE;
 use pi_eval_core::{Diagnostic, Error};
 use pi_eval_process::git::Repo;
-use pi_eval_runner::config::Project;
 use serde::Serialize;
 
 pub use self::doctor::{HookCheck, doctor};
@@ -161,7 +161,7 @@ impl Location {
 /// The nearest folder with a project file, or the top of the repository if that comes first.
 fn project_of(folder: &Path) -> PathBuf {
     let top = Repo::find(folder).map(|repo| repo.root);
-    let is_top = |dir: &&Path| dir.join(Project::FILE).exists() || top.as_deref() == Some(dir);
+    let is_top = |dir: &&Path| dir.join(PROJECT_FILE).exists() || top.as_deref() == Some(dir);
     folder.ancestors().find(is_top).unwrap_or(folder).to_owned()
 }
 

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use pi_eval_config::PROJECT_FILE;
 use pi_eval_process::Group;
-use pi_eval_runner::config::Project;
 use serde_json::{Value, json};
 
 use super::handlers::{self, Purpose};
@@ -27,7 +27,7 @@ struct Probe {
 pub fn fire(host: Host, command: &str) -> io::Result<Option<String>> {
     let scratch = tempfile::tempdir()?;
     fs::create_dir(scratch.path().join(".git"))?;
-    fs::write(scratch.path().join(Project::FILE), GATES)?;
+    fs::write(scratch.path().join(PROJECT_FILE), GATES)?;
     for Probe { what, mut event, refusal } in probes(host) {
         event["session_id"] = "doctor".into();
         let (is_success, said) = run(command, &event.to_string(), scratch.path())?;

@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use pi_eval_core::Diagnostic;
 use pi_eval_core::file::{decode, read_up_to};
-use pi_eval_runner::Reply;
+use pi_eval_core::{Diagnostic, Reply};
 use pi_eval_runner::imported::{Logged, LoggedTask};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};

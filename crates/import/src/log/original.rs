@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use pi_eval_core::{Diagnostic, Error};
+use pi_eval_core::{Diagnostic, Error, Reply};
 use pi_eval_grader::Grade;
-use pi_eval_runner::Reply;
 use pi_eval_runner::imported::{Logged, LoggedTask, Recording};
 use serde::Deserialize;
 use serde_json::{Value, json};

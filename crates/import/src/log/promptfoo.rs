@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use pi_eval_core::Diagnostic;
+use pi_eval_core::{Diagnostic, Outcome, Reply, Usage};
 use pi_eval_grader::Grade;
 use pi_eval_runner::imported::{Logged, LoggedTask};
-use pi_eval_runner::{Outcome, Reply, Usage};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

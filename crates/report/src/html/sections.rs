@@ -68,7 +68,7 @@ fn add_warnings(page: &mut Page, collection: Option<&Collection>, sides: &[&Side
     if let Some(collection) = collection {
         page.lines(notes::borrowed_scores(collection));
         page.lines(collection.preflight.sides.iter().flat_map(notes::on_trust));
-        page.lines(preflight::several_changes(&collection.preflight));
+        page.lines(crate::text::notes::several_changes(&collection.preflight));
     }
 }
 

@@ -2,7 +2,8 @@
 
 use rust_decimal::Decimal;
 
-use super::Graded;
+use pi_eval_core::Outcome;
+use serde::Serialize;
 
 /// A task, and what each config made of it.
 #[derive(Debug, Clone)]
@@ -32,4 +33,25 @@ pub struct Attempt {
     pub latency_ms: Option<u32>,
     /// What the model said, if that is kept.
     pub reply: Option<String>,
+}
+
+/// The grade of one reply, or the reason why there is none.
+#[derive(Debug, Clone, Serialize)]
+pub struct Graded {
+    /// The task.
+    pub id: String,
+    /// The repetition, from 1.
+    pub rep: usize,
+    /// How the call ended; `None` if there is no record of one.
+    pub outcome: Option<Outcome>,
+    /// `None` where there is no grade.
+    pub passed: Option<bool>,
+    /// From 0 to 1.
+    pub score: Option<f64>,
+    /// What the grader took as the answer.
+    pub extracted: Option<String>,
+    /// Why it passed or failed, or why there is no grade.
+    pub detail: String,
+    /// It failed because no answer was found, not because of a wrong one.
+    pub no_answer: bool,
 }

@@ -11,10 +11,10 @@ mod simple;
 
 pub use audit::{AuditReport, SuspectKey, Wavering};
 pub use compare::{Category, CompareReport, Flip, Lean, Pair};
-pub use detail::{Attempt, TaskDetail};
+pub use detail::{Attempt, Graded, TaskDetail};
 pub use gate::GateOutcome;
 pub use plan::{Advice, PlanReport, Size};
-pub use run::{Graded, NoiseReport, RunReport, ShardGrades, ShardReport};
+pub use run::{NoiseReport, RunReport, ShardGrades, ShardReport};
 pub use side::{Collection, SideSummary, SuiteSummary};
 pub use simple::{
     CheckReport, DryRun, DryRunSide, Failure, MergeReport, PreflightReport, RunList, RunSummary,

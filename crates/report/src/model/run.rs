@@ -1,31 +1,9 @@
 //! The grades of one config.
 
-use pi_eval_runner::Outcome;
 use serde::Serialize;
 
-use super::{Collection, GateOutcome, SideSummary, TaskDetail, Wavering, gate};
+use super::{Collection, GateOutcome, Graded, SideSummary, TaskDetail, Wavering, gate};
 use crate::Status;
-
-/// The grade of one reply, or the reason why there is none.
-#[derive(Debug, Clone, Serialize)]
-pub struct Graded {
-    /// The task.
-    pub id: String,
-    /// The repetition, from 1.
-    pub rep: usize,
-    /// How the call ended; `None` if there is no record of one.
-    pub outcome: Option<Outcome>,
-    /// `None` where there is no grade.
-    pub passed: Option<bool>,
-    /// From 0 to 1.
-    pub score: Option<f64>,
-    /// What the grader took as the answer.
-    pub extracted: Option<String>,
-    /// Why it passed or failed, or why there is no grade.
-    pub detail: String,
-    /// It failed because no answer was found, not because of a wrong one.
-    pub no_answer: bool,
-}
 
 /// The result of `run` and of `grade`.
 #[derive(Debug, Clone, Serialize)]

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use pi_eval_runner::preflight::Preflight;
-use pi_eval_runner::{Outcome, Spend};
+use pi_eval_core::evidence::Preflight;
+use pi_eval_core::{Outcome, Spend};
 use rust_decimal::Decimal;
 use serde::Serialize;
 

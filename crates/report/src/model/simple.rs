@@ -1,12 +1,10 @@
 //! The results of the smaller commands.
 
 use jiff::Timestamp;
-use pi_eval_core::evidence::{Check, Resolved};
+use pi_eval_core::evidence::{Check, Preflight, Resolved};
 use pi_eval_core::secrets::{Scope, redact};
-use pi_eval_core::{Diagnostic, Error};
-use pi_eval_grader::Grade;
-use pi_eval_runner::preflight::Preflight;
-use pi_eval_runner::{Merged, Spend, StoredReply};
+use pi_eval_core::stored::{Merged, StoredReply};
+use pi_eval_core::{Diagnostic, Error, Grade, Spend};
 use rust_decimal::Decimal;
 use serde::Serialize;
 
@@ -70,7 +68,7 @@ pub struct RunList {
     /// Oldest first.
     pub runs: Vec<RunSummary>,
     /// The runs that cannot be read.
-    pub damaged: Vec<pi_eval_runner::Damaged>,
+    pub damaged: Vec<pi_eval_core::stored::Damaged>,
 }
 
 /// A stored run.

@@ -134,7 +134,10 @@ pub(super) fn lead(c: &Comparison, side: Side) -> Option<[f64; 3]> {
 }
 
 pub(crate) fn add(page: &mut Page, gates: &[GateOutcome]) {
-    for gate in gates {
+    // One that holds must not be the first word on a job that fails.
+    let (held, others): (Vec<_>, Vec<_>) =
+        gates.iter().partition(|it| it.decision == Decision::Shown);
+    for gate in others.into_iter().chain(held) {
         let tone = match gate.decision {
             Decision::Shown => Tone::Good,
             Decision::Refuted => Tone::Bad,

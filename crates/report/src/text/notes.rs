@@ -1,8 +1,7 @@
 //! What a reader must know to trust a result: gaps, reuse, spend and the evidence for the labels.
 
-use pi_eval_core::evidence::Evidence;
-use pi_eval_runner::Spend;
-use pi_eval_runner::preflight::SideEvidence;
+use pi_eval_core::Spend;
+use pi_eval_core::evidence::{Difference, Evidence, Preflight, SideEvidence};
 
 use super::words::{clip, count, dollars, duration, moment, or_unknown, percent, some_of};
 use crate::{Collection, Page, SideSummary};
@@ -78,7 +77,7 @@ pub(crate) fn provenance(collection: &Collection, sides: &[&SideSummary]) -> Vec
         notes.extend(origin(side, evidence));
         notes.extend(on_trust(evidence));
     }
-    notes.extend(super::preflight::several_changes(&collection.preflight));
+    notes.extend(several_changes(&collection.preflight));
     notes.extend(spend(&collection.spend));
     if collection.suite.unsandboxed {
         notes.push("UNSANDBOXED: the replies were graded with no sandbox".to_owned());
@@ -164,4 +163,30 @@ pub(crate) fn stopped(page: &mut Page, collection: &Collection) {
         page.gap();
         page.lines(format!("Stopped: {stopped}").lines());
     }
+}
+
+/// Settings that only say where a model is reached, and so change along with it.
+const ADDRESSES: [&str; 5] = ["backend", "base_url", "provider", "script", "runtime"];
+
+/// The warning that a result cannot be put down to any one setting.
+pub(crate) fn several_changes(preflight: &Preflight) -> Option<String> {
+    // What a recording does not state is unknown, not different.
+    let is_known = |difference: &&Difference| {
+        let mut values = difference.values.iter().zip(&preflight.sides);
+        let is_the_backend = difference.setting == "backend";
+        !values.any(|(value, side)| side.recorded && (value.is_null() || is_the_backend))
+    };
+    let known =
+        preflight.differences.iter().filter(is_known).map(|difference| &*difference.setting);
+    let (addresses, mut changes): (Vec<_>, Vec<_>) =
+        known.partition(|setting| ADDRESSES.contains(setting));
+    if !changes.iter().any(|setting| ["model", "command", "inputs"].contains(setting)) {
+        changes.extend(addresses.first());
+    }
+    (changes.len() > 1).then(|| {
+        format!(
+            "More than one thing differs ({}), so the result cannot be put down to any one of them",
+            changes.join(", ")
+        )
+    })
 }

@@ -1,20 +1,16 @@
 //! `preflight` as a page.
 
-use pi_eval_core::evidence::{Check, Evidence};
-use pi_eval_runner::preflight::{Difference, Preflight};
+use pi_eval_core::evidence::{Check, Evidence, Preflight};
 
 use super::notes;
 use super::words::{clip, setting};
 use crate::{Page, PreflightReport, Report, Tone};
 
-/// Settings that only say where a model is reached, and so change along with it.
-const ADDRESSES: [&str; 5] = ["backend", "base_url", "provider", "script", "runtime"];
-
 impl Report for PreflightReport {
     fn page(&self) -> Page {
         let mut page = Page::default();
         evidence(&mut page, &self.preflight);
-        page.lines(several_changes(&self.preflight));
+        page.lines(notes::several_changes(&self.preflight));
         page.lines(notes::spend(&self.spend));
         page
     }
@@ -54,26 +50,4 @@ pub(crate) fn evidence(page: &mut Page, preflight: &Preflight) {
         });
         std::iter::once(difference.setting.clone()).chain(values).collect()
     });
-}
-
-/// The warning that a result cannot be put down to any one setting.
-pub(crate) fn several_changes(preflight: &Preflight) -> Option<String> {
-    // What a recording does not state is unknown, not different.
-    let is_known = |difference: &&Difference| {
-        let mut values = difference.values.iter().zip(&preflight.sides);
-        !values.any(|(value, side)| value.is_null() && side.recorded)
-    };
-    let known =
-        preflight.differences.iter().filter(is_known).map(|difference| &*difference.setting);
-    let (addresses, mut changes): (Vec<_>, Vec<_>) =
-        known.partition(|setting| ADDRESSES.contains(setting));
-    if !changes.iter().any(|setting| ["model", "command", "inputs"].contains(setting)) {
-        changes.extend(addresses.first());
-    }
-    (changes.len() > 1).then(|| {
-        format!(
-            "More than one thing differs ({}), so the result cannot be put down to any one of them",
-            changes.join(", ")
-        )
-    })
 }

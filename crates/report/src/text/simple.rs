@@ -1,7 +1,7 @@
 //! The smaller commands as a page.
 
 use pi_eval_core::Severity;
-use pi_eval_runner::StoredReply;
+use pi_eval_core::stored::StoredReply;
 
 use super::words::{clip, count, dollars, duration, moment, or_unknown, setting};
 use crate::{

@@ -3,10 +3,10 @@
 use std::io::{Seek, Write};
 use std::path::Path;
 
+use pi_eval_config::CheckCommand;
 use pi_eval_core::Error;
 use pi_eval_hooks::Host;
 use pi_eval_report::words::some_of;
-use pi_eval_runner::config::CheckCommand;
 
 use super::missing_hook;
 use crate::advance::{advance, is_gated};

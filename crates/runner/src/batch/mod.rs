@@ -1,18 +1,18 @@
 //! Sends tasks through the providers' batch services, and picks up batches that were sent earlier.
 
 mod receive;
-mod service;
 mod submit;
 mod ticket;
 
 use std::collections::HashSet;
 use std::rc::Rc;
 
-pub use self::service::{BatchService, Ended, Limits, Listed};
+use pi_eval_backends::batch::{BatchService, Ended, Listed};
+use pi_eval_backends::tier;
+use pi_eval_core::Error;
+
 use self::ticket::Ticket;
-use crate::Error;
-use crate::backend::api::tier;
-use crate::call::{Caller, Meter, Reservation};
+use crate::call::{Client, Meter, Reservation};
 use crate::collect::{Cell, Collector};
 use crate::event::{Event, Listener};
 use crate::prompts::Prompts;
@@ -20,13 +20,13 @@ use crate::side::Side;
 use crate::store::Run;
 
 /// This side's batch service, or why it cannot use one.
-pub(crate) fn service(caller: &Caller) -> Result<&dyn BatchService, Error> {
-    let name = &caller.name;
-    if let Some(tier) = caller.tier.as_deref().filter(|tier| *tier != tier::STANDARD) {
+pub(crate) fn service(client: &Client) -> Result<&dyn BatchService, Error> {
+    let name = &client.name;
+    if let Some(tier) = client.tier.as_deref().filter(|tier| *tier != tier::STANDARD) {
         let message = format!("{name}: a batch cannot be served in the {tier} tier");
         return Err(Error::usage(message, "leave out --batch, or remove `service_tier`"));
     }
-    caller.backend.batch_service().ok_or_else(|| {
+    client.backend.batch_service().ok_or_else(|| {
         let remedy = "leave out --batch; only OpenAI, Anthropic and Gemini have one";
         Error::usage(format!("{name}: its back end has no batch service"), remedy)
     })
@@ -47,7 +47,7 @@ pub(crate) struct Batches<'a> {
 #[derive(Clone, Copy)]
 struct Lane<'a> {
     side: usize,
-    caller: &'a Caller,
+    client: &'a Client,
     service: &'a dyn BatchService,
     run: &'a Run,
 }
@@ -118,16 +118,16 @@ impl<'a> Batches<'a> {
 
     fn lane(&self, side: usize) -> Option<Lane<'a>> {
         let live = self.sides[side].live()?;
-        let (caller, run) = (&live.caller, &live.stored.as_ref()?.run);
-        Some(Lane { side, caller, service: caller.backend.batch_service()?, run })
+        let (client, run) = (&live.client, &live.stored.as_ref()?.run);
+        Some(Lane { side, client, service: client.backend.batch_service()?, run })
     }
 
     fn track(&mut self, batch: Batch<'a>, how: &str) {
-        let (caller, id) = (batch.lane.caller, batch.ticket.id.clone().unwrap_or_default());
+        let (client, id) = (batch.lane.client, batch.ticket.id.clone().unwrap_or_default());
         (self.listener)(Event::Notice(&format!(
             "{}: batch {id} of {} requests {how}; it goes on if you stop, and the same command \
              picks it up",
-            caller.name,
+            client.name,
             batch.ticket.items.len()
         )));
         self.known.push(id);

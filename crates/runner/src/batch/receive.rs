@@ -5,17 +5,17 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-
+use pi_eval_backends::Prober;
+use pi_eval_backends::{Failure, FailureKind};
 use pi_eval_core::secrets::{Scope, redact};
+use pi_eval_core::{Error, Reply};
 
 use super::submit::is_absent;
 use super::{Batch, Batches, Ended};
-use crate::backend::{Failure, FailureKind};
 use crate::call::Asked;
 use crate::collect::{Collector, keep_gravest};
 use crate::event::Event;
 use crate::store::Record;
-use crate::{Error, Reply};
 
 const FIRST_WAIT: Duration = Duration::from_millis(100);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -46,12 +46,12 @@ impl Batches<'_> {
         for (index, (item, reservation)) in ticket.items.iter().zip(reservations).enumerate() {
             let result = results.remove(&ticket.request_id(index));
             let result = result.unwrap_or_else(|| Err(missing.clone()));
-            let result = result.map(|reply| lane.caller.complete(reply));
-            reservation.settle(lane.caller.bill(&result, true));
+            let result = result.map(|reply| lane.client.complete(reply));
+            reservation.settle(lane.client.bill(&result, true));
             let Asked { reply, stop } = match result {
-                Ok(reply) => lane.caller.admit(reply),
+                Ok(reply) => lane.client.admit(reply),
                 Err(failure) => {
-                    Asked { reply: Some(lane.caller.failed_reply(failure, true)), stop: None }
+                    Asked { reply: Some(lane.client.failed_reply(failure, true)), stop: None }
                 }
             };
             stop.into_iter().for_each(|stop| keep_gravest(&mut refusal, stop));
@@ -72,20 +72,20 @@ async fn wait_for(batch: &Batch<'_>) -> Result<Ended, Error> {
     let Batch { lane, ticket, .. } = batch;
     let (id, mut wait) = (ticket.id.as_deref().unwrap_or_default(), FIRST_WAIT);
     loop {
-        match lane.caller.retrying(async || lane.service.poll(id).await).await {
+        match lane.client.retrying(async || lane.service.poll(id).await).await {
             Ok(Some(ended)) => return Ok(ended),
             Ok(None) => tokio::time::sleep(wait).await,
             Err(failure) if is_absent(&failure) || failure.kind == FailureKind::Rejected => {
                 let said = format!("batch {id} cannot be read: {}", failure.message);
                 return Err(Error::stopped(
-                    format!("{}: {}", lane.caller.name, redact(&said, Scope::Message)),
+                    format!("{}: {}", lane.client.name, redact(&said, Scope::Message)),
                     format!(
                         "use the key that sent it, or delete {} to send its requests again",
                         ticket.path(lane.run).display()
                     ),
                 ));
             }
-            Err(failure) => return Err(lane.caller.give_up(&failure)),
+            Err(failure) => return Err(lane.client.give_up(&failure)),
         }
         wait = wait.mul_f64(1.3).min(LONGEST_WAIT);
     }

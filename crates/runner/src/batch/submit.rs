@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use pi_eval_backends::Prober;
+use pi_eval_backends::{Failure, FailureKind};
+use pi_eval_core::Error;
 use pi_eval_core::secrets::{self, Scope};
 
 use super::ticket::{Item, Ticket, Trace};
 use super::{Batch, Batches, Lane};
-use crate::Error;
-use crate::backend::{Failure, FailureKind};
 use crate::call::{Bill, Reservation};
 use crate::collect::{Cell, Collector};
 
@@ -39,7 +40,7 @@ impl<'a> Draft<'a> {
         Self { lane, ticket: Ticket::new(), entries, bytes: 0, reservations }
     }
 
-    fn next_entry(&self, request: &crate::Request) -> String {
+    fn next_entry(&self, request: &pi_eval_backends::Request) -> String {
         self.lane.service.entry(&self.ticket.request_id(self.entries.len()), request)
     }
 
@@ -67,14 +68,14 @@ impl<'a> Batches<'a> {
             // A store that cannot be written is found out before any task is paid for.
             collector.writer(lane.side, lane.run)?;
             let task = &self.prompts[cell.side].tasks[cell.task];
-            let request = lane.caller.framing.request(task, cell.rep);
+            let request = lane.client.framing.request(task, cell.rep);
             let draft = drafts.entry(cell.side).or_insert_with(|| Draft::new(lane));
             let mut entry = draft.next_entry(&request);
             if !draft.has_room_for(&entry) {
                 self.send(std::mem::replace(draft, Draft::new(lane))).await?;
                 entry = draft.next_entry(&request);
             }
-            let worst_case = lane.caller.worst_case(&request, true);
+            let worst_case = lane.client.worst_case(&request, true);
             match self.meter.try_reserve(worst_case) {
                 Ok(Some(reservation)) => draft.reservations.0.push(reservation),
                 Err(stop) if taken == 0 && self.running.is_empty() => return Err(stop),
@@ -94,11 +95,11 @@ impl<'a> Batches<'a> {
 
     async fn send(&mut self, draft: Draft<'a>) -> Result<(), Error> {
         let Draft { lane, mut ticket, entries, mut reservations, .. } = draft;
-        let input = lane.caller.retrying(async || lane.service.prepare(&entries).await).await;
+        let input = lane.client.retrying(async || lane.service.prepare(&entries).await).await;
         let input = input.map_err(|failure| not_taken(lane, &failure))?;
         // Saved first, so that a batch whose id is lost to a crash is looked for, not sent again.
         ticket.begin(lane.run)?;
-        match lane.caller.retrying(async || self.start_once(lane, &ticket, &input).await).await {
+        match lane.client.retrying(async || self.start_once(lane, &ticket, &input).await).await {
             Ok(Some(id)) => ticket.id = Some(id),
             Ok(None) => return Err(unclear(lane, &ticket)),
             Err(failure) => return ticket.remove(lane.run).and(Err(not_taken(lane, &failure))),
@@ -148,7 +149,7 @@ impl<'a> Batches<'a> {
     }
 
     async fn trace(&self, lane: Lane<'_>, ticket: &Ticket) -> Result<Trace, Failure> {
-        let list = lane.caller.retrying(async || lane.service.list().await).await?;
+        let list = lane.client.retrying(async || lane.service.list().await).await?;
         Ok(ticket.trace(&list, &self.known))
     }
 }
@@ -159,10 +160,10 @@ pub(super) fn is_absent(failure: &Failure) -> bool {
 
 fn not_taken(lane: Lane, failure: &Failure) -> Error {
     if !is_absent(failure) && failure.kind != FailureKind::Rejected {
-        return lane.caller.give_up(failure);
+        return lane.client.give_up(failure);
     }
     let said = secrets::redact(&failure.message, Scope::Message);
-    let message = format!("{}: the server takes no such batch: {said}", lane.caller.name);
+    let message = format!("{}: the server takes no such batch: {said}", lane.client.name);
     Error::usage(message, "leave out --batch, or use a model and server that take batches")
 }
 
@@ -170,7 +171,7 @@ fn unclear(lane: Lane, ticket: &Ticket) -> Error {
     Error::stopped(
         format!(
             "{}: a batch of {} requests may have started, but its id never came back",
-            lane.caller.name,
+            lane.client.name,
             ticket.items.len()
         ),
         format!(

@@ -4,12 +4,13 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp};
+use pi_eval_core::Error;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
 use super::Listed;
-use crate::Error;
-use crate::store::{Digest, Run, file_names, read_json, write_json};
+use crate::digest::Digest;
+use crate::store::{Run, file_names, read_json, write_json};
 
 const VERSION: u32 = 1;
 /// How far our clock may be ahead of the service's.

@@ -5,13 +5,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use futures_util::future::Either;
+use pi_eval_backends::{Backend, BoxFuture, Bucket, Failure, FailureKind, Request, Watch};
+use pi_eval_core::{Error, Reply};
 use tokio::time::Instant;
 
 use super::throttle::{Throttle, Turn};
-use super::{Bill, Caller, Shared};
-use crate::backend::{Backend, Failure, FailureKind};
-use crate::pace::{Bucket, Call, MOST_CALLS, Server};
-use crate::{Concurrency, Error, Reply, Request};
+use super::{Bill, Client, Shared};
+use crate::Concurrency;
+use crate::pace::{Call, MOST_CALLS, Server};
 
 /// The limits that one side's calls are under.
 pub(super) struct Limits {
@@ -22,8 +23,7 @@ pub(super) struct Limits {
     is_paced: bool,
 }
 
-/// How a call to a model API tells of its progress, and learns when it has taken too long.
-pub struct Watch<'a> {
+struct Watched<'a> {
     call: &'a Call<'a>,
     quota: Option<&'a Turn<'a>>,
 }
@@ -39,26 +39,23 @@ impl Limits {
     }
 }
 
-impl Watch<'_> {
-    /// Notes that the reply has begun.
-    pub(crate) fn answering(&self) {
+impl Watch for Watched<'_> {
+    fn answering(&self) {
         self.call.answering();
     }
 
-    /// Takes the rate limits that a response states.
-    pub(crate) fn hear(&self, buckets: impl FnOnce() -> Vec<Bucket>) {
+    fn hear(&self, buckets: &dyn Fn() -> Vec<Bucket>) {
         if let Some(turn) = self.quota {
             turn.hear(&buckets());
         }
     }
 
-    /// Waits until the server has had this call for `limit`, not counting time behind our other calls.
-    pub(crate) async fn outlast(&self, limit: Duration) {
-        self.call.outlast(limit).await;
+    fn outlast(&self, limit: Duration) -> BoxFuture<'_, ()> {
+        Box::pin(self.call.outlast(limit))
     }
 }
 
-impl Caller {
+impl Client {
     pub(super) async fn attempt(&self, request: &Request) -> Result<Result<Reply, Failure>, Error> {
         if !self.backend.lines().is_empty() {
             return self.attempt_composite(request).await;
@@ -117,7 +114,7 @@ impl Caller {
             return (self.timed(started, self.backend.call(request).await, Duration::ZERO), false);
         };
         let call = server.send(*lane, api.queueing());
-        let watch = Watch { call: &call, quota: limits.is_paced.then_some(turn) };
+        let watch = Watched { call: &call, quota: limits.is_paced.then_some(turn) };
         let result = api.call(request, &watch).await;
         let (queued, ends_a_trial) = match &result {
             // A probe is shorter than a task, so its time would mislead.

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use pi_eval_core::Error;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio_util::sync::CancellationToken;
 
+use crate::Concurrency;
 use crate::pace::{FIRST_WAVE, MOST_CALLS, Server};
-use crate::{Concurrency, Error};
 
 /// The open files to ask the system for, and those kept for all but connections.
 const WANTED_FILES: u64 = 16_384;

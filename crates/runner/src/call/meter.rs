@@ -2,27 +2,9 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use pi_eval_core::{Diagnostic, Error, Spend};
 use rust_decimal::Decimal;
-use serde::Serialize;
 use tokio::sync::Notify;
-
-use crate::Error;
-use pi_eval_core::Diagnostic;
-
-/// What this command has spent, as opposed to what the replies that it used once cost.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-pub struct Spend {
-    /// Calls made: tasks, probes and retries.
-    pub calls: usize,
-    /// The probes among them.
-    pub probes: usize,
-    /// The retries among them.
-    pub retries: usize,
-    /// Calls that may be billed but have no known cost. With any, `usd` is a lower bound.
-    pub unpriced: usize,
-    /// The known cost of the calls; `None` when no call has one.
-    pub usd: Option<Decimal>,
-}
 
 pub(crate) struct Meter {
     budget: Option<Decimal>,

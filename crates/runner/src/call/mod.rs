@@ -1,7 +1,9 @@
 //! One call, from waiting its turn to a checked, priced reply.
 
 mod attempt;
+mod composite;
 mod gate;
+mod line;
 mod meter;
 mod ration;
 mod retry;
@@ -11,27 +13,29 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use pi_eval_core::Tool;
+use pi_eval_backends::{
+    BoxFuture, Config, Failure, FailureKind, Inquiry, Observed, Prober, Request, tier,
+};
+use pi_eval_config::Label;
+use pi_eval_core::evidence::{Check, Resolved};
 use pi_eval_core::secrets::{Scope, redact};
+use pi_eval_core::{Error, Outcome, Refusal, Reply, Tool};
 use pi_eval_suite::Task;
 use rust_decimal::Decimal;
 
 use self::attempt::Limits;
-pub use self::attempt::Watch;
+pub(crate) use self::composite::AnyBackend;
+pub use self::composite::Composite;
 use self::gate::Gate;
-pub use self::meter::Spend;
+pub use self::line::Line;
 pub(crate) use self::meter::{Bill, Meter, Reservation};
 use self::ration::Ration;
 use self::retry::Attempts;
-use crate::backend::api::tier;
-use crate::backend::{Backend, Failure, FailureKind, Inquiry, Resolved};
+use crate::Concurrency;
 use crate::conceal::masked;
-use crate::config::Config;
 use crate::framing::Framing;
 use crate::identity::{Facts, Footprint};
-use crate::preflight::{Check, Label, Observed};
 use crate::price::Pricing;
-use crate::{Concurrency, Error, Estimate, Outcome, Refusal, Reply, Request};
 
 /// So many calls in a row that use up their retries mean an outage, not bad luck.
 const FAILURES_THAT_MEAN_AN_OUTAGE: usize = 8;
@@ -39,6 +43,17 @@ const FAILURES_THAT_MEAN_AN_OUTAGE: usize = 8;
 /// Room for what a provider adds to a prompt: role markers, and instructions on using tools.
 const HIDDEN_INPUT_TOKENS: u64 = 64;
 const HIDDEN_TOOL_TOKENS: u64 = 1024;
+
+/// What some calls would cost.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Estimate {
+    /// The calls, without probes and retries.
+    pub calls: usize,
+    /// The cost of their input alone, at four bytes a token.
+    pub input_usd: Option<Decimal>,
+    /// Their cost if each one reaches the output cap.
+    pub worst_case_usd: Option<Decimal>,
+}
 
 /// What the calls of all sides share.
 pub(crate) struct Shared {
@@ -53,9 +68,9 @@ impl Shared {
 }
 
 /// Makes one side's calls: in turn, within the budget, with retries, and checked against its label.
-pub struct Caller {
+pub(crate) struct Client {
     pub(crate) name: String,
-    pub(crate) backend: Box<dyn Backend>,
+    pub(crate) backend: AnyBackend,
     pub(crate) framing: Framing,
     pub(crate) pricing: Pricing,
     label: Label,
@@ -79,10 +94,10 @@ pub(crate) struct Asked {
     pub stop: Option<Error>,
 }
 
-impl Caller {
+impl Client {
     pub(crate) fn new(
         config: &Config,
-        mut backend: Box<dyn Backend>,
+        mut backend: AnyBackend,
         tasks: &[Task],
         shared: Arc<Shared>,
     ) -> Result<Self, Error> {
@@ -107,7 +122,7 @@ impl Caller {
             tools: tools.to_vec(),
             framing,
             pricing,
-            label: Label::of(&config.settings),
+            label: Label::of(&config.settings.claims()),
             serves_a_suite: false,
             ration: Ration::default(),
             shared,
@@ -122,11 +137,6 @@ impl Caller {
         (self.shared, self.limits) = (shared.clone(), Limits::new(&*self.backend, shared));
         self.serves_a_suite = true;
         self.backend.lines_mut().iter_mut().for_each(|line| line.0.join(shared));
-    }
-
-    /// What the config claims.
-    pub fn label(&self) -> &Label {
-        &self.label
     }
 
     /// The back end's settings, with what the config adds to each task.
@@ -154,67 +164,6 @@ impl Caller {
         let (mut facts, lines) = (self.footprint.facts(), self.backend.lines().iter());
         lines.enumerate().for_each(|(index, line)| facts.add_line(index, line.0.local_facts()));
         facts
-    }
-
-    /// Tool definitions that the run will send, for a probe to try.
-    pub fn tools(&self) -> &[Tool] {
-        &self.tools
-    }
-
-    /// A request for this prompt, with the config's system prompt and template.
-    pub fn probe_request(&self, prompt: &str) -> Request {
-        self.framing.probe(prompt)
-    }
-
-    /// Makes a call that must succeed and must agree with the label. It counts as spend.
-    pub async fn probe(&self, request: &Request) -> Result<Reply, Error> {
-        let reply = self.control(request).await?.map_err(|failure| self.give_up(&failure))?;
-        self.check(&reply)?;
-        Ok(reply)
-    }
-
-    /// Makes a call that may rightly fail, and whose reply is no evidence about the label.
-    pub async fn control(&self, request: &Request) -> Result<Result<Reply, Failure>, Error> {
-        let result = self.persist(request).await?;
-        self.shared.meter.count_probe();
-        Ok(result)
-    }
-
-    /// The error that ends a run on this failure.
-    pub fn give_up(&self, failure: &Failure) -> Error {
-        let message = redact(&failure.message, Scope::Message);
-        let said = format!("{}: {message}", self.name);
-        if let Some(wait) = failure.long_wait() {
-            let remedy = format!("run the same command again in {} s, as it asks", wait.as_secs());
-            return Error::stopped(said, remedy);
-        }
-        match failure.kind {
-            FailureKind::NoSuchModel => {
-                let asked = self.label.model.as_deref().unwrap_or_default();
-                let remedy = "set `model` to one that the server has";
-                Refusal::of(&self.name, Check::mismatch("model", asked, message, remedy)).into()
-            }
-            FailureKind::Rejected if failure.status.is_some_and(|status| status != 403) => {
-                let remedy = "change or remove the setting that the server objects to";
-                let check = Check::mismatch("settings", "this config", message, remedy);
-                Refusal::of(&self.name, check).into()
-            }
-            FailureKind::Misconfigured | FailureKind::Rejected => {
-                Error::usage(said, "check the config, and the key or program that it names")
-            }
-            FailureKind::QuotaSpent => Error::stopped(
-                said,
-                "add credit or raise the limit, then run the same command again",
-            ),
-            FailureKind::RateLimited => Error::stopped(
-                said,
-                "check the account's limits and credit, then run the same command again",
-            ),
-            _ => Error::stopped(
-                said,
-                "check that the server is up and the address is right, then run the same command again",
-            ),
-        }
     }
 
     /// Repeats a request that calls no model, as a call would be repeated.
@@ -282,7 +231,7 @@ impl Caller {
     /// Refuses a budget that cannot be kept. Returns a notice if it can be overshot.
     pub(crate) fn can_keep_a_budget(&self, in_batch: bool) -> Result<Option<String>, Error> {
         if let lines @ [_, ..] = self.backend.lines() {
-            let check = |notice: Option<String>, line: &crate::Line| {
+            let check = |notice: Option<String>, line: &Line| {
                 Ok(notice.or(line.0.can_keep_a_budget(false)?))
             };
             return lines.iter().try_fold(None, check);
@@ -299,22 +248,6 @@ impl Caller {
         };
         let message = format!("--budget cannot be kept: {} has no {lack}", self.name);
         Err(Error::usage(message, format!("give its config a line such as {remedy}")))
-    }
-
-    pub(crate) fn check(&self, reply: &Reply) -> Result<(), Refusal> {
-        let mut observed = self.observed();
-        if !observed.would_learn_from(reply) {
-            return self.wrong_tier(reply).map_or(Ok(()), |it| Err(Refusal::of(&self.name, it)));
-        }
-        let mut with_reply = observed.clone();
-        with_reply.see(reply);
-        match with_reply.contradiction(&self.label).or_else(|| self.wrong_tier(reply)) {
-            Some(check) => Err(Refusal::of(&self.name, check)),
-            None => {
-                *observed = with_reply;
-                Ok(())
-            }
-        }
     }
 
     fn wrong_tier(&self, reply: &Reply) -> Option<Check> {
@@ -358,7 +291,7 @@ impl Caller {
         let mut reply = reply.settled();
         reply.at = Some(jiff::Timestamp::now().as_second());
         reply.cost_usd = self.pricing.cost_of_new(&reply).map(|cost| cost.normalize());
-        reply.conceal_labels();
+        crate::conceal::conceal_labels(&mut reply);
         reply
     }
 
@@ -371,5 +304,94 @@ impl Caller {
         let usage = failure.usage.as_deref().copied();
         let tier = in_batch.then(|| tier::BATCH.to_owned());
         self.complete(Reply { usage, tier, ..Reply::failed(outcome, failure.message) })
+    }
+}
+
+impl Prober for Client {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn output_cap(&self) -> Option<u32> {
+        self.backend.output_cap()
+    }
+
+    fn has_reasoned(&self) -> bool {
+        self.observed().reasoned > 0
+    }
+
+    fn control<'a>(
+        &'a self,
+        request: &'a Request,
+    ) -> BoxFuture<'a, Result<Result<Reply, Failure>, Error>> {
+        Box::pin(async {
+            let result = self.persist(request).await?;
+            self.shared.meter.count_probe();
+            Ok(result)
+        })
+    }
+
+    fn label(&self) -> &Label {
+        &self.label
+    }
+
+    fn tools(&self) -> &[Tool] {
+        &self.tools
+    }
+
+    fn probe_request(&self, prompt: &str) -> Request {
+        self.framing.probe(prompt)
+    }
+
+    fn give_up(&self, failure: &Failure) -> Error {
+        let message = redact(&failure.message, Scope::Message);
+        let said = format!("{}: {message}", self.name);
+        if let Some(wait) = failure.long_wait() {
+            let remedy = format!("run the same command again in {} s, as it asks", wait.as_secs());
+            return Error::stopped(said, remedy);
+        }
+        match failure.kind {
+            FailureKind::NoSuchModel => {
+                let asked = self.label.model.as_deref().unwrap_or_default();
+                let remedy = "set `model` to one that the server has";
+                Refusal::of(&self.name, Check::mismatch("model", asked, message, remedy)).into()
+            }
+            FailureKind::Rejected if failure.status.is_some_and(|status| status != 403) => {
+                let remedy = "change or remove the setting that the server objects to";
+                let check = Check::mismatch("settings", "this config", message, remedy);
+                Refusal::of(&self.name, check).into()
+            }
+            FailureKind::Misconfigured | FailureKind::Rejected => {
+                Error::usage(said, "check the config, and the key or program that it names")
+            }
+            FailureKind::QuotaSpent => Error::stopped(
+                said,
+                "add credit or raise the limit, then run the same command again",
+            ),
+            FailureKind::RateLimited => Error::stopped(
+                said,
+                "check the account's limits and credit, then run the same command again",
+            ),
+            _ => Error::stopped(
+                said,
+                "check that the server is up and the address is right, then run the same command again",
+            ),
+        }
+    }
+
+    fn check(&self, reply: &Reply) -> Result<(), Refusal> {
+        let mut observed = self.observed();
+        if !observed.would_learn_from(reply) {
+            return self.wrong_tier(reply).map_or(Ok(()), |it| Err(Refusal::of(&self.name, it)));
+        }
+        let mut with_reply = observed.clone();
+        with_reply.see(reply);
+        match with_reply.contradiction(&self.label).or_else(|| self.wrong_tier(reply)) {
+            Some(check) => Err(Refusal::of(&self.name, check)),
+            None => {
+                *observed = with_reply;
+                Ok(())
+            }
+        }
     }
 }

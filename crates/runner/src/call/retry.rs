@@ -2,55 +2,23 @@
 
 use std::time::Duration;
 
-use crate::backend::{Failure, FailureKind};
+use pi_eval_backends::{Failure, FailureKind};
 
 const FIRST_WAIT: Duration = Duration::from_millis(100);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
-/// A server that asks for more than this is better called again by a later run.
-const LONGEST_REQUESTED_WAIT: Duration = Duration::from_secs(300);
 
-impl FailureKind {
-    /// The most attempts that may end this way in one call. A server that has never answered gets
-    /// fewer, so that a wrong address fails within seconds.
-    fn allowance(self, has_answered: bool) -> u32 {
-        match (self, has_answered) {
-            (Self::Unreachable, false) | (Self::Stalled, false) => 2,
-            (Self::Transient, false) | (Self::Stalled, true) => 6,
-            (Self::RateLimited, false) => 8,
-            (Self::Unreachable, true) => 8,
-            (Self::Transient, true) => 10,
-            (Self::RateLimited, true) => 20,
-            _ => 1,
-        }
-    }
-
-    fn is_retried(self) -> bool {
-        self.allowance(true) > 1
-    }
-}
-
-impl Failure {
-    /// Whether every other call would fail in the same way.
-    pub(super) fn ends_the_run(&self) -> bool {
-        use FailureKind::{Misconfigured, NoSuchModel, QuotaSpent};
-        matches!(self.kind, Misconfigured | QuotaSpent | NoSuchModel) || self.long_wait().is_some()
-    }
-
-    /// The wait that the server asks for, if it is too long to sit out.
-    pub(super) fn long_wait(&self) -> Option<Duration> {
-        self.retry_after.filter(|wait| self.kind.is_retried() && *wait > LONGEST_REQUESTED_WAIT)
-    }
-
-    /// Whether too many calls at once could have caused this.
-    pub(super) fn may_be_overload(&self) -> bool {
-        let is_refusal = matches!(self.kind, FailureKind::RateLimited | FailureKind::Unreachable);
-        !self.ends_the_run() && (is_refusal || matches!(self.status, Some(503 | 529)))
-    }
-
-    /// Whether a run of these, with no reply between them, means that no call will get through. One
-    /// 403 may concern its prompt alone, but many mean that the key has lost its rights.
-    pub(super) fn may_be_an_outage(&self) -> bool {
-        self.kind.is_retried() || self.status == Some(403)
+/// The most attempts that may end this way in one call. A server that has never answered gets
+/// fewer, so that a wrong address fails within seconds.
+fn allowance(kind: FailureKind, has_answered: bool) -> u32 {
+    use FailureKind::{RateLimited, Stalled, Transient, Unreachable};
+    match (kind, has_answered) {
+        (Unreachable, false) | (Stalled, false) => 2,
+        (Transient, false) | (Stalled, true) => 6,
+        (RateLimited, false) => 8,
+        (Unreachable, true) => 8,
+        (Transient, true) => 10,
+        (RateLimited, true) => 20,
+        _ => 1,
     }
 }
 
@@ -63,7 +31,7 @@ impl Attempts {
     pub fn wait_after(&mut self, failure: &Failure, has_answered: bool) -> Option<Duration> {
         self.0.push(failure.kind);
         let alike = self.0.iter().filter(|kind| **kind == failure.kind).count() as u32;
-        (alike < failure.kind.allowance(has_answered)).then(|| {
+        (alike < allowance(failure.kind, has_answered)).then(|| {
             let backoff = FIRST_WAIT.saturating_mul(1 << (alike - 1)).min(LONGEST_BACKOFF);
             // Jitter keeps calls that failed together from coming back together.
             let backoff = backoff.mul_f64(0.5 + fastrand::f64() / 2.0);

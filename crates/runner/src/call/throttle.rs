@@ -3,11 +3,12 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use pi_eval_backends::Bucket;
+use pi_eval_core::Usage;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use crate::Usage;
-use crate::pace::{Bucket, Hold, Quota, wait_for};
+use crate::pace::{Hold, Quota, wait_for};
 
 /// After so many waits that each came amid replies, such a wait is taken to concern its call alone.
 const LONE_WAITS_THAT_PAUSE: u32 = 3;

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use pi_eval_core::secrets;
 
-use super::{Digests, digests};
-use crate::Store;
+use super::Digests;
+use pi_eval_config::digests;
 
 /// The files nearest the config are taken, so that a large tree costs little.
 const MOST_FILES: usize = 2000;
@@ -31,7 +31,7 @@ pub(super) fn snapshot(dir: &Path, skipped: &[PathBuf]) -> Digests {
                 continue;
             }
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                let is_apart = INSTALLED.contains(&&*name) || Store::is_at(&path);
+                let is_apart = INSTALLED.contains(&&*name) || is_a_store(&path);
                 folders.extend((!is_apart).then_some(path));
             } else if let Some(digest) = digest(&path, &name) {
                 let below = path.strip_prefix(&root).unwrap_or(&path).to_string_lossy();
@@ -62,4 +62,8 @@ pub(super) fn is_beside_outputs(name: &str, folder: Option<&Digests>) -> bool {
     let parent = |name| Path::new(name).parent().filter(|it| !it.as_os_str().is_empty());
     let mut outputs = folder.into_iter().flat_map(Digests::unwatched);
     parent(name).is_some() && outputs.any(|output| parent(output) == parent(name))
+}
+
+pub(crate) fn is_a_store(dir: &Path) -> bool {
+    dir.join("manifest.json").exists() && dir.join("runs").is_dir()
 }

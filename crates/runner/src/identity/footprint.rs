@@ -8,9 +8,10 @@ use pi_eval_core::pattern;
 use pi_eval_core::secrets::{self, names_a_secret};
 use regex::Regex;
 
-use super::{Digests, Facts, digests, folder};
-use crate::backend::inputs::digest_path;
-use crate::config::Config;
+use pi_eval_config::digests;
+use serde::{Deserialize, Serialize};
+
+use super::{Digests, Facts, folder};
 
 pattern!(VARIABLE: Regex = r"(?-u)\$\{?([A-Za-z_]\w*)\}?");
 // What a shell writes to is an output.
@@ -26,6 +27,30 @@ const LARGEST_SOURCE: u64 = 1 << 20;
 /// Under any name, a header's value of this length may be a key.
 const LENGTH_OF_A_KEY: usize = 16;
 
+type Config = pi_eval_config::Config<Named>;
+
+/// The keys that name something outside the config, in whichever back end has them.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Named {
+    command: Option<Vec<String>>,
+    url: Option<String>,
+    headers: Option<BTreeMap<String, String>>,
+    api_key_env: Option<String>,
+    pass_env: Option<Vec<String>>,
+    inputs: Option<Vec<PathBuf>>,
+    answers: Option<Vec<PathBuf>>,
+    skills: Option<Vec<PathBuf>>,
+    extensions: Option<Vec<PathBuf>>,
+    sources: Option<Vec<PathBuf>>,
+    personas: Option<Vec<String>>,
+    style: Option<String>,
+}
+
+fn named_by(config: &pi_eval_backends::Config) -> Config {
+    let named = serde_json::to_value(&config.settings).and_then(Named::deserialize);
+    config.with(named.unwrap_or_default())
+}
+
 pub(crate) struct Footprint {
     config: Config,
     /// Files that are pi-eval's, not the program's. Set if the folder is to be watched.
@@ -34,7 +59,8 @@ pub(crate) struct Footprint {
 
 impl Footprint {
     /// Also teaches the redactor the credentials that the config's program can reach.
-    pub fn of(config: &Config, changes_unseen: bool) -> Self {
+    pub fn of(config: &pi_eval_backends::Config, changes_unseen: bool) -> Self {
+        let config = &named_by(config);
         learn_credentials(config);
         let own = config.not_its_own().iter().map(|path| &**path).chain(config.file());
         let skipped = changes_unseen.then(|| own.flat_map(Path::canonicalize).collect());
@@ -49,7 +75,7 @@ impl Footprint {
             (name, digest)
         });
         let inputs = config.settings.inputs.iter().flatten().map(|written| {
-            (format!("{INPUT}{}", written.display()), digest_path(&config.path(written)).ok())
+            (format!("{INPUT}{}", written.display()), digests::of_path(&config.path(written)).ok())
         });
         Facts {
             named: Some(Digests(files.chain(inputs).chain(variables(config)).collect())),
@@ -60,7 +86,8 @@ impl Footprint {
 }
 
 /// The files and folders that a config is known to read, its own file among them.
-pub fn files_read_by(config: &Config) -> Vec<PathBuf> {
+pub fn files_read_by(config: &pi_eval_backends::Config) -> Vec<PathBuf> {
+    let config = &named_by(config);
     let it = &config.settings;
     let lists = [&it.answers, &it.inputs, &it.skills, &it.extensions, &it.sources];
     let listed = lists.into_iter().flatten().flatten().map(|path| config.path(path));

@@ -14,19 +14,8 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 pub(crate) use self::limit::{FIRST_WAVE, MOST_CALLS};
-pub(crate) use self::quota::{Bucket, Quota, Unit};
+pub(crate) use self::quota::Quota;
 pub(crate) use self::server::{Call, Server};
-
-/// What is known beforehand of how a server treats more calls than it can work on.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Queueing {
-    /// It turns them away, as the vendors' services do.
-    Never,
-    /// It has slots and a silent queue, and a reply streams exactly while it holds a slot.
-    Visibly,
-    /// Only the times of its replies can tell.
-    Unknown,
-}
 
 /// Why something cannot go ahead yet.
 pub(crate) enum Hold {

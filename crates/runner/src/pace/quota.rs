@@ -4,30 +4,13 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::Usage;
+use pi_eval_backends::{Bucket, Unit};
+use pi_eval_core::Usage;
 
 /// Calls are spaced this much wider than a bucket refills, so that jitter does not overdraw it.
 const CAUTION: f64 = 1.05;
 /// Past this, it is the server's refusal that says how long to wait, and whether to stop the run.
 const LONGEST_SPACING: Duration = Duration::from_secs(60);
-
-/// What a rate limit counts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Unit {
-    Requests,
-    Tokens,
-    InputTokens,
-    OutputTokens,
-}
-
-/// One rate limit, as it stood when a call arrived.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Bucket {
-    pub unit: Unit,
-    pub size: f64,
-    pub left: f64,
-    pub full_in: Duration,
-}
 
 #[derive(Default)]
 pub(crate) struct Quota {

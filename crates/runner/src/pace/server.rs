@@ -3,12 +3,13 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use pi_eval_backends::Queueing;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::limit::{FIRST_WAVE, Limit, Showing};
 use super::queue::{Lane, Position, Queue};
-use super::{Hold, Queueing, wait_for};
+use super::{Hold, wait_for};
 
 pub(crate) struct Server {
     /// Calls take their places in the order of asking.

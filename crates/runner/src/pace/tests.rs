@@ -4,14 +4,18 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use pi_eval_backends::{
+    Backend, BoxFuture, Bucket, Config, Failure, FailureKind, ModelApi, Queueing, Request, Unit,
+    Watch,
+};
+use pi_eval_core::evidence::Resolved;
+use pi_eval_core::{Outcome, Reply};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep};
 
-use super::{Bucket, MOST_CALLS, Queueing, Unit};
-use crate::backend::{Backend, BoxFuture, Failure, FailureKind, ModelApi, Resolved, Watch};
-use crate::call::{Caller, Shared};
-use crate::config::Config;
-use crate::{Concurrency, Outcome, Reply, Request};
+use super::MOST_CALLS;
+use crate::Concurrency;
+use crate::call::{Client, Shared};
 
 const SECOND: Duration = Duration::from_secs(1);
 const TRIP: Duration = Duration::from_millis(2);
@@ -96,7 +100,7 @@ impl World {
 
 impl Site {
     /// The calls in flight with this one, unless it is refused.
-    fn admit(&self, watch: &Watch) -> Result<usize, Failure> {
+    fn admit(&self, watch: &dyn Watch) -> Result<usize, Failure> {
         let (tally, now) = (&mut *self.tally.lock().unwrap(), Instant::now());
         let mut is_full = tally.in_flight >= self.world.admits;
         if let Some((size, tells)) = self.world.rate {
@@ -108,7 +112,7 @@ impl Site {
             tally.drawn = Some((drawn, now));
             let (left, full_in) =
                 ((size - drawn).floor(), Duration::from_secs_f64(60.0 * drawn / size));
-            watch.hear(|| {
+            watch.hear(&|| {
                 Vec::from_iter(tells.then_some(Bucket {
                     unit: Unit::Requests,
                     size,
@@ -131,7 +135,7 @@ impl Site {
 }
 
 impl Model {
-    async fn serve(&self, call: usize, watch: &Watch<'_>) -> Result<Reply, Failure> {
+    async fn serve(&self, call: usize, watch: &dyn Watch) -> Result<Reply, Failure> {
         let (site, world) = (&self.site, &self.site.world);
         if world.queueing == Queueing::Visibly {
             // Calls that leave together arrive in any order.
@@ -184,7 +188,7 @@ impl ModelApi for Model {
     fn call<'a>(
         &'a self,
         request: &'a Request,
-        watch: &'a Watch<'a>,
+        watch: &'a dyn Watch,
     ) -> BoxFuture<'a, Result<Reply, Failure>> {
         Box::pin(self.serve(request.rep, watch))
     }
@@ -204,11 +208,12 @@ async fn run(world: World, concurrency: Concurrency) -> Run {
     let site = Arc::new(Site { world, slots, tally: Mutex::default() });
     let (config, shared) =
         (Config::from_shorthand("vllm/m").unwrap(), Shared::new(concurrency, None));
-    let caller = |lane: usize| {
+    let client = |lane: usize| {
         let model = Model { site: site.clone(), lane };
-        Caller::new(&config, Box::new(model), &[], shared.clone()).unwrap()
+        Client::new(&config, crate::call::AnyBackend::Single(Box::new(model)), &[], shared.clone())
+            .unwrap()
     };
-    let (callers, started) = (Vec::from_iter((0..world.times.len()).map(caller)), Instant::now());
+    let (callers, started) = (Vec::from_iter((0..world.times.len()).map(client)), Instant::now());
     let ask = async |rep: usize| {
         callers[rep % callers.len()]
             .ask(&Request { rep, ..Request::default() })

@@ -5,8 +5,8 @@ use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 use memchr::memmem;
 
-use super::{Price, Rate};
-use crate::backend::api::tier;
+use pi_eval_backends::tier;
+use pi_eval_config::{Price, Rate, without_version};
 
 /// Written by `scripts/update-prices.py`. Its head describes the format.
 const TABLE: &str = include_str!("prices.txt");
@@ -93,17 +93,6 @@ impl Row {
         }
         Some(row)
     }
-}
-
-/// A model's name without the date or the revision of a snapshot.
-pub(crate) fn without_version(model: &str) -> &str {
-    let fits =
-        |(byte, shape): (u8, u8)| if shape == b'9' { byte.is_ascii_digit() } else { byte == shape };
-    let strip = |shape: &str| {
-        let (name, end) = model.split_at_checked(model.len().checked_sub(shape.len())?)?;
-        end.bytes().zip(shape.bytes()).all(fits).then_some(name)
-    };
-    ["-9999-99-99", "-99999999", "@99999999", "-999"].into_iter().find_map(strip).unwrap_or(model)
 }
 
 #[cfg(test)]

@@ -5,15 +5,16 @@ use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use pi_eval_core::evidence::{Evidence, SideEvidence};
 use pi_eval_core::file::replace_file;
+use pi_eval_core::{Error, Reply, Thinking};
 use serde_json::{Value, json};
 
 use super::meta::{Meta, TaskMeta, VERSION};
-use crate::config::Thinking;
-use crate::preflight::{Evidence, SideEvidence};
+use crate::Table;
+use crate::digest::Digest;
 use crate::prompts::Prompts;
-use crate::store::{Digest, write_json};
-use crate::{Error, Reply, Table};
+use crate::store::write_json;
 
 pub(crate) struct Spool(Mutex<File>);
 

@@ -3,16 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use pi_eval_core::LoadError;
+use pi_eval_core::evidence::Resolved;
 use pi_eval_core::file::read_text;
+use pi_eval_core::{Diagnostic, FirstGrade, LoadError, Outcome, Reply, Thinking, Usage};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
-use crate::backend::Resolved;
-use crate::config::{Thinking, problem};
-use crate::store::Digest;
-use crate::{FirstGrade, Outcome, Reply, Usage};
+use crate::digest::Digest;
 
 pub(super) const VERSION: u32 = 2;
 
@@ -115,8 +113,11 @@ impl Meta {
         if !path.exists() {
             return Ok(Self::default());
         }
-        let error = |line, message: String, remedy| LoadError {
-            problems: vec![problem(&path.display().to_string(), line, message, remedy)],
+        let error = |line, message: String, remedy| {
+            LoadError::from(Diagnostic {
+                line,
+                ..Diagnostic::new("config", message, remedy).in_file(path.display())
+            })
         };
         let meta: Self = serde_json::from_str(&read_text(&path)?).map_err(|e| {
             error(Some(e.line()), e.to_string(), "correct the file, or remove it: it is optional")

@@ -7,21 +7,22 @@ mod single;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-pub(crate) use export::Spool;
+use pi_eval_backends::{Config, Observed, RecordedSettings, Settings, reject_foreign_keys};
+use pi_eval_config::Label;
+use pi_eval_core::evidence::{Check, Evidence, Resolved};
+use pi_eval_core::{Error, Refusal, Reply};
 use pi_eval_suite::{Answers, Task};
 use rayon::prelude::*;
 use rust_decimal::Decimal;
-pub use single::Recording;
 
 use self::meta::{Meta, TaskMeta};
-use crate::backend::{Resolved, reject_unused_keys, resolve_keys};
-use crate::config::{BackendKind, Config, Settings};
-use crate::preflight::{Check, Evidence, Label, Observed};
+use crate::MAX_REPS;
+use crate::digest::Digest;
 use crate::price::Pricing;
 use crate::prompts::Prompts;
-use crate::store::Digest;
 use crate::table::{Entry, Table};
-use crate::{Error, MAX_REPS, Refusal, Reply};
+pub(crate) use export::Spool;
+pub use single::Recording;
 
 /// One file of answers, which can be read while its suite is still loading.
 pub struct AnswerFile {
@@ -32,11 +33,9 @@ pub struct AnswerFile {
 impl AnswerFile {
     /// Reads the file.
     pub fn load(path: &Path) -> Result<Self, Error> {
-        let (backend, answers) = (BackendKind::Recorded, Some(vec![path.to_owned()]));
-        let config = Config::new(
-            path.display().to_string(),
-            Settings { backend, answers, ..Settings::default() },
-        );
+        let settings =
+            RecordedSettings { answers: Some(vec![path.to_owned()]), ..Default::default() };
+        let config = Config::new(path.display().to_string(), Settings::Recorded(settings));
         Ok(Self { config, answers: Answers::load(path)? })
     }
 }
@@ -57,8 +56,12 @@ pub(crate) struct Recorded {
 
 impl Recorded {
     pub fn open(config: &Config, loaded: Option<Answers>) -> Result<Self, Error> {
-        reject_unused_keys(config, &["answers"])?;
-        let written = config.settings.answers.as_deref().unwrap_or_default();
+        reject_foreign_keys(config)?;
+        let own = match &config.settings {
+            Settings::Recorded(own) => own.clone(),
+            _ => RecordedSettings::default(),
+        };
+        let written = own.answers.as_deref().unwrap_or_default();
         if !(1..=MAX_REPS).contains(&written.len()) {
             let example = format!(r#"["r1.json", "r2.json"], with 1 to {MAX_REPS} files"#);
             return Err(config.lacks("answers", &example));
@@ -81,7 +84,10 @@ impl Recorded {
             let meta = Meta::load(&path)?;
             files.push((path, meta));
         }
-        let claimed = resolve_keys(config, &["backend", "model", "thinking", "tools"]);
+        let mut claimed = config.with(own.clone()).identity();
+        claimed.extend(
+            own.claims.tools.as_ref().map(|tools| ("tools".to_owned(), serde_json::json!(tools))),
+        );
         let mut settings = claimed.clone();
         let first = &files[0].1;
         settings.extend(first.settings.clone().into_iter().filter(|(key, _)| key != "backend"));
@@ -188,7 +194,7 @@ impl Recorded {
 
     /// The label to hold the replies to: the config's, or else the one that they were recorded under.
     pub fn label(&self, config: &Config) -> Label {
-        let mut label = Label::of(&config.settings);
+        let mut label = Label::of(&config.settings.claims());
         // A bare alias such as `sonnet` is no claim about the name that answers.
         let requested = self.metas().find_map(|meta| meta.model_requested.clone());
         label.model = label.model.or(requested.filter(|name| name.contains(char::is_numeric)));
@@ -249,5 +255,5 @@ fn reply_for(answers: &Answers, id: &str, note: Option<&TaskMeta>, is_diff: bool
     if let Some(note) = note {
         note.describe(&mut reply);
     }
-    (answer.is_some() || reply.outcome != crate::Outcome::Answered).then(|| reply.settled())
+    (answer.is_some() || reply.outcome != pi_eval_core::Outcome::Answered).then(|| reply.settled())
 }

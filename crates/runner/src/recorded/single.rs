@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use pi_eval_core::LoadError;
+use pi_eval_core::evidence::Resolved;
+use pi_eval_core::{LoadError, Reply};
 use pi_eval_suite::Answers;
 
 use super::meta::{Meta, TaskMeta};
 use super::reply_for;
-use crate::Reply;
-use crate::backend::Resolved;
 
 /// A file of answers, with its `.meta.json` if it has one.
 pub struct Recording {

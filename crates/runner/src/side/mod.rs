@@ -1,31 +1,29 @@
 //! One side of a comparison: where its replies come from, and what they show about it.
 
-mod choice;
 pub mod imported;
 mod live;
-mod spot_check;
 mod stored;
 
 use std::sync::Arc;
 
+use pi_eval_backends::{Backend, Config, Observed, SNAPSHOT, Settings, WEIGHTS};
+use pi_eval_config::Label;
+use pi_eval_core::evidence::{Check, Evidence, Resolved, SideEvidence};
+use pi_eval_core::{Error, Refusal, Reply, Thinking};
 use pi_eval_suite::{Answers, Task};
 use serde_json::Value;
 
-pub(crate) use self::choice::Baseline;
 use self::imported::Imported;
-pub(crate) use self::live::Live;
+pub(crate) use self::live::{Baseline, Live};
 use self::stored::Stored;
-use crate::backend::{self, Backend};
-use crate::call::{Caller, Shared};
+use crate::call::{AnyBackend, Client, Composite, Shared};
 use crate::conceal::masked;
-use crate::config::{BackendKind, Config, Thinking};
 use crate::event::{Event, Listener};
-use crate::identity::{SNAPSHOT, WEIGHTS};
-use crate::preflight::{Check, Evidence, Identity, Label, Observed, SideEvidence};
+use crate::preflight::Identity;
 use crate::prompts::Prompts;
 use crate::recorded::{AnswerFile, Recorded};
 use crate::store::Run;
-use crate::{Error, Options, Refusal, Reply, Table};
+use crate::{Options, Table};
 
 /// Where a side's replies come from.
 pub enum Source {
@@ -39,13 +37,17 @@ pub enum Source {
     Imported(Imported),
     /// A back end of your own. The config gives its name, label, system prompt, template and price.
     Custom(Config, Box<dyn Backend>),
+    /// The same, for one that calls other configs.
+    Composite(Config, Box<dyn Composite>),
 }
 
 impl Source {
     /// The name that reports use.
     pub fn name(&self) -> String {
         match self {
-            Self::Config(config) | Self::Custom(config, _) => config.name.clone(),
+            Self::Config(config) | Self::Custom(config, _) | Self::Composite(config, _) => {
+                config.name.clone()
+            }
             Self::Answers(file) => file.config.name.clone(),
             Self::Stored(run) => format!("{}@{}", run.name(), run.id()),
             Self::Imported(log) => log.name.clone(),
@@ -91,31 +93,31 @@ impl Side {
                 return side(Kind::Imported(log), Label::default(), Observed::default());
             }
             Source::Answers(file) => return Self::recorded(&file.config, Some(file.answers)),
-            Source::Config(config) if config.settings.backend == BackendKind::Recorded => {
+            Source::Config(config) if matches!(config.settings, Settings::Recorded(_)) => {
                 return Self::recorded(&config, None);
             }
             Source::Config(config) => {
-                let config = config.for_tasks(tasks, options);
-                (backend::build(&config)?, config)
+                let config = options.fit(config, tasks);
+                (AnyBackend::Single(pi_eval_backends::build(&config)?), config)
             }
-            Source::Custom(config, backend) => (backend, config),
+            Source::Custom(config, backend) => (AnyBackend::Single(backend), config),
+            Source::Composite(config, backend) => (AnyBackend::Composite(backend), config),
         };
-        let label = Label::of(&config.settings);
+        let label = Label::of(&config.settings.claims());
         let unfit = |task: &Task| {
             let mut texts = task.system.iter().chain(task.messages.iter().map(|it| &it.content));
             let overruled =
                 || texts.find_map(|it| label.overruled_by(it, || format!("task {}", task.id)));
-            backend::needs_a_folder(&*backend, task)
-                .or_else(|| backend.cannot_send(task))
-                .or_else(overruled)
+            needs_a_folder(&*backend, task).or_else(|| backend.cannot_send(task)).or_else(overruled)
         };
-        let mut own = config.settings.system.iter().chain(&config.settings.template);
+        let prompting = config.settings.prompting();
+        let mut own = prompting.system.iter().chain(&prompting.template);
         let overruled = own.find_map(|text| label.overruled_by(text, || "the config".to_owned()));
         if let Some(check) = overruled.or_else(|| tasks.iter().find_map(unfit)) {
             return Err(Refusal::of(&config.name, check).into());
         }
-        let caller = Caller::new(&config, backend, tasks, shared.clone())?;
-        side(Kind::Live(Box::new(Live::new(caller))), label, Observed::default())
+        let client = Client::new(&config, backend, tasks, shared.clone())?;
+        side(Kind::Live(Box::new(Live::new(client))), label, Observed::default())
     }
 
     fn recorded(config: &Config, loaded: Option<Answers>) -> Result<Self, Error> {
@@ -308,8 +310,18 @@ impl Side {
     }
 }
 
-fn sent_settings(settings: &backend::Resolved) -> impl Iterator<Item = Check> {
+fn sent_settings(settings: &Resolved) -> impl Iterator<Item = Check> {
     ["temperature", "seed", "max_tokens"].into_iter().filter_map(|setting| {
         Some(Check::passed(setting, settings.get(setting)?, Evidence::Sent, "sent as written"))
+    })
+}
+
+/// The check that fails, if this task has a workspace and the back end cannot work in one.
+fn needs_a_folder(backend: &dyn Backend, task: &Task) -> Option<Check> {
+    (task.workspace().is_some() && !backend.works_in_folders()).then(|| {
+        let asked = format!("task {} is done in a workspace", task.id);
+        let found = "this back end only exchanges messages, and has no tools to change files with";
+        let remedy = "use an agent back end: pi, claude-code, codex, gemini-cli or command";
+        Check::mismatch("tasks", asked, found, remedy)
     })
 }

@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use pi_eval_backends::Observed;
+use pi_eval_core::evidence::Check;
+use pi_eval_core::{Error, Reply};
 use rust_decimal::Decimal;
 
-use crate::preflight::{Check, Observed};
 use crate::price::Pricing;
 use crate::prompts::Prompts;
 use crate::store::{Cursor, Record, Run, Start};
 use crate::table::{Entry, Table};
-use crate::{Error, Reply};
 
 pub(crate) struct Stored {
     pub run: Run,
@@ -23,7 +24,7 @@ pub(crate) struct Stored {
 
 impl Stored {
     pub fn new(run: Run, pricing: Pricing) -> Self {
-        let cursor = Cursor::by_precedence(&run);
+        let cursor = run.cursor();
         let identity = [run.dir().canonicalize().unwrap_or_else(|_| run.dir().to_owned())];
         Self { run, identity, pricing, cursor, collecting: false }
     }
@@ -56,7 +57,7 @@ impl Stored {
             Some((record.rep - 1, first, twins, reply))
         };
         let wanted = |digest| prompts.first(digest).is_some();
-        self.cursor.read_listed(&self.run, Some(digests), &wanted, &entries, &mut |(
+        self.cursor.read_listed(self.run.dir(), Some(digests), &wanted, &entries, &mut |(
             rep,
             first,
             twins,
@@ -70,7 +71,7 @@ impl Stored {
     }
 
     pub fn rewind(&mut self) {
-        self.cursor = Cursor::by_precedence(&self.run);
+        self.cursor = self.run.cursor();
     }
 
     pub fn damage_notice(&mut self) -> Option<String> {
@@ -96,7 +97,7 @@ impl Stored {
         let mut changed: Option<usize> = None;
         if !unanswered.is_empty() {
             Cursor::default().read(
-                &self.run,
+                self.run.dir(),
                 &|digest| prompts.first(digest).is_none(),
                 &|record| unanswered.get(&*record.task).copied(),
                 &mut |task| changed = Some(changed.map_or(task, |first| first.min(task))),

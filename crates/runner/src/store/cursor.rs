@@ -5,12 +5,12 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use pi_eval_core::Error;
 use rayon::prelude::*;
 
 use super::index::{Index, IndexBuilder};
-use super::segment::{Digest, Record, segments};
-use super::{Run, Start};
-use crate::Error;
+use super::segment::{Record, segments};
+use crate::digest::Digest;
 
 /// How much is read at once. It bounds memory, whatever the size of the file.
 const BLOCK: u64 = 1 << 20;
@@ -31,40 +31,39 @@ struct Position {
 }
 
 impl Cursor {
-    /// One that meets first the reply that stands, where merged stores bring several for a repetition:
-    /// the newest, or in version 1 the oldest.
-    pub fn by_precedence(run: &Run) -> Self {
-        Self { newest_file_first: run.info.start != Start::Unknown, ..Self::default() }
+    /// One that reads the newest file first, or else the oldest.
+    pub(super) fn new(newest_file_first: bool) -> Self {
+        Self { newest_file_first, ..Self::default() }
     }
 
     /// Reads the records that are new since the last call. `map` runs on all cores, for the prompts
     /// that are `wanted`; `sink` gets its results in the order saved.
     pub fn read<T: Send>(
         &mut self,
-        run: &Run,
+        dir: &Path,
         wanted: &(impl Fn(Digest) -> bool + Sync),
         map: &(impl Fn(Record) -> Option<T> + Sync),
         sink: &mut impl FnMut(T),
     ) -> Result<(), Error> {
-        self.read_listed(run, None, wanted, map, sink)
+        self.read_listed(dir, None, wanted, map, sink)
     }
 
     /// The same, where the wanted prompts can be `listed`, so that a few are found in a large file
     /// without reading the rest of it.
     pub fn read_listed<T: Send>(
         &mut self,
-        run: &Run,
+        dir: &Path,
         listed: Option<&[Digest]>,
         wanted: &(impl Fn(Digest) -> bool + Sync),
         map: &(impl Fn(Record) -> Option<T> + Sync),
         sink: &mut impl FnMut(T),
     ) -> Result<(), Error> {
-        let mut names = segments(run.dir())?;
+        let mut names = segments(dir)?;
         if self.newest_file_first {
             names.reverse();
         }
         for name in names {
-            let path = run.dir().join(&name);
+            let path = dir.join(&name);
             let position = self.read.entry(name).or_default();
             let mut take = |lines: &[&[u8]], lines_before: usize| {
                 let parse = |line: &&[u8]| match Digest::leading(line) {

@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::segment::{Digest, Record};
+use super::segment::Record;
+use crate::digest::Digest;
 
 const FORMAT: u64 = u64::from_be_bytes(*b"pi-idx01");
 const HEADER_PAIRS: u64 = 2;

@@ -4,23 +4,13 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
 
-use serde::Serialize;
+use pi_eval_core::Error;
+use pi_eval_core::stored::Merged;
 
 use super::run::{Start, split_id};
 use super::segment::segments;
-use super::{Cursor, Digest, Record, Run, Store, replace_file};
-use crate::Error;
-
-/// What a merge added.
-#[derive(Debug, Clone, Copy, Default, Serialize)]
-pub struct Merged {
-    /// The runs that were read.
-    pub runs: usize,
-    /// The files of replies that were copied. Those already present are not.
-    pub files: usize,
-    /// The runs that were not joined to another of the same config, as they may not belong to it.
-    pub kept_apart: usize,
-}
+use super::{Cursor, Record, Run, Store, replace_file};
+use crate::digest::Digest;
 
 impl Store {
     /// Copies into this store all that `sources` hold and it lacks. The sources are left as they are.
@@ -33,7 +23,10 @@ impl Store {
         let mut runs = Vec::new();
         for source in sources {
             let (readable, damaged) = source.survey()?;
-            damaged.into_iter().next().map_or(Ok(()), |damaged| Err(damaged.error()))?;
+            damaged
+                .into_iter()
+                .next()
+                .map_or(Ok(()), |damaged| Err(super::unreadable(&damaged)))?;
             runs.extend(readable);
         }
         runs.sort_by_key(Run::started);
@@ -134,7 +127,7 @@ impl Run {
 
     fn cells(&self) -> Result<HashSet<(Digest, usize)>, Error> {
         let (mut cells, cell) = (HashSet::new(), |it: Record| Some((it.prompt, it.rep)));
-        Cursor::default().read(self, &|_| true, &cell, &mut |cell| _ = cells.insert(cell))?;
+        Cursor::default().read(self.dir(), &|_| true, &cell, &mut |cell| _ = cells.insert(cell))?;
         Ok(cells)
     }
 }

@@ -23,19 +23,20 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use pi_eval_core::Error;
+use pi_eval_core::evidence::Resolved;
 use pi_eval_core::secrets::is_mask_of;
+use pi_eval_core::stored::Damaged;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::backend::Resolved;
+use crate::Shard;
 use crate::conceal::masked;
-use crate::{Error, Shard};
 pub(crate) use cursor::Cursor;
-pub use merge::Merged;
-pub use run::{Run, StoredReply};
+pub use run::Run;
 pub(crate) use run::{RunInfo, Start, key};
-pub(crate) use segment::{Digest, Record, Writer};
+pub(crate) use segment::{Record, Writer};
 
 const FORMAT: &str = "pi-eval-store";
 const VERSION: u32 = 2;
@@ -52,22 +53,11 @@ pub struct Store {
     root: PathBuf,
 }
 
-/// A run whose description cannot be read.
-#[derive(Debug, Clone, Serialize)]
-pub struct Damaged {
-    /// Its id.
-    pub id: String,
-    /// What is wrong, and where.
-    pub fault: String,
-}
-
-impl Damaged {
-    fn error(&self) -> Error {
-        Error::usage(
-            &self.fault,
-            "restore the file from a copy, delete that run's folder, or use --fresh",
-        )
-    }
+fn unreadable(run: &Damaged) -> Error {
+    Error::usage(
+        &run.fault,
+        "restore the file from a copy, delete that run's folder, or use --fresh",
+    )
 }
 
 impl Store {
@@ -93,7 +83,7 @@ impl Store {
 
     /// Whether `dir` is a store's folder.
     pub fn is_at(dir: &Path) -> bool {
-        Self { root: dir.to_owned() }.exists() && dir.join("runs").is_dir()
+        crate::identity::is_a_store(dir)
     }
 
     /// Every run that can be read, oldest first.
@@ -138,7 +128,7 @@ impl Store {
                 segment::first_written(&self.run_dir(&damaged.id)).filter(|_| noted.is_empty());
             noted.get(name).copied().or(begun) > last.as_ref().map(|(time, _)| *time)
         };
-        damaged.iter().find(may_be_later).map_or(Ok(()), |damaged| Err(damaged.error()))?;
+        damaged.iter().find(may_be_later).map_or(Ok(()), |damaged| Err(unreadable(damaged)))?;
         Ok(last.map(|(_, run)| run.called(name)))
     }
 
@@ -148,7 +138,7 @@ impl Store {
         let number = |id: &str| run::split_id(id).map(|(_, number)| number);
         let last = runs.iter().map(|run| number(&run.id())).max().flatten();
         let is_newest = |damaged: &&Damaged| number(&damaged.id) > last;
-        damaged.iter().find(is_newest).map_or(Ok(runs), |damaged| Err(damaged.error()))
+        damaged.iter().find(is_newest).map_or(Ok(runs), |damaged| Err(unreadable(damaged)))
     }
 
     /// The runs of version 1 with these settings, which it masked by other rules.

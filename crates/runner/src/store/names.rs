@@ -6,9 +6,9 @@ use std::io::Write;
 use std::path::Path;
 
 use jiff::Timestamp;
+use pi_eval_core::Error;
 
 use super::Run;
-use crate::Error;
 
 const NAMES: &str = "names.json";
 

@@ -3,17 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use pi_eval_backends::{Config, SNAPSHOT, destination};
+use pi_eval_config::Label;
+use pi_eval_core::evidence::{Attestation, Check, Resolved};
+use pi_eval_core::stored::StoredReply;
+use pi_eval_core::{Error, Refusal};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Cursor, Record, read_json, write_json};
-use crate::backend::{Resolved, api, resolve_keys};
+use super::{Cursor, Record, Writer, read_json, write_json};
+use crate::Line;
 use crate::conceal::masked;
-use crate::config::Config;
-use crate::identity::{Facts, SNAPSHOT};
-use crate::preflight::{Attestation, Check, Label};
+use crate::identity::Facts;
 use crate::price::Pricing;
-use crate::{Error, Line, Refusal, Reply};
 
 const INFO: &str = "run.json";
 const FACTS: &str = "facts.json";
@@ -68,17 +70,6 @@ pub struct Run {
     pub(crate) pricing: Pricing,
 }
 
-/// A reply with what it answered.
-#[derive(Debug, Clone, Serialize)]
-pub struct StoredReply {
-    /// The task's id when the reply was collected.
-    pub task: String,
-    /// The repetition, from 1.
-    pub rep: usize,
-    /// The reply.
-    pub reply: Reply,
-}
-
 impl Run {
     pub(super) fn new(dir: PathBuf, info: RunInfo) -> Self {
         Self {
@@ -127,15 +118,10 @@ impl Run {
     /// This run at the price that `config` has now, unless the config now means another model.
     #[must_use]
     pub fn priced_by(self, config: &Config) -> Self {
-        let mut now = resolve_keys(config, &["backend", "model", "command", "url"]);
-        now.extend(api::address(config).map(|address| ("base_url".to_owned(), address.into())));
-        // An address is stored in its usual spelling.
-        let spelt = now.get("url").and_then(|url| reqwest::Url::parse(url.as_str()?).ok());
-        now.extend(spelt.map(|url| ("url".to_owned(), url.as_str().into())));
-        let is_same = masked(now)
+        let is_same = masked(destination(config))
             .iter()
             .all(|(key, now)| self.settings.get(key).is_none_or(|then| then == now));
-        let has_same_model = self.info.label.model == config.settings.model;
+        let has_same_model = self.info.label.model == config.settings.claims().model;
         if is_same && has_same_model { Self { pricing: Pricing::of(config), ..self } } else { self }
     }
 
@@ -152,7 +138,7 @@ impl Run {
     /// How many replies it holds, failed attempts included.
     pub fn count(&self) -> Result<usize, Error> {
         let mut count = 0;
-        Cursor::default().read(self, &|_| true, &|_| Some(()), &mut |()| count += 1)?;
+        Cursor::default().read(self.dir(), &|_| true, &|_| Some(()), &mut |()| count += 1)?;
         Ok(count)
     }
 
@@ -160,7 +146,7 @@ impl Run {
     pub fn replies(&self, task: Option<&str>) -> Result<Vec<StoredReply>, Error> {
         let pick = |mut record: Record| {
             if self.info.start == Start::Unknown {
-                record.reply.conceal(&|_| false);
+                crate::conceal::conceal(&mut record.reply, &|_| false);
             }
             task.is_none_or(|task| task == record.task).then(|| StoredReply {
                 task: record.task.into_owned(),
@@ -169,7 +155,7 @@ impl Run {
             })
         };
         let mut replies = Vec::new();
-        Cursor::default().read(self, &|_| true, &pick, &mut |reply| replies.push(reply))?;
+        Cursor::default().read(self.dir(), &|_| true, &pick, &mut |reply| replies.push(reply))?;
         Ok(replies)
     }
 
@@ -196,6 +182,18 @@ impl Run {
     /// Tells this run from all others, in any store and in recordings made from it.
     pub(crate) fn stamp(&self) -> String {
         format!("{} {}", self.id(), self.info.started)
+    }
+
+    /// A cursor that meets first the reply that stands, where merged stores bring several for a
+    /// repetition: the newest, or in version 1 the oldest.
+    pub(crate) fn cursor(&self) -> Cursor {
+        Cursor::new(self.info.start != Start::Unknown)
+    }
+
+    /// Saves the run, and begins a file of replies in it.
+    pub(crate) fn writer(&self) -> Result<Writer, Error> {
+        self.save()?;
+        Writer::create(&self.dir)
     }
 
     pub(crate) fn save(&self) -> Result<(), Error> {

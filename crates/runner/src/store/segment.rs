@@ -9,57 +9,15 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use pi_eval_core::{Error, Reply};
+use serde::{Deserialize, Serialize};
 
-use super::{Run, file_names};
-use crate::{Error, MAX_REPS, Reply};
+use super::file_names;
+use crate::MAX_REPS;
+use crate::digest::Digest;
 
 /// A saved reply survives a killed process at once, and a power cut after at most this long.
 const SYNC_EVERY: Duration = Duration::from_secs(2);
-
-/// The digest of a task's prompt, written as 32 hex digits.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Digest(pub u128);
-
-impl Digest {
-    pub fn of(task: &pi_eval_suite::Task) -> Self {
-        Self(u128::from_be_bytes(task.prompt_digest()))
-    }
-
-    /// The digest of this prompt with a column's text added.
-    pub fn with(self, text: &str) -> Self {
-        let mut bytes = self.0.to_be_bytes();
-        blake3::Hasher::new()
-            .update(&bytes)
-            .update(text.as_bytes())
-            .finalize_xof()
-            .fill(&mut bytes);
-        Self(u128::from_be_bytes(bytes))
-    }
-
-    /// The digest at the head of a line, found without parsing the rest.
-    pub(super) fn leading(line: &[u8]) -> Option<Self> {
-        let hex = line.strip_prefix(br#"{"prompt":""#)?.get(..32)?;
-        Self::parse(std::str::from_utf8(hex).ok()?)
-    }
-
-    fn parse(hex: &str) -> Option<Self> {
-        u128::from_str_radix(hex, 16).ok().map(Self)
-    }
-}
-
-impl Serialize for Digest {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&format_args!("{:032x}", self.0))
-    }
-}
-
-impl<'de> Deserialize<'de> for Digest {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::parse(<&str>::deserialize(deserializer)?)
-            .ok_or_else(|| serde::de::Error::custom("expected 32 hex digits"))
-    }
-}
 
 /// One line. The digest comes first, so that a reader can pass over a line without parsing it.
 #[derive(Serialize, Deserialize)]
@@ -103,10 +61,9 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
-    pub fn create(run: &Run) -> Result<Self, Error> {
-        run.save()?;
+    pub(super) fn create(dir: &Path) -> Result<Self, Error> {
         let now = Timestamp::now().strftime("%Y%m%dT%H%M%S%3f");
-        let path = run.dir().join(format!("replies-{now}-{:08x}.jsonl", fastrand::u32(..)));
+        let path = dir.join(format!("replies-{now}-{:08x}.jsonl", fastrand::u32(..)));
         let file = File::create_new(&path).map_err(Error::store(&path))?;
         Ok(Self { path, file, line: Vec::new(), synced: Instant::now() })
     }

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
 use indexmap::IndexMap;
-use pi_eval_core::{Diagnostic, ToolCall};
+use pi_eval_core::{Diagnostic, Outcome, Reply, ToolCall, Usage};
 use pi_eval_runner::imported::{Logged, LoggedTask};
-use pi_eval_runner::{Outcome, Reply, Usage};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

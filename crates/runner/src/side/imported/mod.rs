@@ -5,14 +5,14 @@ mod matching;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use pi_eval_core::evidence::{Check, Evidence, Resolved};
+use pi_eval_core::{Error, Refusal, Reply};
 use pi_eval_grader::Grade;
 use pi_eval_suite::Task;
 use rayon::prelude::*;
 
-use crate::backend::Resolved;
-use crate::preflight::{Check, Evidence};
 pub use crate::recorded::Recording;
-use crate::{Entry, Error, Refusal, Reply, Table};
+use crate::{Entry, Table};
 
 /// A side that was read from logs. Clones share its replies.
 #[derive(Debug, Clone)]

@@ -1,0 +1,285 @@
+//! Claude Code: one headless process for each turn.
+
+use std::io;
+use std::path::Path;
+
+use pi_eval_config::Config;
+use pi_eval_core::evidence::Resolved;
+use pi_eval_core::{Error, Outcome, Reply, Thinking, ToolCall, Usage};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::process::Command;
+
+use super::events::{self, count, items, of_type, said, text};
+use super::scratch::Scratch;
+use super::{AgentSettings, Launcher, Profile, Runtime, Stated};
+use crate::{Failure, FailureKind, Request};
+
+const FLAGS: &str = "-p --input-format stream-json --output-format stream-json --verbose \
+    --include-partial-messages --safe-mode --strict-mcp-config --disable-slash-commands \
+    --no-session-persistence";
+
+const SWITCHES: [&str; 8] = [
+    "DISABLE_TELEMETRY",
+    "DISABLE_AUTOUPDATER",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+    "CLAUDE_CODE_NO_MODEL_FALLBACK",
+    "CLAUDE_CODE_DISABLE_ENVIRONMENT_INFO",
+    "CLAUDE_CODE_DISABLE_CURRENT_DATE",
+    "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK",
+    "CLAUDE_CODE_DISABLE_REFUSAL_RETRY",
+];
+
+/// The model named in messages that Claude Code writes itself.
+const NO_MODEL: &str = "<synthetic>";
+
+/// Claude Code.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ClaudeCodeSettings {
+    /// What every agent CLI takes.
+    #[serde(flatten)]
+    pub agent: AgentSettings,
+    /// The most output tokens for one reply, reasoning included.
+    pub max_tokens: Option<u32>,
+}
+
+pub(crate) struct ClaudeCode(ClaudeCodeSettings);
+
+impl Runtime for ClaudeCode {
+    type Settings = ClaudeCodeSettings;
+
+    const PROFILE: Profile = Profile {
+        program: "claude",
+        coding_tools: &["Bash", "Edit", "Glob", "Grep", "Read", "Write"],
+        login_runs_commands: false,
+        levels: &[
+            Thinking::Off,
+            Thinking::Low,
+            Thinking::Medium,
+            Thinking::High,
+            Thinking::Xhigh,
+            Thinking::Max,
+        ],
+        own_variables: &["CLAUDE", "ANTHROPIC_", "MAX_THINKING_TOKENS", "DISABLE_", "ENABLE_"],
+        login_variables: &[
+            "ANTHROPIC_API_KEY",
+            "ANTHROPIC_AUTH_TOKEN",
+            "ANTHROPIC_CUSTOM_HEADERS",
+            "ANTHROPIC_BEDROCK_",
+            "ANTHROPIC_VERTEX_",
+            "ANTHROPIC_FOUNDRY_",
+            "CLAUDE_CODE_OAUTH_",
+            "CLAUDE_CODE_CLIENT_",
+        ],
+        route_variables: &[
+            "CLAUDE_CODE_USE_BEDROCK",
+            "CLAUDE_CODE_USE_VERTEX",
+            "CLAUDE_CODE_USE_FOUNDRY",
+        ],
+        address_variable: Some("ANTHROPIC_BASE_URL"),
+        key_variable: "ANTHROPIC_API_KEY",
+    };
+    const SENDS_ANY_LEVEL: bool = false;
+
+    fn shared(settings: &ClaudeCodeSettings) -> &AgentSettings {
+        &settings.agent
+    }
+
+    fn open(
+        config: &Config<Self::Settings>,
+        launcher: &Launcher,
+        resolved: &mut Resolved,
+    ) -> Result<Self, Error> {
+        let version = launcher.inspect(config, launcher.ask(&["--version"], isolate))?;
+        resolved.insert("runtime".to_owned(), version.into());
+        Ok(Self(config.settings.clone()))
+    }
+
+    async fn turn(
+        &self,
+        launcher: &Launcher,
+        request: &Request,
+        copy: Option<&Path>,
+    ) -> Result<(Reply, Stated), Failure> {
+        let (scratch, command) = launcher.prepare(copy, |scratch, command| {
+            furnish(&self.0, launcher, request, scratch, command)
+        })?;
+        let settings = json!({
+            "type": "control_request", "request_id": "1", "request": {"subtype": "get_settings"}
+        });
+        // `client_composed` keeps `/cost` and `@file` as text.
+        let prompt = json!({
+            "type": "user",
+            "client_composed": true,
+            "message": {"role": "user", "content": request.prompt()},
+        });
+        let output = launcher.run(&scratch, command, &format!("{settings}\n{prompt}\n")).await?;
+        let events = events::parse(&output.stdout);
+        let Some(result) = of_type(&events, "result").last() else {
+            return Err(launcher.program.failure(FailureKind::Rejected, output.ending()));
+        };
+        let stated = stated(&events, launcher.settings.claims.thinking);
+        let thinking = stated.thinking.as_deref().and_then(Thinking::named);
+        Ok((Reply { thinking, ..read(&events, result)? }, stated))
+    }
+
+    fn reports_cost(&self) -> bool {
+        true
+    }
+}
+
+fn isolate(scratch: &Scratch, command: &mut Command) {
+    command.env("CLAUDE_CONFIG_DIR", scratch.home()).envs(SWITCHES.map(|switch| (switch, "1")));
+}
+
+fn furnish(
+    settings: &ClaudeCodeSettings,
+    launcher: &Launcher,
+    request: &Request,
+    scratch: &mut Scratch,
+    command: &mut Command,
+) -> io::Result<()> {
+    isolate(scratch, command);
+    if launcher.uses_login() {
+        // The login stays where it is, in a file or the keychain. Empty means the usual place.
+        let folder = launcher.users_folder("CLAUDE_CONFIG_DIR", ".claude");
+        let is_moved =
+            launcher.confinement.is_some() || std::env::var_os("CLAUDE_CONFIG_DIR").is_some();
+        let named = is_moved.then(|| folder.clone());
+        command.env("CLAUDE_SECURESTORAGE_CONFIG_DIR", named.unwrap_or_default());
+        scratch.guard(folder.join(".credentials.json"));
+    }
+    if launcher.confinement.is_some() {
+        // Its file tools take full paths, so the model must be told where it is.
+        command.env_remove("CLAUDE_CODE_DISABLE_ENVIRONMENT_INFO");
+    }
+    let tools = launcher.tools.join(",");
+    command.args(FLAGS.split_whitespace()).env("CLAUDE_CODE_MAX_RETRIES", "0");
+    command.args(["--setting-sources", "", "--tools", &tools]);
+    command.args(Launcher::model_flag(&launcher.model));
+    if !tools.is_empty() {
+        command.args(["--allowed-tools", &tools]);
+    }
+    if let Some(system) = &request.system {
+        command.arg("--system-prompt-file").arg(scratch.write("system.md", system)?);
+    }
+    match launcher.settings.claims.thinking {
+        Some(Thinking::Off) => command.env("MAX_THINKING_TOKENS", "0"),
+        Some(level) => command.args(["--effort", level.as_str()]),
+        None => command,
+    };
+    let cap = settings.max_tokens;
+    command.envs(cap.map(|cap| ("CLAUDE_CODE_MAX_OUTPUT_TOKENS", cap.to_string())));
+    Ok(())
+}
+
+fn stated(events: &[Value], asked: Option<Thinking>) -> Stated {
+    let response = of_type(events, "control_response").next();
+    let applied = response.and_then(|event| event.pointer("/response/response/applied"));
+    let init = events.iter().find(|event| event["subtype"] == "init");
+    // Effort is a setting of its own, which stays in force when thinking is off.
+    let effort = applied.filter(|_| asked != Some(Thinking::Off));
+    Stated {
+        model: applied.and_then(|applied| applied["model"].as_str()).map(str::to_owned),
+        thinking: effort.map(|applied| applied["effort"].as_str().unwrap_or("no level").to_owned()),
+        tools: init.and_then(|init| events::names(&init["tools"])),
+        thinking_on_the_wire: None,
+    }
+}
+
+fn read(events: &[Value], result: &Value) -> Result<Reply, Failure> {
+    let usage = usage(&result["usage"]);
+    if let Some(fallback) = events.iter().find(|event| event["subtype"] == "model_fallback") {
+        let failure = Failure::new(FailureKind::NoSuchModel, text(&fallback["content"]));
+        return Err(failure.billed(Some(usage)));
+    }
+    // A subagent's messages are a tool's work, not the reply.
+    let own = Vec::from_iter(events.iter().filter(|event| event["parent_tool_use_id"].is_null()));
+    let (outcome, stop_reason, text) = match ending(&own, result) {
+        Some(ending) => ending,
+        None if result["is_error"] == true => {
+            let message = result["result"].as_str().unwrap_or(text(&result["subtype"]));
+            let failure = events::failure(result["api_error_status"].as_u64(), message);
+            return Err(if usage.total_input() > 0 {
+                failure.billed(Some(usage))
+            } else {
+                failure
+            });
+        }
+        None if result["num_turns"] == 0 => {
+            let message = "Claude Code answered by itself: the prompt never reached the model";
+            return Err(Failure::new(FailureKind::Rejected, message));
+        }
+        None => (Outcome::Answered, text(&result["stop_reason"]), text(&result["result"]).into()),
+    };
+    let blocks = || messages(&own).flat_map(|message| items(&message["content"]));
+    let models = result["modelUsage"].as_object().into_iter().flat_map(|models| models.values());
+    let is_priced = models.into_iter().all(|model| model["costBasis"] != "unknown");
+    Ok(Reply {
+        outcome,
+        tool_calls: Some(of_type(blocks(), "tool_use").map(|call| tool_call(&own, call)).collect()),
+        stop_reason: Some(stop_reason.to_owned()),
+        model: messages(&own).last().and_then(|message| message["model"].as_str()).map(Into::into),
+        reasoned: Some(blocks().any(|block| events::text(&block["type"]).ends_with("thinking"))),
+        usage: Some(usage),
+        cost_usd: result["total_cost_usd"].as_f64().filter(|_| is_priced).and_then(events::dollars),
+        ..Reply::text(text)
+    })
+}
+
+/// The messages that a model wrote.
+fn messages<'a>(events: &'a [&'a Value]) -> impl Iterator<Item = &'a Value> {
+    let messages = of_type(events.iter().copied(), "assistant").map(|event| &event["message"]);
+    messages.filter(|message| message["model"] != NO_MODEL)
+}
+
+/// How the model's own reply ended, if not normally. Claude Code asks again after a cut or an empty
+/// reply, and reports only the last piece, as a success.
+fn ending(events: &[&Value], result: &Value) -> Option<(Outcome, &'static str, String)> {
+    let stopped_for = |reason: &str| {
+        let reasons = events.iter().filter_map(|event| event.pointer("/event/delta/stop_reason"));
+        reasons.chain([&result["stop_reason"]]).any(|given| given == reason)
+    };
+    let nudge = events.iter().position(|event| event["isSynthetic"] == true);
+    let first = &events[..nudge.unwrap_or(events.len())];
+    let text: String = messages(first).map(|message| said(&message["content"])).collect();
+    let used_tools =
+        messages(first).any(|message| of_type(items(&message["content"]), "tool_use").count() > 0);
+    let was_asked_again = nudge.is_some() && !used_tools;
+    if stopped_for("refusal") {
+        Some((Outcome::Filtered, "refusal", text))
+    } else if stopped_for("max_tokens")
+        || stopped_for("model_context_window_exceeded")
+        || result["api_error"] == "max_output_tokens"
+        || was_asked_again && !text.trim().is_empty()
+    {
+        Some((Outcome::Truncated, "max_tokens", text))
+    } else {
+        was_asked_again.then_some((Outcome::Empty, "end_turn", text))
+    }
+}
+
+fn tool_call(events: &[&Value], call: &Value) -> ToolCall {
+    let mut results = of_type(events.iter().copied(), "user")
+        .flat_map(|event| items(&event["message"]["content"]));
+    let failed = results.find(|r| r["tool_use_id"] == call["id"] && r["is_error"] == true);
+    ToolCall {
+        name: text(&call["name"]).to_owned(),
+        arguments: call["input"].clone(),
+        error: failed.map(|failed| failed["content"].as_str().unwrap_or("failed").to_owned()),
+    }
+}
+
+fn usage(usage: &Value) -> Usage {
+    let long = count(&usage["cache_creation"]["ephemeral_1h_input_tokens"]);
+    Usage {
+        input: count(&usage["input_tokens"]),
+        cache_read: count(&usage["cache_read_input_tokens"]),
+        cache_write: count(&usage["cache_creation_input_tokens"]).saturating_sub(long),
+        cache_write_long: long,
+        output: count(&usage["output_tokens"]),
+        // Claude Code writes 0 when the server gives no count.
+        reasoning: usage["output_tokens_details"]["thinking_tokens"].as_u64().filter(|n| *n > 0),
+    }
+}

@@ -1,0 +1,67 @@
+//! The user's own application, reached as a program or over HTTP.
+
+mod answer;
+mod command;
+mod http;
+mod template;
+
+use pi_eval_config::identity::entries;
+use pi_eval_config::keys::{Claims, Sampling};
+use pi_eval_config::{Config, Label};
+use pi_eval_core::Error;
+use pi_eval_core::evidence::{Attestation, Check, Resolved};
+use serde_json::{Map, Value, json};
+
+pub(crate) use self::command::Command;
+pub use self::command::{CommandSettings, Protocol};
+pub(crate) use self::http::{Http, body as request_body};
+pub use self::http::{HttpSettings, ReplyPaths};
+use crate::{Caller, Probe, Request};
+
+/// Whether a `request` gets a value for this placeholder from the config or the task itself.
+pub fn fills(name: &str) -> bool {
+    handed(&Claims::default(), &Sampling::default(), &Request::default()).contains_key(name)
+        || ["prompt", "system", "messages", "tools", "rep"].contains(&name)
+}
+
+/// The settings that an application is handed to act on, null where they are unset.
+fn handed(claims: &Claims, sampling: &Sampling, request: &Request) -> Map<String, Value> {
+    let mut handed = entries(&Sampling { seed: request.seed(sampling.seed), ..sampling.clone() });
+    handed.insert("model".to_owned(), json!(claims.model));
+    handed.insert("thinking".to_owned(), json!(claims.thinking));
+    handed
+}
+
+/// The identity of an application that is handed only the settings that are `sent`. Any other claim
+/// shapes no reply, and any other sampling setting is refused.
+fn identity<S: serde::Serialize + schemars::JsonSchema>(
+    config: &Config<S>,
+    sent: impl Fn(&str) -> bool,
+) -> Result<Resolved, Error> {
+    let (mut identity, sampling) = (config.identity(), entries(&Sampling::default()));
+    let all = handed(&Claims::default(), &Sampling::default(), &Request::default());
+    for key in all.keys().filter(|key| !sent(key)) {
+        if let Some(value) = identity.remove(key).filter(|_| sampling.contains_key(key)) {
+            return Err(config.unsendable(key, &value));
+        }
+    }
+    Ok(identity)
+}
+
+/// Probes an application whose replies can carry evidence, if the config claims anything.
+async fn attest(caller: &Caller) -> Result<Attestation, Error> {
+    let label = caller.label();
+    if label.model.is_none() && label.thinking.is_none() && label.tools.is_none() {
+        return Ok(Attestation::default());
+    }
+    let mut checks = Probe::default().attest(caller).await?.checks;
+    checks.retain(|check| check.setting != "tools" || label.tools.is_some());
+    if let Some(tools) = &label.tools
+        && checks.iter().all(|check| check.setting != "tools")
+    {
+        let why = "an application's replies do not list its tools";
+        checks.push(Check::unverified("tools", Label::list(tools), why));
+    }
+    // What an application does with a setting cannot be seen, so none is taken to be lost.
+    Ok(Attestation { checks, ..Attestation::default() })
+}

@@ -1,0 +1,108 @@
+//! Reads a table as the settings of the back end that it names.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use pi_eval_core::file::read_text;
+use pi_eval_core::{Error, LoadError};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use toml::Spanned;
+use toml::de::{DeTable, Deserializer, ValueDeserializer};
+
+use crate::identity::entries;
+use crate::{Config, TomlSource};
+
+const TAG: &str = "backend";
+
+/// The settings of any back end: an enum that is tagged with `backend`.
+pub trait AnySettings: Clone + Serialize + DeserializeOwned + JsonSchema {
+    /// Reads `provider/model` or `provider/model:thinking`; `None` if no known provider is named.
+    fn from_shorthand(text: &str) -> Option<Self>;
+}
+
+/// Each back end's name, with the keys that it takes.
+pub fn keys_by_backend<S: AnySettings>() -> Vec<(String, Vec<String>)> {
+    let schema = schemars::schema_for!(S).to_value();
+    let keys = |variant: &Value| {
+        let name = variant["properties"][TAG]["const"].as_str()?;
+        let blank = S::deserialize(json!({TAG: name})).ok()?;
+        Some((name.to_owned(), entries(&blank).into_iter().map(|(key, _)| key).collect()))
+    };
+    schema["oneOf"].as_array().into_iter().flatten().filter_map(keys).collect()
+}
+
+impl<S: AnySettings> Config<S> {
+    /// Reads a config file. Its stem is the config's name.
+    pub fn load(path: &Path) -> Result<Self, Error> {
+        let text = read_text(path)?;
+        let source = TomlSource { path, text: &text };
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        Ok(Self::read(&source, &name, &source.parse()?)?)
+    }
+
+    /// Reads `provider/model` or `provider/model:thinking`; `None` if no known provider is named.
+    pub fn from_shorthand(text: &str) -> Option<Self> {
+        S::from_shorthand(text).map(|settings| Self::new(text, settings))
+    }
+
+    /// A key that only other back ends take is kept, and is a fault once the config is used.
+    pub(crate) fn read(
+        source: &TomlSource,
+        name: &str,
+        table: &Spanned<DeTable>,
+    ) -> Result<Self, LoadError> {
+        let settings = S::deserialize(Deserializer::from(table.clone()));
+        let own = settings.as_ref().map(entries).unwrap_or_default();
+        let foreign = Vec::from_iter(
+            table.get_ref().iter().filter(|(key, _)| !own.contains_key(&**key.get_ref())),
+        );
+        if !foreign.is_empty() {
+            let known = keys_by_backend::<S>();
+            let known =
+                BTreeSet::from_iter(known.iter().flat_map(|(_, keys)| keys).map(String::as_str));
+            source.reject_unknown_keys(table.get_ref(), &Vec::from_iter(known))?;
+        }
+        let mut config =
+            Self::new(name, settings.map_err(|error| misfit::<S>(source, table, &error))?);
+        let origin = &mut config.origin;
+        origin.file = Some(source.path.to_owned());
+        origin.first_line = Some(source.line(table.span().start));
+        let keys = table.get_ref().keys();
+        origin
+            .lines
+            .extend(keys.map(|key| (key.get_ref().to_string(), source.line(key.span().start))));
+        origin.foreign.extend(foreign.into_iter().map(|(key, value)| {
+            let value = Value::deserialize(ValueDeserializer::from(value.clone()));
+            (key.get_ref().to_string(), value.unwrap_or_default())
+        }));
+        Ok(config)
+    }
+}
+
+/// The error for a table that its back end's type does not take. Serde cannot place a fault inside
+/// a tagged enum, so each key is tried alone.
+fn misfit<S: AnySettings>(
+    source: &TomlSource,
+    table: &Spanned<DeTable>,
+    whole: &toml::de::Error,
+) -> LoadError {
+    let Some(tag) = table.get_ref().get_key_value(TAG) else {
+        let remedy = "add a line such as backend = \"openai\"";
+        return source.error(Some(table.span()), "`backend` is missing", remedy);
+    };
+    let fault = [tag].into_iter().chain(table.get_ref()).find_map(|entry| {
+        let alone =
+            DeTable::from_iter([tag, entry].map(|(key, value)| (key.clone(), value.clone())));
+        let error = S::deserialize(Deserializer::from(Spanned::new(table.span(), alone))).err()?;
+        Some((entry.1.span(), error))
+    });
+    let (span, error) = fault.unwrap_or_else(|| (table.span(), whole.clone()));
+    let remedy = match error.message().ends_with("expected a sequence") {
+        true => "write it as a list, in square brackets",
+        false => "correct the value; docs/configs.md describes each key",
+    };
+    source.error(Some(span), error.message(), remedy)
+}

@@ -1,0 +1,27 @@
+//! One function for each command, and the steps that they share.
+
+mod audit;
+mod clusters;
+pub(crate) mod compare;
+pub(crate) mod composite;
+mod detail;
+mod init;
+mod job;
+pub(crate) mod mark;
+mod plan;
+mod resolve;
+mod run;
+pub(crate) mod session;
+mod show;
+pub(crate) mod summary;
+
+pub use self::audit::audit;
+pub use self::compare::{Criteria, Requirement, compare};
+pub use self::composite::connect;
+pub use self::init::init;
+pub use self::job::{DEFAULT_REPS, Job};
+pub use self::plan::{Question, plan, plan_from_assumptions};
+pub use self::resolve::resolve;
+pub use self::run::{collect_shard, dry_run, grade, noise, preflight, run};
+pub use self::session::require_sandbox;
+pub use self::show::{list_runs, show_run};
