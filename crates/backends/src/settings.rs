@@ -153,6 +153,14 @@ impl Settings {
 }
 
 impl AnySettings for Settings {
+    fn from_table(table: toml::de::Deserializer) -> Result<Self, toml::de::Error> {
+        Self::deserialize(table)
+    }
+
+    fn keys() -> Vec<(String, Vec<String>)> {
+        pi_eval_config::keys_by_backend::<Self>()
+    }
+
     /// A suffix that is no thinking level stays part of the model, as in `ollama/qwen3:8b`.
     fn from_shorthand(text: &str) -> Option<Self> {
         let (name, rest) = text.split_once('/')?;

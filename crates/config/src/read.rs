@@ -6,9 +6,8 @@ use std::path::Path;
 use pi_eval_core::file::read_text;
 use pi_eval_core::{Error, LoadError};
 use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, Deserializer, ValueDeserializer};
 
@@ -18,7 +17,15 @@ use crate::{Config, TomlSource};
 const TAG: &str = "backend";
 
 /// The settings of any back end: an enum that is tagged with `backend`.
-pub trait AnySettings: Clone + Serialize + DeserializeOwned + JsonSchema {
+///
+/// Its reader is large, so it is reached through these methods and compiled once, not in each caller.
+pub trait AnySettings: Clone + Serialize + JsonSchema {
+    /// Deserializes it, passing over the keys that its back end does not take.
+    fn from_table(table: Deserializer) -> Result<Self, toml::de::Error>;
+
+    /// What [`keys_by_backend`] gives for this type.
+    fn keys() -> Vec<(String, Vec<String>)>;
+
     /// Reads `provider/model` or `provider/model:thinking`; `None` if no known provider is named.
     fn from_shorthand(text: &str) -> Option<Self>;
 }
@@ -28,7 +35,7 @@ pub fn keys_by_backend<S: AnySettings>() -> Vec<(String, Vec<String>)> {
     let schema = schemars::schema_for!(S).to_value();
     let keys = |variant: &Value| {
         let name = variant["properties"][TAG]["const"].as_str()?;
-        let blank = S::deserialize(json!({TAG: name})).ok()?;
+        let blank = S::from_table(Deserializer::parse(&format!("{TAG} = {name:?}")).ok()?).ok()?;
         Some((name.to_owned(), entries(&blank).into_iter().map(|(key, _)| key).collect()))
     };
     schema["oneOf"].as_array().into_iter().flatten().filter_map(keys).collect()
@@ -54,13 +61,13 @@ impl<S: AnySettings> Config<S> {
         name: &str,
         table: &Spanned<DeTable>,
     ) -> Result<Self, LoadError> {
-        let settings = S::deserialize(Deserializer::from(table.clone()));
+        let settings = S::from_table(Deserializer::from(table.clone()));
         let own = settings.as_ref().map(entries).unwrap_or_default();
         let foreign = Vec::from_iter(
             table.get_ref().iter().filter(|(key, _)| !own.contains_key(&**key.get_ref())),
         );
         if !foreign.is_empty() {
-            let known = keys_by_backend::<S>();
+            let known = S::keys();
             let known =
                 BTreeSet::from_iter(known.iter().flat_map(|(_, keys)| keys).map(String::as_str));
             source.reject_unknown_keys(table.get_ref(), &Vec::from_iter(known))?;
@@ -96,7 +103,7 @@ fn misfit<S: AnySettings>(
     let fault = [tag].into_iter().chain(table.get_ref()).find_map(|entry| {
         let alone =
             DeTable::from_iter([tag, entry].map(|(key, value)| (key.clone(), value.clone())));
-        let error = S::deserialize(Deserializer::from(Spanned::new(table.span(), alone))).err()?;
+        let error = S::from_table(Deserializer::from(Spanned::new(table.span(), alone))).err()?;
         Some((entry.1.span(), error))
     });
     let (span, error) = fault.unwrap_or_else(|| (table.span(), whole.clone()));
