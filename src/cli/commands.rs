@@ -118,7 +118,7 @@ fn compare(args: &CompareArgs, output: &Output) -> Result<Status, Error> {
 
 fn example_project(dir: &Path) -> Result<Project, Error> {
     pi_eval::init(dir)?;
-    Ok(Project::load(&dir.join(Project::FILE))?)
+    Project::load(&dir.join(Project::FILE))
 }
 
 /// Prints what `work` makes of the job, unless a dry run or a shard was asked for.

@@ -36,7 +36,7 @@ impl Workspace {
     }
 
     pub fn open_store(&self) -> Result<Store, Error> {
-        Ok(Store::open(&self.store)?)
+        Store::open(&self.store)
     }
 
     /// The suite that the arguments or the project name, if either does.

@@ -56,7 +56,7 @@ fn read_sheet(
     let mut sheet = Sheet::new(suite.tasks.len());
     match marker.read((&mut runner, 0), suite, reps, &mut sheet) {
         checked @ (Ok(()) | Err(runner::Error::Refused(_))) => Ok((sheet, checked)),
-        Err(error) => Err(error.into()),
+        Err(error) => Err(error),
     }
 }
 

@@ -98,7 +98,7 @@ impl Mark {
                 let excerpt = grade
                     .extracted
                     .is_none()
-                    .then(|| truncate(&reply.text.trim(), EXCERPT_CHARS).into());
+                    .then(|| truncate(reply.text.trim(), EXCERPT_CHARS).into());
                 Self::Graded { grade, excerpt }
             }
             Err(error) => Self::GraderFailed(redact(&error.message, Scope::Document).into()),

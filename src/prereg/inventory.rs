@@ -125,7 +125,7 @@ impl Taker<'_> {
             if own_file.is_none() && config.file().is_some() {
                 self.setting(format!("`{key}` of config `{}`", config.name), value);
             }
-            let invalid = |message: &str, remedy: &str| config.invalid(key, message, remedy).into();
+            let invalid = |message: &str, remedy: &str| config.invalid(key, message, remedy);
             let words = words_of(value);
             match &**key {
                 "command" => self.command(config.dir(), &words, &invalid)?,

@@ -52,7 +52,7 @@ impl EventSink for Watched<'_> {
 
 impl ApiBackend {
     pub(super) async fn gather_evidence(&self, caller: &Caller) -> Result<Attestation, Error> {
-        let refuse = |check| Error::from(Refusal::of(&caller.name(), check));
+        let refuse = |check| Error::from(Refusal::of(caller.name(), check));
         // The server may have turned out to have a profile since the config was read.
         if let Some(check) = plan::objection(&self.settings, self.provider()) {
             return Err(refuse(check));
