@@ -1,17 +1,22 @@
-//! The store and the recordings of version 1 open whole.
+//! What version 1 of each format stored opens whole.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::Scratch;
+use crate::support::{Ran, Scratch};
 
-/// A copy of the fixture. Its server is gone, and its program notes each call in `calls`.
-fn project() -> Scratch {
-    let (scratch, root) =
-        (Scratch::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/project"));
-    for file in scratch.files(root) {
-        let name = file.strip_prefix(root).unwrap().to_str().unwrap();
-        scratch.write(name, &std::fs::read_to_string(&file).unwrap());
+/// Copies the fixture in the folder `name` to the folder `to`.
+fn unpack(scratch: &Scratch, name: &str, to: &str) {
+    let root = format!("{}/tests/released/{name}", env!("CARGO_MANIFEST_DIR"));
+    for file in scratch.files(&root) {
+        let name = file.strip_prefix(&root).unwrap().display();
+        scratch.write(&format!("{to}/{name}"), &std::fs::read_to_string(&file).unwrap());
     }
+}
+
+/// Its server is gone, and its program notes each call in `calls`.
+fn project() -> Scratch {
+    let scratch = Scratch::new();
+    unpack(&scratch, "project", ".");
     scratch
 }
 
@@ -37,4 +42,29 @@ fn a_run_of_version_1_is_held_to_its_facts_from_its_first_use_on() {
     scratch.write("app.sh", "echo 7");
     assert_eq!(scratch.json("run listed --reps 2 --store store", 0)["passed"], 0);
     assert_eq!(scratch.json("merge store --store copy", 0)["runs"], 5);
+}
+
+#[test]
+fn a_review_under_way_and_the_gates_state_are_as_they_were() {
+    let scratch = Scratch::with_repository();
+    scratch.write("repo/pi-eval.toml", "[gate]\ngit = true\n");
+    unpack(&scratch, "agents/review", "repo/.pi-eval/review");
+    unpack(&scratch, "agents/git", "repo/.git");
+    let status = |of: &str, code| {
+        let mut command = scratch.command(&[of, "status", "--format", "json"]);
+        Ran::from(command.current_dir(scratch.path("repo")).output().unwrap()).exits(code).json()
+    };
+    let (now, then) = (status("review", 4), include_str!("../released/agents/review-status.json"));
+    let mut then: Value = serde_json::from_str(then).unwrap();
+    then["calls_file"] = now["calls_file"].clone();
+    assert_eq!(now, then);
+    assert_eq!(status("gate", 0)["recent"][0]["detail"], "git push");
+}
+
+#[test]
+fn a_debate_is_as_it_was() {
+    let scratch = Scratch::new();
+    unpack(&scratch, "debate", "d");
+    let then: Value = serde_json::from_str(&scratch.read("d/status.json")).unwrap();
+    assert_eq!(scratch.json("debate status d", 0), then);
 }

@@ -12,8 +12,10 @@ use super::index::{Index, IndexBuilder};
 use super::segment::{Record, segments};
 use crate::digest::Digest;
 
-/// How much is read at once. It bounds memory, whatever the size of the file.
-const BLOCK: u64 = 1 << 20;
+/// How much is read at once: a sixteenth of what has been read, within these bounds. Small blocks take
+/// less memory, and large ones keep the cores busier.
+const SMALLEST_BLOCK: u64 = 128 << 10;
+const LARGEST_BLOCK: u64 = 1 << 20;
 
 /// How far each of a run's files has been read.
 #[derive(Default)]
@@ -128,7 +130,7 @@ fn read_lines(
 ) -> io::Result<()> {
     let mut block = Vec::new();
     loop {
-        let size = BLOCK.max(block.len() as u64);
+        let size = (position.bytes / 16).clamp(SMALLEST_BLOCK, LARGEST_BLOCK).max(block.len() as u64);
         let at_end = file.take(size).read_to_end(&mut block)? == 0;
         let mut start = 0;
         let mut lines: Vec<&[u8]> = memchr::memchr_iter(b'\n', &block)
