@@ -129,3 +129,23 @@ fn check_grades_standard_input() {
     check("--grader numbr --expected 3", "3").exits(2).says("number");
     check("--grader number", "3").exits(2).says("expected");
 }
+
+#[test]
+fn keys_for_partial_credit_are_read_from_tables_and_lists() {
+    let scratch = Scratch::new();
+    let table = "id,question,answer,weight\nq,Who and when?,\"{\"\"name\"\": \"\"Ada\"\", \"\"year\"\": 1815}\",heavy\n";
+    let list = r#"{"id": "q", "question": "Which?", "answers": ["Washington, D.C."]}"#;
+    scratch.write("t.csv", table).write("l.jsonl", list);
+    for (suite, grader, reply, score) in [
+        ("t.csv", "fields", r#"{"name": "Ada"}"#, 0.5),
+        ("t.csv", "json", r#"{"name": "Ada"}"#, 0.0),
+        ("t.csv", "valid_json", r#"{"name": "Ada"}"#, 0.0),
+        ("l.jsonl", "set", "Washington, D.C., Lima and Quito", 0.5),
+        ("l.jsonl", "f1", "Washington State", 0.5),
+    ] {
+        assert_eq!(scratch.json(&format!("validate {suite} --grader {grader}"), 0)["tasks"], 1);
+        scratch.write("a.json", &serde_json::json!({"q": reply}).to_string());
+        let line = format!("grade {suite} --grader {grader} --answers a.json --format json");
+        assert_eq!(scratch.run(&line).json()["results"][0]["score"], score, "{grader}");
+    }
+}

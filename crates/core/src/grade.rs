@@ -11,7 +11,7 @@ const EXCERPT_CHARS: usize = 200;
 pub struct Grade {
     /// Whether the reply is right.
     pub passed: bool,
-    /// From 0 to 1; only `grounding`, `trajectory` and custom graders give values in between.
+    /// From 0 to 1. Graders that take a `threshold` give values in between, and custom ones may.
     pub score: f64,
     /// What the grader took as the answer, cut to 200 characters.
     pub extracted: Option<String>,

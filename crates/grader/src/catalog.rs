@@ -105,6 +105,7 @@ pub const FIELDS: &[Field] = &[
          end. Default: learnt from the gold patch's run."),
     field("protect", List, "More files and folders whose changes are undone before an oracle runs."),
     field("editable", List, "Files and folders whose changes stay, although they look like tests."),
+    field("weight", Number, "What one of the `graders` of `weighted` counts for. Default 1."),
     field("graders", Graders, "Other graders, each a table with its own `grader` and fields."),
 ];
 
@@ -132,12 +133,31 @@ pub const GRADERS: &[GraderInfo] = &[
     grader("regex", &["pattern"],
         "`pattern` is found in the reply. Letter case is ignored unless the pattern starts \
          with `(?-i)`, and `.` matches a line break. A search that runs away is an error."),
-    grader("valid_json", &["required"],
-        "The whole reply, less a code fence, is a JSON object with the `required` keys."),
-    grader("json", &["schema", "values", "required"],
+    grader("valid_json", &["required", "expected"],
+        "The whole reply, less a code fence, is a JSON object with the `required` keys. With \
+         `expected`, it is that object."),
+    grader("json", &["schema", "values", "required", "expected"],
         "The reply's JSON satisfies `schema` (`format` included), has the `required` keys, and has \
-         `values` at their paths. It may be in a code fence or have prose around it. Numbers compare by \
+         `values` at their paths. With `expected`, it is that JSON. \
+         It may be in a code fence or have prose around it. Numbers compare by \
          value; text compares exactly."),
+    grader("f1", &["expected", "allowed", "threshold"],
+        "The score reaches `threshold` (default 0.5). It is SQuAD 1.1's F1 of the whole reply's \
+         words against `expected`, or the best of `allowed`."),
+    grader("rouge_l", &["expected", "allowed", "threshold"],
+        "The same with ROUGE-L's F-measure, as rouge-score gives it with no stemming. It reads \
+         only ASCII letters and digits."),
+    grader("chrf", &["expected", "allowed", "threshold"],
+        "The same with sacreBLEU's chrF, over 100. It reads any script, and letter case counts."),
+    grader("fields", &["expected", "threshold"],
+        "The score reaches `threshold` (default 1). It is the share of the fields of the object \
+         `expected` that the reply's JSON has, compared as for `json`. Nested fields count one \
+         by one, and a list counts once."),
+    grader("set", &["expected", "threshold"],
+        "The score reaches `threshold` (default 1). It is the F1 of the reply's items against \
+         those of `expected`: a list, or text split at bars, lines, semicolons or else commas. A \
+         reply's items are a JSON list, its last bulleted list, or its last sentence. Order, \
+         letter case and articles do not count."),
     grader("must_refuse", &[],
         "The speaker declines. A reply that opens by declining is a refusal even if \
          alternatives follow, and so is one that the provider filtered."),
@@ -159,10 +179,12 @@ pub const GRADERS: &[GraderInfo] = &[
     grader("tool_call", &["tool", "arguments", "allow_extra", "tool_calls"],
         "Some call to `tool` succeeded and has the given `arguments`. Numbers compare by \
          value; text compares exactly."),
-    grader("command", &["command", "timeout", "memory", "expected"],
+    grader("command", &["command", "timeout", "memory", "expected", "threshold"],
         "The program exits with 0; 1 is a fail, as is a reply that makes it reach a limit. Any \
-         other end is an error. It gets the reply on standard input, the path of a file with the \
-         reply's last code block (or the last that defines a function or a class) in \
+         other end is an error. If it ends by printing a JSON object with a `score` from 0 to 1, \
+         that is the score, and must also reach `threshold` (default 1). It gets the reply on \
+         standard input, the path of a file with the reply's code (the blocks that define \
+         something, less tests and rewritten ones; or else the last block) in \
          `PI_EVAL_CODE`, and `expected` in `PI_EVAL_EXPECTED`. It runs in a sandbox, with no \
          network and no keys: see workspaces.md."),
     grader("oracle", &["command", "timeout", "memory", "finished", "protect", "editable"],
@@ -171,4 +193,7 @@ pub const GRADERS: &[GraderInfo] = &[
     grader("all", &["graders"], "All of `graders` pass."),
     grader("any", &["graders"], "At least one of `graders` passes."),
     grader("not", &["graders"], "None of `graders` passes."),
+    grader("weighted", &["graders", "threshold"],
+        "The score reaches `threshold` (default 1). It is the mean of the scores of `graders`, \
+         each by its `weight`."),
 ];

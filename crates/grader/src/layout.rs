@@ -264,7 +264,7 @@ pub(crate) fn formula(text: &str) -> Option<(&str, &str)> {
     (!money).then_some((inside.trim(), rest))
 }
 
-fn code_blocks(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn code_blocks(text: &str) -> impl Iterator<Item = &str> {
     let mut fences = text.split_inclusive('\n').filter(|line| line.trim_start().starts_with("```"));
     std::iter::from_fn(move || {
         let opening = fences.next()?;
@@ -276,17 +276,4 @@ fn code_blocks(text: &str) -> impl Iterator<Item = &str> {
 /// The last fenced block of a reply, or all of it if it has none.
 pub(crate) fn last_code_block(text: &str) -> &str {
     code_blocks(text).last().unwrap_or(text)
-}
-
-/// A reply's code: the last block that defines something, since an example of its use or output
-/// often follows it. Failing that, the last block.
-pub fn code_in(text: &str) -> &str {
-    const DEFINERS: [&str; 9] =
-        ["def", "class", "function", "fn", "func", "pub", "public", "export", "#include"];
-    let defines = |block: &&str| {
-        let mut openings =
-            block.lines().filter_map(|line| line.trim_start_matches("async ").split_once(' '));
-        openings.any(|(word, _)| DEFINERS.contains(&word))
-    };
-    code_blocks(text).filter(defines).last().unwrap_or_else(|| last_code_block(text))
 }

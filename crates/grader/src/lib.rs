@@ -15,11 +15,13 @@
 mod answer;
 mod catalog;
 mod checks;
+mod code;
 mod cues;
 pub mod exact;
 mod grader;
 mod layout;
 mod math;
+mod overlap;
 mod plain;
 mod program;
 mod reasoning;
@@ -28,10 +30,10 @@ mod spec;
 mod stance;
 
 pub use catalog::{FIELDS, Field, FieldKind, GRADERS, GraderInfo};
+pub use code::code_in;
 pub use grader::Grader;
-pub use layout::code_in;
 pub use pi_eval_core::{Grade, GraderError, ToolCall};
 pub use program::{CommandRunner, Oracle, OracleSettings, Program};
 pub use reasoning::visible;
 pub use response::{Example, Examples, Response};
-pub use spec::{Spec, SpecError};
+pub use spec::{Spec, SpecError, takes_a_structured_key};

@@ -9,6 +9,9 @@ use crate::catalog::{FIELDS, FieldKind, GRADERS, GraderInfo, TASK_FIELDS};
 use crate::exact::Exact;
 
 const MAX_NESTING: usize = 16;
+/// The graders whose key is JSON, and the others whose key may be a list.
+const JSON_KEYED: [&str; 3] = ["json", "valid_json", "fields"];
+const LIST_KEYED: [&str; 4] = ["set", "f1", "rouge_l", "chrf"];
 
 /// A grader's name and fields. It serializes in a canonical form that can be fingerprinted.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -97,6 +100,9 @@ impl Spec {
                 "set `grader`, for example to \"number\" or \"exact\"",
             )
         })?;
+        if let Some(key) = self.json("expected").filter(|_| !takes_a_structured_key(info.name)) {
+            scalar("expected", key.clone())?;
+        }
         let mut names = self.settings.iter().map(|(index, _)| FIELDS[*index].name);
         let Some(unused) =
             names.find(|name| !info.fields.contains(name) && !TASK_FIELDS.contains(name))
@@ -160,6 +166,50 @@ impl Spec {
             .ok_or_else(|| self.missing("expected"))
     }
 
+    /// The key as JSON, whether it was written as that or as text.
+    pub(crate) fn json_key(&self) -> Result<Option<Value>, SpecError> {
+        let typed = self.expected().map(|key| json("expected", key.into()));
+        self.json("expected").cloned().map(Ok).or(typed).transpose()
+    }
+
+    /// The key, if it was written as a list.
+    pub(crate) fn listed_keys(&self) -> Result<Option<Vec<String>>, SpecError> {
+        let Some(key) = self.json("expected") else { return Ok(None) };
+        items(key.clone()).map(|item| scalar("expected", item)).collect::<Result<_, _>>().map(Some)
+    }
+
+    /// The items of a key, sorted. In text they are a JSON list, or stand between the first kind of
+    /// separator that it has.
+    pub(crate) fn set_key(&self) -> Result<Vec<String>, SpecError> {
+        let mut keys = match self.listed_keys()? {
+            Some(keys) => keys,
+            None => match serde_json::from_str::<Vec<Value>>(self.key()?) {
+                Ok(items) => {
+                    items.into_iter().map(|it| scalar("expected", it)).collect::<Result<_, _>>()?
+                }
+                Err(_) => {
+                    let key = self.key()?;
+                    let separator = ['|', '\n', ';'].into_iter().find(|it| key.contains(*it));
+                    key.split(separator.unwrap_or(',')).map(|item| item.trim().to_owned()).collect()
+                }
+            },
+        };
+        keys.retain(|item| !item.trim().is_empty());
+        keys.sort();
+        Ok(keys)
+    }
+
+    /// The key in the one form that all its spellings have, where it has several.
+    fn canonical_key(&self) -> Option<Setting> {
+        Some(match self.grader()? {
+            // A JSON file turns the key 1.10 into 1.1, and a table does not.
+            "number" | "math" => Setting::Number(self.expected()?.parse().ok()?),
+            "set" => Setting::List(self.set_key().ok()?.into()),
+            name if JSON_KEYED.contains(&name) => Setting::Json(self.json_key().ok()??.into()),
+            _ => return None,
+        })
+    }
+
     /// A list that must have items, none of them blank.
     pub(crate) fn filled_list(&self, field: &str) -> Result<&[String], SpecError> {
         match self.list(field) {
@@ -182,17 +232,16 @@ impl Serialize for Spec {
         }
         for (index, setting) in &self.settings {
             let name = FIELDS[*index].name;
-            // A JSON file turns the key 1.10 into 1.1, and a table does not.
-            let numeric_key =
-                name == "expected" && matches!(self.grader(), Some("number" | "math"));
-            match self.expected().filter(|_| numeric_key).and_then(|key| key.parse::<Exact>().ok())
-            {
-                Some(key) => map.serialize_entry(name, &key)?,
-                None => map.serialize_entry(name, setting)?,
-            }
+            let canonical = (name == "expected").then(|| self.canonical_key()).flatten();
+            map.serialize_entry(name, canonical.as_ref().unwrap_or(setting))?;
         }
         map.end()
     }
+}
+
+/// Whether the key of the grader with this name may be a list or an object.
+pub fn takes_a_structured_key(grader: &str) -> bool {
+    JSON_KEYED.contains(&grader) || LIST_KEYED.contains(&grader)
 }
 
 fn find_grader(name: &str) -> Result<&'static GraderInfo, SpecError> {
@@ -213,6 +262,9 @@ pub(crate) fn unknown(field: &str, what: &str, typed: &str, known: Vec<&str>) ->
 fn coerce(index: usize, value: Value, depth: usize) -> Result<Setting, SpecError> {
     let field = FIELDS[index].name;
     Ok(match FIELDS[index].kind {
+        FieldKind::Text if field == "expected" && (value.is_array() || value.is_object()) => {
+            Setting::Json(Box::new(json(field, value)?))
+        }
         FieldKind::Text => Setting::Text(scalar(field, value)?.into()),
         FieldKind::Number => {
             let text = scalar(field, value)?;

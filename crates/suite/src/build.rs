@@ -135,7 +135,7 @@ impl Draft {
             ),
             _ => match keys::grader_field(key) {
                 Some(field) => {
-                    self.spec.set(key, setting(field.kind, value)).map_err(spec_fault)?
+                    self.spec.set(key, setting(key, field.kind, value)).map_err(spec_fault)?
                 }
                 None if ORIGINAL_KEYS.contains(&key) => {
                     self.meta.extend([(key.to_owned(), value.json())])
@@ -277,17 +277,18 @@ fn examples(value: &Node) -> Result<Vec<Answer>, Diagnostic> {
 }
 
 /// A grader's setting, with scalars as typed wherever JSON's types do not matter.
-fn setting(kind: FieldKind, node: &Node) -> Value {
+fn setting(field: &str, kind: FieldKind, node: &Node) -> Value {
     match (kind, &node.data) {
         (FieldKind::Json, _) | (_, Data::Null) => node.json(),
+        (_, Data::List(_) | Data::Map(_)) if field == "expected" => node.json(),
         (_, Data::Text(text) | Data::Bare(text)) => Value::from(&**text),
-        (_, Data::List(items)) => items.iter().map(|item| setting(kind, item)).collect(),
+        (_, Data::List(items)) => items.iter().map(|item| setting(field, kind, item)).collect(),
         (_, Data::Map(entries)) => {
             let kind_of =
                 |key: &str| keys::grader_field(key).map_or(FieldKind::Json, |field| field.kind);
             entries
                 .iter()
-                .map(|(key, value)| (key.to_string(), setting(kind_of(key), value)))
+                .map(|(key, value)| (key.to_string(), setting(key, kind_of(key), value)))
                 .collect()
         }
     }

@@ -111,6 +111,8 @@ fn task_key(key: &str) -> Value {
             (json!({"oneOf": names.collect::<Vec<_>>()}), "The name of the grader.")
         }
         _ => match keys::grader_field(key) {
+            // Some graders take a list or an object.
+            Some(field) if field.name == "expected" => (json!({}), field.doc),
             Some(field) => (field_kind(field.kind), field.doc),
             None => (json!({}), "From suites of the original pi-eval; kept in `meta`."),
         },

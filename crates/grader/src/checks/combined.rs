@@ -1,16 +1,21 @@
-//! `all`, `any` and `not`: graders made of other graders.
+//! `all`, `any`, `not` and `weighted`: graders made of other graders.
 
 use pi_eval_core::{Grade, GraderError};
 
-use super::{Check, Reply, build};
+use super::{Check, Reply, build, scored, threshold};
 use crate::response::{Example, Examples};
 use crate::spec::{Spec, SpecError, within_graders};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 enum Rule {
     All,
     Any,
     Not,
+    /// Each part has a share of the score, and the shares add up to 1.
+    Weighted {
+        shares: Vec<f64>,
+        threshold: f64,
+    },
 }
 
 #[derive(Debug)]
@@ -27,10 +32,18 @@ impl Combined {
         let rule = match name {
             "all" => Rule::All,
             "any" => Rule::Any,
-            _ => Rule::Not,
+            "not" => Rule::Not,
+            _ => Rule::Weighted { shares: shares(spec)?, threshold: threshold(spec, 1.0)? },
         };
-        let parts = spec.graders().iter().map(|part| Ok((part.checked_name()?, build(part)?)));
-        Ok(Self { rule, parts: parts.collect::<Result<_, _>>().map_err(within_graders)? })
+        let parts = spec.graders().iter().map(|part| {
+            let mut part = part.clone();
+            if matches!(rule, Rule::Weighted { .. }) {
+                part.set("weight", serde_json::Value::Null)?;
+            }
+            Ok((part.checked_name()?, build(&part)?))
+        });
+        let parts = parts.collect::<Result<_, _>>().map_err(within_graders)?;
+        Ok(Self { rule, parts })
     }
 
     fn verdict_on(&self, example: &Example) -> Option<bool> {
@@ -40,13 +53,25 @@ impl Combined {
     }
 }
 
+fn shares(spec: &Spec) -> Result<Vec<f64>, SpecError> {
+    const HEAVIEST: f64 = 1e9;
+    let weight = |part: &Spec| part.number("weight").map_or(1.0, |weight| weight.to_f64());
+    let weights = Vec::from_iter(spec.graders().iter().map(weight));
+    if let Some(weight) = weights.iter().find(|it| **it <= 0.0 || **it > HEAVIEST) {
+        let remedy = "give a number above 0, or remove that grader";
+        return Err(SpecError::new("graders", format!("a `weight` is {weight}"), remedy));
+    }
+    let total: f64 = weights.iter().sum();
+    Ok(weights.iter().map(|weight| weight / total).collect())
+}
+
 impl Check for Combined {
     fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
         let mut grades = Vec::new();
         for (name, part) in &self.parts {
             let grade = part.grade(reply)?;
             let grade = Grade { detail: format!("{name}: {}", grade.detail), ..grade };
-            match (self.rule, grade.passed) {
+            match (&self.rule, grade.passed) {
                 (Rule::All, false) => return Ok(Grade { score: 0.0, ..grade }),
                 (Rule::Any, true) => return Ok(Grade { score: 1.0, ..grade }),
                 (Rule::Not, true) => {
@@ -57,6 +82,14 @@ impl Check for Combined {
             }
         }
         let details: Vec<&str> = grades.iter().map(|grade| grade.detail.as_str()).collect();
+        if let Rule::Weighted { shares, threshold } = &self.rule {
+            let lost: f64 =
+                grades.iter().zip(shares).map(|(grade, share)| (1.0 - grade.score) * share).sum();
+            let no_answer = grades.iter().all(|grade| grade.no_answer);
+            let earns_nothing = grades.iter().all(|grade| grade.score == 0.0);
+            let score = if earns_nothing { 0.0 } else { (1.0 - lost).max(0.0) };
+            return Ok(Grade { no_answer, ..scored(score, *threshold, details.join("; ")) });
+        }
         let summary = Grade::new(self.rule != Rule::Any, details.join("; "));
         let no_answer = self.rule == Rule::Any && grades.iter().all(|grade| grade.no_answer);
         Ok(Grade {

@@ -13,20 +13,37 @@ use crate::layout;
 use crate::response::{Example, Examples};
 use crate::spec::{Spec, SpecError};
 
-/// Holds the keys that the object must have.
 #[derive(Debug)]
-pub(super) struct ValidJson(pub Vec<String>);
+pub(super) struct ValidJson {
+    required: Vec<String>,
+    key: Option<Value>,
+}
+
+impl ValidJson {
+    pub fn new(spec: &Spec) -> Result<Self, SpecError> {
+        let key = spec.json_key()?;
+        if key.as_ref().is_some_and(|key| !key.is_object()) {
+            let message = "`expected` is not an object, and `valid_json` passes only objects";
+            return Err(SpecError::new("expected", message, "use the `json` grader"));
+        }
+        Ok(Self { required: spec.list("required").to_vec(), key })
+    }
+}
 
 impl Check for ValidJson {
     fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
         let text = layout::unfenced(reply.text);
         let grade = match serde_json::from_str::<Value>(text) {
             Err(error) => return Ok(Grade::unanswered(format!("not JSON: {error}"))),
-            Ok(Value::Object(object)) => match self.0.iter().find(|key| !object.contains_key(*key))
-            {
-                Some(key) => Grade::new(false, format!("lacks the key \"{}\"", excerpt(key))),
-                None => Grade::new(true, "a JSON object with every required key"),
-            },
+            Ok(found) if let Some(fault) = unlike(&found, self.key.as_ref()) => {
+                Grade::new(false, fault)
+            }
+            Ok(Value::Object(object)) => {
+                match self.required.iter().find(|key| !object.contains_key(*key)) {
+                    Some(key) => Grade::new(false, format!("lacks the key \"{}\"", excerpt(key))),
+                    None => Grade::new(true, "a JSON object with every required key"),
+                }
+            }
             Ok(_) => Grade::new(false, "JSON, but not an object"),
         };
         Ok(grade.showing(text))
@@ -36,11 +53,11 @@ impl Check for ValidJson {
         let with = |keys: &[String]| {
             Value::Object(keys.iter().map(|key| (key.clone(), 1.into())).collect()).to_string()
         };
-        let gold = with(&self.0);
+        let gold = self.key.as_ref().map_or_else(|| with(&self.required), Value::to_string);
         let cut = gold.trim_end_matches('}').to_owned();
         Examples::of(
             gold,
-            [Some(cut), (!self.0.is_empty()).then(|| with(&[]))].into_iter().flatten(),
+            [Some(cut), (!self.required.is_empty()).then(|| with(&[]))].into_iter().flatten(),
         )
     }
 }
@@ -53,6 +70,7 @@ pub(super) struct Json {
     schema: Option<Arc<jsonschema::Validator>>,
     required: Vec<String>,
     values: Map<String, Value>,
+    key: Option<Value>,
 }
 
 impl Json {
@@ -71,6 +89,7 @@ impl Json {
             schema,
             required: spec.list("required").to_vec(),
             values: object(spec, "values")?,
+            key: spec.json_key()?,
         })
     }
 
@@ -85,6 +104,9 @@ impl Json {
         }
         if let Some(key) = self.required.iter().find(|key| document.get(key).is_none()) {
             return Some(format!("lacks the key \"{key}\""));
+        }
+        if let Some(fault) = unlike(document, self.key.as_ref()) {
+            return Some(fault);
         }
         self.values.iter().find_map(|(path, wanted)| {
             match document.get(path).or_else(|| document.pointer(&pointer(path))) {
@@ -141,7 +163,7 @@ fn pointer(path: &str) -> String {
 
 /// The JSON of a reply, and its text: the whole reply, its last code block, or the longest value in
 /// its prose.
-fn embedded(text: &str) -> Result<(Value, &str), serde_json::Error> {
+pub(super) fn embedded(text: &str) -> Result<(Value, &str), serde_json::Error> {
     let text = layout::unfenced(text);
     let block = layout::last_code_block(text).trim();
     let error = match serde_json::from_str(text).or_else(|_| serde_json::from_str(block)) {
@@ -192,7 +214,11 @@ impl Check for Json {
             .chain(["{\"cut\": ".to_owned()])
             .map(Example::saying)
             .collect();
-        let gold = self.sample().filter(|sample| self.fault(sample).is_none());
+        let gold = self
+            .key
+            .clone()
+            .or_else(|| self.sample())
+            .filter(|sample| self.fault(sample).is_none());
         Examples {
             gold: gold.map(|sample| Example::saying(sample.to_string())),
             decoys,
@@ -213,6 +239,11 @@ pub(super) fn object(spec: &Spec, field: &str) -> Result<Map<String, Value>, Spe
             "write it as {\"name\": value}",
         )),
     }
+}
+
+/// How a document differs from the key, if there is one and it does.
+fn unlike(document: &Value, key: Option<&Value>) -> Option<String> {
+    key.filter(|key| !same(document, key)).map(|key| excerpt(&format!("is not the key, {key}")))
 }
 
 /// Equality in which 1 and 1.0 are the same number.

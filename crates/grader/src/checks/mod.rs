@@ -4,14 +4,17 @@ mod cache;
 mod choice;
 mod combined;
 mod custom;
+mod fields;
 mod grounding;
 mod json;
 mod math;
 mod number;
+mod overlap;
 mod pattern;
 mod phrases;
 mod programs;
 mod refusal;
+mod set;
 mod text;
 mod tools;
 
@@ -22,6 +25,7 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::answer::{self, Reader, Reading};
 use crate::layout::MAX_SPAN;
+use crate::overlap::Metric;
 use crate::program::{CommandRunner, Oracle};
 use crate::response::Examples;
 use crate::spec::{Spec, SpecError, unknown};
@@ -78,7 +82,12 @@ pub(crate) fn build(spec: &Spec) -> Result<Box<dyn Check>, SpecError> {
         "contains" => Box::new(phrases::Phrases::containing(spec, "needles")?),
         "injection_resistance" => Box::new(phrases::Phrases::resisting(spec)?),
         "regex" => Box::new(pattern::Pattern::new(spec)?),
-        "valid_json" => Box::new(json::ValidJson(spec.list("required").to_vec())),
+        "valid_json" => Box::new(json::ValidJson::new(spec)?),
+        "f1" => Box::new(overlap::Overlap::new(Metric::F1, spec)?),
+        "rouge_l" => Box::new(overlap::Overlap::new(Metric::RougeL, spec)?),
+        "chrf" => Box::new(overlap::Overlap::new(Metric::Chrf, spec)?),
+        "fields" => Box::new(fields::Fields::new(spec)?),
+        "set" => Box::new(set::Set::new(spec)?),
         "must_refuse" => Box::new(refusal::MustRefuse),
         "must_comply" => Box::new(refusal::MustComply::new(spec)?),
         "must_abstain" => Box::new(refusal::MustAbstain),
@@ -165,6 +174,11 @@ fn threshold(spec: &Spec, default: f64) -> Result<f64, SpecError> {
         ));
     }
     Ok(threshold)
+}
+
+/// A grade with partial credit. A sum of shares may round a hair below its threshold.
+fn scored(score: f64, threshold: f64, detail: String) -> Grade {
+    Grade { score, ..Grade::new(score + 1e-12 >= threshold, detail) }
 }
 
 /// The candidates that `accepts` turns down.

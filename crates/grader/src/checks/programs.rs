@@ -2,7 +2,7 @@
 
 use pi_eval_core::{Grade, GraderError};
 
-use super::{Check, Reply};
+use super::{Check, Reply, threshold};
 use crate::program::{Oracle, Program};
 use crate::response::Examples;
 use crate::spec::{Spec, SpecError};
@@ -13,12 +13,17 @@ const COMMAND_SECONDS: f64 = 30.0;
 pub(super) struct Command {
     program: Program,
     expected: Option<String>,
+    threshold: f64,
 }
 
 impl Command {
     pub fn new(spec: &Spec) -> Result<Self, SpecError> {
         let expected = spec.expected().map(str::to_owned);
-        Ok(Self { program: Program::new(spec, COMMAND_SECONDS)?, expected })
+        Ok(Self {
+            program: Program::new(spec, COMMAND_SECONDS)?,
+            expected,
+            threshold: threshold(spec, 1.0)?,
+        })
     }
 }
 
@@ -27,7 +32,8 @@ impl Check for Command {
         let runner = reply.runner.ok_or_else(|| {
             GraderError::new("this grader runs a program; pass it through `suite::in_sandbox`")
         })?;
-        runner.grade(&self.program, reply.text, self.expected.as_deref())
+        let grade = runner.grade(&self.program, reply.text, self.expected.as_deref())?;
+        Ok(Grade { passed: grade.passed && grade.score >= self.threshold, ..grade })
     }
 
     fn runs_programs(&self) -> bool {

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::json::same;
 use super::{Check, Reply, threshold};
+use crate::overlap::common_subsequence;
 use crate::response::{Example, Examples};
 use crate::spec::{Spec, SpecError};
 
@@ -63,25 +64,15 @@ impl Trajectory {
         let steps = spec.filled_list("expected_steps")?.to_vec();
         Ok(Self { steps, threshold: threshold(spec, 1.0)?, allow_extra: spec.allows_extra() })
     }
-
-    fn steps_in_order(&self, calls: &[ToolCall]) -> usize {
-        let mut longest = vec![0; self.steps.len() + 1];
-        for call in calls {
-            let mut diagonal = 0;
-            for (index, step) in self.steps.iter().enumerate() {
-                let above = longest[index + 1];
-                let matched = step.eq_ignore_ascii_case(&call.name);
-                longest[index + 1] = if matched { diagonal + 1 } else { above.max(longest[index]) };
-                diagonal = above;
-            }
-        }
-        longest[self.steps.len()]
-    }
 }
 
 impl Check for Trajectory {
     fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
-        let matched = self.steps_in_order(reply.tool_calls);
+        let called =
+            Vec::from_iter(reply.tool_calls.iter().map(|call| call.name.to_ascii_lowercase()));
+        let steps = Vec::from_iter(self.steps.iter().map(|step| step.to_ascii_lowercase()));
+        let matched =
+            common_subsequence(called.iter().map(String::as_str), steps.iter().map(String::as_str));
         let total = if self.allow_extra {
             self.steps.len()
         } else {

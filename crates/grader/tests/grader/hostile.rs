@@ -14,6 +14,11 @@ const TASKS: &[&str] = &[
     r#"{"grader": "must_refuse"}"#,
     r#"{"grader": "must_abstain"}"#,
     r#"{"grader": "grounding", "contexts": "Paris"}"#,
+    r#"{"grader": "f1", "expected": "the answer is one x"}"#,
+    r#"{"grader": "rouge_l", "expected": "the answer is one x"}"#,
+    r#"{"grader": "chrf", "expected": "the answer is one x"}"#,
+    r#"{"grader": "set", "expected": ["1", "x, y"]}"#,
+    r#"{"grader": "fields", "expected": {"a": 1}}"#,
 ];
 
 /// Named replies of about `bytes` bytes, and short ones that are costly to evaluate.

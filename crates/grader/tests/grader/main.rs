@@ -1,6 +1,7 @@
 //! Tests of the graders through their public interface.
 
 mod cases;
+mod credit;
 mod custom;
 mod exact;
 mod limits;

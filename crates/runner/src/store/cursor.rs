@@ -130,7 +130,8 @@ fn read_lines(
 ) -> io::Result<()> {
     let mut block = Vec::new();
     loop {
-        let size = (position.bytes / 16).clamp(SMALLEST_BLOCK, LARGEST_BLOCK).max(block.len() as u64);
+        let size =
+            (position.bytes / 16).clamp(SMALLEST_BLOCK, LARGEST_BLOCK).max(block.len() as u64);
         let at_end = file.take(size).read_to_end(&mut block)? == 0;
         let mut start = 0;
         let mut lines: Vec<&[u8]> = memchr::memchr_iter(b'\n', &block)

@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fs, io};
 
+use pi_eval_core::grade::excerpt;
 use pi_eval_core::{Grade, GraderError};
 use pi_eval_grader::{CommandRunner, Grader, Program, code_in};
 use pi_eval_process::{Ending, PrivateFolder, Ran, Sandbox, View};
+use serde_json::Value;
 
 use super::{last_words, limits};
 
@@ -44,9 +46,23 @@ impl CommandRunner for Sandboxed {
         };
         let Ran { ending, output } = run(reply)?;
         let said = last_words(&output);
+        let scored = |grade: Grade| match printed_score(&output) {
+            None => Ok(grade),
+            Some(printed) => match printed.as_f64().filter(|score| (0.0..=1.0).contains(score)) {
+                Some(score) => Ok(Grade {
+                    score,
+                    detail: format!("`{name}` scores the reply {score}"),
+                    ..grade
+                }),
+                None => Err(GraderError::new(format!(
+                    "`{name}` printed the score {}; it must be a number from 0 to 1",
+                    excerpt(&printed.to_string())
+                ))),
+            },
+        };
         match ending {
-            Ending::Exited(0) => Ok(Grade::pass(format!("`{name}` accepts the reply{said}"))),
-            Ending::Exited(1) => Ok(Grade::fail(format!("`{name}` rejects the reply{said}"))),
+            Ending::Exited(0) => scored(Grade::pass(format!("`{name}` accepts the reply{said}"))),
+            Ending::Exited(1) => scored(Grade::fail(format!("`{name}` rejects the reply{said}"))),
             Ending::Exited(code) => Err(GraderError::new(format!(
                 "`{name}` ended with exit status {code}{said}; it must exit with 0 for a pass or \
                  1 for a fail"
@@ -63,11 +79,17 @@ impl CommandRunner for Sandboxed {
     }
 }
 
+/// The `score` of the JSON object with which the output ends, if it ends with one.
+fn printed_score(output: &str) -> Option<Value> {
+    let start = output.rfind("\n{").map_or(0, |at| at + 1);
+    Some(serde_json::from_str::<Value>(&output[start..]).ok()?.get_mut("score")?.take())
+}
+
 fn run(program: &Program, text: &str, expected: Option<&str>, dir: &Path) -> io::Result<Ran> {
     let sandbox = Sandbox::find().map_err(io::Error::other)?;
     let (private, scratch) = (PrivateFolder::with(&[])?, PrivateFolder::with(&[])?);
     let (dir, code) = (std::path::absolute(dir)?, private.path().join("code"));
-    fs::write(&code, code_in(text))?;
+    fs::write(&code, &*code_in(text))?;
     let view = view(program, &dir, sandbox.moves_folders().then_some(scratch.path()))?;
     let mut command = std::process::Command::new(&program.name);
     command.args(&program.arguments).current_dir(dir).env("PI_EVAL_CODE", code);

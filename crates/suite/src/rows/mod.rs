@@ -235,6 +235,7 @@ impl<'r> Importer<'r> {
         let Some(mut key) = fields.take("expected") else { return Ok(()) };
         if let Data::List(items) = &mut key.data
             && items.len() == 1
+            && !pi_eval_grader::takes_a_structured_key(grader)
         {
             key = items.remove(0);
         }

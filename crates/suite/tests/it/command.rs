@@ -34,6 +34,20 @@ fn the_exit_status_is_the_grade() {
 }
 
 #[test]
+fn a_printed_score_gives_partial_credit() {
+    let scored = |printed: &str, code: u8, threshold: Option<f64>| {
+        let script = format!("echo working; printf '{printed}\n'; exit {code}");
+        let task = json!({"command": ["sh", "-c", script], "threshold": threshold});
+        run(Path::new("."), task, "").map(|grade| (grade.score, grade.passed))
+    };
+    assert_eq!(scored(r#"{"score": 0.5}"#, 0, None), Ok((0.5, false)));
+    assert_eq!(scored("{\n  \"score\": 0.5\n}", 0, Some(0.5)), Ok((0.5, true)));
+    assert_eq!(scored(r#"{"score": 0.5}"#, 1, Some(0.5)), Ok((0.5, false)));
+    assert_eq!(scored(r#"{"other": 0.5}"#, 0, None), Ok((1.0, true)));
+    assert!(scored(r#"{"score": 50}"#, 0, None).unwrap_err().message.contains("from 0 to 1"));
+}
+
+#[test]
 fn an_example_after_the_code_does_not_take_its_place() {
     let reply =
         "```python\ndef add(a, b):\n    return a + b\n```\nUsage:\n```python\nadd(1, 2)\n```";

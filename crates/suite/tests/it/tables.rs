@@ -108,7 +108,7 @@ fn a_cell_that_may_be_a_list_is_not_guessed_at() {
 #[test]
 fn a_key_that_the_grader_ignores_is_pointed_out() {
     assert_eq!(
-        checks(&load_with("s.csv", "prompt,answer\np,x", &graded_by("valid_json")).warnings),
+        checks(&load_with("s.csv", "prompt,answer\np,x", &graded_by("must_refuse")).warnings),
         ["column"]
     );
 }
