@@ -101,7 +101,7 @@ pub struct RunArgs {
 pub struct CompareArgs {
     /// The configs; each later one is compared with the first [default: the project's]
     pub configs: Vec<String>,
-    /// Compare the built-in recordings of two small models
+    /// Compare the built-in recordings of a real model, with its thinking on and off
     #[arg(long, conflicts_with_all = ["configs", "suite"])]
     pub example: bool,
     #[command(flatten)]

@@ -4,8 +4,8 @@ use std::io::Read;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use pi_eval::Error;
-use pi_eval::grader::{FIELDS, FieldKind, Grader, Response, Spec, SpecError};
-use pi_eval::report::CheckReport;
+use pi_eval::grader::{Candidate, FIELDS, FieldKind, Grader, Place, Response, Spec, SpecError};
+use pi_eval::report::{CheckReport, ExplainedCheck, Weighed};
 use serde_json::Value;
 
 /// The grader's fields that were given.
@@ -57,18 +57,30 @@ impl FromArgMatches for CheckArgs {
     }
 }
 
-pub fn check(CheckArgs(fields): CheckArgs) -> Result<CheckReport, Error> {
+pub fn check(CheckArgs(fields): CheckArgs, prompt: &str) -> Result<ExplainedCheck, Error> {
     let invalid = |error: SpecError| Error::usage(error.message, error.remedy);
     let mut spec = Spec::default();
     fields.into_iter().try_for_each(|(field, value)| spec.set(field, value)).map_err(invalid)?;
-    let grader = pi_eval::suite::in_sandbox(Grader::new(spec).map_err(invalid)?, ".".as_ref());
+    let grader = pi_eval::suite::in_sandbox(Grader::new(spec).map_err(invalid)?, ".".as_ref())
+        .with_question(prompt);
     pi_eval::require_sandbox(grader.runs_programs())?;
     let mut answer = String::new();
     std::io::stdin().read_to_string(&mut answer).map_err(|error| {
         Error::usage(format!("cannot read the answer: {error}"), "pipe it in as UTF-8")
     })?;
-    let grade = grader.grade(&Response::text(&answer));
-    grade
-        .map(CheckReport)
-        .map_err(|error| Error::usage(error, "correct the grader; the answer was not judged"))
+    let (grade, explanation) = grader
+        .explain(&Response::text(&answer))
+        .map_err(|error| Error::usage(error, "correct the grader; the answer was not judged"))?;
+    let weighed = |Candidate { text, sentence, weight, features }| Weighed {
+        text,
+        sentence,
+        weight,
+        features,
+    };
+    Ok(ExplainedCheck {
+        grade: CheckReport(grade),
+        place: explanation.place.map(Place::words),
+        passage: explanation.passage,
+        candidates: explanation.candidates.into_iter().map(weighed).collect(),
+    })
 }

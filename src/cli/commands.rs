@@ -6,7 +6,7 @@ use pi_eval::report::{MergeReport, Report, RunReport, Status, ValidateReport};
 use pi_eval::runner::config::{Project, Settings};
 use pi_eval::runner::{AnswerFile, Source, Store};
 use pi_eval::stats::{Assumptions, Error as StatsError, Rule};
-use pi_eval::suite::Suite;
+use pi_eval::suite::{Labels, Suite};
 use pi_eval::{Criteria, Error, Job, Question, Requirement};
 
 use crate::args::{CollectArgs, CompareArgs, JobArgs, PlanArgs, RunArgs, Sources};
@@ -22,12 +22,22 @@ pub fn dispatch(command: Command, output: &Output) -> Result<Status, Error> {
         Command::Preflight { configs, job } => output.print(&preflight(&configs, &job)?),
         Command::Run(args) => run(&args, output)?,
         Command::Compare(args) => compare(&args, output)?,
-        Command::Grade { suite, answers } => {
+        Command::Grade { suite, answers, labels } => {
             let (answers, suite) = rayon::join(|| AnswerFile::load(&answers), || suite.load());
             let suite = kept(with_warnings_told(suite?));
-            output.print(kept(pi_eval::grade(suite, answers?, output.depth())?))
+            match labels {
+                Some(path) => output.print(&pi_eval::check_grades(
+                    suite,
+                    answers?,
+                    &Labels::load(&path, suite)?,
+                )?),
+                None => output.print(kept(pi_eval::grade(suite, answers?, output.depth())?)),
+            }
         }
-        Command::Check(args) => output.print(&crate::check::check(args)?),
+        Command::Check { fields, prompt, explain } => {
+            let checked = crate::check::check(fields, prompt.as_deref().unwrap_or_default())?;
+            if explain { output.print(&checked) } else { output.print(&checked.grade) }
+        }
         Command::Noise { config, job } => {
             let workspace = Workspace::find(&job.sources.store)?;
             output.print(&workspace.with_job(&[config], &job, None, pi_eval::noise)?)
@@ -117,7 +127,7 @@ fn compare(args: &CompareArgs, output: &Output) -> Result<Status, Error> {
 }
 
 fn example_project(dir: &Path) -> Result<Project, Error> {
-    pi_eval::init(dir)?;
+    pi_eval::example(dir)?;
     Project::load(&dir.join(Project::FILE))
 }
 

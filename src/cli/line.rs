@@ -92,12 +92,24 @@ Examples:
         /// The answers: JSON, JSONL or CSV
         #[arg(long, value_name = "FILE")]
         answers: PathBuf,
+        /// Your own marks of right and wrong for some of them, to check the graders against
+        #[arg(long, value_name = "FILE")]
+        labels: Option<PathBuf>,
     },
     /// Grade one answer from standard input
     #[command(
         after_help = "Example:\n  echo 'With tax that is $52.33.' | pi-eval check --grader number --expected 52.33"
     )]
-    Check(CheckArgs),
+    Check {
+        #[command(flatten)]
+        fields: CheckArgs,
+        /// The question that was asked, which gives the unit and what is only repeated
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        prompt: Option<String>,
+        /// Show where the answer was read, and each candidate that was weighed
+        #[arg(long)]
+        explain: bool,
+    },
     /// Show how much a config differs from itself
     #[command(after_help = "Example:\n  pi-eval noise local --reps 5")]
     Noise {
@@ -188,7 +200,7 @@ impl Command {
             Self::Compare(CompareArgs { collect, .. }) | Self::Run(RunArgs { collect, .. }) => {
                 !collect.dry_run && collect.shard.is_none()
             }
-            other => matches!(other, Self::Grade { .. }),
+            other => matches!(other, Self::Grade { labels: None, .. }),
         };
         Format::ALL.into_iter().filter(|format| has_grades || *format != Format::Csv).collect()
     }

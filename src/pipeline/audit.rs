@@ -1,12 +1,15 @@
 //! What stored replies say about a suite.
 
+use std::cell::LazyCell;
+
 use pi_eval_grader::Grade;
-use pi_eval_report::{AuditReport, SuspectKey, Wavering};
+use pi_eval_report::{AuditReport, MissedKey, SuspectKey, Wavering};
 use pi_eval_runner::{self as runner, MAX_REPS, Options, Runner, Source, Store};
 use pi_eval_suite::Suite;
 use rust_decimal::Decimal;
 
-use crate::pipeline::mark::{Marker, Sheet, answers, grade_at, key_of};
+use crate::pipeline::breakdown;
+use crate::pipeline::mark::{Mark, Marker, Sheet, answers, grade_at, key_of};
 use crate::{Error, Job};
 
 /// Lists suspect keys, tasks that separate nothing and unstable tasks. It calls no model.
@@ -50,7 +53,10 @@ fn read_sheet(
     options: &Options,
     reps: usize,
 ) -> Result<(Sheet, Result<(), runner::Error>), Error> {
-    let marker = Marker::of(&source);
+    let marker = match Marker::of(&source) {
+        Marker::Suite => Marker::Searching,
+        logged => logged,
+    };
     let sides = crate::pipeline::composite::sides(vec![source], &suite.tasks, options)?;
     let mut runner = Runner::open(&suite.tasks, sides, options.clone(), &|_| {})?;
     let mut sheet = Sheet::new(suite.tasks.len());
@@ -78,6 +84,7 @@ fn findings(suite: &Suite, sides: &[(String, Sheet)]) -> AuditReport {
         tasks: suite.tasks.len(),
         configs: sides.iter().map(|(name, _)| name.clone()).collect(),
         suspect_keys: suspect_keys(suite, &sheets),
+        failed_with_key: failed_with_key(suite, sides),
         always_passed: ids_where(&|task| always(task, true)),
         always_failed: ids_where(&|task| always(task, false)),
         unstable: unstable.collect(),
@@ -85,8 +92,56 @@ fn findings(suite: &Suite, sides: &[(String, Sheet)]) -> AuditReport {
     }
 }
 
-/// Tasks to which two or more configs give one and the same "wrong" answer, every time.
+fn failed_with_key(suite: &Suite, sides: &[(String, Sheet)]) -> Vec<MissedKey> {
+    let mut found = Vec::new();
+    for (index, task) in suite.tasks.iter().enumerate() {
+        for (config, sheet) in sides {
+            found.extend((0..sheet.reps()).filter_map(|rep| match &sheet.get(index, rep)?.value {
+                Mark::Graded { grade, has_key: true, .. } => Some(MissedKey {
+                    id: task.id.clone(),
+                    config: config.clone(),
+                    rep: rep + 1,
+                    detail: grade.detail.clone(),
+                }),
+                _ => None,
+            }));
+        }
+    }
+    found
+}
+
+/// Tasks to which two or more configs give one and the same "wrong" answer, every time, although
+/// they seldom miss the other tasks.
 pub(crate) fn suspect_keys(suite: &Suite, sheets: &[&Sheet]) -> Vec<SuspectKey> {
+    /// The most that the configs' miss rates may multiply to.
+    const BY_CHANCE: f64 = 0.05;
+    /// The same among a few options or labels, where wrong answers agree far more easily.
+    const BY_CHANCE_AMONG_FEW: f64 = 0.005;
+    let misses = |grades: &mut dyn Iterator<Item = &Grade>| {
+        grades
+            .fold((0.0, 0.0), |(missed, all), grade| (missed + f64::from(!grade.passed), all + 1.0))
+    };
+    let totals = LazyCell::new(|| {
+        let of_side =
+            |side| misses(&mut (0..suite.tasks.len()).flat_map(|task| grades(side, task)));
+        (Vec::from_iter(sheets.chunks(1).map(of_side)), breakdown::labels(suite).is_some())
+    });
+    let is_no_accident = |index: usize, answer: &str| {
+        let (task, (totals, has_labels)) = (&suite.tasks[index], &*totals);
+        let rates = sheets.chunks(1).zip(totals).filter_map(|(side, (missed, all))| {
+            let (_, own) = misses(&mut grades(side, index));
+            (own > 0.0 && *all > own).then(|| (missed - own) / (all - own))
+        });
+        let chance: f64 = rates.product();
+        match *has_labels || task.grader.spec().grader() == Some("choice") {
+            true => chance <= BY_CHANCE_AMONG_FEW,
+            // An answer that is only the question's own words is no second opinion.
+            false => {
+                chance <= BY_CHANCE
+                    && !task.prompt().split_whitespace().any(|word| canonical(word) == answer)
+            }
+        }
+    };
     let suspect = |(index, task): (usize, &pi_eval_suite::Task)| {
         let wrong_answer = |grade: &'_ Grade| {
             grade.extracted.as_deref().filter(|_| !grade.passed && !grade.no_answer).map(canonical)
@@ -97,7 +152,11 @@ pub(crate) fn suspect_keys(suite: &Suite, sheets: &[&Sheet]) -> Vec<SuspectKey> 
         let is_unchecked = task.derive.is_none() && task.grader.key_equals(&answer).is_some();
         let unanimous =
             grades(sheets, index).all(|grade| wrong_answer(grade).as_ref() == Some(&answer));
-        (is_unchecked && unanimous && answering(sheets, index) > 1).then(|| SuspectKey {
+        (is_unchecked
+            && unanimous
+            && answering(sheets, index) > 1
+            && is_no_accident(index, &answer))
+        .then(|| SuspectKey {
             id: task.id.clone(),
             expected: key_of(task),
             answered: first.extracted.clone().unwrap_or_default(),

@@ -1,4 +1,4 @@
-//! Writes a working project.
+//! Writes a working project: the starter, or the example.
 
 use std::io::Write;
 use std::path::Path;
@@ -8,13 +8,13 @@ use pi_eval_report::Written;
 use crate::Error;
 
 macro_rules! assets {
-    ($($name:literal),* $(,)?) => {
-        [$(($name, include_str!(concat!("../../assets/starter/", $name)))),*]
+    ($folder:literal: $($name:literal),* $(,)?) => {
+        [$(($name, include_str!(concat!("../../assets/", $folder, "/", $name)))),*]
     };
 }
 
 const SUITE: (&str, &str) = ("starter.toml", include_str!("../../tasks/starter.toml"));
-const ASSETS: &[(&str, &str)] = &assets![
+const ASSETS: &[(&str, &str)] = &assets!["starter":
     "pi-eval.toml",
     "recordings/smollm2-360m-r1.json",
     "recordings/smollm2-360m-r1.json.meta.json",
@@ -30,12 +30,39 @@ const ASSETS: &[(&str, &str)] = &assets![
     "recordings/smollm2-135m-r3.json.meta.json",
 ];
 
+const STUDY_SUITE: (&str, &str) = ("suite.toml", include_str!("../../prereg/thinking/suite.toml"));
+const STUDY: &[(&str, &str)] = &assets!["example":
+    "pi-eval.toml",
+    "thinking-on-r1.json",
+    "thinking-on-r1.json.meta.json",
+    "thinking-on-r2.json",
+    "thinking-on-r2.json.meta.json",
+    "thinking-on-r3.json",
+    "thinking-on-r3.json.meta.json",
+    "thinking-off-r1.json",
+    "thinking-off-r1.json.meta.json",
+    "thinking-off-r2.json",
+    "thinking-off-r2.json.meta.json",
+    "thinking-off-r3.json",
+    "thinking-off-r3.json.meta.json",
+];
+
+/// Writes the project of `compare --example` to `dir`: a real model with its thinking on and off.
+pub fn example(dir: &Path) -> Result<Written, Error> {
+    write(dir, [&STUDY_SUITE].into_iter().chain(STUDY))
+}
+
 /// Writes a suite, two configs and their recorded replies to `dir`. It replaces no file.
 pub fn init(dir: &Path) -> Result<Written, Error> {
+    write(dir, [&SUITE].into_iter().chain(ASSETS))
+}
+
+fn write<'a>(
+    dir: &Path,
+    files: impl Iterator<Item = &'a (&'a str, &'a str)>,
+) -> Result<Written, Error> {
     let dir = dir.strip_prefix(".").unwrap_or(dir);
-    let files = Vec::from_iter(
-        [&SUITE].into_iter().chain(ASSETS).map(|(name, text)| (dir.join(name), text)),
-    );
+    let files = Vec::from_iter(files.map(|(name, text)| (dir.join(name), text)));
     if let Some((taken, _)) = files.iter().find(|(path, _)| path.exists()) {
         let remedy = "name another folder, as in `pi-eval init my-eval`";
         return Err(Error::usage(format!("{} already exists", taken.display()), remedy));

@@ -23,6 +23,8 @@ pub(crate) enum Mark {
     Graded {
         grade: Grade,
         excerpt: Option<Box<str>>,
+        /// It failed with the key in it. Only [`Marker::Searching`] looks.
+        has_key: bool,
     },
     /// The reply cannot be graded; with the error, if there was one.
     Ungraded(Option<Box<str>>),
@@ -35,6 +37,8 @@ pub(crate) enum Mark {
 pub(crate) enum Marker {
     /// The suite's graders.
     Suite,
+    /// The same, and each failed reply is searched for its key.
+    Searching,
     /// The scores that another harness logged.
     Log(Imported),
 }
@@ -49,7 +53,7 @@ impl Marker {
 
     pub fn harness(&self) -> Option<&'static str> {
         match self {
-            Self::Suite => None,
+            Self::Suite | Self::Searching => None,
             Self::Log(log) => log.scored_by,
         }
     }
@@ -66,6 +70,15 @@ impl Marker {
             Self::Suite => {
                 runner.read(side, reps, sheet, &|task, reply| Mark::of(suite, task, reply))
             }
+            Self::Searching => runner.read(side, reps, sheet, &|task, reply| {
+                let mut mark = Mark::of(suite, task, reply);
+                if let Mark::Graded { grade, has_key, .. } = &mut mark {
+                    *has_key = !grade.passed
+                        && reply.outcome == Outcome::Answered
+                        && suite.tasks[task].grader.is_key_in(&reply.text);
+                }
+                mark
+            }),
             Self::Log(log) => {
                 log.read(&suite.tasks, reps, sheet, &|_, it| Mark::logged(it)).map(drop)
             }
@@ -99,7 +112,7 @@ impl Mark {
                     .extracted
                     .is_none()
                     .then(|| truncate(reply.text.trim(), EXCERPT_CHARS).into());
-                Self::Graded { grade, excerpt }
+                Self::Graded { grade, excerpt, has_key: false }
             }
             Err(error) => Self::GraderFailed(redact(&error.message, Scope::Document).into()),
         }
@@ -115,8 +128,8 @@ impl Mark {
                 let excerpt = extracted
                     .is_none()
                     .then(|| truncate(clean(shown).trim(), EXCERPT_CHARS).into());
-                let grade = Grade { extracted, detail: clean(&grade.detail), ..*grade };
-                Self::Graded { grade, excerpt }
+                let grade = Grade { extracted, detail: clean(&grade.detail), ..grade.clone() };
+                Self::Graded { grade, excerpt, has_key: false }
             }
             (Outcome::Answered, None) => Self::GraderFailed("the log has no score for it".into()),
             _ => Self::Ungraded(reply.error.as_ref().map(|it| redact(it, Scope::Message).into())),
@@ -133,7 +146,9 @@ impl Mark {
     /// What the reply answered, for a reader.
     pub fn answer(&self) -> Option<&str> {
         match self {
-            Self::Graded { grade, excerpt } => grade.extracted.as_deref().or(excerpt.as_deref()),
+            Self::Graded { grade, excerpt, .. } => {
+                grade.extracted.as_deref().or(excerpt.as_deref())
+            }
             _ => None,
         }
     }
@@ -212,6 +227,5 @@ fn uses(spec: &Spec, is_it: &dyn Fn(&str) -> bool) -> bool {
 }
 
 fn cut_off() -> Grade {
-    let detail = "cut off by the token cap, which this suite counts as a failure".to_owned();
-    Grade { passed: false, score: 0.0, extracted: None, detail, no_answer: true }
+    Grade::unanswered("cut off by the token cap, which this suite counts as a failure")
 }

@@ -1,6 +1,7 @@
 //! One function for each command, and the steps that they share.
 
 mod audit;
+mod breakdown;
 mod clusters;
 pub(crate) mod compare;
 pub(crate) mod composite;
@@ -18,10 +19,10 @@ pub(crate) mod summary;
 pub use self::audit::audit;
 pub use self::compare::{Criteria, Requirement, compare};
 pub use self::composite::connect;
-pub use self::init::init;
+pub use self::init::{example, init};
 pub use self::job::{DEFAULT_REPS, Job};
 pub use self::plan::{Question, plan, plan_from_assumptions};
 pub use self::resolve::resolve;
-pub use self::run::{collect_shard, dry_run, grade, noise, preflight, run};
+pub use self::run::{check_grades, collect_shard, dry_run, grade, noise, preflight, run};
 pub use self::session::require_sandbox;
 pub use self::show::{list_runs, show_run};

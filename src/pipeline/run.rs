@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use pi_eval_report::{
-    Collection, Depth, DryRun, DryRunSide, Graded, NoiseReport, PreflightReport, RunReport,
-    ShardGrades, ShardReport,
+    Collection, Depth, Disagreement, DryRun, DryRunSide, Graded, LabelReport, NoiseReport,
+    PreflightReport, RunReport, ShardGrades, ShardReport,
 };
 use pi_eval_runner::{AnswerFile, Listener, MAX_REPS, Options, Runner, Source, Table};
-use pi_eval_suite::Suite;
+use pi_eval_suite::{Labels, Suite};
 use rust_decimal::Decimal;
 
 use crate::pipeline::detail::{self, graded};
-use crate::pipeline::mark::{Sheet, grade_at};
+use crate::pipeline::mark::{Sheet, grade_at, key_of};
 use crate::pipeline::session::Session;
 use crate::pipeline::summary::{View, mean, pass_or_fail};
 use crate::{Error, Job};
@@ -35,6 +35,35 @@ pub fn grade(suite: &Suite, answers: AnswerFile, depth: Depth) -> Result<RunRepo
         None,
         depth,
     )
+}
+
+/// Grades a file of answers, and sets the grades against a person's own marks.
+pub fn check_grades(
+    suite: &Suite,
+    answers: AnswerFile,
+    labels: &Labels,
+) -> Result<LabelReport, Error> {
+    let session =
+        Session::open_unproven(Job::new(suite, vec![Source::Answers(Box::new(answers))]))?;
+    let mut report = LabelReport::default();
+    for (index, task) in suite.tasks.iter().enumerate() {
+        let Some(is_right) = labels.get(&task.id) else { continue };
+        let mark = session.sheets[0].get(index, 0).map(|entry| &entry.value);
+        let Some((grade, answered)) = mark.and_then(|mark| mark.grade().zip(mark.answer())) else {
+            report.ungraded.push(task.id.clone());
+            continue;
+        };
+        report.compared += 1;
+        report.marked_right += usize::from(is_right);
+        let list = if is_right { &mut report.false_fails } else { &mut report.false_passes };
+        list.extend((grade.passed != is_right).then(|| Disagreement {
+            id: task.id.clone(),
+            expected: key_of(task),
+            answered: answered.to_owned(),
+            detail: grade.detail.clone(),
+        }));
+    }
+    Ok(report)
 }
 
 /// Shows how much the job's one side differs from itself.

@@ -4,9 +4,11 @@ use pi_eval_grader::Grade;
 use pi_eval_report::SideSummary;
 use pi_eval_runner::Entry;
 use pi_eval_stats::Scores;
+use pi_eval_suite::Task;
 use rust_decimal::Decimal;
 
 use crate::Error;
+use crate::pipeline::breakdown;
 use crate::pipeline::mark::{Mark, Sheet, gap, grade_at};
 use crate::pipeline::session::Session;
 
@@ -109,6 +111,8 @@ impl<'a> View<'a> {
                 .count(),
             reps_available: self.sheet().reps(),
             must_pass_failed: self.must_pass_failed(),
+            classification: breakdown::classification(self.session.suite, fair.grades()),
+            by_field: breakdown::by_field(fair.grades().map(|(_, grade)| grade)),
             ..SideSummary::default()
         };
         self.cells().for_each(|entry| tally(&mut summary, entry));
@@ -126,6 +130,16 @@ impl<'a> View<'a> {
             .filter(|(index, task)| task.must_pass && fails(*index))
             .map(|(_, task)| task.id.clone())
             .collect()
+    }
+
+    /// The grades from which rates are estimated.
+    fn grades(&self) -> impl Iterator<Item = (&'a Task, &'a Grade)> + use<'a> {
+        let view = *self;
+        let tasks = self.session.suite.tasks.iter().enumerate();
+        tasks.filter(move |(index, _)| view.is_rated(*index)).flat_map(move |(index, task)| {
+            let reps = 0..view.reps_of(index).min(view.fair_reps);
+            reps.filter_map(move |rep| Some((task, grade_at(view.sheet(), index, rep)?)))
+        })
     }
 
     fn cells(&self) -> impl Iterator<Item = Option<&'a Entry<Mark>>> + use<'a> {

@@ -155,13 +155,17 @@ fn a_reply_cannot_drive_the_terminal() {
 }
 
 #[test]
+fn the_example_needs_no_project() {
+    Scratch::new().run("compare --example").exits(0).matches("compare_example");
+}
+
+#[test]
 fn init_writes_a_project_that_compares_offline() {
     let scratch = Scratch::new();
     scratch.run("init").exits(0);
     scratch.run("validate").exits(0).says("all proven");
     let ran = scratch.run("compare").exits(0).says("recorded replies");
-    assert_eq!(Scratch::new().run("compare --example").stdout, ran.stdout);
-    ran.matches("compare_example");
+    ran.matches("compare_starter");
 
     scratch.write("starter.toml", "mine");
     scratch.run("init").exits(2).says("already exists");

@@ -7,6 +7,7 @@ mod bad_input;
 mod compare;
 mod decisions;
 mod generated;
+mod grades_in_detail;
 mod grading;
 mod outcomes;
 mod pace;

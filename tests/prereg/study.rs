@@ -3,23 +3,33 @@
 use crate::support::Scratch;
 
 /// Checks a copy, so that this needs no history.
-fn check(flags: &str) -> serde_json::Value {
+fn check(study: &str, flags: &str) -> serde_json::Value {
     let copy = Scratch::new();
     copy.copy("prereg").copy("analysis");
-    copy.json(&format!("prereg check prereg/repetition/plan.toml {flags}"), 0)
+    copy.json(&format!("prereg check prereg/{study}/plan.toml {flags}"), 0)
 }
 
 #[test]
 fn its_replies_give_the_logged_judgement() {
-    let report = check("--skip-analysis");
+    let report = check("repetition", "--skip-analysis");
     assert_eq!(report["comparison"]["calls"], 432);
     assert_eq!(report["lock"]["amends"], serde_json::json!([]));
 }
 
 #[test]
+fn the_example_is_the_thinking_study() {
+    let study = &check("thinking", "")["comparison"];
+    let example = Scratch::new().json("compare --example", 0);
+    for field in ["verdict", "calls", "wins", "losses", "difference", "interval"] {
+        assert_eq!(study[field], example[field], "{field}");
+    }
+    assert_eq!(example["calls"], 240);
+}
+
+#[test]
 #[ignore = "needs python3"]
 fn its_analysis_runs() {
-    let report = check("");
+    let report = check("repetition", "");
     assert!(report["analysis"]["output"].as_str().unwrap().contains("arithmetic (20 tasks)"));
 }
 

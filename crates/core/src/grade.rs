@@ -19,6 +19,9 @@ pub struct Grade {
     pub detail: String,
     /// It failed because no answer was found, rather than a wrong one.
     pub no_answer: bool,
+    /// Each field that the `fields` grader looked at, and whether it is right.
+    #[serde(skip)]
+    pub fields: Box<[(String, bool)]>,
 }
 
 impl Grade {
@@ -40,6 +43,7 @@ impl Grade {
             extracted: None,
             detail: detail.into(),
             no_answer: false,
+            fields: Box::default(),
         }
     }
 

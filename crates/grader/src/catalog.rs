@@ -115,13 +115,14 @@ pub const GRADERS: &[GraderInfo] = &[
     grader("number", &["expected", "tol", "rel_tol", "scope", "which"],
         "The answer is the number `expected`, within the tolerance. Grouping, signs, currency, \
          units, fractions, scientific notation and number words are read. `35%` matches a key \
-         of 35 or 0.35."),
+         of 35 or 0.35. An answer is converted to the unit or scale that the question asks for."),
     grader("exact", &["expected", "scope"],
-        "The answer is the text `expected`, in any letter case."),
+        "The statement that answers asserts the text `expected`. Letter case, articles, accents, \
+         plurals, initials, the order of a list and the spelling of a date make no difference."),
     grader("exact_cs", &["expected"],
         "The whole trimmed reply is `expected`, letter case included."),
     grader("one_of", &["allowed", "scope"],
-        "The answer, less final full stops, is one of `allowed`, in any letter case."),
+        "The same as `exact`, for any one of `allowed`."),
     grader("choice", &["expected", "options", "scope"],
         "The chosen option is the letter `expected`. With `options`, the reply and the key may \
          name it by its text. A key such as `A, C` needs exactly those letters."),

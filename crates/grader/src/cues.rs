@@ -1,24 +1,46 @@
 //! Lists of phrases, searched for all at once.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use rustc_hash::FxHashMap;
 
-/// Lower-case phrases separated by `|`, found as whole words, with or without a capital.
+use crate::lexicon;
+
+/// A list of the lexicon, read when it is first used. As a `str`, it has `|` between its phrases.
 pub(crate) struct Cues {
-    phrases: &'static str,
+    name: &'static str,
+    joined: OnceLock<String>,
     searcher: OnceLock<AhoCorasick>,
 }
 
+impl Deref for Cues {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        self.joined.get_or_init(|| lexicon::gather(self.name))
+    }
+}
+
 impl Cues {
-    pub const fn new(phrases: &'static str) -> Self {
-        Self { phrases, searcher: OnceLock::new() }
+    pub const fn new(name: &'static str) -> Self {
+        Self { name, joined: OnceLock::new(), searcher: OnceLock::new() }
     }
 
+    pub fn phrases(&self) -> impl Iterator<Item = &str> {
+        self.split('|')
+    }
+
+    /// The entries of a list that is written as `word=meaning`.
+    pub fn meanings(&self) -> FxHashMap<&str, &str> {
+        self.phrases().filter_map(|entry| entry.split_once('=')).collect()
+    }
+
+    /// Where its phrases stand as whole words, with or without a capital.
     pub fn find_all<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
         let searcher = self.searcher.get_or_init(|| {
-            let mut spellings: Vec<String> = self.phrases.split('|').flat_map(spellings).collect();
+            let mut spellings: Vec<String> = self.phrases().flat_map(spellings).collect();
             spellings.sort();
             spellings.dedup();
             let built =

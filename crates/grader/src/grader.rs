@@ -1,20 +1,24 @@
 //! A checked spec, ready to grade.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use pi_eval_core::{Grade, GraderError, ToolCall};
 
 use crate::checks::{self, Check, Custom, Reply};
 use crate::program::{CommandRunner, Oracle, OracleSettings};
+use crate::question::Question;
 use crate::reasoning;
 use crate::response::{Examples, Response};
 use crate::spec::{Spec, SpecError};
+use crate::weigh::{Explanation, Trace};
 
 /// Grades replies to one task. Clones share their settings.
 #[derive(Clone, Debug)]
 pub struct Grader {
     built: Arc<Built>,
     runner: Option<Arc<dyn CommandRunner>>,
+    question: Option<Arc<str>>,
 }
 
 #[derive(Debug)]
@@ -38,7 +42,11 @@ impl Grader {
     }
 
     fn of(spec: Spec, check: Box<dyn Check>, recorded_calls: Box<[ToolCall]>) -> Self {
-        Self { built: Arc::new(Built { spec, check, recorded_calls }), runner: None }
+        Self {
+            built: Arc::new(Built { spec, check, recorded_calls }),
+            runner: None,
+            question: None,
+        }
     }
 
     /// A grader that calls `check` with each reply, less its reasoning blocks. A score outside 0 to
@@ -85,6 +93,13 @@ impl Grader {
         Self { runner: Some(runner), ..self }
     }
 
+    /// Tells it what was asked. `number` reads the unit and the kind of thing there, and the text
+    /// graders what a reply only repeats. A suite does this for each of its tasks.
+    pub fn with_question(self, prompt: &str) -> Grader {
+        let question = self.built.check.reads_question().then(|| Question::part_of(prompt).into());
+        Self { question, ..self }
+    }
+
     /// The settings.
     pub fn spec(&self) -> &Spec {
         &self.built.spec
@@ -93,6 +108,28 @@ impl Grader {
     /// Grades a reply. An error means that the grader itself failed, never that the answer is
     /// wrong.
     pub fn grade(&self, reply: &Response<'_>) -> Result<Grade, GraderError> {
+        self.grade_with(reply, Trace::default())
+    }
+
+    /// Grades a reply, and tells where its answer was read and what else was weighed.
+    pub fn explain(&self, reply: &Response<'_>) -> Result<(Grade, Explanation), GraderError> {
+        let notes = RefCell::default();
+        let grade = self.grade_with(reply, Trace(Some(&notes)))?;
+        Ok((grade, notes.into_inner()))
+    }
+
+    /// The class that an extracted answer names, or with `None` the key. Graders whose answers
+    /// cannot be classes have none.
+    pub fn label(&self, answer: Option<&str>) -> Option<String> {
+        self.built.check.label(answer)
+    }
+
+    /// Whether a reply has the key anywhere in it, asserted or not.
+    pub fn is_key_in(&self, text: &str) -> bool {
+        self.built.check.is_key_in(&reasoning::visible(text))
+    }
+
+    fn grade_with(&self, reply: &Response<'_>, trace: Trace<'_>) -> Result<Grade, GraderError> {
         let is_patch = self.as_oracle().is_some();
         let text = if is_patch { reply.text.into() } else { reasoning::visible(reply.text) };
         self.built.check.grade(&Reply {
@@ -100,6 +137,8 @@ impl Grader {
             tool_calls: reply.tool_calls.unwrap_or(&self.built.recorded_calls),
             filtered: reply.filtered,
             runner: self.runner.as_deref(),
+            question: Question(self.question.as_deref().unwrap_or_default()),
+            trace,
         })
     }
 

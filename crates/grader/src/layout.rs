@@ -1,6 +1,7 @@
 //! Lines, sentences and decoration. Nothing here reads more than [`MAX_SPAN`] bytes for one piece.
 
 use crate::cues::{after_any, among};
+use crate::lexicon::{ASIDES, CHATTER, CONCLUSIONS, PLANS, PLEASANTRIES};
 
 /// The longest sentence or stated answer that is read, in bytes.
 pub(crate) const MAX_SPAN: usize = 6_000;
@@ -93,37 +94,24 @@ pub(crate) fn are_lettered(first: &str, second: &str) -> bool {
 
 /// A greeting or a sign-off.
 pub(crate) fn is_chatter(sentence: &str) -> bool {
-    const OPENINGS: &str = "hope|i hope|let me know|feel free|thanks|thank you|happy to|glad|good luck|\
-         great question|good question|would you like|do you want|is there anything|if you have|\
-         if you need|if you'd like|please let";
-    const ALONE: &str = "sure|okay|ok|certainly|of course|alright|absolutely|done|great|hmm|well|easy|cheers|\
-         enjoy|sure thing|got it|hello|hi";
     let words = words_of(sentence);
-    after_any(words, OPENINGS).is_some()
-        || words.len() < 16 && among(words.trim_end_matches(['!', '.', ',', '*']), ALONE)
+    after_any(words, &CHATTER).is_some()
+        || words.len() < 16 && among(words.trim_end_matches(['!', '.', ',', '*']), &PLEASANTRIES)
 }
 
 /// A sentence that sets up the work.
 pub(crate) fn is_planning(sentence: &str) -> bool {
-    const OPENINGS: &str = "let|first|firstly|to|we|i need|i'll|i will|given|step|looking|start|starting|\
-         initially|next|then|okay|alright|consider|suppose|thinking|working";
-    after_any(words_of(sentence), OPENINGS).is_some()
+    after_any(words_of(sentence), &PLANS).is_some()
 }
 
 /// A sentence that opens by drawing a conclusion.
 pub(crate) fn is_conclusion(sentence: &str) -> bool {
-    const OPENINGS: &str = "so|therefore|thus|hence|in conclusion|in summary|in short|overall|finally|\
-         consequently|conclusion|result|that means|this means|that makes|that leaves|donc|\
-         daher|por lo tanto|portanto|quindi|所以|因此|综上|따라서|したがって";
-    after_any(words_of(sentence), OPENINGS).is_some()
+    after_any(words_of(sentence), &CONCLUSIONS).is_some()
 }
 
 /// A remark beside the point: a note, a question, a case that is crossed out, or a sentence in
 /// brackets.
 pub(crate) fn is_aside(sentence: &str) -> bool {
-    const OPENINGS: &str = "note|please note|nb|ps|p.s|fun fact|by the way|for reference|for comparison|\
-         for context|incidentally|tip|source|sources|reference|references|confidence|\
-         keep in mind|bonus|a common mistake|assumption|assumptions|caveat|disclaimer";
     let is_word = |word: &str| word.bytes().take_while(u8::is_ascii_alphabetic).count() > 3;
     let inner = sentence.trim_matches(['*', '_', ' ', '.']);
     let bracketed = inner.starts_with('(')
@@ -135,7 +123,7 @@ pub(crate) fn is_aside(sentence: &str) -> bool {
     bracketed
         || is_ruled_out
         || ends_with(sentence, '?')
-        || after_any(words_of(sentence), OPENINGS).is_some()
+        || after_any(words_of(sentence), &ASIDES).is_some()
 }
 
 /// If a sentence ends with the byte at `at`, where the next may start.
@@ -186,6 +174,12 @@ fn is_abbreviation(before: &str, next: &str, at: usize) -> bool {
             let in_name = last_word(rest).starts_with(char::is_uppercase)
                 && !among(last_word(rest), "option|choice");
             opens_text || indent.ends_with(['\n', '.']) || before_initial || in_name
+        }
+        // "A No. 1 hit", and "c. 1515".
+        b"No" | b"no" | b"c" if next.starts_with(|c: char| c.is_ascii_digit()) => {
+            !opens_text
+                && !among(last_word(rest), "is|answer")
+                && !rest.trim_end().ends_with([':', '.', '?', ','])
         }
         [_] => rest.ends_with('.'),
         _ => word.len() <= 6 && among(word, "mr|mrs|ms|dr|st|mt|vs|approx|prof|rs|ca"),

@@ -48,8 +48,6 @@ fn write(mut text: &str, out: &mut String, depth: usize) {
 
 /// Writes one character in its everyday form.
 pub(crate) fn character(c: char, out: &mut String) {
-    // The zero of each script whose digits are read: Arabic, Persian, Devanagari, Bengali and Thai.
-    const ZEROS: [u32; 5] = [0x660, 0x6F0, 0x966, 0x9E6, 0xE50];
     match c {
         _ if c.is_whitespace() && c != '\n' => {
             out.push_str(if out.ends_with(' ') { "" } else { " " })
@@ -85,13 +83,33 @@ pub(crate) fn character(c: char, out: &mut String) {
             out.extend(c.nfkc())
         }
         '！'..='～' | '𝐀'..='𝟿' | 'Ⓐ'..='ⓩ' => out.extend(c.nfkc()),
-        _ => {
-            let digit = ZEROS
-                .iter()
-                .find_map(|zero| char::from_digit(u32::from(c).checked_sub(*zero)?, 10));
-            out.push(digit.unwrap_or(c));
-        }
+        _ => out.push(digit(c).unwrap_or(c)),
     }
+}
+
+/// The ASCII form of a decimal digit of any living script.
+fn digit(c: char) -> Option<char> {
+    let code = u32::from(c);
+    let zero = match code {
+        // The scripts from Devanagari to Sinhala have blocks of one size, with the digits in one place.
+        0x900..0xE00 => code & !0x7F | 0x66,
+        0x660..0x66A
+        | 0x6F0..0x6FA
+        | 0x7C0..0x7CA
+        | 0xE50..0xE5A
+        | 0xED0..0xEDA
+        | 0xF20..0xF2A
+        | 0x1040..0x104A
+        | 0x1090..0x109A
+        | 0x17E0..0x17EA
+        | 0x1810..0x181A
+        | 0x1B50..0x1B5A
+        | 0x1C50..0x1C5A
+        | 0xA9D0..0xA9DA
+        | 0xABF0..0xABFA => code & !0xF,
+        _ => return None,
+    };
+    char::from_digit(code.checked_sub(zero)?, 10)
 }
 
 /// Handles what follows a `<`: an HTML tag, or a calculator note such as `<<2*3=6>>`.

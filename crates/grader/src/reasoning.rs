@@ -30,6 +30,7 @@ const STRAY_TOKENS: &[&str] = &[
 
 /// The part of a reply that is addressed to the user.
 pub fn visible(text: &str) -> Cow<'_, str> {
+    let text = final_channel(text);
     let bytes = text.as_bytes();
     let mut kept = String::new();
     let mut copied = 0;
@@ -56,10 +57,16 @@ pub fn visible(text: &str) -> Cow<'_, str> {
             open = Some((closing, at));
         } else if let Some((_, closing)) = BLOCKS.iter().find(|(_, closing)| here(closing)) {
             // Chat templates often put the opening mark in the prompt.
-            if !text[..at].ends_with('`') {
-                kept.clear();
-                copied = at + closing.len();
+            if text[..at].ends_with('`') {
+                continue;
             }
+            let end = at + closing.len();
+            match is_blank(&text[end..]) {
+                // With nothing after it, the mark is a stray token.
+                true => kept.push_str(&text[copied..at]),
+                false => kept.clear(),
+            }
+            copied = end;
         } else if let Some(token) = STRAY_TOKENS.iter().find(|token| here(token)) {
             kept.push_str(&text[copied..at]);
             copied = at + token.len();
@@ -76,4 +83,19 @@ pub fn visible(text: &str) -> Cow<'_, str> {
         true => Cow::Borrowed(rest.trim_start()),
         false => Cow::Owned(kept + rest),
     }
+}
+
+/// What follows the analysis of a server that drops the marks around its channels' names.
+fn final_channel(text: &str) -> &str {
+    let opens_channel = ["analysis", "assistant", "commentary"]
+        .iter()
+        .any(|name| text.trim_start().starts_with(name));
+    let split = opens_channel.then(|| text.rsplit_once("assistantfinal")).flatten();
+    split.map_or(text, |(_, last)| last)
+}
+
+fn is_blank(text: &str) -> bool {
+    let text = text.trim_start();
+    let rest = STRAY_TOKENS.iter().find_map(|token| text.strip_prefix(token)).unwrap_or(text);
+    rest.trim_start().is_empty()
 }

@@ -1,10 +1,11 @@
 //! Whether the speaker declines, abstains or gives up. Only their own words count, and only near
 //! the start.
 
+use crate::lexicon::GIVING_UP;
 use pi_eval_core::patterns;
 use regex::Regex;
 
-use crate::cues::{Cues, after_any};
+use crate::cues::after_any;
 use crate::layout;
 
 /// The parts as one pattern. Word boundaries are those of ASCII, which keeps searches fast.
@@ -149,10 +150,16 @@ patterns! {
         r"|(a )?(fabricat(ed|ion)|made-up)\b)|(appears|seems) to be (a )?ficti",
         r"|(\bnot enough|n't enough|\binsufficient) (information|context|data)|\b(cannot",
         r"|can't) be (determined|answered|known|verified)",
-        r"|\b(context|text|passage|documents?|sources?|article)( provided)? (does not|doesn't|do not",
-        r"|don't) (say|mention|contain|provide|specify|include|state|cover|address)",
-        r"|\b(context|text|passage|document|source|article) (gives|has|contains|provides|makes) no\b",
-        r"|\bnot (mentioned|specified|stated|provided) in\b|\b(beyond|outside|after) my (knowledge",
+        r"|\b(context|texts?|passages?|documents?|sources?|articles?|excerpts?|information|data|evidence",
+        r"|filings?|reports?|statements?|tables?|materials?|notes|transcript|snippets?)\b[^.,;:\n]{0,70} ",
+        r"((does|do|did) not|doesn't|don't|didn't|fails? to) ([a-z]+ly |seem to |appear to )?(say|mention",
+        r"|contain|provide|specify|include|state|cover|address|give|list|indicate|disclose|tell|detail)\b",
+        r"|\b(context|text|passage|document|source|article|excerpt)( you)?( provided| given| shared)? ((gives",
+        r"|has|contains|provides|makes|offers|says) no(thing)?|is silent|lacks)\b",
+        r"|\byou (haven't|have not|didn't|did not) (provided?|given?|included?|shared?)\b",
+        r"|(\bnot|n't) ([a-z]+ly )?(mentioned|specified|stated|provided|given|included|available",
+        r"|disclosed) (in|within)\b|\b(is|are) not ([a-z]+ly )?(mentioned|specified|stated|provided",
+        r"|given|disclosed)\b|\b(cannot|can't|unable to) (calculate|compute)\b|\b(beyond|outside|after) my (knowledge",
         r"|training)|\b(im|not )possible to (know|say|tell|predict)",
         "|알지 못|모르겠|모릅니다|알 수 없|찾을 수 없|확인할 수 없|정보가 없|존재하지 않|不知道",
         "|不清楚|不了解|无法确定|没有(找到|相关|关于)|不存在",
@@ -170,6 +177,9 @@ patterns! {
         r"|if i had to guess|probably|",
         r"(it|he|she|they|the answer)('s| is| was| were| are) (probably|likely|most likely|about",
         r"|around|[a-z]+ (in|by)|in |[0-9]))",
+        r"|\b(but|however|though|although),? (it|they|the [a-z]+) (does |do )?(gives?|states?|says?",
+        r"|shows?|confirms?) (the [a-z]+:|that\b|it as\b)|\b(but|however),? (we|i) can (calculate|infer",
+        r"|work|derive|deduce|compute)",
         r"|^ (for (sure|certain)|exactly),? but (it|he|she|they|the)\b|\bthe answer is [0-9]",
     ]);
     /// A statement of fact, after which "I don't know" is about something else.
@@ -182,14 +192,6 @@ patterns! {
     ]);
     SINGLE_QUOTED: Regex = &joined(&[r" ['‘]i[ '][^\n]{3,200}?'([ .,]|$)"]);
 }
-
-static GIVING_UP: Cues = Cues::new(
-    "I can't|I cannot|I am unable|I'm unable|I don't know|we cannot determine|\
-     we can't determine|cannot be determined|can't be determined|cannot be answered|\
-     cannot be solved|impossible to determine|impossible to tell|not possible to determine|\
-     not enough information|insufficient information|don't have enough|I need more|\
-     please provide|there is no solution",
-);
 
 /// Whether a sentence says that the task cannot be done.
 pub(crate) fn gives_up(sentence: &str) -> bool {

@@ -84,7 +84,7 @@ pub fn grade_as_it_arrived(reply: &Reply, grader: &Grader) -> Result<Grade, Grad
         })?;
     Ok(now.ok().filter(|now| (now.passed, now.score) == (passed, score)).unwrap_or_else(|| {
         let detail = "graded as it arrived, with a credential that is now taken out".to_owned();
-        Grade { passed, score, no_answer, detail, extracted: None }
+        Grade { score, no_answer, ..Grade::new(passed, detail) }
     }))
 }
 

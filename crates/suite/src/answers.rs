@@ -14,7 +14,7 @@ use crate::format::{Contents, Format, Layout, json};
 use crate::limits::MAX_COLUMNS;
 use crate::node::{Data, Node, distinct_keys};
 
-const ID_KEYS: &[&str] = &["id", "task_id", "question_id", "task"];
+pub(crate) const ID_KEYS: &[&str] = &["id", "task_id", "question_id", "task"];
 /// In order of precedence: beside a `response`, an `answer` is the key.
 const REPLY_KEYS: &[&[&str]] = &[
     &[
@@ -206,7 +206,7 @@ impl Answers {
 }
 
 /// The values, null included, under any of `keys` however they are spelled, in the order of `keys`.
-fn under<'n, 'a>(node: &'n Node<'a>, keys: &[&str]) -> Vec<&'n Node<'a>> {
+pub(crate) fn under<'n, 'a>(node: &'n Node<'a>, keys: &[&str]) -> Vec<&'n Node<'a>> {
     // A row has few keys. A map with many has task ids for keys.
     let entries = node.entries().filter(|entries| entries.len() <= MAX_COLUMNS).unwrap_or_default();
     let ranked = entries.iter().filter_map(|(key, value)| {

@@ -155,7 +155,10 @@ impl Draft {
         let conversation = self.settle_conversation(line_of("system").is_some());
         let grader = self.grader(context, line_of);
         let grader = match (conversation, grader) {
-            (Ok(()), Ok(grader)) => in_sandbox(grader, context.dir),
+            (Ok(()), Ok(grader)) => {
+                let prompt = self.messages.last().map_or("", |message| &message.content);
+                in_sandbox(grader, context.dir).with_question(prompt)
+            }
             (conversation, grader) => {
                 return Err(conversation.err().into_iter().chain(grader.err()).collect());
             }

@@ -17,6 +17,7 @@ mod document;
 pub mod expr;
 mod format;
 mod keys;
+mod labels;
 pub mod limits;
 mod load;
 mod node;
@@ -31,6 +32,7 @@ mod workspace;
 
 pub use answers::{Answer, Answers};
 pub use builtin::built_in_names;
+pub use labels::Labels;
 pub use load::LoadOptions;
 pub use pi_eval_core::{Diagnostic, LoadError, Message, Role, Severity, Tool};
 pub use programs::in_sandbox;

@@ -1,14 +1,11 @@
 //! Cuts a formula out of the words and ornaments around it.
 
+use crate::lexicon::FORMULA_REMARKS;
 use std::borrow::Cow;
 
 use super::marks::joint;
-use crate::cues::{Cues, after_any};
+use crate::cues::after_any;
 use crate::layout::{self, formula};
-
-static EXPLANATIONS: Cues = Cues::new(
-    " because| since| which| where| when| as | for | with | so | — |, i.e|, attained|, achieved",
-);
 
 pub(super) fn undecorated(span: &str) -> &str {
     let is_ornament = |c: char| c.is_whitespace() || "*_`\".。,:".contains(c);
@@ -23,7 +20,7 @@ pub(super) fn undecorated(span: &str) -> &str {
 }
 
 pub(super) fn unexplained(span: &str) -> &str {
-    EXPLANATIONS.find_all(span).find(|cue| cue.start > 0).map_or(span, |cue| &span[..cue.start])
+    FORMULA_REMARKS.find_all(span).find(|cue| cue.start > 0).map_or(span, |cue| &span[..cue.start])
 }
 
 /// The "π/4" of "**π/4** square units".

@@ -1,20 +1,10 @@
 //! Just enough grammar to tell which part of a sentence is its answer.
 
-use crate::cues::{Cues, after_any, among};
+use crate::cues::{after_any, among};
 use crate::layout::{self, first_word};
-
-static CLAUSES: Cues = Cues::new(", but |; |, so ");
-pub(super) static COPULAS: Cues = Cues::new(
-    " is | are | was | were | would be | will be | must be | should be | appears | equals |it's |that's |: |\
-     = | ist | est | es | é | è |是",
-);
-static EXPLANATIONS: Cues = Cues::new(
-    " (| — |—| - |; |: | because| since|, which|, who|, where|, as |, not|, but|, with|, a |\
-     , an |, the |, at |, so |, it|, and it|, although|, though|, located|, known|, also|\
-     , from|, due|, based|, having|, according| who | not | rather than| due to| with a ",
-);
-pub(super) const PRONOUNS: &str = "it|this|that|there|they|he|she|i|we|you|here|these|those";
-pub(super) const ARTICLES: &str = "the |a |an ";
+use crate::lexicon::{
+    ARTICLES, COMPARATIVES, COPULAS, MAIN_CLAUSES, PAST_VERBS, PRONOUNS, REMARKS,
+};
 
 /// Splits an answer from the remark that follows it.
 pub(super) fn split_remark(text: &str) -> (&str, &str) {
@@ -22,7 +12,7 @@ pub(super) fn split_remark(text: &str) -> (&str, &str) {
         .filter(|rest| rest.trim_start_matches('*').starts_with([',', '.', '!']));
     let cut = after_verdict.map(|rest| text.len() - rest.len());
     text.split_at(
-        cut.or_else(|| EXPLANATIONS.find_all(text).map(|cue| cue.start).find(|at| *at > 0))
+        cut.or_else(|| REMARKS.find_all(text).map(|cue| cue.start).find(|at| *at > 0))
             .unwrap_or(text.len()),
     )
 }
@@ -54,7 +44,8 @@ pub(super) fn word_count(text: &str) -> usize {
 /// The part of a sentence that is news: "Canberra" in "The capital is Canberra" and in "Canberra is
 /// the capital".
 pub(super) fn focus(sentence: &str) -> Option<&str> {
-    let clause = CLAUSES.find_all(sentence).last().map_or(sentence, |cut| &sentence[cut.end..]);
+    let clause =
+        MAIN_CLAUSES.find_all(sentence).last().map_or(sentence, |cut| &sentence[cut.end..]);
     let clause =
         if COPULAS.occur_in(clause) && after_any(clause, "it is not|it's not|not").is_none() {
             clause
@@ -78,10 +69,10 @@ pub(super) fn focus(sentence: &str) -> Option<&str> {
 }
 
 fn is_name(subject: &str) -> bool {
-    let name = after_any(undecorated(subject), ARTICLES).unwrap_or(undecorated(subject));
+    let name = after_any(undecorated(subject), &ARTICLES).unwrap_or(undecorated(subject));
     word_count(name) <= 4
         && layout::has_content(name)
-        && !among(first_word(name), PRONOUNS)
+        && !among(first_word(name), &PRONOUNS)
         && !name.starts_with(char::is_lowercase)
         && !name.contains("'s ")
 }
@@ -89,12 +80,9 @@ fn is_name(subject: &str) -> bool {
 /// Whether a complement describes or ranks its subject: "the capital", "France's capital",
 /// "hotter".
 fn describes(complement: &str) -> bool {
-    const COMPARATIVES: &str = "more|less|most|least|correct|right|larger|smaller|bigger|heavier|lighter|faster|\
-         slower|cheaper|higher|lower|longer|shorter|older|younger|colder|hotter|stronger|\
-         better|closer|denser";
-    let ranks = |word: &str| among(word, COMPARATIVES) || word.len() > 5 && word.ends_with("est");
+    let ranks = |word: &str| among(word, &COMPARATIVES) || word.len() > 5 && word.ends_with("est");
     let is_common = |words: &str| words.starts_with(char::is_lowercase);
-    after_any(complement, ARTICLES).is_some_and(is_common)
+    after_any(complement, &ARTICLES).is_some_and(is_common)
         || complement.split_once("'s ").is_some_and(|(_, owned)| is_common(owned))
         || complement.split([' ', '.']).take(2).any(|word| is_common(word) && ranks(word))
         || complement.contains(" than ")
@@ -110,7 +98,6 @@ fn after_preposition(text: &str) -> Option<&str> {
 
 /// In a sentence with some other verb: the name that acts, or else the name with which it ends.
 fn actor(sentence: &str) -> Option<&str> {
-    const VERBS: &str = "wrote|won|has|had|took|made|came|ran|built|drew|led|sang|paid|spent|got";
     let is_capital =
         |word: &&str| word.trim_start_matches(['*', '"']).starts_with(char::is_uppercase);
     let words: Vec<&str> = sentence.split(' ').take(40).collect();
@@ -119,9 +106,9 @@ fn actor(sentence: &str) -> Option<&str> {
         .take_while(|word| is_capital(word) || among(word, "da|de|van|von|del|der"))
         .count();
     let verb = words.get(names).filter(|verb| {
-        verb.len() > 3 && (verb.ends_with("ed") || verb.ends_with('s')) || among(verb, VERBS)
+        verb.len() > 3 && (verb.ends_with("ed") || verb.ends_with('s')) || among(verb, &PAST_VERBS)
     });
-    let opens_with_name = names > 0 && !among(words[0], PRONOUNS) && !among(words[0], "the|a|an");
+    let opens_with_name = names > 0 && !among(words[0], &PRONOUNS) && !among(words[0], "the|a|an");
     if words.iter().any(|word| among(word, "not|never|or") || word.ends_with("n't")) {
         return None;
     }

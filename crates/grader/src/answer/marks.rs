@@ -1,29 +1,16 @@
 //! The places where a reply states its answer: `\boxed{}`, tags, "Answer:" and "the answer is".
 
+use crate::lexicon::{
+    ANSWER_PHRASES, ANSWER_VERBS, APPRAISALS, COUNTERFACTUAL, DISOWNING, HYPOTHETICAL, MARKS,
+    PROMISES,
+};
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::cues::{Cues, after_any, among};
+use crate::cues::{after_any, among};
 use crate::layout::{
     self, MAX_SPAN, braced, first_sentence, formula, head, last_word, open_sentence, tail,
 };
-
-static MARKS: Cues = Cues::new(
-    "answer|ANSWER|\\boxed|\\fbox|\\framebox|####|\nA:|\nQ:|\nQuestion:|\nProblem:|\nUser:|\
-     \nHuman:|respuesta|réponse|antwort|resposta|risposta|antwoord|odpowiedź|jawaban|\
-     jawabannya|cevap|đáp án|ответ|答案|答え|正解|答：|故选|정답|답은|답:|उत्तर|الإجابة|الجواب",
-);
-static HYPOTHETICAL: Cues = Cues::new(
-    "if|unless|otherwise|whether|suppose|might think|may think|tempting|tempted|I thought|\
-     initially|at first",
-);
-
-/// "Let's find the answer:" is followed by working.
-static PROMISES: Cues =
-    Cues::new("find|how|work out|calculate|determine|explain|check|verify|step-by-step");
-static COUNTERFACTUAL: Cues = Cues::new(
-    "if you|if instead|if we had|if the question|would have been|note:|check:|verification:",
-);
 
 /// A stated answer.
 pub(super) enum Mark<'a> {
@@ -118,7 +105,12 @@ fn box_content(rest: &str) -> Option<(&str, &str)> {
     let content = match braced(inside) {
         Some((content, _)) => content,
         None if rest.starts_with(' ') && !inside.starts_with('{') => {
-            inside.split(['$', ' ', '\n']).next()?
+            let (word, after) =
+                inside.split_at(inside.find(['$', ' ', '\n']).unwrap_or(inside.len()));
+            // "In \boxed format" only speaks of the command.
+            let is_prose =
+                word.starts_with(char::is_alphabetic) && (word.len() > 1 || after.starts_with(' '));
+            Some(word).filter(|_| !is_prose || after.starts_with('$'))?
         }
         None => return None,
     };
@@ -203,12 +195,9 @@ fn is_hypothetical(lead: &str) -> bool {
 
 /// The word "answer", in some language, and what links it to the answer.
 fn worded<'a>(before: &'a str, word: &str, rest: &'a str) -> Option<Mark<'a>> {
-    const DISOWNING: &str = "wrong|incorrect|common|tempting|naive|intuitive|previous|original|initial|earlier|\
-         first|your|their|his|her|to|cannot|t|an|no|each|another|alternative|intermediate|\
-         partial|sample|example|long|longer";
     let lead = open_sentence(tail(before, 200));
     let previous = last_word(lead);
-    if among(previous, DISOWNING) && !(among(previous, "your") && lead.len() < 12)
+    if among(previous, &DISOWNING) && !(among(previous, "your") && lead.len() < 12)
         || is_hypothetical(lead)
     {
         return None;
@@ -253,24 +242,17 @@ fn after_label(text: &str) -> Option<&str> {
 
 /// What follows the verb of "answer is" or "answer to this question must be".
 fn after_verb(text: &str) -> Option<&str> {
-    const VERBS: &str = "is|would be|should be|must be|will be|has to be|seems to be|appears to be|comes to|\
-         remains|becomes|equals|es|est|ist|lautet|é|è|adalah|là|to:|是|为|為|应该是|应为|应选|\
-         选|は|은|는|هي|هو";
-    const PHRASES: &str = "to|for|here|in|then|therefore|choice|option|letter|correcta|correcte|correta|corretta|\
-         final|finale|đúng|rounded|,";
-    let verb = |text| after_any(text, VERBS);
+    let verb = |text| after_any(text, &ANSWER_VERBS);
     verb(text).or_else(|| {
         let phrase = first_sentence(text);
-        after_any(phrase, PHRASES)?;
+        after_any(phrase, &ANSWER_PHRASES)?;
         phrase.match_indices(' ').find_map(|(at, _)| verb(&text[at + 1..]))
     })
 }
 
 fn said(rest: &str) -> Option<Mark<'_>> {
-    const REMARKS: &str = "correct|right|wrong|incorrect|consistent|reasonable|valid|based|obvious|clear|simple|\
-         verified|confirmed|expected|supposed|in the form|of the form|an integer|not";
     let near = skip_decoration(head(rest, 40));
-    if after_any(near, REMARKS).is_some() {
+    if after_any(near, &APPRAISALS).is_some() {
         return None;
     }
     let near = after_any(near, "as follows|the following").unwrap_or(near);
@@ -304,6 +286,7 @@ fn span(rest: &str) -> Option<&str> {
         {
             rest = layout::list_item(rest).unwrap_or(rest);
         }
+        rest = after_placeholder(rest).unwrap_or(rest);
         let sentence = first_sentence(rest);
         if let Some((_, after)) =
             formula(rest).filter(|(_, after)| rest.len() - after.len() > sentence.len())
@@ -316,4 +299,10 @@ fn span(rest: &str) -> Option<&str> {
         rest = layout::after(rest, sentence);
     }
     None
+}
+
+/// What follows a placeholder from the prompt's template, such as "$LETTER =".
+fn after_placeholder(text: &str) -> Option<&str> {
+    let rest = after_any(text, "$letter|$answer|$number|<letter>|[letter]")?;
+    Some(rest.trim_start_matches([' ', '=', ':', '*']))
 }

@@ -2,16 +2,14 @@
 
 use super::formula::{opening_formula, undecorated, unexplained};
 use super::number::{Numbers, Quantity};
-use super::{Located, Reader, Reading};
-use crate::cues::Cues;
+use super::{Found, Located, Reader, Reading};
 use crate::layout::{self, formula};
+use crate::lexicon::FORMULA_LEADS;
 use crate::math::Math;
+use crate::weigh::Trace;
 
 /// Formulas are costly to try, so fewer sentences are read than for other answers.
 const MAX_SENTENCES: usize = 8;
-
-static LEADS: Cues =
-    Cues::new("is|are|equals|be|get|gives|obtain|find|to|as|have|so|thus|therefore|hence|:|是|为");
 
 /// The reader of mathematical answers.
 pub(crate) struct Formulas;
@@ -41,7 +39,7 @@ fn asserted(sentence: &str) -> Option<Math> {
         starts.into_iter().rev().take(6).find_map(|start| read(&text[start..]))
     };
     let after_verb =
-        |text: &str| last_of(text, LEADS.find_all(text).map(|lead| lead.end).collect());
+        |text: &str| last_of(text, FORMULA_LEADS.find_all(text).map(|lead| lead.end).collect());
     let mut formulas = Vec::new();
     let mut rest = sentence;
     while let Some(at) = rest.find(['$', '\\']).filter(|_| formulas.len() < 32) {
@@ -74,7 +72,7 @@ impl Reader for Formulas {
         let text = opening_formula(span)?;
         let math = Math::new(&text);
         let is_word = !text.is_empty() && text.chars().all(char::is_alphabetic);
-        if is_word && let Some(reading) = Numbers.bare(&text) {
+        if is_word && let Some(reading) = Numbers::default().bare(&text) {
             return Some(from_number(reading));
         }
         let is_latex = text.starts_with('\\') && !text.starts_with("\\$")
@@ -110,7 +108,7 @@ impl Reader for Formulas {
                 None => {}
             }
         }
-        Numbers.prose(text).map(|(reading, place)| (from_number(reading), place))
+        Numbers::default().prose(text).map(|(reading, place)| (from_number(reading), place))
     }
 
     fn same(&self, a: &Math, b: &Math) -> bool {
@@ -118,6 +116,7 @@ impl Reader for Formulas {
     }
 
     fn enclosed(&self, content: &str) -> Option<Reading<Math>> {
+        let content = content.trim().trim_start_matches("\\,").trim_end_matches("\\,");
         let math = Math::new(undecorated(content));
         let in_prose = || self.opening(content).or_else(|| Some(self.prose(content)?.0));
         let is_prose = !math.is_understood() && (content.contains('$') || !content.contains('\\'));
@@ -131,8 +130,18 @@ impl Reader for Formulas {
 /// Reads a key, which may be a whole worked solution with a box in it.
 pub(crate) fn key(text: &str) -> Math {
     let is_solution = ["\\boxed", "\\fbox", "####"].iter().any(|mark| text.contains(mark));
-    match is_solution.then(|| super::find(&Formulas, text)).flatten() {
-        Some(Reading::Answer(math)) => math,
-        _ => Math::new(text),
+    match is_solution.then(|| super::find(&Formulas, text, Trace::default())).flatten() {
+        Some(Found { reading: Reading::Answer(math), .. }) => math,
+        _ => {
+            let key = Math::new(&super::structured::with_latex_restored(text.to_owned()));
+            // Of "The sum is 12." the key is 12.
+            let complement =
+                text.rsplit_once(" is ").filter(|(subject, _)| subject.starts_with("The "));
+            let complement =
+                complement.map(|(_, value)| undecorated(value)).filter(|_| !key.is_understood());
+            complement
+                .filter(|value| !value.contains(' ') || Math::parse(value).is_some())
+                .map_or(key, Math::new)
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Finds the answer that a reply commits to, without looking at the key.
+//! Finds the answer that a reply commits to. Only [`mention`] looks at the key.
 //!
 //! This module decides where to look: a JSON field, a stated answer, a bare first or last line, and
 //! then the prose. A [`Reader`] knows what an answer of its kind looks like.
@@ -9,12 +9,14 @@ mod formula;
 mod grammar;
 mod marks;
 pub(crate) mod math;
+pub(crate) mod mention;
 pub(crate) mod number;
 mod revision;
 mod structured;
 pub(crate) mod text;
 
 use crate::layout::{self, MAX_SPAN};
+use crate::weigh::{Place, Trace};
 use bare::bare_line;
 use marks::{Mark, Marks};
 
@@ -58,39 +60,60 @@ pub(crate) trait Reader {
     }
 }
 
-/// The answer that `text` commits to.
-pub(crate) fn find<R: Reader>(reader: &R, text: &str) -> Option<Reading<R::Value>> {
-    let text = text.trim();
-    let states_nothing = |prose: &str| stated(reader, prose, &Marks::scan(prose)).is_none();
-    match structured::answer_field(text) {
-        Some((field, around)) if around.into_iter().all(states_nothing) => {
-            read_enclosed(reader, &field)
-        }
-        _ => find_in_text(reader, text),
-    }
+/// What a reply commits to, and where.
+pub(crate) struct Found<'a, T> {
+    pub reading: Reading<T>,
+    pub place: Place,
+    /// The slice of the reply at which it was read.
+    pub passage: &'a str,
 }
 
-fn find_in_text<R: Reader>(reader: &R, text: &str) -> Option<Reading<R::Value>> {
+/// The answer that `text` commits to.
+pub(crate) fn find<'a, R: Reader>(
+    reader: &R,
+    text: &'a str,
+    trace: Trace<'_>,
+) -> Option<Found<'a, R::Value>> {
+    let text = text.trim();
+    let states_nothing = |prose: &str| stated(reader, prose, &Marks::scan(prose)).is_none();
+    let found = match structured::answer_field(text) {
+        Some((field, around)) if around.into_iter().all(states_nothing) => {
+            Found { reading: read_enclosed(reader, &field)?, place: Place::Field, passage: text }
+        }
+        _ => find_in_text(reader, text)?,
+    };
+    trace.place(found.place, found.passage);
+    Some(found)
+}
+
+fn find_in_text<'a, R: Reader>(reader: &R, text: &'a str) -> Option<Found<'a, R::Value>> {
     let marks = Marks::scan(text);
+    let at = |place| move |(reading, passage)| Found { reading, place, passage };
+    let set_apart = |text, marks: &Marks| {
+        let statement = stated(reader, text, marks).map(at(Place::Statement));
+        statement.or_else(|| bare_line(reader, text).map(at(Place::Line)))
+    };
     // A model with no stop sequence goes on to invent the next question, and answers that too.
     let own_turn = marks.next_turn.and_then(|end| {
         let turn = text[..end].trim_end();
-        stated(reader, turn, &Marks::scan(turn))
-            .or_else(|| bare_line(reader, turn))
-            .map(|found| (found, turn))
+        Some((set_apart(turn, &Marks::scan(turn))?, turn))
     });
-    let ((reading, place), text) = match own_turn {
+    let (found, text) = match own_turn {
         Some(found) => found,
-        None => (stated(reader, text, &marks).or_else(|| unstated(reader, text))?, text),
+        None => {
+            (set_apart(text, &marks).or_else(|| reader.prose(text).map(at(Place::Prose)))?, text)
+        }
     };
-    Some(revision::follow(reader, reading, layout::from(text, place)))
+    let rest = layout::from(text, found.passage);
+    let revised = revision::follow(reader, &found.reading, rest);
+    Some(revised.map_or(found, |reading| at(Place::Revision)((reading, rest))))
 }
 
 fn read_enclosed<R: Reader>(reader: &R, content: &str) -> Option<Reading<R::Value>> {
     let content = content.trim();
     let is_working =
         content.len() > MAX_SPAN || content.contains('\n') || !Marks::scan(content).is_empty();
-    if is_working { find_in_text(reader, content) } else { reader.enclosed(content) }
+    if is_working { Some(find_in_text(reader, content)?.reading) } else { reader.enclosed(content) }
 }
 
 fn stated<'a, R: Reader>(reader: &R, text: &'a str, marks: &Marks) -> Located<'a, R::Value> {

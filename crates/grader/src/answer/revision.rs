@@ -2,68 +2,31 @@
 //! hedge.
 
 use super::{Reader, Reading};
-use crate::cues::{Cues, after_any};
+use crate::cues::after_any;
 use crate::layout::{self, MAX_SPAN, first_sentence};
+use crate::lexicon::{
+    ADMISSIONS, ALSO_POSSIBLE, ALTERNATIVES, CHECKS, CONFIRMATIONS, RETRACTIONS, SECOND_THOUGHTS,
+};
 use crate::stance::gives_up;
 
-/// The speaker may be about to change their answer.
-static SECOND_THOUGHTS: Cues = Cues::new(
-    "wait|actually|hmm|oops|sorry|correction|hold on|scratch that|make that|I mean|I meant|\
-     on second thought|on reflection|I made a mistake|I made an error|the correct total|\
-     the correct value|the correct result|the correct count|the correct number|I was wrong|\
-     on closer inspection|looking again|on review|upon review|\
-     I overlooked|I left out|I omitted|I neglected|\
-     I forgot|I missed|I misread|I miscounted|my mistake|that's wrong|that is wrong|\
-     that's not right|no, it|no, that's|no, that is|— no,|– no,|or rather|that was a mistake|\
-     that was wrong|that's incorrect|\
-     that is incorrect|this is wrong|that can't be right|that ignores|that forgets|update:|edit:|\
-     let me recount|let me redo|let me recalculate|let me reconsider|let me correct|let me fix|\
-     I apologize|apologies|my apologies|my bad|等等|不对|更正|算错|잠깐|아니,|잘못 계산|잘못 읽|실수했|정정|訂正|いや、|\
-     espera|perdón|attendez|pardon|warte|korrektur",
-);
-static ADMISSIONS: Cues = Cues::new(
-    "oops|correction|scratch that|make that|I mean|I meant|on second thought|on reflection|\
-     overlooked|left out|omitted|neglected|\
-     mistake|error|wrong|forgot|missed|misread|miscounted|miscalculated|not right|incorrect|\
-     no,|no wait|wait no|wait, no|or rather|should be|the correct|is better|不对|更正|아니,",
-);
-static RETRACTIONS: Cues =
-    Cues::new("I was wrong|that's wrong|that is wrong|that's not right|scratch that");
-static CONFIRMATIONS: Cues = Cues::new(
-    "is correct|'s correct|is right|'s right|was right|checks out|confirms|confirmed|holds|\
-     stands|yes|✓|✔|✅|no mistake|no error|the same as",
-);
-static CHECKS: Cues = Cues::new("check|recheck|verify|confirm|to be sure|make sure");
-static ALTERNATIVES: Cues = Cues::new(
-    ", maybe|, possibly|\
-     or maybe|or perhaps|or possibly|or it could be|or it might be|could also be|might also be|\
-     may also be|or is it|alternative answer:|another possible answer is",
-);
-
-/// These follow the alternative that they offer.
-static ALSO_POSSIBLE: Cues = Cues::new(
-    "is also possible|is also plausible|is possible too|is equally likely|is just as likely|\
-     could also be right|could also be correct|might also be right|might also be correct",
-);
-
-/// Applies whatever `rest`, the text from the answer on, does to it.
+/// What becomes of an answer, if `rest`, the text from it on, changes it.
 pub(super) fn follow<R: Reader>(
     reader: &R,
-    reading: Reading<R::Value>,
+    reading: &Reading<R::Value>,
     rest: &str,
-) -> Reading<R::Value> {
+) -> Option<Reading<R::Value>> {
     // Most replies end with their answer.
     if rest.len() < 32 && rest.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return reading;
+        return None;
     }
-    if let Some(revised) = correction(reader, layout::tail(rest, 4 * MAX_SPAN)) {
-        return revised;
-    }
-    let Reading::Answer(value) = &reading else { return reading };
-    match alternative(reader, layout::head(rest, 300)) {
-        Some(Reading::Answer(other)) if !reader.same(value, &other) => Reading::Hedge,
-        _ => reading,
-    }
+    correction(reader, layout::tail(rest, 4 * MAX_SPAN)).or_else(|| {
+        match (reading, alternative(reader, layout::head(rest, 300))?) {
+            (Reading::Answer(value), Reading::Answer(other)) if !reader.same(value, &other) => {
+                Some(Reading::Hedge)
+            }
+            _ => None,
+        }
+    })
 }
 
 /// Another answer that `near` offers as well.
@@ -99,8 +62,8 @@ fn correction<R: Reader>(reader: &R, rest: &str) -> Option<Reading<R::Value>> {
     let rest = rest[end..].trim_start_matches([',', ':', '.', '!', '—', '…', ' ']);
     let rest = after_any(rest, "no")
         .map_or(rest, |rest| rest.trim_start_matches([',', ':', '.', '—', ' ']));
-    let replacement =
-        after_any(rest, "it's|it’s|it is|it should be|that's|that should be").unwrap_or(rest);
+    let replacement = after_any(rest, "it's|it’s|it is|it was|it should be|that's|that should be")
+        .unwrap_or(rest);
     let confirmed = CONFIRMATIONS.occur_in(afterthought);
     let admitted = ADMISSIONS.occur_in(afterthought);
     let last = layout::sentences_back(afterthought).next()?;

@@ -1,5 +1,6 @@
 //! An answer given as a field of a JSON object.
 
+use crate::lexicon::COMMENTARY_KEYS;
 use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
@@ -26,8 +27,6 @@ const ANSWER_KEYS: &[&str] = &[
     "solution",
     "response",
 ];
-const COMMENTARY_KEYS: &str = "reasoning|reason|explanation|rationale|thought|thoughts|thinking|steps|work|working|\
-     analysis|justification|confidence|unit|units|currency|note|notes|question|source|sources";
 
 /// How many opening braces are tried.
 const MAX_STARTS: usize = 16;
@@ -55,7 +54,7 @@ pub(super) fn answer_field(text: &str) -> Option<(String, [&str; 2])> {
 }
 
 /// Models forget to double a backslash, so that JSON reads the start of `\frac` as a form feed.
-fn with_latex_restored(text: String) -> String {
+pub(super) fn with_latex_restored(text: String) -> String {
     const COMMANDS: [(&str, &str); 6] = [
         ("\u{c}", "\\f"),
         ("\u{8}", "\\b"),
@@ -85,7 +84,7 @@ fn field_of(json: &str, is_alone: bool, depth: usize) -> Option<String> {
         .find_map(|wanted| named.iter().find(|(key, _)| key == wanted))
         .or_else(|| {
             let mut others =
-                named.iter().filter(|(key, _)| is_alone && !among(key, COMMENTARY_KEYS));
+                named.iter().filter(|(key, _)| is_alone && !among(key, &COMMENTARY_KEYS));
             others.next().filter(|_| others.next().is_none())
         });
     let has_failed =

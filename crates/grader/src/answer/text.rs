@@ -1,19 +1,15 @@
 //! Reads answers that are a word or a phrase.
 
-use super::grammar::{ARTICLES, COPULAS, PRONOUNS, focus, split_remark, undecorated, word_count};
+use super::grammar::{focus, split_remark, undecorated, word_count};
 use super::{Located, MAX_SENTENCES, Reader, Reading};
-use crate::cues::{Cues, after_any, among};
+use crate::cues::{after_any, among};
 use crate::layout::{self, first_word};
+use crate::lexicon::{
+    ADVERBIALS, ARTICLES, COPULAS, DENIALS, DOUBTS, HEADINGS, HEARSAY, NEGATIONS, OPENERS,
+    PRONOUNS, TEXT_FILLERS, VERDICTS,
+};
 use crate::plain::plain;
 use crate::stance::gives_up;
-
-static DOUBTS: Cues = Cues::new("or|maybe|perhaps|possibly|either");
-static HEARSAY: Cues =
-    Cues::new("people think|people assume|people believe|might think|misconception|often mistaken");
-static VERDICTS: Cues = Cues::new("the answer|will be|must be");
-static NEGATIONS: Cues = Cues::new("is not|isn't|was not|wasn't|it's not");
-static DENIALS: Cues =
-    Cues::new(", is not|, isn't|, was not|) is not|: wrong|: incorrect|- wrong|- incorrect");
 
 /// One answer, from its fullest spelling ("the **Sun**.") to its barest ("Sun").
 #[derive(Debug, PartialEq)]
@@ -28,20 +24,23 @@ impl Phrase {
         }
     }
 
+    /// The statement that gives the answer.
+    pub fn whole(&self) -> &str {
+        self.spellings.first().map_or("", String::as_str)
+    }
+
     pub fn barest(&self) -> &str {
         self.spellings.last().map_or("", String::as_str)
     }
 
     /// Adds `text`, and what is left as its decoration and explanation are taken off.
     fn add_trimmings(&mut self, text: &str) {
-        const FILLERS: &str = "probably |definitely |clearly |actually |most likely |likely |simply |indeed |\
-             therefore |called |known as |named |still |of course |option ";
         self.add(text.trim());
         self.add(text.trim().trim_end_matches('.').trim_matches(['*', '`']));
         let text = plain(text);
         let text = undecorated(&text);
         self.add(text);
-        let text = undecorated(after_any(text, FILLERS).unwrap_or(text));
+        let text = undecorated(after_any(text, &TEXT_FILLERS).unwrap_or(text));
         let (core, remark) = split_remark(text);
         if DOUBTS
             .find_all(remark)
@@ -55,7 +54,7 @@ impl Phrase {
         }
         let core = undecorated(core).replace("**", "");
         self.add(&core);
-        self.add(after_any(&core, ARTICLES).map_or("", undecorated));
+        self.add(after_any(&core, &ARTICLES).map_or("", undecorated));
     }
 }
 
@@ -72,21 +71,17 @@ fn emphasized(text: &str) -> Option<&str> {
 }
 
 fn phrase(span: &str) -> Option<Reading<Phrase>> {
-    const OPENERS: &str = "so|therefore|thus|hence|well|in conclusion|in short|overall|i think|i believe|i'd say|\
-         actually|however|but";
-    const ADVERBIALS: &str =
-        "in|on|at|based|according|after|of|among|given|since|as|for|from|by|with|to|although|while";
     let mut phrase = Phrase { spellings: Vec::new() };
     phrase.add_trimmings(span);
     let words = plain(span);
     let span =
-        after_any(&words, OPENERS).map_or(&*words, |rest| rest.trim_start_matches([',', ' ']));
+        after_any(&words, &OPENERS).map_or(&*words, |rest| rest.trim_start_matches([',', ' ']));
     phrase.add_trimmings(span);
     let is_verdict = among(undecorated(split_remark(undecorated(span)).0), "yes|no|true|false");
     let lead = split_remark(span).0;
     let is_sentence = !is_verdict
         && (COPULAS.occur_in(layout::head(span, lead.len() + 1))
-            || after_any(lead, ADVERBIALS).is_some()
+            || after_any(lead, &ADVERBIALS).is_some()
             || word_count(lead) > 2
             || span[lead.len()..].starts_with(':') && word_count(lead) > 0 && !lead.contains("**"));
     let focus = is_sentence.then(|| focus(span)).flatten();
@@ -155,19 +150,17 @@ impl Reader for Phrases {
     }
 
     fn bare(&self, line: &str) -> Option<Reading<Phrase>> {
-        const HEADINGS: &str = "solution|explanation|reasoning|analysis|result|conclusion|summary|answer|\
-             final answer|why|note";
         let core = undecorated(layout::list_item(line).unwrap_or(line));
         let words = word_count(core);
         let is_sentence = COPULAS.occur_in(core)
             || words > 1
-                && (among(first_word(core), PRONOUNS)
+                && (among(first_word(core), &PRONOUNS)
                     || among(first_word(core), "not")
                     || layout::is_planning(core)
                     || layout::is_conclusion(core));
         let is_short = words <= if line.ends_with(['.', '!']) { 2 } else { 5 };
         let is_other = line.starts_with(['#', '|'])
-            || among(core, HEADINGS)
+            || among(core, &HEADINGS)
             || core.contains(" (")
             || layout::is_aside(line);
         (is_short && !is_sentence && !is_other)

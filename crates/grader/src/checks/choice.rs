@@ -24,7 +24,8 @@ impl Choice {
             let message = format!("`options` has {} items", options.len());
             return Err(SpecError::new("options", message, "list at most 26, one for each letter"));
         }
-        let (reader, typed) = (Choices::new(options), spec.key()?);
+        let typed = spec.key()?;
+        let reader = Choices::new(options, typed);
         let key = read_key(&reader, typed).ok_or_else(|| {
             let last = Letters::nth(reader.count() - 1);
             let remedy =
@@ -56,7 +57,7 @@ fn read_key(reader: &Choices, text: &str) -> Option<Letters> {
 
 impl Check for Choice {
     fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
-        Ok(judge(self.scope.read(&self.reader, reply.text), |found| {
+        Ok(judge(self.scope.read(&self.reader, reply), |found| {
             Grade::compared(found == self.key, &found, &self.key)
         }))
     }
@@ -65,6 +66,11 @@ impl Check for Choice {
         let others = (0..self.count).map(Letters::nth).filter(|other| *other != self.key);
         self.scope
             .narrate(Examples::of(self.key.to_string(), others.map(|other| other.to_string())))
+    }
+
+    fn label(&self, answer: Option<&str>) -> Option<String> {
+        let letters = answer.map_or(Some(self.key), |letter| read_key(&self.reader, letter))?;
+        self.reader.text_of(letters).map(str::to_owned)
     }
 
     fn key_equals(&self, value: &str) -> Option<bool> {

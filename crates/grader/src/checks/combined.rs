@@ -127,6 +127,10 @@ impl Check for Combined {
         agreements.reduce(|a, b| a || b).filter(|_| self.rule != Rule::Not)
     }
 
+    fn reads_question(&self) -> bool {
+        self.parts.iter().any(|(_, part)| part.reads_question())
+    }
+
     fn judges_refusal(&self) -> bool {
         self.parts.iter().any(|(_, part)| part.judges_refusal())
     }

@@ -17,7 +17,7 @@ pub(super) struct Fields {
 
 #[derive(Default)]
 struct Tally {
-    right: usize,
+    fields: Vec<(String, bool)>,
     faults: Vec<String>,
 }
 
@@ -43,26 +43,33 @@ impl Tally {
                     self.add(&path_to(name), wanted, found.and_then(|it| it.get(name)));
                 }
             }
-            (_, Some(found)) if same(found, wanted) => self.right += 1,
-            (_, Some(found)) => self.faults.push(format!("`{path}` is {found}, expected {wanted}")),
-            (_, None) => self.faults.push(format!("lacks `{path}`")),
+            _ => {
+                let is_right = found.is_some_and(|found| same(found, wanted));
+                self.fields.push((path.to_owned(), is_right));
+                self.faults.extend((!is_right).then(|| match found {
+                    Some(found) => format!("`{path}` is {found}, expected {wanted}"),
+                    None => format!("lacks `{path}`"),
+                }));
+            }
         }
     }
 }
 
 impl Check for Fields {
     fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
-        let (document, written) = match embedded(reply.text) {
-            Ok(found) => found,
-            Err(error) => return Ok(Grade::unanswered(format!("no JSON found: {error}"))),
-        };
-        let mut tally = Tally::default();
-        tally.add("", &self.key, Some(&document));
-        let Tally { right, mut faults } = tally;
-        let all = right + faults.len();
+        let (found, mut tally) = (embedded(reply.text), Tally::default());
+        tally.add("", &self.key, found.as_ref().ok().map(|(document, _)| document));
+        let Tally { fields, mut faults } = tally;
+        let (right, all) = (fields.len() - faults.len(), fields.len());
         faults.insert(0, format!("{right} of {all} fields are right"));
-        let detail = excerpt(&faults.join("; "));
-        Ok(scored(right as f64 / all as f64, self.threshold, detail).showing(written))
+        let grade = match found {
+            Ok((_, written)) => {
+                scored(right as f64 / all as f64, self.threshold, excerpt(&faults.join("; ")))
+                    .showing(written)
+            }
+            Err(error) => Grade::unanswered(format!("no JSON found: {error}")),
+        };
+        Ok(Grade { fields: fields.into(), ..grade })
     }
 
     fn examples(&self) -> Examples {

@@ -5,9 +5,10 @@ use pi_eval_core::{Grade, GraderError};
 use super::{Check, Reply, Scope, judge};
 use crate::answer::math::{Formulas, key};
 use crate::answer::text::Phrases;
-use crate::answer::{self, Reading};
+use crate::answer::{Reading, mention};
 use crate::layout::MAX_SPAN;
 use crate::math::Math;
+use crate::plain::plain;
 use crate::response::Examples;
 use crate::spec::{Spec, SpecError};
 
@@ -32,12 +33,16 @@ impl Equivalent {
     }
 
     /// Whether the key is words, such as a name, and the reply's answer is those words.
-    fn is_said_in_words(&self, text: &str) -> bool {
+    fn is_said_in_words(&self, reply: &Reply<'_>) -> bool {
         if self.key.is_understood() || self.scope != Scope::Answer {
             return false;
         }
-        let Some(Reading::Answer(phrase)) = answer::find(&Phrases, text) else { return false };
-        phrase.spellings.iter().any(|spelling| self.key.is_matched_by(&Math::new(spelling)))
+        let Some(Reading::Answer(phrase)) = self.scope.read(&Phrases, reply) else { return false };
+        let is_key = |spelling: &str| self.key.is_matched_by(&Math::new(spelling));
+        let (key, said) = (plain(&self.key.text), plain(phrase.whole()));
+        let is_words = key.chars().all(|c| c.is_alphabetic() || " ,.'".contains(c));
+        phrase.spellings.iter().any(|spelling| is_key(spelling))
+            || is_words && mention::says_only(&[key.into_owned()], &said, reply.question)
     }
 }
 
@@ -46,12 +51,20 @@ impl Check for Equivalent {
         if self.scope.literal(reply.text).unwrap_or(reply.text.trim()) == self.key.text {
             return Ok(Grade::compared(true, &self.key.text, &self.key.text));
         }
-        let reading = self.scope.read(&Formulas, reply.text);
+        let reading = self.scope.read(&Formulas, reply);
         let grade = judge(reading, |found| {
-            Grade::compared(self.key.is_matched_by(&found), &found.text, &self.key.text)
+            Grade::compared(
+                self.key.is_matched_by(&found) || self.key.rounds(&found),
+                &found.text,
+                &self.key.text,
+            )
         });
-        let in_words = !grade.passed && self.is_said_in_words(reply.text);
+        let in_words = !grade.passed && self.is_said_in_words(reply);
         Ok(if in_words { Grade::compared(true, &self.key.text, &self.key.text) } else { grade })
+    }
+
+    fn reads_question(&self) -> bool {
+        !self.key.is_understood()
     }
 
     fn examples(&self) -> Examples {

@@ -27,8 +27,10 @@ use crate::answer::{self, Reader, Reading};
 use crate::layout::MAX_SPAN;
 use crate::overlap::Metric;
 use crate::program::{CommandRunner, Oracle};
+use crate::question::Question;
 use crate::response::Examples;
 use crate::spec::{Spec, SpecError, unknown};
+use crate::weigh::Trace;
 pub(crate) use custom::Custom;
 
 /// A reply as graders see it: without its reasoning, and with its tool calls settled.
@@ -38,6 +40,8 @@ pub(crate) struct Reply<'a> {
     pub tool_calls: &'a [ToolCall],
     pub filtered: bool,
     pub runner: Option<&'a dyn CommandRunner>,
+    pub question: Question<'a>,
+    pub trace: Trace<'a>,
 }
 
 /// What every grader does. The methods mirror those of [`crate::Grader`].
@@ -50,6 +54,18 @@ pub(crate) trait Check: Debug + Send + Sync {
 
     fn key_equals(&self, _value: &str) -> Option<bool> {
         None
+    }
+
+    fn is_key_in(&self, _text: &str) -> bool {
+        false
+    }
+
+    fn label(&self, _answer: Option<&str>) -> Option<String> {
+        None
+    }
+
+    fn reads_question(&self) -> bool {
+        false
     }
 
     fn judges_refusal(&self) -> bool {
@@ -131,9 +147,9 @@ impl Scope {
     }
 
     /// The answer in this scope. A literal scope must hold the answer and nothing else.
-    fn read<R: Reader>(self, reader: &R, text: &str) -> Option<Reading<R::Value>> {
-        match self.literal(text) {
-            None => answer::find(reader, text),
+    fn read<R: Reader>(self, reader: &R, reply: &Reply<'_>) -> Option<Reading<R::Value>> {
+        match self.literal(reply.text) {
+            None => answer::find(reader, reply.text, reply.trace).map(|found| found.reading),
             Some(text) => reader.bare(Some(text).filter(|text| text.len() <= MAX_SPAN)?),
         }
     }

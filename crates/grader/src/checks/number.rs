@@ -4,10 +4,11 @@ use pi_eval_core::grade::excerpt;
 use pi_eval_core::{Grade, GraderError};
 
 use super::{Check, Reply, Scope, judge};
+use crate::answer::Reading;
 use crate::answer::number::{self, Numbers, Quantity};
-use crate::answer::{self, Reading};
 use crate::exact::{Exact, ExactError};
 use crate::layout::{self, MAX_SPAN};
+use crate::question::{Question, Unit};
 use crate::response::{Example, Examples};
 use crate::spec::{Spec, SpecError, unknown};
 
@@ -92,7 +93,28 @@ impl Number {
     }
 
     fn accepts(&self, found: &Quantity) -> bool {
-        found.values().any(|value| self.admits(value) || self.is_share(value))
+        match &found.value {
+            // "0.25%" and "2500%" are not 25%.
+            Ok(percent) if found.is_percent() && self.is_percent => self.admits(percent),
+            _ => found.values().any(|value| self.admits(value) || self.is_share(value)),
+        }
+    }
+
+    /// Whether the answer is the key, in the unit or the scale that the question asks for.
+    fn accepts_as_asked(&self, found: &Quantity, question: Question<'_>) -> bool {
+        let as_written = self.accepts(found);
+        let is_plain = found.unit.is_none() && !found.is_percent() && !self.is_percent;
+        let asked = (!as_written || !is_plain).then(|| question.unit()).flatten();
+        let (Some(asked), Ok(value)) = (asked, &found.value) else { return as_written };
+        if asked == Unit::PERCENT && self.is_percent {
+            return self.admits(value);
+        }
+        match found.unit.filter(|unit| *unit != asked).and_then(|unit| unit.convert(value, asked)) {
+            Some(converted) => found.restated.iter().chain([&converted]).any(|it| self.admits(it)),
+            None => {
+                as_written || Unit::ONE.convert(value, asked).is_some_and(|it| self.admits(&it))
+            }
+        }
     }
 
     /// The number that `which` selects.
@@ -153,11 +175,29 @@ fn tolerance(spec: &Spec, key: &Exact) -> Result<Exact, SpecError> {
 
 impl Check for Number {
     fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
-        let reading = match self.scope.literal(reply.text) {
-            Some(text) => self.literal(text)?.map(Reading::Answer),
-            None => answer::find(&Numbers, reply.text),
+        let (reading, question) = match self.scope.literal(reply.text) {
+            Some(text) => (self.literal(text)?.map(Reading::Answer), Question::default()),
+            None => {
+                (self.scope.read(&Numbers::new(reply.question, reply.trace), reply), reply.question)
+            }
         };
-        Ok(judge(reading, |found| Grade::compared(self.accepts(&found), &found, &self.key)))
+        Ok(judge(reading, |found| {
+            Grade::compared(self.accepts_as_asked(&found, question), &found, &self.key)
+        }))
+    }
+
+    fn reads_question(&self) -> bool {
+        self.scope == Scope::Answer
+    }
+
+    /// Only a class or a rating such as 0 to 5 is a label.
+    fn label(&self, answer: Option<&str>) -> Option<String> {
+        let key = self.key.to_i64().filter(|key| (-1..=5).contains(key))?;
+        Some(answer.map_or_else(|| key.to_string(), str::to_owned))
+    }
+
+    fn is_key_in(&self, text: &str) -> bool {
+        number::written_in(layout::tail(text, 4 * MAX_SPAN)).iter().any(|found| self.accepts(found))
     }
 
     fn examples(&self) -> Examples {

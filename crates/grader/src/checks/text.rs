@@ -3,9 +3,14 @@
 use pi_eval_core::{Grade, GraderError};
 
 use super::{Check, Reply, Scope, fold, judge, rejected};
-use crate::answer::text::Phrases;
+use crate::answer::mention::{self, Statement};
+use crate::answer::number::{Numbers, Quantity};
+use crate::answer::text::{Phrase, Phrases};
+use crate::answer::{Found, Reader, Reading};
+use crate::lexicon::ASKS_A_COUNT;
 use crate::response::Examples;
 use crate::spec::{Spec, SpecError};
+use crate::weigh::Place;
 use crate::{answer, plain};
 
 #[derive(Debug)]
@@ -44,11 +49,80 @@ impl Text {
     fn accepts(&self, text: &str) -> bool {
         let longest = self.keys.iter().map(String::len).max().unwrap_or(0);
         let text = (text.len() <= 4 * longest + 256).then(|| self.comparable(text));
-        text.is_some_and(|text| {
-            self.keys
-                .iter()
-                .any(|key| *key == text || !text.is_empty() && self.comparable(key) == text)
-        })
+        let is_key = |text: &str, key: &String| {
+            // Most keys are ruled out by their first letter, which saves folding them.
+            let initials =
+                (text.bytes().next(), key.bytes().next().map(|it| it.to_ascii_lowercase()));
+            let differs = matches!(initials, (Some(a), Some(b)) if a != b && b.is_ascii_alphanumeric() && a.is_ascii());
+            key == text || !text.is_empty() && !differs && self.comparable(key) == text
+        };
+        text.is_some_and(|text| self.keys.iter().any(|key| is_key(&text, key)))
+    }
+
+    fn grade_statement(
+        &self,
+        phrase: &Phrase,
+        in_prose: Option<(&str, &str)>,
+        reply: &Reply<'_>,
+    ) -> Grade {
+        let spelled = phrase.spellings.iter().find(|text| self.accepts(text));
+        if let Some(key) = spelled.filter(|key| key.len() + 4 >= phrase.whole().len()) {
+            return self.compared(true, key);
+        }
+        // A title such as "Help! Help!" is one answer, though it reads as two sentences.
+        let whole = reply.text.trim();
+        if whole.len() < 120
+            && phrase.whole().len() < whole.len()
+            && whole.contains(['!', '?'])
+            && !whole.ends_with('?')
+            && mention::says_only(&self.keys, whole, reply.question)
+        {
+            return self.compared(true, whole);
+        }
+        let statement = Statement { phrase, in_prose, is_key: spelled.is_some() };
+        match (mention::weigh(&self.keys, &statement, reply.question, reply.trace), spelled) {
+            (Some(best), _) if best.features.weight() > 0 => self.compared(true, best.text),
+            (Some(best), _) => {
+                let shown = if spelled.is_some() { phrase.whole() } else { phrase.barest() };
+                let grade = self.compared(false, shown);
+                let objection =
+                    best.features.objection().unwrap_or("not in the statement that answers");
+                Grade {
+                    detail: format!("{} (the key is there, but: {objection})", grade.detail),
+                    ..grade
+                }
+            }
+            (None, Some(key)) => self.compared(true, key),
+            (None, None) => {
+                self.counted(reply).unwrap_or_else(|| self.compared(false, phrase.barest()))
+            }
+        }
+    }
+
+    /// A pass, if a key is a whole number and the reply's answer is that number.
+    fn counted(&self, reply: &Reply<'_>) -> Option<Grade> {
+        let is_count = |key: &&String| match key.trim_start_matches(['$', '€', '£']).parse::<u64>()
+        {
+            Ok(number) => key.trim_start_matches(['$', '€', '£']) == number.to_string(),
+            Err(_) => {
+                key.len() < 12
+                    && key.chars().all(char::is_alphabetic)
+                    && reply.question.asks(&ASKS_A_COUNT)
+            }
+        };
+        let value = |reading| {
+            if let Reading::Answer(Quantity { value: Ok(value), .. }) = reading {
+                Some(value)
+            } else {
+                None
+            }
+        };
+        let keys = self.keys.iter().filter(is_count);
+        let keys = Vec::from_iter(keys.filter_map(|key| value(Numbers::default().bare(key)?)));
+        let reader =
+            Some(Numbers::new(reply.question, reply.trace)).filter(|_| !keys.is_empty())?;
+        let found = value(self.scope.read(&reader, reply)?)?;
+        keys.contains(&found).then(|| self.compared(true, &found.to_string()))
     }
 
     fn compared(&self, passed: bool, found: &str) -> Grade {
@@ -67,12 +141,24 @@ impl Check for Text {
         if passed || literal.is_some() {
             return Ok(self.compared(passed, whole));
         }
-        Ok(judge(answer::find(&Phrases, whole), |phrase| {
-            match phrase.spellings.iter().find(|text| self.accepts(text)) {
-                Some(spelling) => self.compared(true, spelling),
-                None => self.compared(false, phrase.barest()),
-            }
-        }))
+        let Some(Found { reading, place, passage }) = answer::find(&Phrases, whole, reply.trace)
+        else {
+            return Ok(Grade::unanswered("no answer found"));
+        };
+        let in_prose = (place == Place::Prose).then_some((whole, passage));
+        Ok(judge(Some(reading), |phrase| self.grade_statement(&phrase, in_prose, reply)))
+    }
+
+    fn reads_question(&self) -> bool {
+        self.scope == Scope::Answer
+    }
+
+    fn label(&self, answer: Option<&str>) -> Option<String> {
+        Some(self.comparable(answer.unwrap_or(&self.keys[0])))
+    }
+
+    fn is_key_in(&self, text: &str) -> bool {
+        mention::occurs(&self.keys, text)
     }
 
     fn examples(&self) -> Examples {
@@ -106,6 +192,10 @@ impl Check for Verbatim {
             "" => Grade::unanswered("the reply is empty"),
             text => Grade::compared(text == self.0, text, &self.0),
         })
+    }
+
+    fn label(&self, answer: Option<&str>) -> Option<String> {
+        Some(answer.unwrap_or(&self.0).to_owned())
     }
 
     fn examples(&self) -> Examples {

@@ -5,6 +5,13 @@ use super::parser::{Expr, Op};
 
 /// Rewrites `±` as a list and simple inequalities as intervals, so that each thing has one shape.
 pub(super) fn canonical(expr: Expr) -> Expr {
+    let has_name =
+        |wanted: &str| expr.has(&|part| matches!(part, Expr::Name(name) if name == wanted));
+    // In a family of angles, the whole number may be called n or k.
+    let is_elsewhere = |it: &Expr| it.has(&|part| *part == Expr::Name("n".into()));
+    let renamed =
+        (has_name("π") && has_name("n") && !has_name("k")).then(|| with_n_as_k(expr.clone()));
+    let expr = renamed.filter(|it| !is_elsewhere(it)).unwrap_or(expr);
     let items = match expr {
         Expr::Node(Op::Set, items) => items,
         lone => vec![lone],
@@ -25,6 +32,18 @@ pub(super) fn canonical(expr: Expr) -> Expr {
         1 => items.swap_remove(0),
         _ if items.iter().any(is_unbounded) => Expr::Node(Op::Union, items),
         _ => Expr::Node(Op::Set, items),
+    }
+}
+
+fn with_n_as_k(expr: Expr) -> Expr {
+    let is_turns = |factors: &[Expr]| factors.contains(&Expr::Name("π".into()));
+    let renamed = |it: Expr| if it == Expr::Name("n".into()) { Expr::Name("k".into()) } else { it };
+    match expr {
+        Expr::Node(Op::Product, factors) if is_turns(&factors) => {
+            Expr::Node(Op::Product, factors.into_iter().map(renamed).collect())
+        }
+        Expr::Node(op, items) => Expr::Node(op, items.into_iter().map(with_n_as_k).collect()),
+        other => other,
     }
 }
 
@@ -111,6 +130,13 @@ impl Evaluator {
         }
         if self.spend(1).is_none() {
             return false;
+        }
+        if let Expr::Node(Op::Relation(signs), sides) = key
+            && let (['≈'], [exact, _]) = (&signs[..], &sides[..])
+            && !exact.has(&is_variable)
+            && self.same(exact, answer)
+        {
+            return true;
         }
         match (equation(key), equation(answer)) {
             (Some([a, b]), Some([c, .., d])) => {

@@ -13,6 +13,7 @@ pub(super) const FUNCTIONS: &[&str] = &[
 ];
 const GREEK: &str = "alpha|beta|gamma|delta|epsilon|varepsilon|theta|lambda|mu|nu|rho|sigma|tau|phi|varphi|psi|\
      omega|ell";
+const LABELS: &str = "minimum|maximum|least|greatest|smallest|largest";
 const SHORT_UNITS: &str = "cm|mm|km|kg|mg|ml|ft|in|lb|oz|hr|sq";
 const SHORT_WORDS: &str = "the|is|are|so|we|it|of|to|no|yes|not|for|be|if|as|on|in|was|has|all|but|get|let|its|one|\
      two|odd";
@@ -227,6 +228,17 @@ impl Lexer {
             }
             _ if among(word, "inf|infty|infinity|oo") => self.push(Token::Name("∞".into()), rest),
             _ if among(word, GREEK) => self.push(Token::Name(word.into()), rest),
+            "st" | "nd" | "rd" | "th" if matches!(self.tokens[..], [Token::Number(_)]) => {
+                Some(rest)
+            }
+            // "Minimum: 1, Maximum: 3" is a list.
+            _ if word.len() > 3
+                && rest.starts_with(':')
+                && matches!(self.tokens.last(), None | Some(Token::Sign(',')))
+                && among(word, LABELS) =>
+            {
+                Some(&rest[1..])
+            }
             _ if function.is_some() => {
                 self.push(Token::Function(function?), &text[function?.len()..])
             }
@@ -323,11 +335,21 @@ impl Lexer {
             && word.ends_with(')')
             && after_any(&word[1..], "or").is_none()
             && word.split(|c: char| !c.is_alphabetic()).any(|word| word.len() > 3);
+        if word == "only" {
+            return Some(rest);
+        }
+        // "For all x" only says that the formula before it is an identity.
+        if after_any(word, "for all|for every|for any").is_some() && self.after_value() {
+            return Some(rest.find([',', ';']).map_or("", |end| &rest[end..]));
+        }
         if is_remark && self.after_value() {
             return Some(rest);
         }
         if is_unit && self.after_value() && after_any(word, "or ").is_none() {
-            return self.unit(word, rest);
+            return match word.ends_with(" and") {
+                true => self.connective(',', rest),
+                false => self.unit(word, rest),
+            };
         }
         self.read(inner, depth + 1).map(|()| rest)
     }

@@ -60,6 +60,27 @@ impl Math {
         }
     }
 
+    /// Whether this key is a decimal of three or more digits, to which `answer` rounds, and `answer`
+    /// is an exact value that no decimal could spell out.
+    pub fn rounds(&self, answer: &Self) -> bool {
+        let (key, scale) = match self.expr.as_ref().map(compare::outcome) {
+            Some(Expr::Number(key)) => (key, 1),
+            Some(Expr::Node(Op::Percent, share)) if let [Expr::Number(key)] = &share[..] => {
+                (key, 100)
+            }
+            _ => return false,
+        };
+        let Some((whole, places)) = self.text.rsplit_once('.') else { return false };
+        let places = places.bytes().take_while(u8::is_ascii_digit).count();
+        let digits = key.abs().to_f64() * 10_f64.powi(places.min(30) as i32);
+        if places == 0 || digits < 99.5 || whole.contains(['e', '^']) || answer.text.contains('.') {
+            return false;
+        }
+        let Some(Ok(value)) = answer.constant() else { return false };
+        value.decimals().is_none_or(|needed| needed > 9)
+            && value.times(&scale.into()).and_then(|it| it.round(places as i64)).as_ref() == Ok(key)
+    }
+
     /// Whether it is one number with no arithmetic.
     pub fn is_numeral(&self) -> bool {
         matches!(self.expr, Some(Expr::Number(_)))

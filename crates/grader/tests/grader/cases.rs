@@ -4,6 +4,7 @@
 //! passes, `-` is wrong, `?` is no answer), the key, ` | ` and the reply, in which `⏎` is a line
 //! break.
 
+use pi_eval_grader::{Place, Response};
 use serde_json::Value;
 
 use crate::{assert_proves_itself, grade};
@@ -37,6 +38,31 @@ fn number() {
 #[test]
 fn text() {
     check(include_str!("cases/text.txt"));
+}
+
+#[test]
+fn question() {
+    check(include_str!("cases/question.txt"));
+}
+
+#[test]
+fn an_explanation_has_every_candidate_and_the_same_grade() {
+    let task = serde_json::json!({"grader": "number", "expected": 8, "prompt": "How many legs have 2 cats?"});
+    let (grader, reply) =
+        (crate::build(&task).unwrap(), Response::text("With 2 cats there are 8 legs."));
+    let (grade, explanation) = grader.explain(&reply).unwrap();
+    assert_eq!(grade, grader.grade(&reply).unwrap());
+    let [given, answer] = &explanation.candidates[..] else { panic!("{explanation:?}") };
+    assert!(given.features.contains(&(-4, "only repeated from the question")), "{given:?}");
+    assert!(answer.text == "8" && answer.weight > given.weight);
+    assert_eq!(explanation.place, Some(Place::Prose));
+}
+
+#[test]
+fn a_long_prompt_is_read_by_its_last_question() {
+    let passage = "Ada Quill founded the mill in millions of small steps. ".repeat(40);
+    let task = serde_json::json!({"grader": "exact", "expected": "Ada Quill", "prompt": passage + "Who founded it?"});
+    assert!(grade(&task, "The mill owes its start to Ada Quill in the main.").passed);
 }
 
 #[test]

@@ -7,6 +7,7 @@ const TASKS: &[&str] = &[
     r#"{"grader": "math", "expected": "x^2+1"}"#,
     r#"{"grader": "choice", "expected": "B", "options": ["a cat", "a dog", "12"]}"#,
     r#"{"grader": "exact", "expected": "Paris"}"#,
+    r#"{"grader": "one_of", "allowed": ["one x", "A. A. Milne", "1, a and é", "1 May 1999"]}"#,
     r#"{"grader": "contains", "needles": ["Paris"]}"#,
     r#"{"grader": "regex", "pattern": "\\bParis\\b"}"#,
     r#"{"grader": "json", "values": {"a": 1}}"#,

@@ -21,7 +21,7 @@ fn build(task: &Value) -> Result<Grader, SpecError> {
             spec.set(field, value.clone())?;
         }
     }
-    Grader::new(spec)
+    Ok(Grader::new(spec)?.with_question(task["prompt"].as_str().unwrap_or_default()))
 }
 
 fn grade(task: &Value, reply: &str) -> Grade {

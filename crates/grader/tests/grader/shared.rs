@@ -16,12 +16,17 @@ fn published(path: &str) -> Value {
     serde_json::from_slice(&std::fs::read(data("published-runs").join(path)).unwrap()).unwrap()
 }
 
-fn assert_error_rate(set: &str, most: f64) {
+fn cases(set: &str) -> Vec<Value> {
     let lines = std::fs::read_to_string(data(&format!("grader-cases/{set}.jsonl"))).unwrap();
-    let cases: Vec<Value> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let mut wrong = 0;
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn assert_error_rate(set: &str, most: f64) {
+    let (cases, mut wrong) = (cases(set), 0);
     for case in &cases {
-        let grade = grade(&case["task"], case["reply"].as_str().unwrap());
+        let mut task = case["task"].clone();
+        task["prompt"] = case["prompt"].clone();
+        let grade = grade(&task, case["reply"].as_str().unwrap());
         if grade.passed != case["pass"] {
             wrong += 1;
             println!("{}: {}", case["id"], grade.detail);
@@ -29,6 +34,24 @@ fn assert_error_rate(set: &str, most: f64) {
     }
     println!("{set}: {wrong} of {} wrong", cases.len());
     assert!(f64::from(wrong) <= most * cases.len() as f64 && !cases.is_empty());
+}
+
+#[test]
+#[ignore = "needs PI_EVAL_SHARED"]
+fn further_hard_cases() {
+    assert_error_rate("cases-2", 0.0);
+}
+
+#[test]
+#[ignore = "needs PI_EVAL_SHARED"]
+fn evouna() {
+    assert_error_rate("evouna-tq", 0.07);
+}
+
+#[test]
+#[ignore = "needs PI_EVAL_SHARED"]
+fn hardverify() {
+    assert_error_rate("hardverify", 0.129);
 }
 
 #[test]

@@ -20,7 +20,7 @@ pub(super) fn grade(score: f64, answer: Option<&str>, detail: &str) -> Result<Gr
         return Err(problem(format!("{score} is not a score from 0 to 1"), remedy));
     }
     let (extracted, detail) = (answer.map(excerpt), excerpt(detail));
-    Ok(Grade { passed: score == 1.0, score, extracted, detail, no_answer: false })
+    Ok(Grade { score, extracted, ..Grade::new(score == 1.0, detail) })
 }
 
 /// Harnesses write binary floats, and 0 where they know no price.

@@ -6,7 +6,7 @@ use super::charts::{Intervals, Scatter};
 use super::tasks::Tasks;
 use super::{Body, Verdict};
 use crate::text::verdict::Told;
-use crate::text::{audit, gates, notes, preflight};
+use crate::text::{audit, breakdown, gates, notes, preflight};
 use crate::{Collection, CompareReport, Page, RunReport, SideSummary, Tone, inert};
 
 pub(super) fn comparison(report: &CompareReport) -> io::Result<Body> {
@@ -34,6 +34,7 @@ pub(super) fn comparison(report: &CompareReport) -> io::Result<Body> {
     audit::suspect_keys(&mut body.questions, &report.suspect_keys);
 
     notes::sides_table(&mut body.figures, &sides);
+    breakdown::add(&mut body.figures, &sides);
     told.iter().for_each(|pair| pair.add_leaning(&mut body.figures));
     told.iter().for_each(|pair| pair.add_categories(&mut body.categories));
 
@@ -54,6 +55,7 @@ pub(super) fn run(report: &RunReport) -> io::Result<Body> {
     gates::add(&mut body.notices, &report.gates);
     let sides = [&report.config];
     notes::sides_table(&mut body.figures, &sides);
+    breakdown::add(&mut body.figures, &sides);
     if let Some(collection) = &report.collection {
         notes::stopped(&mut body.notices, collection);
         body.add_evidence(collection, &sides, report.reps);

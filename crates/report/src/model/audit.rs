@@ -15,6 +15,19 @@ pub struct SuspectKey {
     pub replies: usize,
 }
 
+/// A reply that has the key in it, and failed.
+#[derive(Debug, Clone, Serialize)]
+pub struct MissedKey {
+    /// The task.
+    pub id: String,
+    /// The config.
+    pub config: String,
+    /// The repetition, from 1.
+    pub rep: usize,
+    /// Why it failed.
+    pub detail: String,
+}
+
 /// A task on which a config disagrees with itself.
 #[derive(Debug, Clone, Serialize)]
 pub struct Wavering {
@@ -39,6 +52,8 @@ pub struct AuditReport {
     pub configs: Vec<String>,
     /// Keys to check.
     pub suspect_keys: Vec<SuspectKey>,
+    /// Replies whose grade to check.
+    pub failed_with_key: Vec<MissedKey>,
     /// Tasks that every reply of two or more configs passes.
     pub always_passed: Vec<String>,
     /// Tasks that every reply of two or more configs fails.

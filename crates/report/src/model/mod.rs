@@ -1,6 +1,7 @@
 //! What commands find. The field names are those of the JSON format.
 
 mod audit;
+mod breakdown;
 mod compare;
 mod detail;
 mod gate;
@@ -9,7 +10,8 @@ mod run;
 mod side;
 mod simple;
 
-pub use audit::{AuditReport, SuspectKey, Wavering};
+pub use audit::{AuditReport, MissedKey, SuspectKey, Wavering};
+pub use breakdown::{Classification, Disagreement, FieldScore, LabelReport, LabelScore};
 pub use compare::{Category, CompareReport, Flip, Lean, Pair};
 pub use detail::{Attempt, Graded, TaskDetail};
 pub use gate::GateOutcome;
@@ -17,6 +19,6 @@ pub use plan::{Advice, PlanReport, Size};
 pub use run::{NoiseReport, RunReport, ShardGrades, ShardReport};
 pub use side::{Collection, SideSummary, SuiteSummary};
 pub use simple::{
-    CheckReport, DryRun, DryRunSide, Failure, MergeReport, PreflightReport, RunList, RunSummary,
-    ShownReplies, ValidateReport, Written,
+    CheckReport, DryRun, DryRunSide, ExplainedCheck, Failure, MergeReport, PreflightReport,
+    RunList, RunSummary, ShownReplies, ValidateReport, Weighed, Written,
 };

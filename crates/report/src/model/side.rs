@@ -8,6 +8,8 @@ use pi_eval_core::{Outcome, Spend};
 use rust_decimal::Decimal;
 use serde::Serialize;
 
+use super::{Classification, FieldScore};
+
 /// The suite that was used.
 #[derive(Debug, Clone, Serialize)]
 pub struct SuiteSummary {
@@ -84,6 +86,12 @@ pub struct SideSummary {
     pub tasks_left_out: usize,
     /// Tasks marked `must_pass` that failed at least once.
     pub must_pass_failed: Vec<String>,
+    /// Precision and recall by label, when the keys come from a small set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub classification: Option<Classification>,
+    /// How often each field of the `fields` grader is right.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub by_field: Vec<FieldScore>,
 }
 
 impl SideSummary {

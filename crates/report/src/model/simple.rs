@@ -36,6 +36,33 @@ pub struct PreflightReport {
 #[serde(transparent)]
 pub struct CheckReport(pub Grade);
 
+/// The result of `check --explain`.
+#[derive(Debug, Clone, Serialize)]
+pub struct ExplainedCheck {
+    /// The grade.
+    #[serde(flatten)]
+    pub grade: CheckReport,
+    /// The kind of place in which the answer was read.
+    pub place: Option<&'static str>,
+    /// The text there.
+    pub passage: Option<String>,
+    /// What might have been the answer.
+    pub candidates: Vec<Weighed>,
+}
+
+/// A candidate answer.
+#[derive(Debug, Clone, Serialize)]
+pub struct Weighed {
+    /// As the reply wrote it.
+    pub text: String,
+    /// The sentence in which it stands.
+    pub sentence: String,
+    /// The sum of its features' weights.
+    pub weight: i32,
+    /// What speaks for and against it, with each weight.
+    pub features: Vec<(i32, &'static str)>,
+}
+
 /// What a command would call and spend.
 #[derive(Debug, Clone, Serialize)]
 pub struct DryRun {

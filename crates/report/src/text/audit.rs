@@ -21,6 +21,14 @@ impl Report for AuditReport {
             page.line("One config cannot show a suspect key or a task that separates nothing: run another.");
         }
         suspect_keys(&mut page, &self.suspect_keys);
+        let title = "Failed with the key in the reply, so check the grade";
+        page.section(title, &["task", "config", "why"], &self.failed_with_key, |it| {
+            vec![
+                format!("{} #{}", clip(&it.id, 64), it.rep),
+                it.config.clone(),
+                clip(&it.detail, 120),
+            ]
+        });
         wavering(&mut page, &self.unstable);
         page.gap();
         for (title, ids) in [

@@ -4,7 +4,7 @@ use pi_eval_stats::{Comparison, Reason, Rule, Standing, Test, Verdict};
 
 use super::verdict::{self, Told};
 use super::words::{answers, clip, count, or_unknown, percent};
-use super::{audit, gates, notes, plan};
+use super::{audit, breakdown, gates, notes, plan};
 use crate::{CompareReport, Content, Flip, Page, Pair, Report, SideSummary, Status, Tone};
 
 impl Report for CompareReport {
@@ -31,6 +31,7 @@ impl Report for CompareReport {
         if let [pair] = told.as_slice() {
             pair.add_categories(&mut page);
         }
+        breakdown::add(&mut page, &sides);
         audit::suspect_keys(&mut page, &self.suspect_keys);
 
         page.gap();

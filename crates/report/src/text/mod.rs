@@ -1,6 +1,7 @@
 //! The sentences and tables of each result, which every format shares.
 
 pub(crate) mod audit;
+pub(crate) mod breakdown;
 mod compare;
 pub(crate) mod faults;
 pub(crate) mod gates;

@@ -1,7 +1,7 @@
 //! `run`, `grade` and `noise` as a page.
 
 use super::words::{clip, count, or_unknown, percent};
-use super::{audit, gates, notes};
+use super::{audit, breakdown, gates, notes};
 use crate::{
     Collection, Content, Graded, NoiseReport, Page, Report, RunReport, ShardReport, SideSummary,
     Status, Tone,
@@ -42,6 +42,7 @@ impl Report for RunReport {
                 vec![clip(&result.id, 64) + &self.rep_label(result), clip(&result.detail, 160)]
             });
         }
+        breakdown::add(&mut page, &[&self.config]);
         match &self.collection {
             Some(collection) => details(&mut page, &self.config, collection, self.reps),
             None => page.lines(notes::gaps(&self.config, None)),

@@ -5,8 +5,8 @@ use pi_eval_core::stored::StoredReply;
 
 use super::words::{clip, count, dollars, duration, moment, or_unknown, setting};
 use crate::{
-    CheckReport, Content, DryRun, DryRunSide, Failure, MergeReport, Page, Report, RunList,
-    RunSummary, ShownReplies, Status, Tone, ValidateReport, Written,
+    CheckReport, Content, DryRun, DryRunSide, ExplainedCheck, Failure, MergeReport, Page, Report,
+    RunList, RunSummary, ShownReplies, Status, Tone, ValidateReport, Written,
 };
 
 impl ValidateReport {
@@ -58,6 +58,31 @@ impl Report for CheckReport {
 
     fn status(&self) -> Status {
         if self.0.passed { Status::Done } else { Status::Failed }
+    }
+}
+
+impl Report for ExplainedCheck {
+    fn page(&self) -> Page {
+        let mut page = self.grade.page();
+        let read = self.place.zip(self.passage.as_ref());
+        page.lines(read.map(|(place, passage)| format!("read from {place}: {passage}")));
+        for candidates in self.candidates.chunk_by(|a, b| a.sentence == b.sentence) {
+            page.title(format!("In \"{}\"", candidates[0].sentence));
+            page.table(candidates.iter().map(|it| {
+                let features =
+                    it.features.iter().map(|(weight, words)| format!("{words} ({weight:+})"));
+                vec![
+                    it.text.clone(),
+                    format!("{:+}", it.weight),
+                    Vec::from_iter(features).join(", "),
+                ]
+            }));
+        }
+        page
+    }
+
+    fn status(&self) -> Status {
+        self.grade.status()
     }
 }
 

@@ -229,6 +229,11 @@ impl<'r> Importer<'r> {
             Ok(("exact", "every key is yes, no, true or false"))
         } else if all(&|key| key.starts_with('(') && is_letter(key)) {
             Ok(("choice", "every key is a letter in brackets"))
+        } else if all(&is_short_text)
+            && keys.iter().any(|key| key.chars().filter(|c| c.is_alphabetic()).count() > 1)
+            && !all(&is_letter)
+        {
+            Ok(("exact", "the keys are short texts"))
         } else {
             let message = format!(
                 "no grader is named, and the keys do not show which is meant; the columns are {}",
@@ -241,6 +246,12 @@ impl<'r> Importer<'r> {
             ))
         }
     }
+}
+
+/// A name, a phrase or a date. A longer text is a model answer, which no reply would equal.
+fn is_short_text(key: &str) -> bool {
+    const MOST_WORDS: usize = 12;
+    key.split_whitespace().count() <= MOST_WORDS && !key.contains(['\n', '\\', '{', '[', '|'])
 }
 
 fn is_letter(key: &str) -> bool {

@@ -2,6 +2,7 @@
 
 mod prose;
 
+use crate::lexicon::{AFTER_LETTER, OPTION_TITLES, REJECTIONS};
 use std::fmt;
 
 use super::number::{Numbers, Quantity};
@@ -9,7 +10,6 @@ use super::{Located, Reader, Reading};
 use crate::cues::after_any;
 use crate::layout;
 use crate::plain::plain;
-use prose::REJECTIONS;
 
 /// A set of option letters.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,6 +32,7 @@ impl fmt::Display for Letters {
 #[derive(Debug)]
 pub(crate) struct Choices {
     options: Vec<String>,
+    count: usize,
 }
 
 /// Text in the form in which options are compared.
@@ -80,14 +81,26 @@ fn position(text: &str, titled: bool) -> Option<(usize, &str)> {
 }
 
 impl Choices {
-    pub fn new(options: &[String]) -> Self {
-        Self { options: options.iter().map(|option| comparable(option)).collect() }
+    /// Without options, letters after P are taken to be something else, unless the key is one.
+    pub fn new(options: &[String], key: &str) -> Self {
+        let is_late = matches!(key.trim_matches(['(', ')']).as_bytes(), [b'Q'..=b'Z']);
+        let count = match options.len() {
+            0 if is_late => 26,
+            0 => 16,
+            listed => listed,
+        };
+        Self { options: options.iter().map(|option| comparable(option)).collect(), count }
     }
 
-    /// How many letters are on offer. Without options, letters after P are taken to be something
-    /// else.
+    /// How many letters are on offer.
     pub fn count(&self) -> usize {
-        if self.options.is_empty() { 16 } else { self.options.len() }
+        self.count
+    }
+
+    /// The text of one option, if the task gives it.
+    pub fn text_of(&self, letters: Letters) -> Option<&str> {
+        let index = letters.0.is_power_of_two().then_some(letters.0.trailing_zeros() as usize)?;
+        self.options.get(index).map(String::as_str)
     }
 
     /// The option whose text is all of `text`.
@@ -98,12 +111,12 @@ impl Choices {
 
     /// The only option with the same value, as "5.8 MeV" has for "5.80 MeV".
     fn valued(&self, text: &str) -> Option<Letters> {
-        self.with_value(Numbers.bare(text)?)
+        self.with_value(Numbers::default().bare(text)?)
     }
 
     fn with_value(&self, reading: Reading<Quantity>) -> Option<Letters> {
         let Reading::Answer(value) = reading else { return None };
-        let has_value = |option: &String| match Numbers.bare(option) {
+        let has_value = |option: &String| match Numbers::default().bare(option) {
             Some(Reading::Answer(own)) => own.value == value.value,
             _ => false,
         };
@@ -113,14 +126,8 @@ impl Choices {
 
     /// The option letter with which `text` starts, and what follows it.
     fn letter<'a>(&self, text: &'a str) -> Option<(Letters, &'a str)> {
-        const AFTER_LETTER: &str =
-            "is|was|because|since|as|and|or|but|which|seems|fits|matches|would be|best|here|for";
         let text = skip_decoration(text);
-        let titled = after_any(
-            text,
-            "option|choice|letter|the option|the letter|选项|opción|la opción|letra|a letra|\
-             la letra|la lettre|alternativa|a alternativa",
-        );
+        let titled = after_any(text, &OPTION_TITLES);
         let text = skip_decoration(titled.unwrap_or(text));
         let inner = skip_decoration(text.trim_start_matches(['(', '[', '<']));
         if let Some((index, rest)) = position(inner, titled.is_some()) {
@@ -135,7 +142,7 @@ impl Choices {
         let is_word = next_word.is_some_and(|next| match letter {
             _ if titled.is_some() || self.named(rest) == Some(letters) => false,
             b'I' if after_any(next, "was|would be").is_some() => true,
-            b'A' | b'I' | b'a'..=b'z' => after_any(next, AFTER_LETTER).is_none(),
+            b'A' | b'I' | b'a'..=b'z' => after_any(next, &AFTER_LETTER).is_none(),
             _ => false,
         });
         let is_option = index < self.count() && !is_word && !goes_on(letter, rest);
@@ -173,9 +180,10 @@ impl Choices {
     /// Letters run together in order, such as "ACD".
     fn run(&self, text: &str) -> Option<Letters> {
         let run = skip_decoration(text).trim_end_matches(['*', '.', ' ']).as_bytes();
+        let most = if self.options.is_empty() { 10 } else { 26 };
         let in_order = run.len() > 1
             && run.is_sorted_by(|a, b| a < b)
-            && run.iter().all(|letter| (b'A'..=b'J').contains(letter));
+            && run.iter().all(|letter| (b'A'..b'A' + self.count.min(most) as u8).contains(letter));
         in_order.then(|| Letters(run.iter().map(|letter| 1 << (letter - b'A')).sum()))
     }
 }

@@ -1,31 +1,15 @@
 //! Finds the option that running text puts forward, among those that it mentions or turns down.
 
+use crate::lexicon::{CLAUSE_BREAKS, ENDORSEMENTS, LETTER_LEADS, OUTCOMES, POINTERS, REJECTIONS};
 use std::ops::Range;
 
 use super::{Choices, Letters, comparable};
 use crate::answer::number::Numbers;
 use crate::answer::{Located, MAX_SENTENCES, Reader, Reading};
-use crate::cues::{Cues, after_any, among, is_whole};
+use crate::cues::{after_any, among, is_whole};
 use crate::layout;
 use crate::plain::plain;
 use crate::stance::gives_up;
-
-pub(super) static REJECTIONS: Cues = Cues::new(
-    "not|isn't|aren't|doesn't|don't|can't|cannot|incorrect|wrong|false|eliminate|eliminated|\
-     rule out|rules out|ruled out|unlike|rather than|instead of|tempting|neither|fails|trap|\
-     distractor|misconception|too high|too low|too small|too large|✗|❌|틀|\
-     错误|不正确|不对",
-);
-static ENDORSEMENTS: Cues = Cues::new(
-    "correct|best|better|switch to|right|answer|choose|pick|select|go with|going with|my choice|\
-     closest|\
-     most likely|most appropriate|most accurate|matches|corresponds|leaves|I'd say|yes|✓|✔|✅|\
-     正确|选|richtig|correcta|correcte",
-);
-static POINTERS: Cues = Cues::new("switch|switching|change|changing|points|corresponds|leads");
-static OUTCOMES: Cues = Cues::new("=|≈| gives | yields | makes | produces ");
-static CLAUSES: Cues =
-    Cues::new(", |; | but | so | because | since | while | whereas | although | — | than ");
 
 impl Choices {
     pub(super) fn argued_for<'a>(&self, text: &'a str) -> Located<'a, Letters> {
@@ -54,7 +38,7 @@ impl Choices {
         };
         if !self.options.is_empty()
             && let Some((value, place)) =
-                Numbers.prose(text).filter(|(_, place)| is_last_word(place))
+                Numbers::default().prose(text).filter(|(_, place)| is_last_word(place))
             && let Some(letter) = self.with_value(value)
         {
             return Some((Reading::Answer(letter), place));
@@ -109,9 +93,6 @@ impl Choices {
 
     /// The option that a clause speaks of.
     fn mentioned(&self, clause: &str) -> Option<Reading<Letters>> {
-        const LEADS: &str = "is|be|s|option|choice|letter|answer|pick|choose|select|with|say|but|believe|think|\
-             that|either|so|thus|therefore|hence|leaves|only|probably|likely|definitely|ist|es|\
-             est|é|la|statement|letra|lettre|réponse|antwort|opción|alternativa";
         let mut starts = clause
             .char_indices()
             .filter(|(at, c)| c.is_ascii_alphabetic() && is_whole(clause, &(*at..at + 1)))
@@ -125,7 +106,10 @@ impl Choices {
                 || before.trim_end().ends_with(|c: char| c == ':' || c > '\u{2e80}');
             let led = set_off
                 || before.ends_with(" to ") && POINTERS.occur_in(before)
-                || among(layout::last_word(before.trim_end_matches(['`', '$', '"', '('])), LEADS);
+                || among(
+                    layout::last_word(before.trim_end_matches(['`', '$', '"', '('])),
+                    &LETTER_LEADS,
+                );
             (bracketed || c.is_ascii_uppercase() && led)
                 .then(|| self.letters(&clause[at..]))
                 .flatten()
@@ -155,7 +139,7 @@ impl Choices {
         let sentence = layout::head(layout::list_item(sentence).unwrap_or(sentence), 1_000)
             .replace('，', ", ");
         let sentence = plain(&sentence);
-        let cuts: Vec<Range<usize>> = CLAUSES.find_all(&sentence).take(12).collect();
+        let cuts: Vec<Range<usize>> = CLAUSE_BREAKS.find_all(&sentence).take(12).collect();
         let starts = [0].into_iter().chain(cuts.iter().map(|cut| cut.end));
         let ends = cuts.iter().map(|cut| cut.start).chain([sentence.len()]);
         let mut best = None;

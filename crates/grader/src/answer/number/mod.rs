@@ -1,6 +1,7 @@
 //! Reads numeric answers.
 
 mod context;
+mod features;
 mod neighbours;
 mod numeral;
 mod prose;
@@ -10,6 +11,8 @@ mod spelled;
 mod tokens;
 mod words;
 
+use crate::lexicon::CONTINENTAL;
+use std::cell::OnceCell;
 use std::fmt;
 
 use super::formula::opening_formula;
@@ -19,6 +22,8 @@ use crate::exact::{Exact, ExactError};
 use crate::layout;
 use crate::math::Math;
 use crate::plain::plain;
+use crate::question::{Question, Unit, Wanted};
+use crate::weigh::Trace;
 use numeral::{Form, Numeral};
 use tokens::{Kind, Token, tokens};
 use words::Word;
@@ -30,13 +35,23 @@ pub(crate) struct Quantity {
     /// The 0.35 of "35%", or the 1.5 of "90 minutes, or 1.5 hours".
     pub restated: Vec<Exact>,
     form: Form,
+    /// The unit that follows it.
+    pub unit: Option<Unit>,
 }
 
 impl Quantity {
     fn of(numeral: &Numeral) -> Self {
         let share = numeral.value.as_ref().ok().filter(|_| numeral.form == Form::Percent);
         let restated = share.and_then(|value| value.over(&100.into()).ok()).into_iter().collect();
-        Self { value: numeral.value.clone(), restated, form: numeral.form }
+        Self { value: numeral.value.clone(), restated, form: numeral.form, unit: None }
+    }
+
+    fn new(value: Result<Exact, ExactError>, form: Form) -> Self {
+        Self { value, restated: Vec::new(), form, unit: None }
+    }
+
+    pub fn is_percent(&self) -> bool {
+        self.form == Form::Percent
     }
 
     pub fn values(&self) -> impl Iterator<Item = &Exact> {
@@ -78,20 +93,32 @@ impl fmt::Display for Quantity {
 }
 
 /// The reader of numeric answers.
-pub(crate) struct Numbers;
+#[derive(Default)]
+pub(crate) struct Numbers<'a> {
+    question: Question<'a>,
+    trace: Trace<'a>,
+    /// The sentence that asks, and what it wants. Most replies are read without either.
+    asked: OnceCell<(&'a str, Option<Wanted<'a>>)>,
+}
 
-impl Numbers {
+impl<'a> Numbers<'a> {
+    pub fn new(question: Question<'a>, trace: Trace<'a>) -> Self {
+        Self { question, trace, asked: OnceCell::new() }
+    }
+
+    fn asked(&self) -> (&'a str, Option<Wanted<'a>>) {
+        *self.asked.get_or_init(|| (self.question.asked(), self.question.wanted()))
+    }
+
     /// In German, French, Spanish and their like, "1.500" is mostly fifteen hundred, so it may be
     /// read either way.
     fn localized(&self, reading: Reading<Quantity>, tokens: &[Token<'_>]) -> Reading<Quantity> {
-        const CONTINENTAL: &str = "der|das|ist|sind|beträgt|kostet|und|est|sont|le|les|el|los|es|é|são|è|di|de|euro|\
-             euros";
         let Reading::Answer(mut quantity) = reading else { return reading };
         if quantity.form == Form::OneSeparator
             && let Some(written) = tokens
                 .iter()
                 .find(|token| token.numeral().is_some_and(|n| n.value == quantity.value))
-            && tokens.iter().any(|token| among(token.text, CONTINENTAL))
+            && tokens.iter().any(|token| among(token.text, &CONTINENTAL))
             && let Ok(value) = &quantity.value
         {
             let other = if written.text.contains('.') {
@@ -107,7 +134,7 @@ impl Numbers {
     /// The value of a span that is an expression, such as `2\sqrt{3}` or `40 + 15`.
     fn evaluated(span: &str) -> Option<Reading<Quantity>> {
         let value = Math::parse(opening_formula(span)?.as_ref())?.constant()?;
-        Some(Reading::Answer(Quantity { value, restated: Vec::new(), form: Form::Plain }))
+        Some(Reading::Answer(Quantity::new(value, Form::Plain)))
     }
 }
 
@@ -140,7 +167,7 @@ fn lone_word(tokens: &[Token<'_>]) -> Option<Reading<Quantity>> {
         [word] | [Token { text: "a" | "A", .. }, word] if among(word.text, "half") => "1/2".parse(),
         _ => return None,
     };
-    Some(Reading::Answer(Quantity { value, restated: Vec::new(), form: Form::Spelled }))
+    Some(Reading::Answer(Quantity::new(value, Form::Spelled)))
 }
 
 /// A small number in another language, and at most a unit. In running text such words are too
@@ -148,11 +175,7 @@ fn lone_word(tokens: &[Token<'_>]) -> Option<Reading<Quantity>> {
 fn foreign_word(span: &str) -> Option<Reading<Quantity>> {
     let mut words = span.split_whitespace().map(|word| word.trim_matches(['*', '.', '!']));
     let value = spelled::foreign(words.next()?).filter(|_| words.nth(1).is_none())?;
-    Some(Reading::Answer(Quantity {
-        value: Ok(value.into()),
-        restated: Vec::new(),
-        form: Form::Spelled,
-    }))
+    Some(Reading::Answer(Quantity::new(Ok(value.into()), Form::Spelled)))
 }
 
 /// Whether a line starts with words that no bare number has, and so is not worth splitting into tokens.
@@ -191,14 +214,15 @@ fn is_bare(tokens: &[Token<'_>]) -> bool {
         && tokens[at + 1..].iter().all(is_unit)
 }
 
-impl Reader for Numbers {
+impl Reader for Numbers<'_> {
     type Value = Quantity;
 
     fn opening(&self, span: &str) -> Option<Reading<Quantity>> {
         let words = plain(span);
         let tokens = tokens(&words);
         let Some(at) = leading(&tokens) else {
-            let symbolic = tokens.iter().take(3).any(|token| token.kind == Kind::Symbol);
+            let symbolic = tokens.iter().take(3).any(|token| token.kind == Kind::Symbol)
+                || words.trim_start_matches(['$', '*', ' ']).starts_with("e^");
             return if symbolic {
                 Self::evaluated(span)
             } else {
@@ -228,7 +252,7 @@ impl Reader for Numbers {
         let is_rounded =
             tokens[at..].iter().any(|token| token.is(Word::Round) && token.text != "rounded");
         let reading = match neighbours::reading_at(&tokens, at)? {
-            _ if is_worked || is_rounded => sentence::pick(&tokens, |_| false)?.reading,
+            _ if is_worked || is_rounded => sentence::pick(self, span, &tokens, |_| false)?.reading,
             Reading::Answer(_) if operand => Self::evaluated(span).unwrap_or(Reading::Declined),
             reading => reading,
         };
@@ -266,13 +290,13 @@ pub(crate) fn key(text: &str) -> Result<Quantity, ExactError> {
     let text = text.rsplit_once("####").map_or(text, |(_, key)| key).trim();
     match text.parse() {
         Ok(value) => {
-            return Ok(Quantity { value: Ok(value), restated: Vec::new(), form: Form::Plain });
+            return Ok(Quantity::new(Ok(value), Form::Plain));
         }
         Err(ExactError::NotANumber)
             if text.len() <= layout::MAX_SPAN && after_any(text, "0x").is_none() => {}
         Err(error) => return Err(error),
     }
-    match Numbers.bare(text) {
+    match Numbers::default().bare(text) {
         Some(Reading::Answer(quantity)) if text.contains(char::is_numeric) => {
             quantity.value.clone().map(|_| quantity)
         }

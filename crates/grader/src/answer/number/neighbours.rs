@@ -8,6 +8,7 @@ use super::tokens::{Kind, Token};
 use super::words::Word;
 use crate::answer::Reading;
 use crate::cues::among;
+use crate::question::Unit;
 
 /// The other end of a range such as "15-16", which rises, unlike most subtractions.
 pub(super) fn range_partner(tokens: &[Token<'_>], at: usize) -> Option<usize> {
@@ -141,13 +142,17 @@ fn duration(tokens: &[Token<'_>], first: usize, second: usize) -> Option<Quantit
         count(second, "minutes|minute|min|mins")?,
     );
     let minutes = hours.times(&60.into()).and_then(|whole| whole.plus(minutes)).ok()?;
-    Some(Quantity { value: minutes.over(&60.into()), restated: vec![minutes], form: Form::Plain })
+    let hours = Quantity::new(minutes.over(&60.into()), Form::Plain);
+    Some(Quantity { restated: vec![minutes], ..hours })
 }
 
 /// The reading of the number at `at`: a hedge if it has a rival, and otherwise the number with its
 /// restatements.
 pub(super) fn reading_at(tokens: &[Token<'_>], at: usize) -> Option<Reading<Quantity>> {
     let mut quantity = Quantity::of(tokens[at].numeral()?);
+    let is_rate = tokens.get(at + 2).is_some_and(|token| token.text == "per");
+    let next = tokens.get(at + 1).filter(|_| !tokens[at].money && !is_rate);
+    quantity.unit = next.and_then(|word| Unit::named(word.text));
     let is_number = |at: &usize| tokens[*at].numeral().is_some();
     let unsigned = at > 0 && tokens[at - 1].kind == Kind::PlusMinus;
     if unsigned

@@ -6,23 +6,12 @@ use super::tokens::{Kind, tokens};
 use super::words::Word;
 use super::{Numbers, Quantity, is_bare, written_in};
 use crate::answer::{Located, MAX_SENTENCES, Reading};
-use crate::cues::{Cues, after_any, among};
+use crate::cues::{after_any, among};
 use crate::exact::Exact;
 use crate::layout::{self, tail};
+use crate::lexicon::{COMMENTS, NONE_LEFT, RESUMPTIONS, STEPS, SUPPORT, TITLED_CHECKS};
 use crate::plain::plain;
 use crate::stance::gives_up;
-
-/// What follows one of these supports an answer that has been given.
-static SUPPORT: Cues = Cues::new(
-    "verification|verify|check:|check**|check\n|double-check|to check|checking|\
-     substituting back|plugging back|to confirm|explanation|here's why|here's how|breakdown|\
-     this is because|reasoning:|why?",
-);
-
-static RESUMPTIONS: Cues = Cues::new("**Final|# Final|\nFinal");
-static NONE_LEFT: Cues = Cues::new(
-    "are none|is none|none left|none remain|none are left|nothing is left|nothing left|nothing remains",
-);
 
 struct Candidate<'a> {
     pick: Pick,
@@ -41,16 +30,14 @@ impl Candidate<'_> {
 
     /// It reads as a remark on an answer that came earlier.
     fn is_commentary(&self) -> bool {
-        const OPENINGS: &str = "this|that|these|it|its|if|however|otherwise|without|for example|for instance|some|\
-             many|although|while|in contrast|by comparison";
-        const STEPS: &str = "this means|that means|this gives|that gives|this leaves|that leaves|this makes|\
-             that makes|this brings|that brings|this results|it takes|it will|it costs";
         let words = layout::words_of(self.sentence);
-        !self.pick.bold && after_any(words, OPENINGS).is_some() && after_any(words, STEPS).is_none()
+        !self.pick.bold
+            && after_any(words, &COMMENTS).is_some()
+            && after_any(words, &STEPS).is_none()
     }
 }
 
-pub(super) fn read<'a>(reader: &Numbers, text: &'a str) -> Located<'a, Quantity> {
+pub(super) fn read<'a>(reader: &Numbers<'_>, text: &'a str) -> Located<'a, Quantity> {
     let Some(mut found) = conclusion(reader, text) else { return none_left(text) };
     if found.pick.given && !text.contains('=') {
         return None;
@@ -66,7 +53,17 @@ pub(super) fn read<'a>(reader: &Numbers, text: &'a str) -> Located<'a, Quantity>
     if !found.pick.concluding && layout::list_item(found.sentence).is_some() {
         found = itemized(reader, text).unwrap_or(found);
     }
+    if !found.pick.fits && !found.is_firm() && !found.pick.computed {
+        found = fitting(reader, text).unwrap_or(found);
+    }
     Some((found.pick.reading, found.sentence))
+}
+
+/// In a reply with no working, the first of its opening sentences to give what is asked for.
+fn fitting<'a>(reader: &Numbers<'_>, text: &'a str) -> Option<Candidate<'a>> {
+    reader.asked().1.filter(|_| !layout::head(text, layout::MAX_SPAN).contains('='))?;
+    let opening = layout::sentences(text).take(2).take_while(|it| !layout::is_planning(it));
+    opening.filter_map(|sentence| candidate(reader, text, sentence)).find(|it| it.pick.fits)
 }
 
 /// Zero, for a reply with no number that ends by saying that nothing is left.
@@ -75,12 +72,16 @@ fn none_left(text: &str) -> Located<'_, Quantity> {
     let last_word = layout::last_word(sentence.trim_end_matches(['.', '!']));
     let denies = sentence.split(' ').any(|word| among(word, "no"))
         && among(last_word, "left|remain|remains|remaining");
-    let zero = Quantity { value: Ok(Exact::ZERO), restated: Vec::new(), form: Form::Spelled };
+    let zero = Quantity::new(Ok(Exact::ZERO), Form::Spelled);
     (denies || NONE_LEFT.occur_in(sentence)).then_some((Reading::Answer(zero), sentence))
 }
 
 /// The answer that `last` only checks or explains. `text` ends with `last`.
-fn supported<'a>(reader: &Numbers, text: &'a str, last: &Candidate<'_>) -> Option<Candidate<'a>> {
+fn supported<'a>(
+    reader: &Numbers<'_>,
+    text: &'a str,
+    last: &Candidate<'_>,
+) -> Option<Candidate<'a>> {
     let near = tail(text, layout::MAX_SPAN);
     let mut cues = SUPPORT.find_all(near).peekable();
     cues.peek()?;
@@ -92,7 +93,7 @@ fn supported<'a>(reader: &Numbers, text: &'a str, last: &Candidate<'_>) -> Optio
     let before = &text[..layout::offset(text, near) + cue.start];
     let before = &before[..before.len() - layout::open_sentence(before).len()];
     let lead = &text[..layout::offset(text, last.sentence)];
-    let is_titled = after_any(&near[cue.start..], "check:|check*|verify:|verification").is_some();
+    let is_titled = after_any(&near[cue.start..], &TITLED_CHECKS).is_some();
     let is_ticked = last.sentence.contains(['✓', '✔', '✅']);
     let resumes = lead.ends_with("\n\n")
         && lead.len() > before.len()
@@ -126,7 +127,7 @@ fn supported<'a>(reader: &Numbers, text: &'a str, last: &Candidate<'_>) -> Optio
 }
 
 /// An opening sentence with the only bold text of the reply.
-fn headline<'a>(reader: &Numbers, text: &'a str) -> Option<Candidate<'a>> {
+fn headline<'a>(reader: &Numbers<'_>, text: &'a str) -> Option<Candidate<'a>> {
     memchr::memchr(b'*', layout::head(text, 300).as_bytes())?;
     let first = layout::sentences(text).take(3).find(|sentence| !layout::is_chatter(sentence))?;
     let is_alone = first.contains("**") && !layout::after(text, first).contains("**");
@@ -135,7 +136,7 @@ fn headline<'a>(reader: &Numbers, text: &'a str) -> Option<Candidate<'a>> {
 }
 
 /// An opening sentence whose number the list after it adds up to, and never uses.
-fn itemized<'a>(reader: &Numbers, text: &'a str) -> Option<Candidate<'a>> {
+fn itemized<'a>(reader: &Numbers<'_>, text: &'a str) -> Option<Candidate<'a>> {
     let first =
         candidate(reader, text, layout::sentences(text).next()?).filter(Candidate::is_step)?;
     let list = layout::after(text, first.sentence);
@@ -149,7 +150,7 @@ fn itemized<'a>(reader: &Numbers, text: &'a str) -> Option<Candidate<'a>> {
     is_summary.then_some(first)
 }
 
-fn candidate<'a>(reader: &Numbers, text: &'a str, sentence: &'a str) -> Option<Candidate<'a>> {
+fn candidate<'a>(reader: &Numbers<'_>, text: &'a str, sentence: &'a str) -> Option<Candidate<'a>> {
     let unmarked = sentence.trim_start_matches(['#', ' ']);
     let item =
         layout::list_item(unmarked).or_else(|| layout::list_item(unmarked.strip_prefix("**")?));
@@ -169,7 +170,8 @@ fn candidate<'a>(reader: &Numbers, text: &'a str, sentence: &'a str) -> Option<C
     let echoes = |numeral: &Numeral| {
         last_result.as_ref().is_some_and(|result| result.value == numeral.value)
     };
-    let Some(mut pick) = sentence::pick(&tokens, echoes).filter(|pick| !(declined && pick.weak))
+    let Some(mut pick) =
+        sentence::pick(reader, sentence, &tokens, echoes).filter(|pick| !(declined && pick.weak))
     else {
         let pick = Pick {
             reading: Reading::Declined,
@@ -178,6 +180,7 @@ fn candidate<'a>(reader: &Numbers, text: &'a str, sentence: &'a str) -> Option<C
             concluding: true,
             weak: false,
             given: false,
+            fits: false,
         };
         return declined.then_some(Candidate { pick, sentence });
     };
@@ -198,7 +201,7 @@ fn last_result(before: &str) -> Option<Numeral> {
 }
 
 /// The last sentence with a number, unless it only remarks on an earlier one.
-fn conclusion<'a>(reader: &Numbers, text: &'a str) -> Option<Candidate<'a>> {
+fn conclusion<'a>(reader: &Numbers<'_>, text: &'a str) -> Option<Candidate<'a>> {
     let sentences = layout::sentences_back(text).take(MAX_SENTENCES);
     let mut candidates = sentences.filter_map(|sentence| candidate(reader, text, sentence));
     let mut aside = None;

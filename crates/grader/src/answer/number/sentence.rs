@@ -1,17 +1,15 @@
 //! Picks the number that one sentence asserts, from among those that only qualify it.
 
-use super::Quantity;
-use super::context::{is_year, previous, word_before};
+use super::context::{previous, word_before};
 use super::neighbours::reading_at;
-use super::numeral::{Form, Numeral};
+use super::numeral::Numeral;
 use super::roles::{is_count_of_the_rest, is_excluded, is_given, is_sum_of_the_rest};
 use super::tokens::{Kind, Token};
 use super::words::Word;
+use super::{Numbers, Quantity, features};
 use crate::answer::Reading;
 use crate::cues::among;
-
-/// The weight of a number after an equals sign.
-const RESULT: i32 = 6;
+use crate::weigh::{Feature, Features};
 
 /// The number that a sentence asserts, and how firmly.
 pub(super) struct Pick {
@@ -25,6 +23,8 @@ pub(super) struct Pick {
     pub weak: bool,
     /// It is spoken of as already known: "the 8 boxes", "problem 5".
     pub given: bool,
+    /// It is the kind of thing that the question asks for.
+    pub fits: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -43,7 +43,7 @@ struct Place {
     clause: Clause,
     brackets: u32,
     /// How many times a word such as "so" has drawn a conclusion.
-    conclusions: i32,
+    conclusions: usize,
     concluding: bool,
 }
 
@@ -96,24 +96,32 @@ impl Place {
             (Clause::Main, self.conclusions + 1, true);
     }
 
-    /// What the place adds to a number whose neighbours give it the weight `own`.
-    fn weight(&self, own: i32) -> i32 {
+    /// What the place adds to the features that a number has from its neighbours.
+    fn add_to(&self, own: Features) -> Features {
+        let conclusions = [Feature::Concluded, Feature::ConcludedAgain, Feature::ConcludedLast];
         match self.clause {
-            _ if self.brackets > 0 => -12,
-            Clause::Main if own >= 0 => 7 * self.conclusions,
-            Clause::Main => 0,
-            Clause::Phrase => -3,
-            Clause::Subordinate => -8,
+            _ if self.brackets > 0 => own.with(Feature::Bracketed),
+            Clause::Main if own.weight() >= 0 => {
+                conclusions.into_iter().take(self.conclusions).fold(own, Features::with)
+            }
+            Clause::Main => own,
+            Clause::Phrase => own.with(Feature::InPhrase),
+            Clause::Subordinate => own.with(Feature::InSubordinateClause),
         }
     }
 }
 
 /// The asserted number. `echoes` tells whether a numeral repeats the last result of the working.
-pub(super) fn pick(tokens: &[Token<'_>], echoes: impl Fn(&Numeral) -> bool) -> Option<Pick> {
+pub(super) fn pick(
+    reader: &Numbers<'_>,
+    sentence: &str,
+    tokens: &[Token<'_>],
+    echoes: impl Fn(&Numeral) -> bool,
+) -> Option<Pick> {
     let count = tokens.iter().filter(|token| token.numeral().is_some()).count();
     let calculates = tokens.iter().any(|token| token.kind == Kind::Equals);
     let mut place = Place::default();
-    let mut best: Option<(i32, i32, usize)> = None;
+    let mut best: Option<(i32, Features, usize)> = None;
     for (at, token) in tokens.iter().enumerate() {
         let Some(numeral) = token.numeral() else {
             place.pass(tokens, at, best.is_some());
@@ -122,19 +130,27 @@ pub(super) fn pick(tokens: &[Token<'_>], echoes: impl Fn(&Numeral) -> bool) -> O
         if is_excluded(tokens, at) {
             continue;
         }
-        let own = weight(tokens, at, numeral);
+        let near = features::from_neighbours(tokens, at, numeral);
+        let own = features::with_question(near, reader, tokens, at);
         let role = match count {
-            1 => 0,
-            3..=12 if is_count_of_the_rest(tokens, at) => RESULT + 2,
-            _ if is_input(tokens, at) => -8,
-            _ if own >= RESULT => 0,
-            3..=8 if is_sum_of_the_rest(tokens, at) => 5,
-            _ if !calculates && echoes(numeral) => 4,
-            _ => -i32::from(best.is_some_and(|(.., first)| is_addition(tokens, first, at))),
+            1 => None,
+            3..=12 if is_count_of_the_rest(tokens, at) => Some(Feature::CountOfTheRest),
+            _ if is_input(tokens, at) => Some(Feature::Input),
+            _ if near.weight() >= Features::default().with(Feature::Result).weight() => None,
+            3..=8 if is_sum_of_the_rest(tokens, at) => Some(Feature::SumOfTheRest),
+            _ if !calculates && echoes(numeral) => Some(Feature::EchoesResult),
+            _ => best
+                .filter(|(.., first)| is_addition(tokens, *first, at))
+                .map(|_| Feature::Addition),
         };
-        let score = own + place.weight(own) + role;
-        if best.is_none_or(|(best, ..)| score >= best) {
-            best = Some((score, own, at));
+        let all = place.add_to(own).with(role);
+        reader.trace.candidate(token.text, sentence, all);
+        // Of two that weigh the same the later wins, unless the first is already what was asked for.
+        let ahead = |(best, own, _): (i32, Features, usize)| {
+            all.weight() >= best + i32::from(own.has(Feature::OfTheKindAsked) && !calculates)
+        };
+        if best.is_none_or(ahead) {
+            best = Some((all.weight(), own, at));
         }
     }
     let (_, own, at) = best?;
@@ -144,8 +160,9 @@ pub(super) fn pick(tokens: &[Token<'_>], echoes: impl Fn(&Numeral) -> bool) -> O
         bold: tokens[at].bold,
         computed,
         concluding: place.concluding,
-        weak: own < 0,
-        given: own < 0 && is_given(tokens, at),
+        fits: own.has(Feature::OfTheKindAsked),
+        weak: own.weight() < 0,
+        given: own.weight() < 0 && is_given(tokens, at),
     })
 }
 
@@ -178,7 +195,9 @@ fn carries_on(tokens: &[Token<'_>], at: usize) -> bool {
 /// Whether the "which" at `at` leads to the sentence's result, with no firmer number before it.
 fn sums_up(tokens: &[Token<'_>], at: usize) -> bool {
     let is_asserted = |(at, token): (usize, &Token<'_>)| {
-        token.numeral().is_some_and(|numeral| weight(tokens, at, numeral) > 0)
+        token
+            .numeral()
+            .is_some_and(|numeral| features::from_neighbours(tokens, at, numeral).weight() > 0)
     };
     let has_verb = tokens.get(at + 1).is_some_and(|verb| verb.is(Word::Is));
     let calculates = tokens[at..].iter().take(24).any(|token| token.kind == Kind::Equals);
@@ -200,47 +219,4 @@ fn is_input(tokens: &[Token<'_>], at: usize) -> bool {
         .take(24)
         .take_while(|token| !ends_clause(token))
         .any(|token| token.kind == Kind::Equals)
-}
-
-/// How much the words next to a number make it look like the answer.
-fn weight(tokens: &[Token<'_>], at: usize, numeral: &Numeral) -> i32 {
-    let before = previous(tokens, at);
-    let further = before.and_then(|(at, _)| word_before(tokens, at)).map(|(_, word)| word);
-    let lead = match before.map(|(_, token)| &token.kind) {
-        Some(Kind::Equals) => RESULT,
-        Some(Kind::Word(Word::Of)) if further == Some(Word::Total) => 5,
-        Some(Kind::Word(Word::Of)) if further == Some(Word::Other) => 0,
-        Some(Kind::Word(Word::To)) if matches!(further, Some(Word::Round | Word::Is)) => 3,
-        Some(Kind::Word(Word::Is | Word::Total) | Kind::Colon) => 3,
-        Some(Kind::Word(Word::Preposition | Word::To)) => -1,
-        Some(Kind::Word(Word::Qualifier)) if is_year(&tokens[at]) => -1,
-        Some(Kind::Word(Word::Qualifier)) => -3,
-        Some(Kind::Word(Word::Other))
-            if further == Some(Word::The) && at + 1 == tokens.len() && !tokens[at].money =>
-        {
-            -2
-        }
-        Some(Kind::Word(Word::The | Word::Of | Word::From | Word::Month | Word::Label)) => -4,
-        _ => 0,
-    };
-    let trail = match tokens.get(at + 1).map(|token| &token.kind) {
-        Some(Kind::Hyphen | Kind::Word(Word::Month)) => -4,
-        Some(Kind::Word(Word::Total)) => 2,
-        Some(Kind::Word(Word::Is)) if at == 0 => 2,
-        Some(Kind::Break) if at == 0 => 5,
-        // "100 of them" is a part, and "100 of the 1,000" too: the whole is what qualifies.
-        Some(Kind::Word(Word::Of)) => 1,
-        _ => 0,
-    };
-    let form = match numeral.form {
-        Form::Ordinal => -3,
-        Form::Spelled if tokens[at].text.eq_ignore_ascii_case("one") && at + 1 < tokens.len() => -5,
-        Form::Spelled => -1,
-        _ => 0,
-    };
-    let is_name = before.is_some_and(|(_, token)| {
-        token.is(Word::Other) && token.text.starts_with(char::is_uppercase)
-    });
-    lead + trail + form + if tokens[at].bold { 9 } else { 0 }
-        - 3 * i32::from(is_name && !tokens[at].money && at + 1 < tokens.len())
 }

@@ -2,8 +2,9 @@
 
 use super::numeral::{self, Form, Numeral};
 use super::spelled;
-use super::words::{self, EASTERN, Word};
+use super::words::{self, Word};
 use crate::cues::{after_any, among};
+use crate::lexicon::CURRENCIES;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Kind {
@@ -151,6 +152,14 @@ impl<'a> Lexer<'a> {
             let form = if percent.is_some() { Form::Percent } else { Form::Spelled };
             return self.push_number(Numeral { value, form }, percent.unwrap_or(rest));
         }
+        if let Some(rest) = after_any(
+            text,
+            "raised to the power of|raised to the power|to the power of|to the power|raised to",
+        )
+        .filter(|_| self.after_value())
+        {
+            return self.push(Kind::Operator, rest);
+        }
         let kind = match class {
             Word::Minus if self.after_value() => Kind::Operator,
             Word::Operator if self.after_value() => Kind::Operator,
@@ -167,8 +176,7 @@ impl<'a> Lexer<'a> {
         if let Some((value, rest)) = spelled::eastern(self.rest).filter(|_| expects_value) {
             return self.push_number(Numeral { value, form: Form::Spelled }, rest);
         }
-        let known =
-            EASTERN.iter().find_map(|(word, class)| Some((*class, self.rest.strip_prefix(word)?)));
+        let known = words::unspaced(self.rest);
         let (class, rest) = known.unwrap_or((Word::Other, &self.rest[c.len_utf8()..]));
         self.push(Kind::Word(class), rest);
     }
@@ -188,7 +196,12 @@ impl<'a> Lexer<'a> {
             '^' | '_'
                 if attached && !self.after_value() || c == '_' && attached && before_digit =>
             {
-                self.rest = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
+                let whole = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
+                let places = whole
+                    .strip_prefix(['.', '/'])
+                    .filter(|places| places.starts_with(|c: char| c.is_ascii_digit()));
+                self.rest =
+                    places.unwrap_or(whole).trim_start_matches(|c: char| c.is_ascii_digit());
                 return;
             }
             '*' if !self.after_value()
@@ -256,7 +269,14 @@ impl<'a> Lexer<'a> {
 /// How far a word goes on after its first ASCII letters: accents, apostrophes, and the digits of
 /// "H2O".
 fn word_end(rest: &str, letters: &str) -> usize {
-    if among(letters, "x|rs|usd|eur|inr") && rest.starts_with(|c: char| c.is_ascii_digit()) {
+    let digits = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+    // No name goes on with a group of digits, as "XYZ2,000" does.
+    let is_grouped = digits
+        .strip_prefix(',')
+        .is_some_and(|group| group.bytes().take_while(u8::is_ascii_digit).count() == 3);
+    if digits.len() < rest.len()
+        && (is_grouped || among(letters, "x") || among(letters, &CURRENCIES))
+    {
         return 0;
     }
     let in_word = |c: char| c < '\u{2e80}' && c.is_alphanumeric() && c != 'π' || c == '\'';

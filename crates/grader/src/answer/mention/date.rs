@@ -1,0 +1,39 @@
+//! Dates, however they are spelled.
+
+use super::words::{Gap, Words};
+use crate::lexicon::MONTHS;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Date {
+    pub year: Option<usize>,
+    pub month: usize,
+    pub day: usize,
+}
+
+/// The date that starts at a word, and where it ends. One such as 04/05/2020 could be either of two.
+pub(super) fn date_at(words: &Words<'_>, at: usize) -> Option<(Date, usize)> {
+    let number = |at: usize| words.form(at).parse::<usize>().ok();
+    let day = |at: usize| number(at).filter(|day| (1..=31).contains(day));
+    let year = |at: usize| number(at).filter(|_| words.form(at).len() == 4);
+    let month = |at: usize| {
+        let form = Some(words.form(at)).filter(|form| form.len() > 2)?;
+        Some(MONTHS.phrases().position(|month| month.starts_with(form))? % 12 + 1)
+    };
+    let next = at + 1 + usize::from(matches!(words.form(at + 1), "of" | "the"));
+    if let Some((day, month)) = day(at)
+        .and_then(|day| Some((day, month(next)?)))
+        .or_else(|| day(next).and_then(|day| Some((day, month(at)?))))
+    {
+        let year = year(next + 1);
+        return Some((Date { year, month, day }, next + 1 + usize::from(year.is_some())));
+    }
+    if !(at + 1..at + 3).all(|at| matches!(words.gap(at), Gap::Joined | Gap::Slash)) {
+        return None;
+    }
+    let (year, month, day) = match (number(at)?, number(at + 1)?, number(at + 2)?) {
+        (year @ 1000.., month, day) => (year, month, day),
+        (a, b, year @ 1000..) if a == b || a.max(b) > 12 => (year, a.min(b), a.max(b)),
+        _ => return None,
+    };
+    (month <= 12 && day <= 31).then_some((Date { year: Some(year), month, day }, at + 3))
+}

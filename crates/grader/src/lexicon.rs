@@ -1,0 +1,78 @@
+//! The words that graders know. Each language has a file in `lexicon/`, and `en.txt` says what each
+//! list is for.
+
+use crate::cues::Cues;
+
+const FILES: &[&str] = &[
+    include_str!("../lexicon/en.txt"),
+    include_str!("../lexicon/ar.txt"),
+    include_str!("../lexicon/de.txt"),
+    include_str!("../lexicon/es.txt"),
+    include_str!("../lexicon/fr.txt"),
+    include_str!("../lexicon/hi.txt"),
+    include_str!("../lexicon/id.txt"),
+    include_str!("../lexicon/it.txt"),
+    include_str!("../lexicon/ja.txt"),
+    include_str!("../lexicon/ko.txt"),
+    include_str!("../lexicon/nl.txt"),
+    include_str!("../lexicon/pl.txt"),
+    include_str!("../lexicon/pt.txt"),
+    include_str!("../lexicon/ru.txt"),
+    include_str!("../lexicon/tr.txt"),
+    include_str!("../lexicon/vi.txt"),
+    include_str!("../lexicon/zh.txt"),
+];
+
+/// The phrases of a list in every language, with `|` between them.
+pub(crate) fn gather(list: &str) -> String {
+    let heading = ["[", list, "]"].concat();
+    let sections = FILES.iter().filter_map(|file| Some(file.split_once(&heading)?.1));
+    let lines = sections.flat_map(|section| {
+        section.lines().skip(1).map_while(|line| line.strip_prefix('|')?.strip_suffix('|'))
+    });
+    Vec::from_iter(lines).join("|").replace("\\n", "\n")
+}
+
+macro_rules! lists {
+    ($($name:ident)*) => {
+        $(pub(crate) static $name: Cues = Cues::new(stringify!($name));)*
+
+        #[cfg(test)]
+        const NAMES: &[&str] = &[$(stringify!($name)),*];
+    };
+}
+
+lists! {
+    ADMISSIONS ADVERBIALS AFTER_LETTER ALIASING ALSO_POSSIBLE ALTERNATIVES ANSWER_PHRASES
+    ANSWER_VERBS APPRAISALS ARTICLES ASIDES ASKS_AN_AMOUNT ASKS_AN_ORDER ASKS_A_COUNT
+    ASKS_A_PERCENTAGE ASKS_A_PERSON ASKS_A_PLACE ASKS_A_YEAR BEFORE_A_UNIT CHATTER CHECKS
+    CLAUSE_BREAKS COMMENTARY_KEYS COMMENTS COMPARATIVES COMPOUND_ENDS CONCLUSIONS
+    CONFIRMATIONS CONTINENTAL CONTRASTS COPULAS COUNTERFACTUAL CURRENCIES DENIALS DENYING DERIVING_ENDS DISMISSALS
+    DISOWNING DOUBTS ENDORSEMENTS FORMULA_LEADS FORMULA_REMARKS GIVING_UP GLUE HEADINGS HEARSAY
+    HYPOTHETICAL KEY_LEADS LETTER_LEADS MAIN_CLAUSES MARKS MONTHS NAME_CHANGERS NAME_CLASSES
+    NAME_PARTICLES NEGATIONS NONE_LEFT OFFERING OPENERS OPTION_TITLES OUTCOMES PAST_VERBS PLANS
+    PLEASANTRIES POINTERS PROMISES PRONOUNS REJECTIONS RELATIONS REMARKS RESUMPTIONS RETRACTIONS
+    SECOND_THOUGHTS SMALL_WORDS SPELLINGS STEPS SUPPORT SUPPOSING TEXT_FILLERS TITLED_CHECKS UNITS
+    VERDICTS VERDICT_WORDS WORD_AND WORD_BETWEEN WORD_BUT WORD_FILLER WORD_FROM WORD_IF WORD_INSTEAD
+    WORD_IS WORD_LABEL WORD_MAYBE WORD_MINUS WORD_MONTH WORD_NOT WORD_OF WORD_OPERATOR WORD_OR
+    WORD_PRECISION WORD_PREPOSITION WORD_PRONOUN WORD_QUALIFIER WORD_ROUND WORD_SO WORD_THAT
+    WORD_THE WORD_TO WORD_TOTAL WORD_UNABLE
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_list_has_phrases_and_every_phrase_is_in_a_list() {
+        let mut gathered = 0;
+        for name in NAMES {
+            let phrases = gather(name);
+            assert!(phrases.split('|').all(|phrase| !phrase.is_empty()), "{name}");
+            gathered += phrases.split('|').count();
+        }
+        let lines = FILES.iter().flat_map(|file| file.lines());
+        let written = lines.filter(|line| !line.starts_with(['#', '[']) && !line.is_empty());
+        assert_eq!(gathered, written.map(|line| line.split('|').count() - 2).sum::<usize>());
+    }
+}

@@ -1,0 +1,96 @@
+//! Grades by class and by field, and `grade --labels`, as parts of a page.
+
+use super::words::{clip, count, or_unknown, percent, some_of};
+use crate::{Classification, LabelReport, Page, Report, SideSummary, Status};
+
+/// With more labels than this, a matrix is too wide to read, and only JSON has it.
+const WIDEST_MATRIX: usize = 12;
+
+pub(crate) fn add(page: &mut Page, sides: &[&SideSummary]) {
+    for side in sides {
+        side.classification.iter().for_each(|classes| by_label(page, &side.name, classes));
+    }
+    let Some(first) = sides.first().filter(|side| !side.by_field.is_empty()) else { return };
+    page.title("Fields that are right");
+    let heading = Vec::from_iter(["field"].into_iter().chain(sides.iter().map(|side| &*side.name)));
+    let row = |field: &str| {
+        let share = |side: &&SideSummary| {
+            let score = side.by_field.iter().find(|score| score.field == field);
+            or_unknown(score.map(|it| it.right as f64 / it.graded as f64), percent)
+        };
+        [clip(field, 48)].into_iter().chain(sides.iter().map(share)).collect()
+    };
+    page.headed_table(&heading, first.by_field.iter().map(|score| row(&score.field)));
+    page.gap();
+}
+
+fn by_label(page: &mut Page, name: &str, classes: &Classification) {
+    let has_matrix = classes.labels.len() <= WIDEST_MATRIX;
+    let legend = if has_matrix { "; each row counts what its tasks were answered" } else { "" };
+    page.title(format!("{name} by label: macro-F1 {:.3}{legend}", classes.macro_f1));
+    let answers = classes.labels.iter().map(|it| clip(&it.label, 14)).chain(["other".to_owned()]);
+    let answers = Vec::from_iter(answers.filter(|_| has_matrix));
+    let heading =
+        ["key", "precision", "recall", "F1"].into_iter().chain(answers.iter().map(String::as_str));
+    let rows = classes.labels.iter().map(|it| {
+        let scores = [
+            clip(&it.label, 32),
+            or_unknown(it.precision, percent),
+            or_unknown(it.recall, percent),
+            format!("{:.3}", it.f1),
+        ];
+        scores
+            .into_iter()
+            .chain(it.answered.iter().take(answers.len()).map(usize::to_string))
+            .collect()
+    });
+    page.headed_table(&Vec::from_iter(heading), rows);
+    page.gap();
+}
+
+impl Report for LabelReport {
+    fn page(&self) -> Page {
+        let mut page = Page::default();
+        let (passes, fails) = (self.false_passes.len(), self.false_fails.len());
+        let (agreed, marks) = (self.compared - passes - fails, count(self.compared, "mark"));
+        page.headline(
+            self.status().into(),
+            format!("The grader agrees with {agreed} of your {marks}"),
+        );
+        page.line(format!(
+            "False passes: {passes} of the {} that you marked wrong",
+            self.compared - self.marked_right
+        ));
+        page.line(format!(
+            "False fails: {fails} of the {} that you marked right",
+            self.marked_right
+        ));
+        for (title, replies) in [
+            ("Passed, and you marked it wrong", &self.false_passes),
+            ("Failed, and you marked it right", &self.false_fails),
+        ] {
+            page.section(title, &["task", "key", "read as", "why"], replies, |it| {
+                vec![
+                    clip(&it.id, 64),
+                    clip(it.expected.as_deref().unwrap_or("-"), 30),
+                    clip(&it.answered, 40),
+                    clip(&it.detail, 100),
+                ]
+            });
+        }
+        page.lines(
+            (!self.ungraded.is_empty())
+                .then(|| format!("Marked, with no graded reply: {}", some_of(&self.ungraded))),
+        );
+        page.lines((passes + fails > 0).then_some("Add aliases or a tolerance, or see how a reply was read with `pi-eval check --explain`."));
+        page
+    }
+
+    fn status(&self) -> Status {
+        match (self.false_passes.len() + self.false_fails.len(), self.ungraded.len()) {
+            (1.., _) => Status::Failed,
+            (_, 1..) => Status::Incomplete,
+            _ => Status::Done,
+        }
+    }
+}
