@@ -111,15 +111,16 @@ fn failed_with_key(suite: &Suite, sides: &[(String, Sheet)]) -> Vec<MissedKey> {
 }
 
 /// Tasks to which two or more configs give one and the same "wrong" answer, every time, although
-/// they seldom miss the other tasks.
+/// they seldom answer the other tasks wrongly.
 pub(crate) fn suspect_keys(suite: &Suite, sheets: &[&Sheet]) -> Vec<SuspectKey> {
     /// The most that the configs' miss rates may multiply to.
     const BY_CHANCE: f64 = 0.05;
     /// The same among a few options or labels, where wrong answers agree far more easily.
     const BY_CHANCE_AMONG_FEW: f64 = 0.005;
     let misses = |grades: &mut dyn Iterator<Item = &Grade>| {
-        grades
-            .fold((0.0, 0.0), |(missed, all), grade| (missed + f64::from(!grade.passed), all + 1.0))
+        grades.fold((0.0, 0.0), |(missed, all), grade| {
+            (missed + f64::from(!grade.passed && !grade.no_answer), all + 1.0)
+        })
     };
     let totals = LazyCell::new(|| {
         let of_side =

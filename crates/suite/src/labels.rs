@@ -79,13 +79,10 @@ impl Labels {
             MARK_KEYS.iter().find(|key| nodes.iter().any(|node| !under(node, &[key]).is_empty()));
         for node in &nodes {
             let id = under(node, ID_KEYS).first().and_then(|id| id.scalar());
-            match (id.zip(column), node.entries()) {
-                (Some((id, column)), _) => {
-                    faults.extend(
-                        under(node, &[column])
-                            .first()
-                            .and_then(|mark| self.insert(id, mark, tasks).err()),
-                    );
+            match (id, node.entries()) {
+                (Some(id), _) => {
+                    let mark = column.and_then(|key| under(node, &[key]).first().copied());
+                    faults.extend(mark.and_then(|mark| self.insert(id, mark, tasks).err()));
                 }
                 (None, Some(entries)) if layout == Layout::Documents && nodes.len() == 1 => {
                     faults.extend(
@@ -94,8 +91,7 @@ impl Labels {
                 }
                 _ => {
                     faults.push(
-                        Diagnostic::new("missing", "this row has no `id` or no mark", SHAPES)
-                            .at(node.line),
+                        Diagnostic::new("missing", "this row has no `id`", SHAPES).at(node.line),
                     );
                     break;
                 }

@@ -103,17 +103,20 @@ impl Number {
     /// Whether the answer is the key, in the unit or the scale that the question asks for.
     fn accepts_as_asked(&self, found: &Quantity, question: Question<'_>) -> bool {
         let as_written = self.accepts(found);
-        let is_plain = found.unit.is_none() && !found.is_percent() && !self.is_percent;
+        let is_plain = found.unit.is_none_or(|unit| unit == Unit::ONE)
+            && !found.is_percent()
+            && !self.is_percent;
         let asked = (!as_written || !is_plain).then(|| question.unit()).flatten();
         let (Some(asked), Ok(value)) = (asked, &found.value) else { return as_written };
         if asked == Unit::PERCENT && self.is_percent {
             return self.admits(value);
         }
-        match found.unit.filter(|unit| *unit != asked).and_then(|unit| unit.convert(value, asked)) {
+        let converted = found.unit.and_then(|unit| unit.convert(value, asked));
+        match converted {
+            // The key may be in the scale asked for, or written out in full.
+            Some(scaled) if found.unit == Some(Unit::ONE) => as_written || self.admits(&scaled),
             Some(converted) => found.restated.iter().chain([&converted]).any(|it| self.admits(it)),
-            None => {
-                as_written || Unit::ONE.convert(value, asked).is_some_and(|it| self.admits(&it))
-            }
+            None => as_written,
         }
     }
 

@@ -155,12 +155,15 @@ fn a_grader_is_inferred_only_beyond_doubt_and_never_silently() {
     let table = |keys: &[&str]| {
         keys.iter().fold("prompt\tanswer".to_owned(), |text, key| format!("{text}\nq{key}\t{key}"))
     };
-    for (keys, inferred) in [(&["4", "-0.5", "$1,200.50"][..], "number"), (&["Yes", "no"], "exact")]
-    {
+    for (keys, inferred) in [
+        (&["4", "-0.5", "$1,200.50"][..], "number"),
+        (&["Yes", "no"], "exact"),
+        (&["4", "Paris"], "exact"),
+    ] {
         let suite = load("s.tsv", table(keys));
         assert_eq!((grader(&suite), checks(&suite.warnings)), (inferred, vec!["inferred-grader"]));
     }
-    for keys in [&["4", "Paris"][..], &["007"], &["1,2"], &["1.2.3"], &["3/4"], &["A", "C"]] {
+    for keys in [&["007"][..], &["1,2"], &["1.2.3"], &["3/4"], &["A", "C"]] {
         assert_says(&refusal("s.tsv", table(keys)), "pass --grader");
     }
 }

@@ -136,6 +136,9 @@ pub(crate) fn weigh<'a>(
         |words: &Words<'_>, part: Range<usize>| part.filter(|at| asked.is_news(words, *at)).count();
     let has_rival =
         !statement.is_key && focus.len() <= 4 && news_in(&focus, 0..focus.len()) * 2 > focus.len();
+    let is_conclusion = statement
+        .in_prose
+        .is_some_and(|(_, sentence)| layout::is_conclusion(sentence) || sentence.contains('='));
     let weighed = mentions.iter().map(|mention| {
         let at = mention.words.clone();
         let setting = Setting { reply: &reply, asked: &asked, mentions: &mentions, at: at.clone() };
@@ -155,7 +158,10 @@ pub(crate) fn weigh<'a>(
         let closeness = asked.overlap(&reply, sentence.clone());
         let is_left_open =
             |word: &usize| !own.clone().any(|own| same(reply.form(own), reply.form(*word)));
+        // What comes before a conclusion is only working.
+        let may_answer = at.start >= own.end || sentence.start == 0 && !has_rival && !is_conclusion;
         let is_closest = !is_stated
+            && may_answer
             && own.len() > 6
             && (closeness > asked.overlap(&reply, own.clone()).max(1)
                 || asked.overlap(&reply, sentence.clone().filter(is_left_open)) > 1);

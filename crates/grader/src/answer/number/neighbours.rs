@@ -8,6 +8,7 @@ use super::tokens::{Kind, Token};
 use super::words::Word;
 use crate::answer::Reading;
 use crate::cues::among;
+use crate::lexicon::CURRENCIES;
 use crate::question::Unit;
 
 /// The other end of a range such as "15-16", which rises, unlike most subtractions.
@@ -152,7 +153,13 @@ pub(super) fn reading_at(tokens: &[Token<'_>], at: usize) -> Option<Reading<Quan
     let mut quantity = Quantity::of(tokens[at].numeral()?);
     let is_rate = tokens.get(at + 2).is_some_and(|token| token.text == "per");
     let next = tokens.get(at + 1).filter(|_| !tokens[at].money && !is_rate);
-    quantity.unit = next.and_then(|word| Unit::named(word.text));
+    // "$150,000" and "0.15 million" say their scale. A bare 150000 is taken to be in the one asked for.
+    let has_scale = tokens[at].money
+        || tokens[at].text.ends_with(char::is_alphabetic)
+        || next.is_some_and(|word| {
+            among(word.text, "dollars|euros|pounds") || among(word.text, &CURRENCIES)
+        });
+    quantity.unit = next.and_then(|word| Unit::named(word.text)).or(has_scale.then_some(Unit::ONE));
     let is_number = |at: &usize| tokens[*at].numeral().is_some();
     let unsigned = at > 0 && tokens[at - 1].kind == Kind::PlusMinus;
     if unsigned
