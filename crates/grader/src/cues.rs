@@ -4,7 +4,7 @@ use std::ops::{Deref, Range};
 use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::lexicon;
 
@@ -12,6 +12,7 @@ use crate::lexicon;
 pub(crate) struct Cues {
     name: &'static str,
     joined: OnceLock<String>,
+    words: OnceLock<FxHashSet<Box<str>>>,
     searcher: OnceLock<AhoCorasick>,
 }
 
@@ -25,11 +26,16 @@ impl Deref for Cues {
 
 impl Cues {
     pub const fn new(name: &'static str) -> Self {
-        Self { name, joined: OnceLock::new(), searcher: OnceLock::new() }
+        Self { name, joined: OnceLock::new(), words: OnceLock::new(), searcher: OnceLock::new() }
     }
 
     pub fn phrases(&self) -> impl Iterator<Item = &str> {
         self.split('|')
+    }
+
+    /// Whether it has a word that is in lower case.
+    pub fn has(&self, word: &str) -> bool {
+        self.words.get_or_init(|| self.phrases().map(Box::from).collect()).contains(word)
     }
 
     /// The entries of a list that is written as `word=meaning`.

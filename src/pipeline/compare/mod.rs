@@ -102,6 +102,7 @@ fn detail(session: &mut Session, pairs: &[Pair], depth: Depth) -> Result<Vec<Tas
 }
 
 /// The statistics' options for these criteria, leaving out their requirements.
+#[cfg(feature = "prereg")]
 pub(crate) fn stats_options(suite: &Suite, criteria: &Criteria) -> Result<Options, Error> {
     options(suite, criteria, &Gates::default(), clusters::declared(suite))
 }

@@ -12,6 +12,9 @@ pub(super) struct Date {
 
 /// The date that starts at a word, and where it ends. One such as 04/05/2020 could be either of two.
 pub(super) fn date_at(words: &Words<'_>, at: usize) -> Option<(Date, usize)> {
+    if !(at..at + 3).any(|at| words.is_number(at)) {
+        return None;
+    }
     let number = |at: usize| words.form(at).parse::<usize>().ok();
     let day = |at: usize| number(at).filter(|day| (1..=31).contains(day));
     let year = |at: usize| number(at).filter(|_| words.form(at).len() == 4);

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Asked;
 use super::date::{Date, date_at};
 use super::words::{Gap, Words, are_akin, are_respelled, same};
+use crate::cues::after_any;
 use crate::lexicon::{
     ASKS_A_PERSON, ASKS_A_PLACE, ASKS_AN_ORDER, GLUE, KEY_LEADS, NAME_PARTICLES, SMALL_WORDS,
     VERDICT_WORDS,
@@ -30,11 +31,12 @@ pub(super) struct Key<'a> {
 impl<'a> Key<'a> {
     /// `None` for a key that is not words, such as code or a lone number, or is a word such as "no".
     pub fn new(text: &'a str, asked: &Asked<'_>) -> Option<Self> {
-        let is_code = text.contains([
-            '=', '<', '>', '*', '\\', '^', '{', '}', '[', ']', '|', '~', '`', '$', '@', '\n',
-        ]) || text.starts_with(['_', '.', '-', '/', '#', ':'])
-            || text.contains(" + ")
-            || text.match_indices('(').any(|(at, _)| at > 0 && !text[..at].ends_with(' '));
+        let is_symbol = |byte| b"=<>*\\^{}[]|~`$@\n".contains(&byte);
+        let is_code =
+            text.bytes().any(|byte| !byte.is_ascii_alphabetic() && byte != b' ' && is_symbol(byte))
+                || text.starts_with(['_', '.', '-', '/', '#', ':'])
+                || text.match_indices('+').any(|(at, _)| text[..at].ends_with(' '))
+                || text.match_indices('(').any(|(at, _)| at > 0 && !text[..at].ends_with(' '));
         let words = Words::of(Some(text).filter(|text| !is_code && text.len() < 400)?);
         let mut core = 0..words.len();
         if text.ends_with(')') {
@@ -57,30 +59,35 @@ impl<'a> Key<'a> {
         (!is_lone && (1..=MAX_WORDS).contains(&core.len())).then_some(Self { words, core })
     }
 
+    /// Adds the places where the key stands word for word.
     pub fn find(&self, reply: &Words<'_>, asked: &Asked<'_>, found: &mut Vec<Mention>) {
-        let before = found.len();
-        let mut add = |is_loose, end_from: &dyn Fn(usize) -> Option<usize>| {
-            let mentions = (0..reply.len()).filter_map(|at| Some(at..end_from(at)?));
-            found.extend(mentions.map(|words| Mention { words, is_loose }));
-            found.len() > before
-        };
-        if let Some((date, _)) =
-            date_at(&self.words, self.core.start).filter(|(_, end)| *end == self.core.end)
-        {
-            add(false, &|at| same_date(date, reply, at, asked));
-            return;
-        }
-        let core = || self.core.clone();
-        let is_found = add(false, &|at| {
-            self.phrase(core(), reply, at).or_else(|| self.run_together(reply, at))
+        let (date, initial) = (self.date(), self.words.form(self.core.start).bytes().next());
+        add(found, reply, false, |at| match date {
+            Some(date) => same_date(date, reply, at, asked),
+            None if reply.form(at).bytes().next() != initial => None,
+            None => {
+                self.phrase(self.core.clone(), reply, at).or_else(|| self.run_together(reply, at))
+            }
         });
-        if is_found {
-            return;
-        }
+    }
+
+    fn date(&self) -> Option<Date> {
+        date_at(&self.words, self.core.start)
+            .filter(|(_, end)| *end == self.core.end)
+            .map(|(date, _)| date)
+    }
+
+    /// Adds the places where it stands in another order, or with a word more or less.
+    pub fn find_variants(&self, reply: &Words<'_>, asked: &Asked<'_>, found: &mut Vec<Mention>) {
+        let mut add = |is_loose, end_from: &dyn Fn(usize) -> Option<usize>| {
+            add(found, reply, is_loose, end_from)
+        };
         if self.core.len() == 1 {
-            add(true, &|at| {
-                are_akin(self.words.form(self.core.start), reply.form(at)).then_some(at + 1)
-            });
+            let word = self.words.form(self.core.start);
+            return add(true, &|at| are_akin(word, reply.form(at)).then_some(at + 1));
+        }
+        let shares_a_word = |own| reply.has(self.words.form(own));
+        if self.date().is_some() || !self.is_person() && !self.core.clone().any(shares_a_word) {
             return;
         }
         let items = self.items();
@@ -338,6 +345,17 @@ impl<'a> Key<'a> {
     }
 }
 
+fn add(
+    found: &mut Vec<Mention>,
+    reply: &Words<'_>,
+    is_loose: bool,
+    end_from: impl Fn(usize) -> Option<usize>,
+) {
+    found.extend(
+        (0..reply.len()).filter_map(|at| Some(Mention { words: at..end_from(at)?, is_loose })),
+    );
+}
+
 /// A reply may add a year, and may leave out one that the question gives.
 fn same_date(key: Date, reply: &Words<'_>, at: usize, asked: &Asked<'_>) -> Option<usize> {
     let (date, end) = date_at(reply, at)?;
@@ -351,9 +369,11 @@ fn same_date(key: Date, reply: &Words<'_>, at: usize, asked: &Asked<'_>) -> Opti
 
 /// The answers that one key allows: either side of its one "or", less a remark such as ", who won".
 pub(super) fn alternatives(key: &str) -> impl Iterator<Item = &str> {
-    let remark = [", who ", ", which ", ", where "].iter().filter_map(|cue| key.find(cue)).min();
+    let is_remark = |at: &usize| after_any(&key[at + 1..], " who | which | where ").is_some();
+    let remark = key.match_indices(',').map(|(at, _)| at).find(is_remark);
     let answer = &key[..remark.unwrap_or(key.len())];
-    let sides = answer.split_once(" or ").filter(|(a, b)| {
+    let or = answer.match_indices(' ').find(|(at, _)| answer[*at..].starts_with(" or "));
+    let sides = or.map(|(at, _)| (&answer[..at], &answer[at + 4..])).filter(|(a, b)| {
         !a.trim_end_matches(',').contains([',', '(']) && !b.contains(',') && answer.len() < 48
     });
     let sides = sides.into_iter().flat_map(|(a, b)| [a.trim_end_matches(','), b]);

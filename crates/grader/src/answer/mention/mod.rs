@@ -95,15 +95,20 @@ pub(crate) struct Weighed<'a> {
     pub features: Features,
 }
 
-fn mentions(keys: &[String], reply: &Words<'_>, asked: &Asked<'_>) -> Vec<Mention> {
-    let mut found = Vec::new();
+fn read<'a>(keys: &'a [String], asked: &Asked<'_>) -> Vec<Key<'a>> {
     let alternatives = keys.iter().flat_map(|key| key::alternatives(key));
     // A gloss that is a title, as in "Die Fledermaus (The Bat)", is a second name.
     let glosses = keys.iter().filter_map(|key| Some(key.strip_suffix(')')?.rsplit_once(" (")?.1));
-    alternatives
-        .chain(glosses.filter(|gloss| gloss.starts_with("The ")))
-        .filter_map(|key| Key::new(key, asked))
-        .for_each(|key| key.find(reply, asked, &mut found));
+    let titles = glosses.filter(|gloss| gloss.starts_with("The "));
+    alternatives.chain(titles).filter_map(|key| Key::new(key, asked)).collect()
+}
+
+fn mentions(keys: &[Key<'_>], reply: &Words<'_>, asked: &Asked<'_>) -> Vec<Mention> {
+    let mut found = Vec::new();
+    keys.iter().for_each(|key| key.find(reply, asked, &mut found));
+    if found.is_empty() {
+        keys.iter().for_each(|key| key.find_variants(reply, asked, &mut found));
+    }
     found.sort_by_key(|it| (it.words.start, std::cmp::Reverse(it.words.end), it.is_loose));
     found.dedup_by(|inner, outer| {
         inner.words.end <= outer.words.end && (inner.is_loose || !outer.is_loose)
@@ -112,79 +117,122 @@ fn mentions(keys: &[String], reply: &Words<'_>, asked: &Asked<'_>) -> Vec<Mentio
     found
 }
 
+/// The weightiest mention in the statement, or if that is not enough, in the text around it.
 pub(crate) fn weigh<'a>(
     keys: &[String],
     statement: &Statement<'a>,
     question: Question<'_>,
     trace: Trace<'_>,
 ) -> Option<Weighed<'a>> {
-    let (text, own) = match statement.in_prose {
-        Some((reply, sentence)) => {
-            let before = layout::tail(&reply[..layout::offset(reply, sentence)], REACH);
-            let text =
-                layout::head(layout::from(reply, before), before.len() + sentence.len() + REACH);
-            (text, before.len()..before.len() + sentence.len())
-        }
-        None => (statement.phrase.whole(), 0..usize::MAX),
+    let asked = Asked::new(question);
+    let search = Search { keys: read(keys, &asked), statement, asked: &asked, trace };
+    let Some((reply, sentence)) = statement.in_prose else {
+        return search.among(statement.phrase.whole(), 0..usize::MAX);
     };
-    let (reply, asked) = (Words::of_sentences(text), Asked::new(question));
-    let mentions = mentions(keys, &reply, &asked);
-    let index = |byte| reply.words.partition_point(|word| word.span.start < byte);
-    let own = index(own.start)..index(own.end);
-    let focus = Words::of(Some(statement.phrase.barest()).filter(|_| !mentions.is_empty())?);
-    let news_in =
-        |words: &Words<'_>, part: Range<usize>| part.filter(|at| asked.is_news(words, *at)).count();
-    let has_rival =
-        !statement.is_key && focus.len() <= 4 && news_in(&focus, 0..focus.len()) * 2 > focus.len();
-    let is_conclusion = statement
-        .in_prose
-        .is_some_and(|(_, sentence)| layout::is_conclusion(sentence) || sentence.contains('='));
-    let weighed = mentions.iter().map(|mention| {
-        let at = mention.words.clone();
-        let setting = Setting { reply: &reply, asked: &asked, mentions: &mentions, at: at.clone() };
-        let sentence = setting.sentence();
-        let is_stated = at.start < own.end && own.start < at.end;
-        let is_in_focus = at.clone().any(|at| focus.has(reply.form(at)));
-        // Only another name is a rival to a name.
-        let is_rival = |word: usize| {
-            asked.is_news(&reply, word)
-                && (reply.is_capital(word)
-                    || !reply.is_name(at.start)
-                    || reply.gap(at.start) == Gap::Sentence)
-        };
-        let is_led_in = at.start >= own.end
-            && !question.0.is_empty()
-            && !(own.start..sentence.start).any(is_rival);
-        let closeness = asked.overlap(&reply, sentence.clone());
-        let is_left_open =
-            |word: &usize| !own.clone().any(|own| same(reply.form(own), reply.form(*word)));
-        // What comes before a conclusion is only working.
-        let may_answer = at.start >= own.end || sentence.start == 0 && !has_rival && !is_conclusion;
-        let is_closest = !is_stated
-            && may_answer
-            && own.len() > 6
-            && (closeness > asked.overlap(&reply, own.clone()).max(1)
-                || asked.overlap(&reply, sentence.clone().filter(is_left_open)) > 1);
-        let is_outranked = is_stated
-            && has_rival
+    // An item of a list can only be weighed beside the others.
+    let alone = layout::list_item(sentence)
+        .is_none()
+        .then(|| search.among(sentence, 0..usize::MAX))
+        .flatten();
+    if sentence.len() == reply.len() && alone.is_some()
+        || alone.as_ref().is_some_and(|it| it.features.weight() > 0)
+    {
+        return alone;
+    }
+    let before = layout::tail(&reply[..layout::offset(reply, sentence)], REACH);
+    let own = before.len()..before.len() + sentence.len();
+    search.among(layout::head(layout::from(reply, before), own.end + REACH), own)
+}
+
+struct Search<'s, 'a> {
+    keys: Vec<Key<'s>>,
+    statement: &'s Statement<'a>,
+    asked: &'s Asked<'s>,
+    trace: Trace<'s>,
+}
+
+impl<'a> Search<'_, 'a> {
+    /// The weightiest mention in `text`, of which the statement is the bytes `own`.
+    fn among(&self, text: &'a str, own: Range<usize>) -> Option<Weighed<'a>> {
+        let (reply, asked) = (Words::of_sentences(text), self.asked);
+        let mentions =
+            Some(mentions(&self.keys, &reply, asked)).filter(|found| !found.is_empty())?;
+        let index = |byte| reply.words.partition_point(|word| word.span.start < byte);
+        let own = index(own.start)..index(own.end);
+        let focus = Words::of(layout::head(self.statement.phrase.barest(), 200));
+        let is_news = |at: &usize| asked.is_news(&focus, *at);
+        let has_rival = !self.statement.is_key
+            && focus.len() <= 4
+            && (0..focus.len()).filter(is_news).count() * 2 > focus.len();
+        let weighed = mentions.iter().map(|mention| {
+            let at = mention.words.clone();
+            let setting = Setting { reply: &reply, asked, mentions: &mentions, at: at.clone() };
+            let features = setting.objections().with_if(mention.is_loose, Feature::Loose);
+            let features = match at.start < own.end && own.start < at.end {
+                true => self.inside(&setting, &focus, has_rival, features),
+                false => self.outside(&setting, own.clone(), has_rival, features),
+            };
+            self.trace.candidate(
+                reply.written(at.clone()),
+                reply.written(setting.sentence()),
+                features,
+            );
+            Weighed { text: reply.written(at), features }
+        });
+        weighed.min_by_key(|it| -it.features.weight())
+    }
+
+    /// Adds the features of a mention in the statement, which asserts `focus`.
+    fn inside(
+        &self,
+        setting: &Setting<'_>,
+        focus: &Words<'_>,
+        has_rival: bool,
+        features: Features,
+    ) -> Features {
+        let is_in_focus = setting.at.clone().any(|at| focus.has(setting.reply.form(at)));
+        let is_outranked = has_rival
             && !is_in_focus
             && !setting.is_apposed()
-            && (question.0.is_empty() || setting.is_beside(&focus));
-        let features = (setting.objections())
-            .with_if(is_stated, Feature::InStatement)
+            && (self.asked.question.0.is_empty() || setting.is_beside(focus));
+        features
+            .with(Feature::InStatement)
+            .with_if(is_in_focus && self.statement.is_key, Feature::Focus)
+            .with_if(is_outranked, Feature::Outranked)
+    }
+
+    /// Adds the features of a mention in another sentence than the statement, the words `own`.
+    fn outside(
+        &self,
+        setting: &Setting<'_>,
+        own: Range<usize>,
+        has_rival: bool,
+        features: Features,
+    ) -> Features {
+        let (reply, asked, start, sentence) =
+            (setting.reply, self.asked, setting.at.start, setting.sentence());
+        let is_later = start >= own.end;
+        // Only another name is a rival to a name.
+        let is_name = reply.is_name(start) && reply.gap(start) != Gap::Sentence;
+        let is_rival = |word| asked.is_news(reply, word) && (reply.is_capital(word) || !is_name);
+        let is_led_in =
+            is_later && !asked.question.0.is_empty() && !(own.start..sentence.start).any(is_rival);
+        // What comes before a conclusion is only working.
+        let concludes = |(_, it): (&str, &str)| layout::is_conclusion(it) || it.contains('=');
+        let may_answer = is_later
+            || sentence.start == 0 && !has_rival && !self.statement.in_prose.is_some_and(concludes);
+        let is_left_open =
+            |word: &usize| !own.clone().any(|own| same(reply.form(own), reply.form(*word)));
+        let is_closest = may_answer
+            && own.len() > 6
+            && (asked.overlap(reply, sentence.clone()) > asked.overlap(reply, own.clone()).max(1)
+                || asked.overlap(reply, sentence.filter(is_left_open)) > 1);
+        let is_dwelt_on = is_later && setting.mentions.len() > 1 && !has_rival && own.len() > 8;
+        features
             .with_if(is_led_in, Feature::AfterLeadIn)
-            .with_if(is_stated && is_in_focus && statement.is_key, Feature::Focus)
-            .with_if(mention.is_loose, Feature::Loose)
-            .with_if(
-                at.start >= own.end && mentions.len() > 1 && !has_rival && own.len() > 8,
-                Feature::DweltOn,
-            )
             .with_if(is_closest, Feature::RestatesQuestion)
-            .with_if(is_outranked, Feature::Outranked);
-        trace.candidate(reply.written(at.clone()), reply.written(sentence), features);
-        Weighed { text: reply.written(at), features }
-    });
-    weighed.min_by_key(|it| -it.features.weight())
+            .with_if(is_dwelt_on, Feature::DweltOn)
+    }
 }
 
 /// Whether `said` is a form of a key and nothing else.
@@ -195,13 +243,15 @@ pub(crate) fn says_only(keys: &[String], said: &str, question: Question<'_>) -> 
             && it.words.end == said.len()
             && (0..it.words.start).all(|at| said.is_in(at, &GLUE))
     };
-    mentions(keys, &said, &Asked::new(question)).iter().any(covers)
+    let asked = Asked::new(question);
+    mentions(&read(keys, &asked), &said, &asked).iter().any(covers)
 }
 
 /// Whether any key stands anywhere near the start or the end of a text.
 pub(crate) fn occurs(keys: &[String], text: &str) -> bool {
     let asked = Asked::new(Question::default());
+    let keys = read(keys, &asked);
     [layout::head(text, layout::MAX_SPAN), layout::tail(text, layout::MAX_SPAN)]
         .into_iter()
-        .any(|part| !mentions(keys, &Words::of(part), &asked).is_empty())
+        .any(|part| !mentions(&keys, &Words::of(part), &asked).is_empty())
 }

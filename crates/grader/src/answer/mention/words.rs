@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
-use crate::cues::{Cues, among};
+use crate::cues::Cues;
 use crate::layout;
 use crate::lexicon::{DERIVING_ENDS, SMALL_WORDS, SPELLINGS};
 
@@ -99,14 +99,21 @@ impl<'a> Words<'a> {
 
     /// Adds the word with which `text` starts, and returns what follows it.
     fn add_word(&mut self, text: &'a str, gap: Gap) -> &'a str {
-        let (from, mut end) = (self.letters.len(), 0);
-        for (at, c) in text.char_indices() {
+        let from = self.letters.len();
+        let mut end = text.bytes().take_while(u8::is_ascii_alphanumeric).count();
+        self.letters.push_str(&text[..end]);
+        self.letters[from..].make_ascii_lowercase();
+        for (at, c) in text[end..].char_indices().map({
+            let ascii = end;
+            move |(at, c)| (ascii + at, c)
+        }) {
             let next = || text[at + c.len_utf8()..].chars().next().unwrap_or(' ');
             let in_number = || {
                 self.letters[from..].ends_with(|c: char| c.is_ascii_digit())
                     && next().is_ascii_digit()
             };
             match c {
+                ' ' => break,
                 _ if c.is_ascii_alphanumeric() => self.letters.push(c.to_ascii_lowercase()),
                 '&' if at == 0 => {
                     self.letters.push_str("and");
@@ -130,8 +137,9 @@ impl<'a> Words<'a> {
         }
         // A footnote that has lost its brackets, as in "the Earl of Derby1."
         let stem = self.letters[from..].trim_end_matches(|c: char| c.is_ascii_digit());
-        let is_word = stem.len() > 3 && stem.bytes().all(|byte| byte.is_ascii_alphabetic());
-        if is_word && self.letters.len() == from + stem.len() + 1 && text[end..].starts_with('.') {
+        let is_word = || stem.len() > 3 && stem.bytes().all(|byte| byte.is_ascii_alphabetic());
+        if self.letters.len() == from + stem.len() + 1 && is_word() && text[end..].starts_with('.')
+        {
             self.letters.pop();
         }
         let form = &self.letters[from..];
@@ -180,7 +188,7 @@ impl<'a> Words<'a> {
     }
 
     pub fn is_in(&self, at: usize, list: &Cues) -> bool {
-        among(self.form(at), list)
+        list.has(self.form(at))
     }
 
     /// Whether the word has a capital that it does not owe to being a small word at the start.
@@ -244,14 +252,18 @@ pub(super) fn same(a: &str, b: &str) -> bool {
                 fits && stem.is_some() && stem == many.strip_suffix(plural)
             })
     };
-    a == b || a.as_bytes().first() == b.as_bytes().first() && (is_plural(a, b) || is_plural(b, a))
+    a.as_bytes().first() == b.as_bytes().first()
+        && (a == b
+            || a.len().abs_diff(b.len()) < 3
+                && a.as_bytes().get(1) == b.as_bytes().get(1)
+                && (is_plural(a, b) || is_plural(b, a)))
 }
 
 /// Whether two long words differ only in an ending, as "photography" and "photographer" do.
 pub(super) fn are_akin(a: &str, b: &str) -> bool {
     let shared = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
     let is_ending = |word: &str, at| {
-        word.get(at..).is_some_and(|end: &str| end.is_empty() || among(end, &DERIVING_ENDS))
+        word.get(at..).is_some_and(|end: &str| end.is_empty() || DERIVING_ENDS.has(end))
     };
     (shared.saturating_sub(1)..=shared).any(|at| at > 7 && is_ending(a, at) && is_ending(b, at))
 }

@@ -59,24 +59,30 @@ pub(super) fn from_neighbours(tokens: &[Token<'_>], at: usize, numeral: &Numeral
         .with_if(is_name && !token.money && !is_last, Feature::PartOfName)
 }
 
-/// Adds what the question says to the features that the number has from its neighbours.
+/// Adds what the question says to the features that the number has from its neighbours. The
+/// kind of thing makes no difference to the only number of a conclusion.
 pub(super) fn with_question(
     near: Features,
     reader: &Numbers<'_>,
     tokens: &[Token<'_>],
     at: usize,
+    needs_kind: bool,
 ) -> Features {
     if reader.question.0.is_empty() {
         return near;
     }
-    let (token, (asked, wanted)) = (&tokens[at], reader.asked());
+    let (token, asked) = (&tokens[at], reader.asked());
     let is_asserted = near.weight() > 2;
     let is_date = is_year(token) && token.text >= "1800" && !is_asserted;
     if !is_asserted && has_number(asked, token.text) {
         return near
             .with(Feature::Repeated)
-            .with_if(is_date && wanted.is_some(), Feature::UnaskedYear);
+            .with_if(is_date && reader.wanted().is_some(), Feature::UnaskedYear);
     }
+    if !needs_kind && !is_date {
+        return near;
+    }
+    let wanted = reader.wanted();
     let fits = match wanted {
         Some(Wanted::Year) => is_year(token),
         Some(Wanted::Percentage) => token.numeral().is_some_and(|it| it.form == Form::Percent),

@@ -98,16 +98,21 @@ pub(crate) struct Numbers<'a> {
     question: Question<'a>,
     trace: Trace<'a>,
     /// The sentence that asks, and what it wants. Most replies are read without either.
-    asked: OnceCell<(&'a str, Option<Wanted<'a>>)>,
+    asked: OnceCell<&'a str>,
+    wanted: OnceCell<Option<Wanted<'a>>>,
 }
 
 impl<'a> Numbers<'a> {
     pub fn new(question: Question<'a>, trace: Trace<'a>) -> Self {
-        Self { question, trace, asked: OnceCell::new() }
+        Self { question, trace, ..Self::default() }
     }
 
-    fn asked(&self) -> (&'a str, Option<Wanted<'a>>) {
-        *self.asked.get_or_init(|| (self.question.asked(), self.question.wanted()))
+    fn asked(&self) -> &'a str {
+        self.asked.get_or_init(|| self.question.asked())
+    }
+
+    fn wanted(&self) -> Option<Wanted<'a>> {
+        *self.wanted.get_or_init(|| self.question.wanted())
     }
 
     /// In German, French, Spanish and their like, "1.500" is mostly fifteen hundred, so it may be

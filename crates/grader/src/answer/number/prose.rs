@@ -61,7 +61,7 @@ pub(super) fn read<'a>(reader: &Numbers<'_>, text: &'a str) -> Located<'a, Quant
 
 /// In a reply with no working, the first of its opening sentences to give what is asked for.
 fn fitting<'a>(reader: &Numbers<'_>, text: &'a str) -> Option<Candidate<'a>> {
-    reader.asked().1.filter(|_| !layout::head(text, layout::MAX_SPAN).contains('='))?;
+    reader.wanted().filter(|_| !layout::head(text, layout::MAX_SPAN).contains('='))?;
     let opening = layout::sentences(text).take(2).take_while(|it| !layout::is_planning(it));
     opening.filter_map(|sentence| candidate(reader, text, sentence)).find(|it| it.pick.fits)
 }

@@ -131,7 +131,7 @@ pub(super) fn pick(
             continue;
         }
         let near = features::from_neighbours(tokens, at, numeral);
-        let own = features::with_question(near, reader, tokens, at);
+        let own = features::with_question(near, reader, tokens, at, count > 1 || !place.concluding);
         let role = match count {
             1 => None,
             3..=12 if is_count_of_the_rest(tokens, at) => Some(Feature::CountOfTheRest),
