@@ -206,11 +206,6 @@ impl Setting<'_> {
     fn is_echo(&self) -> bool {
         let reply = self.reply;
         let content = self.at.clone().filter(|at| !reply.is_in(*at, &GLUE));
-        if reply.repeats(&self.asked.sentence)
-            && self.sentence().all(|at| self.asked.all.has(reply.form(at)))
-        {
-            return true;
-        }
         let start = self.at.start;
         let ends_new_name = start > 0
             && reply.gap(start) == Gap::Space

@@ -191,13 +191,18 @@ impl<'a> Search<'_, 'a> {
         features: Features,
     ) -> Features {
         let is_in_focus = setting.at.clone().any(|at| focus.has(setting.reply.form(at)));
+        let question = self.asked.question;
+        let copies_prompt = self.statement.in_prose.is_some_and(|(reply, sentence)| {
+            question.0.contains(sentence) && layout::head(reply, REACH).contains(question.asked())
+        });
         let is_outranked = has_rival
             && !is_in_focus
             && !setting.is_apposed()
-            && (self.asked.question.0.is_empty() || setting.is_beside(focus));
+            && (question.0.is_empty() || setting.is_beside(focus));
         features
             .with(Feature::InStatement)
-            .with_if(is_in_focus && self.statement.is_key, Feature::Focus)
+            .with_if(is_in_focus && self.statement.is_key && !copies_prompt, Feature::Focus)
+            .with_if(copies_prompt, Feature::Echo)
             .with_if(is_outranked, Feature::Outranked)
     }
 

@@ -204,11 +204,6 @@ impl<'a> Words<'a> {
         self.form(at).starts_with(|c: char| c.is_ascii_digit())
     }
 
-    /// Whether all of `other` stands in it, word for word.
-    pub fn repeats(&self, other: &Self) -> bool {
-        other.len() > 0 && self.letters.contains(&other.letters)
-    }
-
     pub fn has(&self, form: &str) -> bool {
         (0..self.len()).any(|at| same(self.form(at), form))
     }
