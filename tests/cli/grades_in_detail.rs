@@ -132,7 +132,9 @@ fn fields_are_reported_one_by_one() {
 #[test]
 fn audit_lists_a_failed_reply_that_has_the_key() {
     let scratch = with_replies();
-    scratch.config("mine", "backend = 'recorded'\nanswers = ['replies.json']");
+    scratch
+        .write("pi-eval.toml", "")
+        .config("mine", "backend = 'recorded'\nanswers = ['replies.json']");
     let listed = &scratch.json("audit mine --suite suite.csv", 0)["failed_with_key"];
     assert_eq!(json!([listed[0]["id"], listed[1]]), json!(["river", null]));
 }

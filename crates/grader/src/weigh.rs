@@ -63,6 +63,7 @@ features! {
     Overruled = -6, "overruled by a later clause";
     InLongerName = -6, "part of another name";
     Echo = -6, "only repeated from the question";
+    Copied = -10, "in a copy of the prompt";
     Outranked = -3, "something else is asserted";
 }
 

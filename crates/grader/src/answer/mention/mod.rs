@@ -167,19 +167,29 @@ impl<'a> Search<'_, 'a> {
         let weighed = mentions.iter().map(|mention| {
             let at = mention.words.clone();
             let setting = Setting { reply: &reply, asked, mentions: &mentions, at: at.clone() };
-            let features = setting.objections().with_if(mention.is_loose, Feature::Loose);
+            let sentence = reply.written(setting.sentence());
+            let features = setting
+                .objections()
+                .with_if(mention.is_loose, Feature::Loose)
+                .with_if(self.is_copied(sentence), Feature::Copied);
             let features = match at.start < own.end && own.start < at.end {
                 true => self.inside(&setting, &focus, has_rival, features),
                 false => self.outside(&setting, own.clone(), has_rival, features),
             };
-            self.trace.candidate(
-                reply.written(at.clone()),
-                reply.written(setting.sentence()),
-                features,
-            );
+            self.trace.candidate(reply.written(at.clone()), sentence, features);
             Weighed { text: reply.written(at), features }
         });
         weighed.min_by_key(|it| -it.features.weight())
+    }
+
+    /// Whether a sentence is part of a copy of the prompt. A passage may be quoted as an answer.
+    fn is_copied(&self, sentence: &str) -> bool {
+        let question = self.asked.question;
+        self.statement.in_prose.is_some_and(|(reply, _)| {
+            sentence.contains(' ')
+                && question.0.contains(sentence)
+                && layout::head(reply, REACH).contains(question.asked())
+        })
     }
 
     /// Adds the features of a mention in the statement, which asserts `focus`.
@@ -192,17 +202,16 @@ impl<'a> Search<'_, 'a> {
     ) -> Features {
         let is_in_focus = setting.at.clone().any(|at| focus.has(setting.reply.form(at)));
         let question = self.asked.question;
-        let copies_prompt = self.statement.in_prose.is_some_and(|(reply, sentence)| {
-            question.0.contains(sentence) && layout::head(reply, REACH).contains(question.asked())
-        });
         let is_outranked = has_rival
             && !is_in_focus
             && !setting.is_apposed()
             && (question.0.is_empty() || setting.is_beside(focus));
         features
             .with(Feature::InStatement)
-            .with_if(is_in_focus && self.statement.is_key && !copies_prompt, Feature::Focus)
-            .with_if(copies_prompt, Feature::Echo)
+            .with_if(
+                is_in_focus && self.statement.is_key && !features.has(Feature::Copied),
+                Feature::Focus,
+            )
             .with_if(is_outranked, Feature::Outranked)
     }
 
