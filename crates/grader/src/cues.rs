@@ -6,7 +6,35 @@ use std::sync::OnceLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::lexicon;
+pub(crate) const FILES: &[&str] = &[
+    include_str!("../lexicon/en.txt"),
+    include_str!("../lexicon/ar.txt"),
+    include_str!("../lexicon/de.txt"),
+    include_str!("../lexicon/es.txt"),
+    include_str!("../lexicon/fr.txt"),
+    include_str!("../lexicon/hi.txt"),
+    include_str!("../lexicon/id.txt"),
+    include_str!("../lexicon/it.txt"),
+    include_str!("../lexicon/ja.txt"),
+    include_str!("../lexicon/ko.txt"),
+    include_str!("../lexicon/nl.txt"),
+    include_str!("../lexicon/pl.txt"),
+    include_str!("../lexicon/pt.txt"),
+    include_str!("../lexicon/ru.txt"),
+    include_str!("../lexicon/tr.txt"),
+    include_str!("../lexicon/vi.txt"),
+    include_str!("../lexicon/zh.txt"),
+];
+
+/// The phrases of a list in every language, with `|` between them.
+fn gather(list: &str) -> String {
+    let heading = ["[", list, "]"].concat();
+    let sections = FILES.iter().filter_map(|file| Some(file.split_once(&heading)?.1));
+    let lines = sections.flat_map(|section| {
+        section.lines().skip(1).map_while(|line| line.strip_prefix('|')?.strip_suffix('|'))
+    });
+    Vec::from_iter(lines).join("|").replace("\\n", "\n")
+}
 
 /// A list of the lexicon, read when it is first used. As a `str`, it has `|` between its phrases.
 pub(crate) struct Cues {
@@ -20,7 +48,7 @@ impl Deref for Cues {
     type Target = str;
 
     fn deref(&self) -> &str {
-        self.joined.get_or_init(|| lexicon::gather(self.name))
+        self.joined.get_or_init(|| gather(self.name))
     }
 }
 

@@ -3,36 +3,6 @@
 
 use crate::cues::Cues;
 
-const FILES: &[&str] = &[
-    include_str!("../lexicon/en.txt"),
-    include_str!("../lexicon/ar.txt"),
-    include_str!("../lexicon/de.txt"),
-    include_str!("../lexicon/es.txt"),
-    include_str!("../lexicon/fr.txt"),
-    include_str!("../lexicon/hi.txt"),
-    include_str!("../lexicon/id.txt"),
-    include_str!("../lexicon/it.txt"),
-    include_str!("../lexicon/ja.txt"),
-    include_str!("../lexicon/ko.txt"),
-    include_str!("../lexicon/nl.txt"),
-    include_str!("../lexicon/pl.txt"),
-    include_str!("../lexicon/pt.txt"),
-    include_str!("../lexicon/ru.txt"),
-    include_str!("../lexicon/tr.txt"),
-    include_str!("../lexicon/vi.txt"),
-    include_str!("../lexicon/zh.txt"),
-];
-
-/// The phrases of a list in every language, with `|` between them.
-pub(crate) fn gather(list: &str) -> String {
-    let heading = ["[", list, "]"].concat();
-    let sections = FILES.iter().filter_map(|file| Some(file.split_once(&heading)?.1));
-    let lines = sections.flat_map(|section| {
-        section.lines().skip(1).map_while(|line| line.strip_prefix('|')?.strip_suffix('|'))
-    });
-    Vec::from_iter(lines).join("|").replace("\\n", "\n")
-}
-
 macro_rules! lists {
     ($($name:ident)*) => {
         $(pub(crate) static $name: Cues = Cues::new(stringify!($name));)*
@@ -62,12 +32,13 @@ lists! {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::cues::FILES;
 
     #[test]
     fn every_list_has_phrases_and_every_phrase_is_in_a_list() {
         let mut gathered = 0;
         for name in NAMES {
-            let phrases = gather(name);
+            let phrases = Cues::new(name);
             assert!(phrases.split('|').all(|phrase| !phrase.is_empty()), "{name}");
             gathered += phrases.split('|').count();
         }

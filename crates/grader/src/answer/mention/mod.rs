@@ -186,7 +186,7 @@ impl<'a> Search<'_, 'a> {
     fn is_copied(&self, sentence: &str) -> bool {
         let question = self.asked.question;
         self.statement.in_prose.is_some_and(|(reply, _)| {
-            sentence.contains(' ')
+            sentence.split(' ').nth(4).is_some()
                 && question.0.contains(sentence)
                 && layout::head(reply, REACH).contains(question.asked())
         })
