@@ -2,7 +2,7 @@
 
 cargo build --release && python3 bench/hooks.py [BINARY]
 
-Exits 1 if a call costs more than three times the baseline.
+Exits 1 if a call takes more than 5 ms.
 """
 
 import json
@@ -17,7 +17,7 @@ from time import perf_counter
 
 from measure import PI_EVAL
 
-LIMIT = 3.0
+LIMIT_SECONDS = 0.005
 RUNS = 1000
 GATES = '[gate]\ngit = true\n\n[gate.roles]\njudge = ["claude-opus-*"]\n'
 
@@ -69,8 +69,8 @@ def main() -> None:
         fastest, fastest_baseline = (min(times) for times in zip(*pairs, strict=True))
         medians = f"{ours * 1000:.2f} ms, {ours / baseline:.2f}x /bin/true ({baseline * 1000:.2f} ms)"
         print(f"{name:22} {medians}; fastest runs {fastest / fastest_baseline:.2f}x")
-        worst = max(worst, ours / baseline)
-    sys.exit(worst > LIMIT)
+        worst = max(worst, ours)
+    sys.exit(worst > LIMIT_SECONDS)
 
 
 if __name__ == "__main__":

@@ -149,3 +149,14 @@ fn keys_for_partial_credit_are_read_from_tables_and_lists() {
         assert_eq!(scratch.run(&line).json()["results"][0]["score"], score, "{grader}");
     }
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_program_runs_in_a_folder_that_is_reached_through_another() {
+    let scratch = Scratch::new();
+    let task = json!({"id": "a", "prompt": "Say it.", "grader": "command", "command": ["true"]});
+    scratch
+        .write("suites/suite.jsonl", &task.to_string())
+        .write("other/replies.json", r#"{"a": "It."}"#);
+    scratch.run("grade other/../suites/suite.jsonl --answers other/replies.json").exits(0);
+}

@@ -88,7 +88,10 @@ fn printed_score(output: &str) -> Option<Value> {
 fn run(program: &Program, text: &str, expected: Option<&str>, dir: &Path) -> io::Result<Ran> {
     let sandbox = Sandbox::find().map_err(io::Error::other)?;
     let (private, scratch) = (PrivateFolder::with(&[])?, PrivateFolder::with(&[])?);
-    let (dir, code) = (std::path::absolute(dir)?, private.path().join("code"));
+    // The folder that a `..` steps out of is not in the sandbox.
+    let steps_out = dir.components().any(|part| part == std::path::Component::ParentDir);
+    let dir = if steps_out { dir.canonicalize()? } else { std::path::absolute(dir)? };
+    let code = private.path().join("code");
     fs::write(&code, &*code_in(text))?;
     let view = view(program, &dir, sandbox.moves_folders().then_some(scratch.path()))?;
     let mut command = std::process::Command::new(&program.name);
