@@ -60,9 +60,10 @@ features! {
     Listed = -10, "one of several that are listed";
     Supposed = -10, "supposed, or put down to others";
     Compared = -6, "what the answer is set against";
-    Overruled = -6, "overruled by a later clause";
+    Overruled = -8, "overruled by another clause";
     InLongerName = -6, "part of another name";
     Echo = -6, "only repeated from the question";
+    Owner = -6, "only says whose someone else is";
     Copied = -10, "in a copy of the prompt";
     Outranked = -3, "something else is asserted";
 }

@@ -39,7 +39,8 @@ impl Setting<'_> {
             .with_if(!peers.has_or && self.is_listed(&peers), Feature::Listed)
             .with_if(self.is_supposed(), Feature::Supposed)
             .with_if(self.is_compared(), Feature::Compared)
-            .with_if(self.is_overruled(), Feature::Overruled)
+            .with_if(self.is_overruled() || self.is_afterthought(), Feature::Overruled)
+            .with_if(self.is_owner(), Feature::Owner)
             .with_if(self.is_in_longer_name(), Feature::InLongerName)
             .with_if(self.is_echo(), Feature::Echo)
     }
@@ -159,17 +160,49 @@ impl Setting<'_> {
         let turn = rest.clone().find(|at| is_granted || reply.is_in(*at, &CONTRASTS));
         turn.is_some_and(|turn| {
             let later = turn..sentence.end;
+            let is_rival = |at: usize| {
+                self.is_news(at) && reply.is_capital(at) == reply.is_capital(self.at.start)
+            };
+            // ", but it is Toronto", unlike ", but it is in Ontario".
+            let replaces = |at: usize| {
+                let follows_it = reply.form(at - 1) == "its"
+                    || matches!(reply.form(at - 1), "is" | "was")
+                        && reply.form(at.saturating_sub(2)) == "it";
+                follows_it && reply.is_name(at) && is_rival(at)
+            };
             let answers = self.asked.all.len() == 0
+                || later.clone().any(replaces)
                 || later
                     .clone()
                     .any(|at| matches!(reply.form(at), "answer" | "actually" | "really"))
                 || self.asked.overlap(reply, later.clone())
                     > self.asked.overlap(reply, sentence.start..turn);
-            let is_rival = |at: usize| {
-                self.is_news(at) && reply.is_capital(at) == reply.is_capital(self.at.start)
-            };
             answers && later.clone().any(is_rival) && !later.clone().any(|at| self.is_key(at))
         })
+    }
+
+    /// Whether the clause before a semicolon takes up the question, and names something else.
+    fn is_afterthought(&self) -> bool {
+        let (reply, clause) = (self.reply, self.clause());
+        let earlier = self.sentence().start..clause.start;
+        let has_semicolon =
+            || layout::after(reply.text, reply.written(earlier.clone())).starts_with(';');
+        !earlier.is_empty()
+            && has_semicolon()
+            && self.asked.overlap(reply, earlier.clone()) > self.asked.overlap(reply, clause)
+            && !earlier.clone().any(|at| reply.is_in(at, &DENYING) || self.is_key(at))
+            && earlier
+                .clone()
+                .any(|at| reply.is_name(at) && self.is_news(at) && reply.is_capital(self.at.start))
+    }
+
+    /// "Einstein's rival Bohr", when the question asks who.
+    fn is_owner(&self) -> bool {
+        let last = self.reply.written(self.at.end - 1..self.at.end);
+        (last.ends_with("'s") || last.ends_with("’s"))
+            && self.asked.sentence.has("who")
+            && !self.reply.is_capital(self.at.end)
+            && self.sentence().any(|at| self.reply.is_name(at) && self.is_news(at))
     }
 
     /// "New York" for York, "Paris Hilton" for Paris, and "carbon monoxide" for carbon.
