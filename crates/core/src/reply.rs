@@ -147,7 +147,9 @@ fn split_inline_thought(text: &str) -> (Option<&str>, &str) {
                 Some((thought, rest))
                     if !thought.ends_with(['`', '"', '\'']) && !thought.contains("<think>") =>
                 {
-                    (Some(thought), &rest["</think>".len()..])
+                    // With nothing after the tag, what stands before it is all that the model said.
+                    let said = Some(&rest["</think>".len()..]).filter(|it| !it.trim().is_empty());
+                    (Some(thought), said.unwrap_or(thought))
                 }
                 _ => (None, text),
             }
@@ -164,7 +166,9 @@ mod tests {
         for text in ["", " \n", "<think>6 * 7</think>\n", "<think>never closed"] {
             assert_eq!(Reply::text(text).settled().outcome, Outcome::Empty, "{text:?}");
         }
-        assert_eq!(Reply::text("<think>6 * 7</think>42").settled().outcome, Outcome::Answered);
+        for text in ["<think>6 * 7</think>42", "It is 42.\n</think>"] {
+            assert_eq!(Reply::text(text).settled().outcome, Outcome::Answered, "{text:?}");
+        }
     }
 
     #[test]
