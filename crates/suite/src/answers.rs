@@ -133,10 +133,8 @@ impl Answers {
 
     fn add(&mut self, contents: Contents, file: &str) -> Vec<Diagnostic> {
         let file = contents.label(file);
-        let Contents { mut nodes, mut faults, layout, .. } = contents;
-        if let [Node { data: Data::List(items), .. }] = &mut nodes[..] {
-            nodes = std::mem::take(items);
-        }
+        let Contents { nodes, mut faults, layout, .. } = contents;
+        let nodes = unlisted(nodes);
         let reply_keys =
             REPLY_KEYS.iter().find(|tier| nodes.iter().any(|node| !under(node, tier).is_empty()));
         let has_calls = nodes.iter().any(|node| !under(node, &["tool_calls"]).is_empty());
@@ -202,6 +200,14 @@ impl Answers {
         self.replies += usize::from(answer.is_some());
         slot.insert(answer);
         Ok(())
+    }
+}
+
+/// The records of a file, whether or not one list holds them all.
+pub(crate) fn unlisted(mut nodes: Vec<Node<'_>>) -> Vec<Node<'_>> {
+    match &mut nodes[..] {
+        [Node { data: Data::List(items), .. }] => std::mem::take(items),
+        _ => nodes,
     }
 }
 

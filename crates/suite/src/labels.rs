@@ -1,18 +1,17 @@
 //! A person's own marks of right and wrong, for some replies.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use indexmap::IndexMap;
 use pi_eval_core::file::read_bytes;
 use pi_eval_core::text::excerpt;
 use pi_eval_core::{Diagnostic, LoadError};
 
 use crate::Suite;
-use crate::answers::{ID_KEYS, under};
+use crate::answers::{ID_KEYS, under, unlisted};
 use crate::format::table::Headings;
 use crate::format::{Contents, Format, Layout};
-use crate::node::{Data, Node};
+use crate::node::Node;
 
 /// In order of precedence: beside a `correct`, a `label` may be the key.
 const MARK_KEYS: &[&str] = &[
@@ -35,7 +34,7 @@ const SHAPES: &str = "write {\"task-id\": true, ...}, or rows with an `id` and a
 
 /// Whether the reply to a task is right, by task id. A task with an empty mark has none.
 #[derive(Clone, Debug, Default)]
-pub struct Labels(IndexMap<String, bool>);
+pub struct Labels(HashMap<String, bool>);
 
 impl Labels {
     /// Reads an object of ids and marks, or rows with an id and a mark, in any format that a suite
@@ -71,10 +70,8 @@ impl Labels {
         contents: Contents,
         tasks: &HashSet<&str>,
     ) -> impl Iterator<Item = Diagnostic> + use<> {
-        let Contents { mut nodes, mut faults, layout, .. } = contents;
-        if let [Node { data: Data::List(items), .. }] = &mut nodes[..] {
-            nodes = std::mem::take(items);
-        }
+        let Contents { nodes, mut faults, layout, .. } = contents;
+        let nodes = unlisted(nodes);
         let column =
             MARK_KEYS.iter().find(|key| nodes.iter().any(|node| !under(node, &[key]).is_empty()));
         for node in &nodes {

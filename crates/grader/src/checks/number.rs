@@ -103,10 +103,9 @@ impl Number {
     /// Whether the answer is the key, in the unit or the scale that the question asks for.
     fn accepts_as_asked(&self, found: &Quantity, question: Question<'_>) -> bool {
         let as_written = self.accepts(found);
-        let is_plain = found.unit.is_none_or(|unit| unit == Unit::ONE)
-            && !found.is_percent()
-            && !self.is_percent;
-        let asked = (!as_written || !is_plain).then(|| question.unit()).flatten();
+        // The question is read only where it can change the grade.
+        let has_unit = found.unit.is_some_and(|unit| unit != Unit::ONE || !as_written);
+        let asked = (self.is_percent || has_unit).then(|| question.unit()).flatten();
         let (Some(asked), Ok(value)) = (asked, &found.value) else { return as_written };
         if asked == Unit::PERCENT && self.is_percent {
             return self.admits(value);

@@ -6,7 +6,7 @@ use super::{Check, Reply, Scope, fold, judge, rejected};
 use crate::answer::mention::{self, Statement};
 use crate::answer::number::{Numbers, Quantity};
 use crate::answer::text::{Phrase, Phrases};
-use crate::answer::{Found, Reader, Reading};
+use crate::answer::{Reader, Reading};
 use crate::lexicon::ASKS_A_COUNT;
 use crate::response::Examples;
 use crate::spec::{Spec, SpecError};
@@ -141,12 +141,12 @@ impl Check for Text {
         if passed || literal.is_some() {
             return Ok(self.compared(passed, whole));
         }
-        let Some(Found { reading, place, passage }) = answer::find(&Phrases, whole, reply.trace)
-        else {
-            return Ok(Grade::unanswered("no answer found"));
-        };
-        let in_prose = (place == Place::Prose).then_some((whole, passage));
-        Ok(judge(Some(reading), |phrase| self.grade_statement(&phrase, in_prose, reply)))
+        let found = answer::find(&Phrases, whole, reply.trace);
+        let in_prose =
+            found.as_ref().filter(|it| it.place == Place::Prose).map(|it| (whole, it.passage));
+        Ok(judge(found.map(|it| it.reading), |phrase| {
+            self.grade_statement(&phrase, in_prose, reply)
+        }))
     }
 
     fn reads_question(&self) -> bool {

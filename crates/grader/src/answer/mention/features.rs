@@ -20,6 +20,9 @@ pub(super) struct Setting<'a> {
     /// Every mention of any key, this one among them.
     pub mentions: &'a [Mention],
     pub at: Range<usize>,
+    /// The words of the sentence in which it stands.
+    pub sentence: Range<usize>,
+    clause: Range<usize>,
 }
 
 /// The other items of a list in which a mention stands.
@@ -30,7 +33,22 @@ struct Peers {
     has_and: bool,
 }
 
-impl Setting<'_> {
+impl<'a> Setting<'a> {
+    pub fn new(
+        reply: &'a Words<'a>,
+        asked: &'a Asked<'a>,
+        mentions: &'a [Mention],
+        at: Range<usize>,
+    ) -> Self {
+        let stretch = |starts: &dyn Fn(usize) -> bool| {
+            let start = (0..=at.start).rfind(|at| starts(*at)).unwrap_or(0);
+            start..(at.end..reply.len()).find(|at| starts(*at)).unwrap_or(reply.len())
+        };
+        let sentence = stretch(&|at| reply.gap(at) == Gap::Sentence);
+        let clause = stretch(&|at| reply.gap(at) >= Gap::Comma || reply.is_in(at, &CONTRASTS));
+        Self { reply, asked, mentions, at, sentence, clause }
+    }
+
     pub fn objections(&self) -> Features {
         let peers = self.peers();
         Features::default()
@@ -45,20 +63,6 @@ impl Setting<'_> {
             .with_if(self.is_echo(), Feature::Echo)
     }
 
-    /// The words of the sentence in which it stands.
-    pub fn sentence(&self) -> Range<usize> {
-        self.stretch(|at| self.reply.gap(at) == Gap::Sentence)
-    }
-
-    fn clause(&self) -> Range<usize> {
-        self.stretch(|at| self.reply.gap(at) >= Gap::Comma || self.reply.is_in(at, &CONTRASTS))
-    }
-
-    fn stretch(&self, starts: impl Fn(usize) -> bool) -> Range<usize> {
-        let start = (0..=self.at.start).rfind(|at| starts(*at)).unwrap_or(0);
-        start..(self.at.end..self.reply.len()).find(|at| starts(*at)).unwrap_or(self.reply.len())
-    }
-
     /// The text from the word `from` up to the mention, less an article.
     fn lead(&self, from: usize) -> &str {
         let end = (from..self.at.start).rfind(|at| !self.reply.is_in(*at, &GLUE));
@@ -66,21 +70,21 @@ impl Setting<'_> {
     }
 
     fn follows(&self, cues: &Cues) -> bool {
-        let lead = self.lead(self.clause().start);
+        let lead = self.lead(self.clause.start);
         cues.find_all(lead)
             .any(|cue| cue.end == lead.len() && !self.asked.question.0.contains(&lead[cue]))
     }
 
     /// Whether it is another name for what stands before it, or the region in which that lies.
     pub fn is_apposed(&self) -> bool {
-        let clause = self.clause();
+        let clause = self.clause.clone();
         let fills_clause = self.lead(clause.start).is_empty() && clause.end <= self.at.end + 1;
         fills_clause || self.follows(&ALIASING)
     }
 
     /// Whether it only comes in a later clause than `rival`, and not one that overrules it.
     pub fn is_beside(&self, rival: &Words<'_>) -> bool {
-        let (reply, sentence) = (self.reply, self.sentence());
+        let (reply, sentence) = (self.reply, self.sentence.clone());
         let is_rival = |at: &usize| self.is_news(*at) && rival.has(reply.form(*at));
         let Some(last) = (sentence.start..self.at.start).rfind(is_rival) else { return false };
         let mut between = last + 1..self.at.start;
@@ -100,7 +104,7 @@ impl Setting<'_> {
     }
 
     fn is_denied(&self) -> bool {
-        let (reply, clause) = (self.reply, self.clause());
+        let (reply, clause) = (self.reply, self.clause.clone());
         // A denial in the question, or in an earlier part of the clause, is about something else.
         let reach = if self.asked.is_negative() { 1 } else { 6 };
         let before = (clause.start..self.at.start)
@@ -140,8 +144,8 @@ impl Setting<'_> {
         let is_new = |cues: &Cues, lead: &str| {
             cues.find_all(lead).any(|cue| !self.asked.question.0.contains(&lead[cue]))
         };
-        let lead = self.lead(self.clause().start);
-        let sentence = self.sentence();
+        let lead = self.lead(self.clause.start);
+        let sentence = self.sentence.clone();
         let only_asks =
             matches!(self.reply.form(sentence.start), "is" | "was" | "are" | "were" | "could")
                 && layout::after(self.reply.text, self.reply.written(sentence)).starts_with('?');
@@ -149,12 +153,12 @@ impl Setting<'_> {
     }
 
     fn is_compared(&self) -> bool {
-        self.follows(&RELATIONS) && !self.lead(self.clause().start).ends_with("none other than")
+        self.follows(&RELATIONS) && !self.lead(self.clause.start).ends_with("none other than")
     }
 
     /// Whether its clause is only granted, and another one answers.
     fn is_overruled(&self) -> bool {
-        let (reply, sentence, clause) = (self.reply, self.sentence(), self.clause());
+        let (reply, sentence, clause) = (self.reply, self.sentence.clone(), self.clause.clone());
         let rest = clause.end..sentence.end;
         let is_granted = matches!(reply.form(clause.start), "although" | "though" | "while");
         let turn = rest.clone().find(|at| is_granted || reply.is_in(*at, &CONTRASTS));
@@ -183,8 +187,8 @@ impl Setting<'_> {
 
     /// Whether the clause before a semicolon takes up the question, and names something else.
     fn is_afterthought(&self) -> bool {
-        let (reply, clause) = (self.reply, self.clause());
-        let earlier = self.sentence().start..clause.start;
+        let (reply, clause) = (self.reply, self.clause.clone());
+        let earlier = self.sentence.start..clause.start;
         let has_semicolon =
             || layout::after(reply.text, reply.written(earlier.clone())).starts_with(';');
         !earlier.is_empty()
@@ -202,7 +206,7 @@ impl Setting<'_> {
         (last.ends_with("'s") || last.ends_with("’s"))
             && self.asked.sentence.has("who")
             && !self.reply.is_capital(self.at.end)
-            && self.sentence().any(|at| self.reply.is_name(at) && self.is_news(at))
+            && self.sentence.clone().any(|at| self.reply.is_name(at) && self.is_news(at))
     }
 
     /// "New York" for York, "Paris Hilton" for Paris, and "carbon monoxide" for carbon.
@@ -253,7 +257,7 @@ impl Setting<'_> {
         let is_option =
             |at: usize| options.iter().any(|option| super::words::same(option, reply.form(at)));
         !self.at.clone().any(is_option)
-            || self.sentence().any(|at| is_option(at) && !self.is_key(at))
+            || self.sentence.clone().any(|at| is_option(at) && !self.is_key(at))
     }
 
     /// Whether a word is written as the mention is: with a capital, without, or in digits.
@@ -265,8 +269,8 @@ impl Setting<'_> {
             && reply.is_number(at) == reply.is_number(own)
             && (reply.is_capital(at) == reply.is_capital(own)
                 || is_unclear
-                    && !reply.is_capital(self.at.end - 1).min(self.at.len() > 1)
-                    && self.sentence().len() < 8)
+                    && !(self.at.len() > 1 && reply.is_capital(self.at.end - 1))
+                    && self.sentence.len() < 8)
     }
 
     fn is_joint(&self, at: usize) -> bool {
@@ -282,13 +286,13 @@ impl Setting<'_> {
         // "Sodium chloride, or table salt" gives a second name.
         let is_naming = ["called", "known as", "termed"]
             .iter()
-            .any(|verb| self.lead(self.clause().start).ends_with(verb));
+            .any(|verb| self.lead(self.clause.start).ends_with(verb));
         let is_gloss = offers == 1
             && has("or")
             && (is_naming || gaps().any(|gap| gap >= Gap::Comma))
             && peers.rivals == 0
             && !reply.is_capital(joint.end)
-            && !self.sentence().any(|at| reply.form(at) == "either");
+            && !self.sentence.clone().any(|at| reply.form(at) == "either");
         let has_or = offers > 0 && !is_gloss || gaps().any(|gap| gap == Gap::Slash);
         let is_comma = gaps().any(|gap| gap == Gap::Comma) && joint.is_empty();
         let is_link = !gaps().any(|gap| gap == Gap::Sentence) && (has_or || has("and") || is_comma);
@@ -316,9 +320,7 @@ impl Setting<'_> {
             else {
                 break;
             };
-            peers.rivals += usize::from(
-                (next..last).all(|at| !self.is_key(at)) && (next..last).any(|at| self.is_rival(at)),
-            );
+            peers.rivals += usize::from(self.is_rival(next..last));
             end = last;
         }
         let mut start = self.at.start;
@@ -330,17 +332,14 @@ impl Setting<'_> {
             let Some(first) = first.filter(|_| self.links(last + 1..start, &mut peers)) else {
                 break;
             };
-            peers.rivals += usize::from(
-                (first..=last).all(|at| !self.is_key(at))
-                    && (first..=last).any(|at| self.is_rival(at)),
-            );
+            peers.rivals += usize::from(self.is_rival(first..last + 1));
             start = first;
         }
         // "In Esher, Surrey, England" is one place.
         let is_address = start > 0
             && matches!(reply.form(start - 1), "in" | "at" | "from" | "near" | "of")
             || self.asked.question.asks(&ASKS_A_PLACE)
-                && self.lead(self.sentence().start).is_empty()
+                && self.lead(self.sentence.start).is_empty()
                 && self.asked.sentence.has("where");
         if is_address && !peers.has_and && !peers.has_or {
             peers.rivals = 0;
@@ -348,12 +347,15 @@ impl Setting<'_> {
         peers
     }
 
-    fn is_rival(&self, at: usize) -> bool {
-        self.is_news(at) || self.asked.options().iter().any(|option| *option == self.reply.form(at))
+    /// Whether an item of a list is another answer, and no form of the key.
+    fn is_rival(&self, mut item: Range<usize>) -> bool {
+        let is_option =
+            |at| self.asked.options().iter().any(|option| *option == self.reply.form(at));
+        item.clone().all(|at| !self.is_key(at)) && item.any(|at| self.is_news(at) || is_option(at))
     }
 
     fn is_listed(&self, peers: &Peers) -> bool {
-        let (reply, sentence) = (self.reply, self.sentence());
+        let (reply, sentence) = (self.reply, self.sentence.clone());
         let line = |at: usize| {
             let before = &reply.text[..reply.words.get(at)?.span.start];
             layout::list_item(reply.text[before.rfind('\n').map_or(0, |at| at + 1)..].trim_start())

@@ -166,8 +166,8 @@ impl<'a> Search<'_, 'a> {
             && (0..focus.len()).filter(is_news).count() * 2 > focus.len();
         let weighed = mentions.iter().map(|mention| {
             let at = mention.words.clone();
-            let setting = Setting { reply: &reply, asked, mentions: &mentions, at: at.clone() };
-            let sentence = reply.written(setting.sentence());
+            let setting = Setting::new(&reply, asked, &mentions, at.clone());
+            let sentence = reply.written(setting.sentence.clone());
             let features = setting
                 .objections()
                 .with_if(mention.is_loose, Feature::Loose)
@@ -224,7 +224,7 @@ impl<'a> Search<'_, 'a> {
         features: Features,
     ) -> Features {
         let (reply, asked, start, sentence) =
-            (setting.reply, self.asked, setting.at.start, setting.sentence());
+            (setting.reply, self.asked, setting.at.start, setting.sentence.clone());
         let is_later = start >= own.end;
         // Only another name is a rival to a name.
         let is_name = reply.is_name(start) && reply.gap(start) != Gap::Sentence;
@@ -265,7 +265,7 @@ pub(crate) fn says_only(keys: &[String], said: &str, question: Question<'_>) -> 
 pub(crate) fn occurs(keys: &[String], text: &str) -> bool {
     let asked = Asked::new(Question::default());
     let keys = read(keys, &asked);
-    [layout::head(text, layout::MAX_SPAN), layout::tail(text, layout::MAX_SPAN)]
-        .into_iter()
-        .any(|part| !mentions(&keys, &Words::of(part), &asked).is_empty())
+    let is_in = |part| !mentions(&keys, &Words::of(part), &asked).is_empty();
+    is_in(layout::head(text, layout::MAX_SPAN))
+        || text.len() > layout::MAX_SPAN && is_in(layout::tail(text, layout::MAX_SPAN))
 }
