@@ -7,6 +7,7 @@ mod error;
 pub mod evidence;
 pub mod file;
 pub mod grade;
+mod image;
 mod message;
 mod outcome;
 mod reply;
@@ -16,17 +17,20 @@ pub mod stored;
 mod template;
 pub mod text;
 mod thinking;
+mod transcript;
 mod usage;
 
 pub use diagnostic::{Diagnostic, LoadError, Severity};
 pub use error::{Error, Refusal};
 pub use grade::{Grade, GraderError};
+pub use image::Image;
 pub use message::{Message, Role, Tool, ToolCall};
 pub use outcome::Outcome;
 pub use reply::{FirstGrade, Reply, Work};
 pub use status::Status;
 pub use template::{Placeholder, Template};
 pub use thinking::Thinking;
+pub use transcript::{Passage, ToolResult, ToolUse, Turn};
 pub use usage::{Spend, Tab, Usage};
 
 /// A regular expression that is part of the program. It is compiled on first use.

@@ -3,7 +3,7 @@
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
-use crate::{Outcome, Tab, Thinking, ToolCall, Usage};
+use crate::{Outcome, Passage, Tab, Thinking, ToolCall, Turn, Usage};
 
 /// One reply, with the evidence of how it was made. `None` always means "not reported".
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -22,6 +22,15 @@ pub struct Reply {
     /// The tools that it called; `None` where the back end cannot show them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool_calls: Option<Vec<ToolCall>>,
+    /// All that followed the prompt, the last turn included. Empty if that was one plain reply.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub turns: Vec<Turn>,
+    /// Whether it was still calling tools after `max_turns`, which fails the task.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub out_of_turns: bool,
+    /// What an application retrieved, best first; `None` where it does not say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passages: Option<Vec<Passage>>,
     /// The provider's own word for why the reply ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stop_reason: Option<String>,
@@ -110,7 +119,8 @@ impl Reply {
         let counted = self.usage.and_then(|usage| usage.reasoning).map(|tokens| tokens > 0);
         let inline = thought.map(|thought| !thought.trim().is_empty());
         self.reasoned = self.reasoned.max(counted).max(inline);
-        let called_tools = self.tool_calls.as_ref().is_some_and(|calls| !calls.is_empty());
+        let called_tools =
+            self.out_of_turns || self.tool_calls.as_ref().is_some_and(|calls| !calls.is_empty());
         if self.outcome == Outcome::Answered && said.trim().is_empty() && !called_tools {
             self.outcome = Outcome::Empty;
         }

@@ -49,7 +49,8 @@ pub struct Program {
 }
 
 impl Program {
-    pub(crate) fn new(spec: &Spec, default_seconds: f64) -> Result<Self, SpecError> {
+    /// Reads those fields.
+    pub fn new(spec: &Spec, default_seconds: f64) -> Result<Self, SpecError> {
         let words = match spec.list("command") {
             [line] => shlex::split(line).ok_or_else(|| {
                 SpecError::new(

@@ -6,9 +6,9 @@ use std::sync::{Mutex, PoisonError};
 
 use pi_eval_core::evidence::Resolved;
 use pi_eval_core::secrets::{self, Scope};
-use pi_eval_core::{FirstGrade, Outcome, Reply, ToolCall};
+use pi_eval_core::{FirstGrade, Outcome, Reply, ToolCall, Turn};
 use pi_eval_grader::{Grade, Grader, GraderError, Response};
-use pi_eval_suite::Task;
+use pi_eval_suite::{Action, Task};
 use serde_json::{Value, json};
 
 /// Settings that are prose for the model, where "password: swordfish" may be the point of a task.
@@ -48,6 +48,8 @@ impl<'a> Concealer<'a> {
                 task.system,
                 task.messages,
                 task.tools,
+                task.followups,
+                Vec::from_iter(task.actions.values().filter_map(Action::text)),
                 task.grader.spec(),
                 task.meta,
                 examples
@@ -62,6 +64,9 @@ impl<'a> Concealer<'a> {
 /// The grade of this reply as it arrived. If that can no longer be had, it is an error, and so
 /// never a wrong answer.
 pub fn grade_as_it_arrived(reply: &Reply, grader: &Grader) -> Result<Grade, GraderError> {
+    if reply.out_of_turns {
+        return Ok(Grade::unanswered("still calling tools after `max_turns`"));
+    }
     let (tool_calls, filtered) = (reply.tool_calls.as_deref(), reply.outcome == Outcome::Filtered);
     let now = grader.grade(&Response { text: &reply.text, tool_calls, filtered });
     if let Some(work) = &reply.work {
@@ -91,6 +96,7 @@ pub fn grade_as_it_arrived(reply: &Reply, grader: &Grader) -> Result<Grade, Grad
 /// Takes out every credential. If any was in what graders read, it returns the reply as it was.
 pub(crate) fn conceal(reply: &mut Reply, is_public: &dyn Fn(&str) -> bool) -> Option<Reply> {
     conceal_labels(reply);
+    reply.turns.iter_mut().for_each(|turn| clear_turn(turn, is_public));
     if let Some(work) = &mut reply.work {
         // A diff was redacted as it was made, in a way that lets it still apply.
         clear(&mut work.said, Scope::Reply, is_public);
@@ -148,6 +154,21 @@ fn clear_call(call: &mut ToolCall, is_public: &dyn Fn(&str) -> bool) {
     clear_value(&mut call.arguments, is_public);
     for text in call.error.iter_mut().chain([&mut call.name]) {
         clear(text, Scope::Reply, is_public);
+    }
+}
+
+fn clear_turn(turn: &mut Turn, is_public: &dyn Fn(&str) -> bool) {
+    let clear = |text| clear(text, Scope::Reply, is_public);
+    match turn {
+        Turn::Assistant { text, calls, .. } => {
+            clear(text);
+            for call in calls {
+                clear_value(&mut call.arguments, is_public);
+                [&mut call.id, &mut call.name].into_iter().for_each(clear);
+            }
+        }
+        Turn::Tool(it) => [&mut it.id, &mut it.name, &mut it.text].into_iter().for_each(clear),
+        Turn::User { text } => clear(text),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Makes a [`Task`] from keys and values, and reports all that is wrong with them.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -7,7 +8,9 @@ use pi_eval_core::{Diagnostic, Message, Role, Tool};
 use pi_eval_grader::{FieldKind, Grader, Spec, SpecError};
 use serde_json::{Map, Value};
 
+use crate::action::Action;
 use crate::answers::Answer;
+use crate::images::Picture;
 use crate::keys::{self, ORIGINAL_KEYS, TABLE_KEYS};
 use crate::node::{Data, Entry, Node, distinct_keys, value_of};
 use crate::programs::in_sandbox;
@@ -38,7 +41,11 @@ struct Draft {
     system: Option<String>,
     opening: Option<String>,
     messages: Vec<Message>,
+    images: Vec<String>,
     tools: Vec<Tool>,
+    actions: BTreeMap<String, Action>,
+    followups: Vec<String>,
+    max_turns: Option<u32>,
     spec: Spec,
     category: Option<String>,
     cluster: Option<String>,
@@ -118,7 +125,10 @@ impl Draft {
             "prompt" => self.prompt = text()?,
             "system" => self.system = text()?,
             "messages" => (self.opening, self.messages) = conversation::messages(value)?,
-            "tools" => self.tools = conversation::tools(value)?,
+            "images" => self.images = conversation::texts(value, key)?,
+            "tools" => (self.tools, self.actions) = conversation::tools(value)?,
+            "followups" => self.followups = conversation::texts(value, key)?,
+            "max_turns" => self.max_turns = Some(conversation::max_turns(value)?),
             "category" => self.category = label()?,
             "cluster" => self.cluster = label()?,
             "must_pass" => self.must_pass = value.flag(key)?,
@@ -156,18 +166,23 @@ impl Draft {
         let grader = self.grader(context, line_of);
         let grader = match (conversation, grader) {
             (Ok(()), Ok(grader)) => {
-                let prompt = self.messages.last().map_or("", |message| &message.content);
-                in_sandbox(grader, context.dir).with_question(prompt)
+                let asked = self.followups.last().or(self.messages.last().map(|it| &it.content));
+                in_sandbox(grader, context.dir).with_question(asked.map_or("", String::as_str))
             }
             (conversation, grader) => {
                 return Err(conversation.err().into_iter().chain(grader.err()).collect());
             }
         };
+        let images = self.pictures(context, line_of("images"))?;
+        self.actions.values_mut().for_each(|action| action.place(context.dir));
         let Draft {
             id,
             system,
             messages,
             tools,
+            actions,
+            followups,
+            max_turns,
             category,
             cluster,
             must_pass,
@@ -182,7 +197,11 @@ impl Draft {
             id,
             system,
             messages,
+            images,
             tools,
+            actions,
+            followups,
+            max_turns,
             grader,
             category,
             cluster,
@@ -198,6 +217,22 @@ impl Draft {
             task.id = id_from_prompt(&task);
         }
         Ok(Built { task, id_is_made })
+    }
+
+    fn pictures(
+        &self,
+        context: &Context,
+        line: Option<usize>,
+    ) -> Result<Vec<Picture>, Vec<Diagnostic>> {
+        let dir = context.trees.map(|_| context.dir);
+        let (mut pictures, mut faults) = (Vec::new(), Vec::new());
+        for written in &self.images {
+            match Picture::new(written, dir) {
+                Ok(picture) => pictures.push(picture),
+                Err(fault) => faults.push(line.into_iter().fold(fault, Diagnostic::at)),
+            }
+        }
+        if faults.is_empty() { Ok(pictures) } else { Err(faults) }
     }
 
     fn grader(

@@ -1,9 +1,13 @@
-//! Reads a task's `messages` and `tools`.
+//! Reads a task's `messages`, `tools`, `followups` and `max_turns`.
+
+use std::collections::BTreeMap;
 
 use pi_eval_core::text::excerpt;
 use pi_eval_core::{Diagnostic, Message, Role, Tool};
 
+use crate::action::Action;
 use crate::keys::not_among;
+use crate::limits::MAX_TURNS;
 use crate::node::Node;
 
 /// The system prompt, if the list opens with one, and the turns.
@@ -32,12 +36,46 @@ fn content(node: &Node) -> Result<String, Diagnostic> {
     Ok(parts.collect::<Result<Vec<_>, _>>()?.join("\n"))
 }
 
-pub(crate) fn tools(list: &Node) -> Result<Vec<Tool>, Diagnostic> {
-    list.items().iter().map(|item| tool(item.get("function").unwrap_or(item))).collect()
+/// Texts, of which blank ones are left out, as a table has them in rows with fewer.
+pub(crate) fn texts(list: &Node, key: &str) -> Result<Vec<String>, Diagnostic> {
+    let items = list.items().iter().filter(|item| !item.is_null());
+    let mut texts: Vec<_> =
+        items.map(|item| item.text(key).map(str::to_owned)).collect::<Result<_, _>>()?;
+    texts.retain(|text| !text.trim().is_empty());
+    Ok(texts)
+}
+
+pub(crate) fn max_turns(value: &Node) -> Result<u32, Diagnostic> {
+    let count = value.scalar().and_then(|text| text.trim().parse().ok());
+    count.filter(|count| (1..=MAX_TURNS).contains(count)).ok_or_else(|| {
+        value.mistyped("max_turns", &format!("a whole number from 1 to {MAX_TURNS}"), "correct it")
+    })
+}
+
+/// The tools, and by name what they do. Either all do something, or none.
+pub(crate) fn tools(list: &Node) -> Result<(Vec<Tool>, BTreeMap<String, Action>), Diagnostic> {
+    let (mut tools, mut actions) = (Vec::new(), BTreeMap::new());
+    for item in list.items() {
+        let function = item.get("function").unwrap_or(item);
+        let tool = tool(function)?;
+        if let Some(action) = Action::of(item)?.or(Action::of(function)?) {
+            actions.insert(tool.name.clone(), action);
+        }
+        tools.push(tool);
+    }
+    let idle = tools.iter().zip(list.items()).find(|(tool, _)| !actions.contains_key(&tool.name));
+    if let Some((tool, item)) = idle.filter(|_| !actions.is_empty()) {
+        let message = format!("the tool `{}` returns nothing, unlike others", excerpt(&tool.name));
+        return Err(
+            Diagnostic::new("tools", message, "give it a `result` or a `command`").at(item.line)
+        );
+    }
+    Ok((tools, actions))
 }
 
 fn tool(node: &Node) -> Result<Tool, Diagnostic> {
-    only_keys(node, "tools", &["name", "description", "parameters", "input_schema", "type"])?;
+    let known = ["name", "description", "parameters", "input_schema", "type"];
+    only_keys(node, "tools", &[&known[..], &Action::KEYS].concat())?;
     let schema = node.get("parameters").or(node.get("input_schema"));
     let parameters =
         schema.map(|schema| schema.map("parameters").map(|_| schema.json())).transpose()?;

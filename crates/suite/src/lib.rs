@@ -9,6 +9,7 @@
 //! # Ok::<(), pi_eval_suite::LoadError>(())
 //! ```
 
+mod action;
 mod answers;
 mod build;
 mod builtin;
@@ -16,6 +17,7 @@ mod conversation;
 mod document;
 pub mod expr;
 mod format;
+mod images;
 mod keys;
 mod labels;
 pub mod limits;
@@ -30,8 +32,10 @@ mod task;
 mod validate;
 mod workspace;
 
+pub use action::Action;
 pub use answers::{Answer, Answers};
 pub use builtin::built_in_names;
+pub use images::Picture;
 pub use labels::Labels;
 pub use load::LoadOptions;
 pub use pi_eval_core::{Diagnostic, LoadError, Message, Role, Severity, Tool};

@@ -14,6 +14,8 @@ pub const MAX_COLUMNS: usize = 1_000;
 pub const MAX_TITLE_ROWS: usize = 30;
 /// The memory that YAML aliases may expand to, in one file.
 pub const MAX_ALIAS_BYTES: usize = 64 << 20;
+/// The highest `max_turns`.
+pub const MAX_TURNS: u32 = 1_000;
 /// The length of an expression.
 pub const MAX_EXPRESSION_BYTES: usize = 20_000;
 /// The nesting of an expression.

@@ -26,7 +26,15 @@ pub fn schema() -> Value {
             },
             "tool": {
                 "type": "object",
-                "properties": {"name": {"type": "string"}, "description": {"type": "string"}, "parameters": {"type": "object"}},
+                "properties": {
+                    "name": {"type": "string"},
+                    "description": {"type": "string"},
+                    "parameters": {"type": "object"},
+                    "result": {"description": "What the tool always returns."},
+                    "command": {"type": ["string", "array"], "description": "A program that gets the arguments as JSON on standard input, and prints the result."},
+                    "timeout": {"type": "number", "description": "The seconds that `command` may take. Default 30."},
+                    "memory": {"type": "number", "description": "The MiB that `command` may hold. Default 2048."},
+                },
             },
         },
     });
@@ -87,6 +95,18 @@ fn task_key(key: &str) -> Value {
         }
         "system" => (text, "The system prompt."),
         "tools" => (list_of("tool"), "The functions that the model may call."),
+        "images" => (
+            json!({"type": ["string", "array"], "items": text}),
+            "Pictures that are sent with the prompt: files, relative to this one, or data URLs.",
+        ),
+        "followups" => (
+            json!({"type": ["string", "array"], "items": text}),
+            "More user turns, each sent after the model's reply. The last reply is graded.",
+        ),
+        "max_turns" => (
+            json!({"type": "integer", "minimum": 1, "maximum": crate::limits::MAX_TURNS}),
+            "The most model calls for one reply. Default 10.",
+        ),
         "category" => (label, "A label for breaking results down."),
         "cluster" => (label, "A label shared by tasks from one source."),
         "must_pass" => (of_type(&["boolean"]), "Whether a gate fails when this task does."),

@@ -1,6 +1,7 @@
 //! A task: what is asked, and how the reply is graded.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pi_eval_core::Diagnostic;
@@ -9,7 +10,9 @@ use pi_eval_core::{Message, Tool};
 use pi_eval_grader::Grader;
 use serde_json::{Map, Value};
 
+use crate::action::Action;
 use crate::answers::Answer;
+use crate::images::Picture;
 use crate::programs::oracle::Workspace;
 
 /// One question, with its grader and the proof of that grader.
@@ -21,8 +24,16 @@ pub struct Task {
     pub system: Option<String>,
     /// The conversation. The last message is the user's.
     pub messages: Vec<Message>,
+    /// The pictures that go with the last message.
+    pub images: Vec<Picture>,
     /// The tools offered to the model.
     pub tools: Vec<Tool>,
+    /// What each tool does, by name. With none, the model's first calls end its reply.
+    pub actions: BTreeMap<String, Action>,
+    /// What the user says after each reply.
+    pub followups: Vec<String>,
+    /// The most model calls for one reply, if the task says.
+    pub max_turns: Option<u32>,
     /// Grades a reply.
     pub grader: Grader,
     /// A label for breaking results down.
@@ -90,6 +101,13 @@ impl Task {
             digest.add("description", tool.description.as_deref().unwrap_or_default());
             digest.add("parameters", parameters.to_string());
         }
+        for (tool, action) in &self.actions {
+            digest.add("action", tool);
+            action.add_to(&mut digest);
+        }
+        self.images.iter().for_each(|image| digest.add("image", image.digest));
+        self.followups.iter().for_each(|text| digest.add("followup", text));
+        self.max_turns.iter().for_each(|most| digest.add("max_turns", most.to_le_bytes()));
         if let Some(workspace) = self.workspace() {
             digest.add("workspace", workspace.start.digest());
         }
