@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use FailureKind::{RateLimited, Stalled, Transient, Unreachable};
 use pi_eval_core::secrets::{Scope, redact};
-use pi_eval_core::{Error, Status, Usage};
+use pi_eval_core::{Error, Status, Turn, Usage};
 
 /// A server that asks for more than this is better called again by a later run.
 const LONGEST_REQUESTED_WAIT: Duration = Duration::from_secs(300);
@@ -47,13 +47,23 @@ pub struct Failure {
     pub maybe_billed: bool,
     /// The tokens that the attempt is known to have used.
     pub usage: Option<Box<Usage>>,
+    /// What had happened by then.
+    pub turns: Vec<Turn>,
 }
 
 impl Failure {
     /// A failure that cost nothing.
     pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self { kind, message, status: None, retry_after: None, maybe_billed: false, usage: None }
+        let (message, turns) = (message.into(), Vec::new());
+        Self {
+            kind,
+            message,
+            status: None,
+            retry_after: None,
+            maybe_billed: false,
+            usage: None,
+            turns,
+        }
     }
 
     /// Marks the failure as one that came after the model had begun to work.

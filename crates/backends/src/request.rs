@@ -15,6 +15,8 @@ pub struct Request {
     pub folder: Option<crate::Folder>,
     /// The task's values for the columns that an application's `request` names.
     pub columns: serde_json::Map<String, serde_json::Value>,
+    /// The most model calls for the reply, if the task says.
+    pub max_turns: Option<u32>,
     /// The repetition, from 0.
     pub rep: usize,
     /// For a probe: an output cap to use if it is lower than the config's.

@@ -19,6 +19,7 @@ pub mod text;
 mod thinking;
 mod transcript;
 mod usage;
+mod uses;
 
 pub use diagnostic::{Diagnostic, LoadError, Severity};
 pub use error::{Error, Refusal};
@@ -32,6 +33,7 @@ pub use template::{Placeholder, Template};
 pub use thinking::Thinking;
 pub use transcript::{Passage, ToolResult, ToolUse, Turn};
 pub use usage::{Spend, Tab, Usage};
+pub use uses::{Aid, Use};
 
 /// A regular expression that is part of the program. It is compiled on first use.
 #[macro_export]

@@ -3,7 +3,7 @@
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
-use crate::{Outcome, Passage, Tab, Thinking, ToolCall, Turn, Usage};
+use crate::{Outcome, Passage, Tab, Thinking, ToolCall, Turn, Usage, Use};
 
 /// One reply, with the evidence of how it was made. `None` always means "not reported".
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -28,6 +28,9 @@ pub struct Reply {
     /// Whether it was still calling tools after `max_turns`, which fails the task.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub out_of_turns: bool,
+    /// Each skill and MCP tool that the agent had, used or not.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uses: Vec<Use>,
     /// What an application retrieved, best first; `None` where it does not say.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub passages: Option<Vec<Passage>>,

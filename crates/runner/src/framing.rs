@@ -77,6 +77,7 @@ impl Framing {
             messages,
             tools: tools.cloned().collect(),
             folder,
+            max_turns: task.max_turns,
             rep,
             ..Request::default()
         }

@@ -303,7 +303,8 @@ impl Client {
         };
         let usage = failure.usage.as_deref().copied();
         let tier = in_batch.then(|| tier::BATCH.to_owned());
-        self.complete(Reply { usage, tier, ..Reply::failed(outcome, failure.message) })
+        let failed = Reply::failed(outcome, failure.message);
+        self.complete(Reply { usage, tier, turns: failure.turns, ..failed })
     }
 }
 
