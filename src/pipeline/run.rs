@@ -10,6 +10,7 @@ use pi_eval_runner::{AnswerFile, Listener, MAX_REPS, Options, Runner, Source, Ta
 use pi_eval_suite::{Labels, Suite};
 use rust_decimal::Decimal;
 
+use crate::pipeline::clusters;
 use crate::pipeline::detail::{self, graded};
 use crate::pipeline::mark::{Sheet, grade_at, key_of};
 use crate::pipeline::session::Session;
@@ -186,6 +187,12 @@ fn grades(
     depth: Depth,
 ) -> Result<RunReport, Error> {
     let config = View::whole(&session, 0).summary()?;
+    let interval = match collection {
+        Some(_) => {
+            View::whole(&session, 0).passes()?.interval(clusters::of_session(&session).as_deref())
+        }
+        None => None,
+    };
     let reps = session.reps;
     let detail = detail::gather(&mut session, depth, |_, _| reps, |_| false)?;
     let results =
@@ -198,6 +205,7 @@ fn grades(
         failed,
         missing,
         reps,
+        interval,
         config,
         collection,
         gates: vec![],

@@ -58,6 +58,23 @@ impl<'a> View<'a> {
         self.grid(|grade| grade.score)
     }
 
+    pub fn passes(&self) -> Result<Scores, Error> {
+        self.grid(pass_or_fail)
+    }
+
+    /// The mean of an amount over a task's fair replies; `None` if it has none, or any lacks the amount.
+    pub fn amount_of(&self, task: usize, amount: fn(&Entry<Mark>) -> Option<f64>) -> Option<f64> {
+        let replies = || self.fair_replies(task).map(amount);
+        replies().all(|amount| amount.is_some()).then(|| mean(replies().flatten()))?
+    }
+
+    fn fair_replies(&self, task: usize) -> impl Iterator<Item = &'a Entry<Mark>> + use<'a> {
+        let (sheet, reps) = (self.sheet(), self.reps_of(task).min(self.fair_reps));
+        let entries = (0..if self.is_rated(task) { reps } else { 0 })
+            .filter_map(move |rep| sheet.get(task, rep));
+        entries.filter(|entry| entry.outcome.is_final())
+    }
+
     /// The mean of a value over a task's fair repetitions.
     pub fn mean_of(&self, task: usize, value: fn(&Grade) -> f64) -> Option<f64> {
         let reps = (0..self.reps_of(task).min(self.fair_reps)).filter(|_| self.is_rated(task));
@@ -66,12 +83,7 @@ impl<'a> View<'a> {
 
     /// The mean cost of the replies that it has; `None` if any of them has no known cost.
     pub fn cost_per_reply(&self) -> Option<Decimal> {
-        let tasks = || (0..self.session.suite.tasks.len()).filter(|&task| self.is_rated(task));
-        let of = |task| {
-            (0..self.reps_of(task).min(self.fair_reps))
-                .filter_map(move |rep| self.sheet().get(task, rep))
-        };
-        let paid = || tasks().flat_map(of).filter(|entry| entry.outcome.is_final());
+        let paid = || (0..self.session.suite.tasks.len()).flat_map(|task| self.fair_replies(task));
         Some(total_cost(paid())?.checked_div(paid().count().into())?.normalize())
     }
 
@@ -79,7 +91,7 @@ impl<'a> View<'a> {
         // A run that stopped short may have gone on from what frugal mode left.
         let whole = self.session.has_stopped().then(|| self.session.fair_reps(self.side));
         let fair = Self { fair_reps: whole.into_iter().fold(self.fair_reps, usize::min), ..*self };
-        let (scores, passes) = (fair.scores()?, fair.grid(pass_or_fail)?);
+        let (scores, passes) = (fair.scores()?, fair.passes()?);
         let ks = || 1..=fair.fair_reps.min(LARGEST_K);
         let entries = || self.cells().flatten();
         let replies = || entries().filter(|entry| entry.outcome.is_final());

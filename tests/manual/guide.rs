@@ -51,7 +51,7 @@ fn steady(line: &str) -> &str {
         start
     } else if line.starts_with("Cost: ") && line.ends_with("x the time; dollars unknown") {
         // The times are compared only on a machine that is slow enough to measure them.
-        "Cost unknown"
+        "Cost: unknown, since the replies come with no price or count of tokens"
     } else if line.ends_with(" ms") || line.ends_with(" s") {
         line.rsplit_once("  ").map_or(line, |(row, _time)| row).trim_end()
     } else {

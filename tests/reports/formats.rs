@@ -13,6 +13,20 @@ pub fn project() -> Scratch {
     scratch
 }
 
+/// Two tasks in each of so many categories. `a` passes all, `b` every other one, and `c` none.
+pub fn categories(count: usize) -> Scratch {
+    let scratch = Scratch::with_sums(2 * count);
+    let suite = scratch.read("suite.jsonl");
+    let filed = |(task, line): (usize, &str)| {
+        format!("{{\"category\": \"subject-{:02}\", {}\n", task / 2, &line[1..])
+    };
+    scratch.write("suite.jsonl", &String::from_iter(suite.lines().enumerate().map(filed)));
+    for (name, marks) in [("a", "11"), ("b", "10"), ("c", "00")] {
+        scratch.recorded(name, &[&marks.repeat(count)]);
+    }
+    scratch
+}
+
 #[test]
 fn markdown_has_the_verdict_the_gate_and_the_flips() {
     project().run("compare --require-better new --format markdown").matches("compare_markdown");

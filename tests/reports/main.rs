@@ -8,6 +8,8 @@ mod browser;
 mod ci;
 mod formats;
 mod inert;
+mod opening;
 mod outputs;
+mod ranking;
 mod read;
 mod terminal;

@@ -210,6 +210,7 @@ impl Ran {
         settings.add_filter(r"127\.0\.0\.1:\d+", "127.0.0.1:PORT");
         settings.add_filter(r"\d{4}-\d\d-\d\d \d\d:\d\d UTC", "DATE");
         settings.add_filter(r"\b[0-9a-f]{12}-(\d+)\b", "RUN-$1");
+        settings.add_filter(r"(?m)^(  time +).*$", "${1}TIME");
         settings.add_filter(r"(?m) +\d+(\.\d)? m?s$", "  TIME");
         settings.add_filter(r", [\d.]+x the time", "");
         let errors = if self.stderr.is_empty() {

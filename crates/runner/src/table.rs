@@ -1,6 +1,6 @@
 //! One side's replies, by task and repetition, each reduced to what the caller needs of it.
 
-use pi_eval_core::{Outcome, Reply};
+use pi_eval_core::{Outcome, Reply, Turn};
 use rust_decimal::Decimal;
 
 /// What is kept of a reply. The text is not: `value` is whatever the caller made of it.
@@ -16,6 +16,10 @@ pub struct Entry<T> {
     pub tokens: Option<[u32; 2]>,
     /// How long it took.
     pub latency_ms: Option<u32>,
+    /// How often the model was called for it.
+    pub turns: Option<u16>,
+    /// How many tools the model asked for.
+    pub tool_calls: Option<u16>,
     /// When it arrived, in seconds since 1970.
     pub at: Option<u32>,
     /// What the caller made of it.
@@ -25,7 +29,11 @@ pub struct Entry<T> {
 impl<T> Entry<T> {
     pub(crate) fn new(reply: &Reply, cost: Option<Decimal>, value: T) -> Self {
         let narrow = |count: u64| u32::try_from(count).unwrap_or(u32::MAX);
+        let [turns, tool_calls] =
+            steps(reply).map(|count| Some(u16::try_from(count?).unwrap_or(u16::MAX)));
         Self {
+            turns,
+            tool_calls,
             outcome: reply.outcome,
             reused: false,
             cost,
@@ -35,6 +43,19 @@ impl<T> Entry<T> {
             value,
         }
     }
+}
+
+/// A reply's turns and tool calls. With no transcript, only one that used no tool is known to have taken one turn.
+fn steps(reply: &Reply) -> [Option<usize>; 2] {
+    if reply.turns.is_empty() {
+        let calls = reply.tool_calls.as_ref().map(Vec::len);
+        return [(calls == Some(0)).then_some(1), calls];
+    }
+    let calls = reply.turns.iter().filter_map(|turn| match turn {
+        Turn::Assistant { calls, .. } => Some(calls.len()),
+        _ => None,
+    });
+    [Some(calls.clone().count()), Some(calls.sum())]
 }
 
 /// A grid of entries.

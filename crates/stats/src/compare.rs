@@ -10,7 +10,7 @@ use crate::method::Method;
 use crate::numeric::{mean, p_value, sign, zero_if_tiny};
 use crate::options::Options;
 use crate::rule::{Backing, Test};
-use crate::sample::Sample;
+use crate::sample::{Sample, Stop};
 use crate::scores::Scores;
 use crate::side::Side;
 use crate::task::{Standing, Task};
@@ -31,7 +31,8 @@ pub fn compare_many<'a>(
 ) -> Result<Vec<Comparison>, Error> {
     let others: Vec<&Scores> = others.into_iter().collect();
     let weigh = |other: &&Scores| {
-        let sample = Sample::read(first, other, options, others.len())?;
+        let sample =
+            Sample::read(first, other, options, Stop::WhenDecisive { comparisons: others.len() })?;
         Ok(Evidence::new(sample, options, ALPHA / others.len() as f64))
     };
     let family = others.iter().map(weigh).collect::<Result<Vec<_>, Error>>()?;

@@ -15,6 +15,7 @@
 
 #![warn(missing_docs)]
 
+mod amounts;
 mod betting;
 mod compare;
 mod comparison;
@@ -28,6 +29,7 @@ mod method;
 mod numeric;
 mod options;
 mod plan;
+mod rank;
 mod replies;
 mod rule;
 mod sample;
@@ -39,6 +41,7 @@ mod stopping;
 mod task;
 mod unit;
 
+pub use amounts::{Amounts, compare_amounts};
 pub use compare::{compare, compare_many};
 pub use comparison::{Comparison, Reason, SignFlip, Stopping, Verdict};
 pub use error::Error;
@@ -49,6 +52,7 @@ pub use options::Options;
 pub use plan::{
     Assumptions, Design, MAX_PLANNED_REPS, MAX_PLANNED_TASKS, MoreReps, POWER, Plan, Planner,
 };
+pub use rank::{Rank, rank};
 pub use rule::{Backing, Rule, Test};
 pub use scores::Scores;
 pub use side::Side;

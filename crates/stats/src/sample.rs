@@ -20,27 +20,33 @@ pub(crate) struct Sample {
     pub frugal_calls: Option<usize>,
 }
 
+/// Where reading ends, if the options allow an early stop.
+#[derive(Clone, Copy)]
+pub(crate) enum Stop {
+    /// Once the evidence is decisive, with this many configs compared with the first.
+    WhenDecisive { comparisons: usize },
+    /// Where other comparisons stopped.
+    After { tasks: usize },
+}
+
 impl Sample {
-    /// `comparisons` is the number of configs that are compared with `a`.
-    pub fn read(
-        a: &Scores,
-        b: &Scores,
-        options: &Options,
-        comparisons: usize,
-    ) -> Result<Sample, Error> {
+    pub fn read(a: &Scores, b: &Scores, options: &Options, stop: Stop) -> Result<Sample, Error> {
         one_per_task("the other side", a.tasks(), b.tasks())?;
         options.check(a.tasks())?;
         let reps = a.reps().min(b.reps());
-        let mut monitor = options
-            .stop_early
-            .as_ref()
-            .map(|_| Monitor::new(options, reps, comparisons))
-            .transpose()?;
+        let (mut monitor, mut left) = match (stop, &options.stop_early) {
+            (_, None) => (None, a.tasks()),
+            (Stop::After { tasks }, _) => (None, tasks),
+            (Stop::WhenDecisive { comparisons }, _) => {
+                (Some(Monitor::new(options, reps, comparisons)?), a.tasks())
+            }
+        };
         let can_spare = matches!(options.rule, Rule::Combined | Rule::Strict);
         let mut frugal_calls = (can_spare && !options.frugal).then_some(0);
         let (mut tasks, mut units) = (vec![None; a.tasks()], Vec::new());
         let (mut row_a, mut row_b) = (Vec::new(), Vec::new());
-        for members in options.units(&options.order(a.tasks())) {
+        let order = options.order(a.tasks());
+        for members in options.units(&order) {
             let mut unit = Unit::default();
             for &index in members {
                 a.read_task(index, reps, &mut row_a);
@@ -58,11 +64,19 @@ impl Sample {
                 }
             }
             units.push(unit);
-            if monitor.as_ref().is_some_and(Monitor::stopped) {
+            left = left.saturating_sub(members.len());
+            if left == 0 || monitor.as_ref().is_some_and(Monitor::stopped) {
                 break;
             }
         }
-        let method = monitor.map_or(Method::Fixed, |monitor| monitor.method());
+        let method = match options.stop_early {
+            None => Method::Fixed,
+            Some(_) if tasks.iter().all(Option::is_some) => Method::RanOut,
+            Some(_) => {
+                let sizes = options.units(&order).map(|unit| unit.len() as f64);
+                Method::Stopped { largest: sizes.fold(1.0, f64::max) }
+            }
+        };
         Ok(Sample { reps, tasks, units, method, frugal_calls })
     }
 

@@ -1,5 +1,10 @@
+use std::collections::BTreeMap;
+
+use crate::ALPHA;
 use crate::error::{Error, fraction};
+use crate::method::Method;
 use crate::numeric::{TOLERANCE, mean, sign};
+use crate::unit::Total;
 
 /// One config's scores: tasks by repetitions, each in `[0, 1]` or missing.
 #[derive(Debug, Clone)]
@@ -47,6 +52,22 @@ impl Scores {
     /// The mean over tasks of each task's mean score. Missing replies are left out.
     pub fn mean(&self) -> Option<f64> {
         self.mean_over_tasks(|scores| mean(scores.iter().copied()))
+    }
+
+    /// The 95% interval for [`Scores::mean`]. `clusters` has a label for each task.
+    pub fn interval(&self, clusters: Option<&[u32]>) -> Option<[f64; 2]> {
+        let mut units = BTreeMap::<usize, Total>::new();
+        for task in 0..self.tasks() {
+            let Some(score) = mean(self.task(task).flatten()) else { continue };
+            let label =
+                clusters.and_then(|labels| labels.get(task)).map_or(task, |label| *label as usize);
+            let unit = units.entry(label).or_insert(Total { sum: 0.0, size: 0.0 });
+            // The interval is made for values from -1 to 1.
+            *unit = Total { sum: unit.sum + 2.0 * score - 1.0, size: unit.size + 1.0 };
+        }
+        let units = Vec::from_iter(units.into_values());
+        (!units.is_empty())
+            .then(|| Method::Fixed.interval(&units, ALPHA).map(|end| end.midpoint(1.0)))
     }
 
     /// Over all pairs of repetitions, the mean number of tasks that scored differently.

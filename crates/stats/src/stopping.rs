@@ -118,10 +118,6 @@ impl<'a> Monitor<'a> {
         self.stopped
     }
 
-    pub(crate) fn method(&self) -> Method {
-        if self.stopped { Method::Stopped { largest: self.largest } } else { Method::RanOut }
-    }
-
     pub(crate) fn add(&mut self, task: &Task) {
         self.taken += 1;
         self.unit.add(task);

@@ -3,9 +3,10 @@
 mod gates;
 mod pair;
 mod sparing;
+mod usage;
 
 use pi_eval_report::{CompareReport, Depth, Pair, TaskDetail};
-use pi_eval_stats::{Backing, Options, Rule, Standing, compare_many, stop_order};
+use pi_eval_stats::{Backing, Options, Rule, Standing, compare_many, rank, stop_order};
 use pi_eval_suite::Suite;
 
 use self::gates::Gates;
@@ -71,12 +72,14 @@ pub fn compare(job: Job, criteria: &Criteria) -> Result<CompareReport, Error> {
     let scores = (0..names.len()).map(|side| View::whole(&session, side).scores());
     let scores = scores.collect::<Result<Vec<_>, _>>()?;
     let comparisons = compare_many(&scores[0], &scores[1..], &options)?;
+    let ranks = if names.len() > 2 { rank(&scores, &comparisons, &options)? } else { Vec::new() };
     let outcomes = gates.outcomes(&session, &comparisons);
     let pairs = comparisons.into_iter().enumerate();
     let pairs =
         pairs.map(|(index, comparison)| pair::describe(&session, index + 1, comparison, &options));
     let pairs = pairs.collect::<Result<Vec<_>, _>>()?;
-    Ok(CompareReport {
+    let report = CompareReport {
+        ranking: Vec::new(),
         detail: detail(&mut session, &pairs, criteria.depth)?,
         pairs,
         gates: outcomes,
@@ -86,7 +89,8 @@ pub fn compare(job: Job, criteria: &Criteria) -> Result<CompareReport, Error> {
             &Vec::from_iter(&session.sheets),
         ),
         collection,
-    })
+    };
+    Ok(report.ranked(&ranks))
 }
 
 fn detail(session: &mut Session, pairs: &[Pair], depth: Depth) -> Result<Vec<TaskDetail>, Error> {

@@ -36,6 +36,7 @@ pub(super) fn describe(
     let [cost_a, cost_b] = rated.map(|view| view.cost_per_reply());
     Ok(Pair {
         cost_ratio: cost_a.zip(cost_b).and_then(|(a, b)| a.checked_div(b)?.to_f64()),
+        usage: super::usage::compare(rated, session.suite.tasks.len(), options.clusters.as_deref()),
         a: rated[0].summary()?,
         b: rated[1].summary()?,
         flipped: flipped.collect(),

@@ -5,19 +5,15 @@ use std::io;
 use super::charts::{Intervals, Scatter};
 use super::tasks::Tasks;
 use super::{Body, Verdict};
+use crate::text::answer::Answer;
 use crate::text::verdict::Told;
 use crate::text::{audit, breakdown, gates, notes, preflight};
-use crate::{Collection, CompareReport, Page, RunReport, SideSummary, Tone, inert};
+use crate::{Collection, CompareReport, Page, RunReport, SideSummary, inert};
 
 pub(super) fn comparison(report: &CompareReport) -> io::Result<Body> {
     let (told, sides) = (Vec::from_iter(report.pairs.iter().map(Told::new)), report.sides());
-    let verdicts = Vec::from_iter(told.iter().map(|pair| {
-        Verdict::new(
-            report.tone_of(pair.pair),
-            &pair.claim(),
-            [pair.basis(report.exploratory), pair.cost()].into_iter().chain(pair.sign_test_aside()),
-        )
-    }));
+    let gates = gates::worst_first(&report.gates).map(crate::GateOutcome::answer);
+    let verdicts = Vec::from_iter(gates.chain([report.answer()]).map(Verdict::new));
     let mut body = Body {
         title: verdicts.first().map(|verdict| verdict.claim.clone()).unwrap_or_default(),
         verdicts,
@@ -26,17 +22,19 @@ pub(super) fn comparison(report: &CompareReport) -> io::Result<Body> {
         tasks: Tasks::of_comparison(report)?,
         ..Body::default()
     };
-    report.add_gates(&mut body.notices);
+    notes::stopped(&mut body.notices, &report.collection);
     add_warnings(&mut body.notices, Some(&report.collection), &sides);
     body.notices.lines(report.exploratory_note());
 
     report.add_open_questions(&mut body.questions);
     audit::suspect_keys(&mut body.questions, &report.suspect_keys);
 
+    report.add_ranking(&mut body.figures);
     notes::sides_table(&mut body.figures, &sides);
+    report.add_statistics(&mut body.figures);
     breakdown::add(&mut body.figures, &sides);
     told.iter().for_each(|pair| pair.add_leaning(&mut body.figures));
-    told.iter().for_each(|pair| pair.add_categories(&mut body.categories));
+    report.add_categories(&mut body.categories);
 
     body.evidence.lines(report.method());
     let reps = report.pairs.first().map_or(0, |pair| pair.comparison.reps);
@@ -45,7 +43,7 @@ pub(super) fn comparison(report: &CompareReport) -> io::Result<Body> {
 }
 
 pub(super) fn run(report: &RunReport) -> io::Result<Body> {
-    let verdict = Verdict::new(report.tone(), &report.headline(), []);
+    let verdict = Verdict::new(report.answer());
     let mut body = Body {
         title: verdict.claim.clone(),
         verdicts: vec![verdict],
@@ -93,8 +91,15 @@ impl Body {
 }
 
 impl Verdict {
-    fn new(tone: Tone, claim: &str, lines: impl IntoIterator<Item = String>) -> Self {
-        let lines = lines.into_iter().map(|line| inert::line(&line).into_owned()).collect();
-        Self { tone, claim: inert::line(claim).into_owned(), lines }
+    fn new(answer: Answer) -> Self {
+        let points =
+            answer.points.iter().map(|(question, reply)| format!("{}: {reply}", question.label()));
+        let lines = answer
+            .figures
+            .into_iter()
+            .chain(points)
+            .map(|line| inert::line(&line).into_owned())
+            .collect();
+        Self { tone: answer.tone, claim: inert::line(&answer.claim).into_owned(), lines }
     }
 }

@@ -12,7 +12,7 @@ mod simple;
 
 pub use audit::{AuditReport, MissedKey, SuspectKey, Wavering};
 pub use breakdown::{Classification, Disagreement, FieldScore, LabelReport, LabelScore};
-pub use compare::{Category, CompareReport, Flip, Lean, Pair};
+pub use compare::{Category, CompareReport, Flip, Lean, Measure, Pair, Ranked};
 pub use detail::{Attempt, Graded, TaskDetail};
 pub use gate::GateOutcome;
 pub use plan::{Advice, PlanReport, Size};

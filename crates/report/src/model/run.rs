@@ -18,6 +18,9 @@ pub struct RunReport {
     pub missing: usize,
     /// Repetitions.
     pub reps: usize,
+    /// The 95% interval for its pass rate on tasks like these. `grade` gives none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interval: Option<[f64; 2]>,
     /// The config's figures.
     pub config: SideSummary,
     /// How the replies were come by. `None` for `grade`, which is handed them.

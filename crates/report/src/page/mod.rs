@@ -8,6 +8,8 @@ use pi_eval_core::Status;
 
 /// The longest list that a page shows. The JSON format has all of it.
 const LISTED: usize = 20;
+/// The same for a list that misleads unless it is whole.
+const LISTED_WHOLE: usize = 1000;
 
 /// What a headline means for its reader.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -110,10 +112,32 @@ impl Page {
         items: &[T],
         row: impl Fn(&T) -> Vec<String>,
     ) {
+        self.list(LISTED, title, heading, items, row);
+    }
+
+    /// The same, with all of the items.
+    pub fn whole_section<T>(
+        &mut self,
+        title: impl AsRef<str>,
+        heading: &[&str],
+        items: &[T],
+        row: impl Fn(&T) -> Vec<String>,
+    ) {
+        self.list(LISTED_WHOLE, title, heading, items, row);
+    }
+
+    fn list<T>(
+        &mut self,
+        most: usize,
+        title: impl AsRef<str>,
+        heading: &[&str],
+        items: &[T],
+        row: impl Fn(&T) -> Vec<String>,
+    ) {
         if !items.is_empty() {
             self.title(title);
-            let left_out = items.len().saturating_sub(LISTED);
-            self.push_table(heading, items.iter().take(LISTED).map(row), Some(left_out));
+            let left_out = items.len().saturating_sub(most);
+            self.push_table(heading, items.iter().take(most).map(row), Some(left_out));
             self.gap();
         }
     }

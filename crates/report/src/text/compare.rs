@@ -1,22 +1,26 @@
 //! `compare` as a page.
 
-use pi_eval_stats::{Comparison, Reason, Rule, Standing, Test, Verdict};
+use std::collections::HashMap;
+
+use pi_eval_stats::{Comparison, Reason, Rule, Standing, Test};
 
 use super::verdict::{self, Told};
 use super::words::{answers, clip, count, or_unknown, percent};
-use super::{audit, breakdown, gates, notes, plan};
-use crate::{CompareReport, Content, Flip, Page, Pair, Report, SideSummary, Status, Tone};
+use super::{audit, breakdown, gates, notes, plan, terms};
+use crate::{CompareReport, Content, Flip, Page, Pair, Report, Status};
+
+pub(crate) const BY_CATEGORY: &str = "By category (a gap in one category can easily be chance)";
 
 impl Report for CompareReport {
     fn page(&self) -> Page {
         let mut page = Page::default();
         let told: Vec<_> = self.pairs.iter().map(Told::new).collect();
-        for pair in &told {
-            page.headline(self.tone_of(pair.pair), pair.verdict(self.exploratory));
-            page.line(pair.cost());
-            page.lines(pair.sign_test_aside());
-        }
-        self.add_gates(&mut page);
+        let answer = self.answer();
+        answer.add_headline(&mut page);
+        gates::add(&mut page, &self.gates);
+        answer.add_points(&mut page);
+        notes::stopped(&mut page, &self.collection);
+        self.add_ranking(&mut page);
         for pair in &told {
             flips(&mut page, pair);
             pair.add_leaning(&mut page);
@@ -26,13 +30,13 @@ impl Report for CompareReport {
         page.gap();
         notes::sides_table(&mut page, &sides);
         page.gap();
-        page.lines(told.iter().filter_map(Told::difference));
+        self.add_statistics(&mut page);
         page.lines(sides.iter().flat_map(|side| notes::gaps(side, Some(&self.collection))));
-        if let [pair] = told.as_slice() {
-            pair.add_categories(&mut page);
-        }
+        told.iter().for_each(|pair| pair.add_usage(&mut page));
+        self.add_categories(&mut page);
         breakdown::add(&mut page, &sides);
         audit::suspect_keys(&mut page, &self.suspect_keys);
+        terms::add(&mut page, &sides, &self.pairs);
 
         page.gap();
         page.lines(self.method());
@@ -57,24 +61,37 @@ impl Pair {
 }
 
 impl CompareReport {
-    /// Each config's figures, in the order given.
-    pub fn sides(&self) -> Vec<&SideSummary> {
-        let first = self.pairs.first().map(|pair| &pair.a);
-        first.into_iter().chain(self.pairs.iter().map(|pair| &pair.b)).collect()
-    }
-
-    /// With gates, a win is good news only if they say so.
-    pub(crate) fn tone_of(&self, pair: &Pair) -> Tone {
-        match pair.comparison.verdict {
-            _ if !self.gates.is_empty() => Tone::Plain,
-            Verdict::CannotTell => Tone::Open,
-            _ => Tone::Good,
+    /// Each pair's tests and interval.
+    pub(crate) fn add_statistics(&self, page: &mut Page) {
+        for pair in self.pairs.iter().map(Told::new) {
+            page.line(pair.verdict(self.exploratory));
+            page.lines(pair.sign_test_aside());
+            page.lines(pair.difference());
         }
     }
 
-    pub(crate) fn add_gates(&self, page: &mut Page) {
-        gates::add(page, &self.gates);
-        notes::stopped(page, &self.collection);
+    pub(crate) fn add_categories(&self, page: &mut Page) {
+        if let [pair] = &self.pairs[..] {
+            return Told::new(pair).add_categories(page);
+        }
+        let Some(longest) = self.pairs.iter().max_by_key(|pair| pair.a.graded) else { return };
+        let heading = Vec::from_iter(
+            ["category", "tasks"]
+                .into_iter()
+                .chain(self.sides().into_iter().map(|side| &*side.name)),
+        );
+        let rates = Vec::from_iter(self.pairs.iter().map(|pair| {
+            HashMap::<_, _>::from_iter(pair.categories.iter().map(|it| (&*it.name, it.b)))
+        }));
+        page.whole_section(BY_CATEGORY, &heading, &longest.categories, |category| {
+            let others = rates.iter().map(|rates| *rates.get(&*category.name)?);
+            let rates =
+                [category.a].into_iter().chain(others).map(|rate| or_unknown(rate, percent));
+            [clip(&category.name, 60), category.tasks.to_string()]
+                .into_iter()
+                .chain(rates)
+                .collect()
+        });
     }
 
     pub(crate) fn add_open_questions(&self, page: &mut Page) {
@@ -192,13 +209,12 @@ impl Told<'_> {
         });
     }
 
-    pub fn add_categories(&self, page: &mut Page) {
+    fn add_categories(&self, page: &mut Page) {
         let heading = ["category", "tasks", "won", "lost", &self.first.name, &self.second.name];
-        let title = "By category (descriptive: these are not tests)";
-        page.section(title, &heading, &self.pair.categories, |c| {
+        page.whole_section(BY_CATEGORY, &heading, &self.pair.categories, |c| {
             let counts = self.order(c.wins, c.losses).map(|n| n.to_string());
             let rates = self.order(c.a, c.b).map(|rate| or_unknown(rate, percent));
-            [[clip(&c.name, 40), c.tasks.to_string()], counts, rates].concat()
+            [[clip(&c.name, 60), c.tasks.to_string()], counts, rates].concat()
         });
     }
 }

@@ -2,7 +2,8 @@
 
 use pi_eval_stats::{Comparison, Decision, Gate, GateResult, Side};
 
-use super::words::{count, percent, points, size, some_of};
+use super::answer::{Answer, Question, lead_and_range};
+use super::words::{count, percent, size, some_of};
 use crate::{GateOutcome, Page, RunReport, Tone};
 
 const GET_MISSING: &str =
@@ -17,10 +18,7 @@ impl GateOutcome {
         let GateResult { gate, decision } = result;
         let (name, rival) = (names[gate.side() as usize], names[gate.side().other() as usize]);
         let lead = lead(c, gate.side());
-        let figures = lead.map(|lead| {
-            let [difference, low, high] = lead.map(points);
-            format!(" ({difference} points, 95% interval {low} to {high})")
-        });
+        let figures = lead.map(|lead| format!(". It is {}", lead_and_range(lead, "")));
         let figures = figures.unwrap_or_default();
         let claim = match gate {
             Gate::NotBeaten { .. } => format!("{name} is not found worse than {rival}"),
@@ -92,14 +90,24 @@ impl GateOutcome {
     }
 
     pub(crate) fn sentence(&self) -> String {
-        let outcome = match self.decision {
-            Decision::Shown => "Gate passed",
-            Decision::Refuted => "Gate failed",
-            Decision::Undecided => "Gate undecided",
-            Decision::MissingReplies => "Gate waits on missing replies",
-        };
         let next = self.next.as_ref().map(|next| format!(" {next}.")).unwrap_or_default();
-        format!("{outcome}: {}.{next}", self.found)
+        format!("{}: {}.{next}", self.outcome().1, self.found)
+    }
+
+    pub(crate) fn answer(&self) -> Answer {
+        let (tone, outcome) = self.outcome();
+        Answer::new(tone, outcome.to_owned(), Some(self.found.clone()))
+            .with(Question::Required, self.claim.clone())
+            .with(Question::Next, self.next.clone())
+    }
+
+    fn outcome(&self) -> (Tone, &'static str) {
+        match self.decision {
+            Decision::Shown => (Tone::Good, "Gate passed"),
+            Decision::Refuted => (Tone::Bad, "Gate failed"),
+            Decision::Undecided => (Tone::Open, "Gate undecided"),
+            Decision::MissingReplies => (Tone::Open, "Gate waits on missing replies"),
+        }
     }
 }
 
@@ -133,16 +141,13 @@ pub(super) fn lead(c: &Comparison, side: Side) -> Option<[f64; 3]> {
     Some(if side == Side::A { [difference, low, high] } else { [-difference, -high, -low] })
 }
 
-pub(crate) fn add(page: &mut Page, gates: &[GateOutcome]) {
-    // One that holds must not be the first word on a job that fails.
+/// One that holds must not be the first word on a job that fails.
+pub(crate) fn worst_first(gates: &[GateOutcome]) -> impl Iterator<Item = &GateOutcome> {
     let (held, others): (Vec<_>, Vec<_>) =
         gates.iter().partition(|it| it.decision == Decision::Shown);
-    for gate in others.into_iter().chain(held) {
-        let tone = match gate.decision {
-            Decision::Shown => Tone::Good,
-            Decision::Refuted => Tone::Bad,
-            Decision::Undecided | Decision::MissingReplies => Tone::Open,
-        };
-        page.headline(tone, gate.sentence());
-    }
+    others.into_iter().chain(held)
+}
+
+pub(crate) fn add(page: &mut Page, gates: &[GateOutcome]) {
+    worst_first(gates).for_each(|gate| page.headline(gate.outcome().0, gate.sentence()));
 }

@@ -1,14 +1,19 @@
 //! The sentences and tables of each result, which every format shares.
 
+pub(crate) mod answer;
 pub(crate) mod audit;
 pub(crate) mod breakdown;
 mod compare;
+pub(crate) mod cost;
 pub(crate) mod faults;
 pub(crate) mod gates;
 pub(crate) mod notes;
+mod opening;
 mod plan;
 pub(crate) mod preflight;
+mod ranking;
 mod run;
 mod simple;
+pub(crate) mod terms;
 pub(crate) mod verdict;
 pub mod words;

@@ -11,7 +11,9 @@ pub(crate) fn sides_table(page: &mut Page, sides: &[&SideSummary]) {
     let k = sides.iter().map(|side| side.pass_at_k.len()).max().unwrap_or(0);
     let at_k =
         |values: &[f64]| values.last().copied().filter(|_| k > 1 && values.len() == k).map(percent);
-    let columns: [(String, Show); 9] = [
+    let is_uneven = sides.iter().any(|side| side.graded != sides[0].graded);
+    let columns: [(String, Show); 10] = [
+        ("replies".into(), &|side| is_uneven.then(|| side.graded.to_string())),
         ("passed".into(), &|side| Some(or_unknown(side.pass_rate, percent))),
         ("score".into(), &|side| {
             side.mean_score.filter(|_| side.mean_score != side.pass_rate).map(percent)

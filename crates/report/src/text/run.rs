@@ -1,14 +1,38 @@
 //! `run`, `grade` and `noise` as a page.
 
+use super::answer::{Answer, Question};
 use super::words::{clip, count, or_unknown, percent};
-use super::{audit, breakdown, gates, notes};
+use super::{audit, breakdown, cost, gates, notes, terms};
 use crate::{
     Collection, Content, Graded, NoiseReport, Page, Report, RunReport, ShardReport, SideSummary,
     Status, Tone,
 };
 
 impl RunReport {
-    pub(crate) fn headline(&self) -> String {
+    pub(crate) fn answer(&self) -> Answer {
+        let sure = self.interval.map(|ends| {
+            let [low, high] = ends.map(percent);
+            format!(
+                "allowing for chance, it passes from {low} to {high} of tasks like these (95% sure)"
+            )
+        });
+        let next = match (self.missing, self.failed) {
+            _ if self.collection.is_none() || !self.gates.is_empty() => None,
+            (1.., _) => Some("get the missing replies, which do not count as wrong"),
+            (_, 1..) => Some(
+                "look at the tasks that failed; `pi-eval compare` tells whether a change mends them",
+            ),
+            _ => Some("add harder tasks, since these could show no gain"),
+        };
+        let cost = cost::of_side(&self.config)
+            .or(self.collection.as_ref().map(|_| cost::UNKNOWN.to_owned()));
+        Answer::new(self.tone(), self.headline(), None)
+            .with(Question::HowSure, sure)
+            .with(Question::Cost, cost)
+            .with(Question::Next, next.map(str::to_owned))
+    }
+
+    fn headline(&self) -> String {
         let graded = self.passed + self.failed;
         let share =
             (graded > 0).then(|| format!(" ({})", percent(self.passed as f64 / graded as f64)));
@@ -17,7 +41,7 @@ impl RunReport {
         format!("{}: {} of {graded} passed{share}{missing}", self.config.name, self.passed)
     }
 
-    pub(crate) fn tone(&self) -> Tone {
+    fn tone(&self) -> Tone {
         match self.exit_status() {
             Status::Done if self.failed > 0 => Tone::Plain,
             status => status.into(),
@@ -33,8 +57,10 @@ impl RunReport {
 impl Report for RunReport {
     fn page(&self) -> Page {
         let mut page = Page::default();
-        page.headline(self.tone(), self.headline());
+        let answer = self.answer();
+        answer.add_headline(&mut page);
         gates::add(&mut page, &self.gates);
+        answer.add_points(&mut page);
         for (title, passed) in [("Failed", Some(false)), ("Not graded", None)] {
             let results =
                 Vec::from_iter(self.results.iter().filter(|result| result.passed == passed));
@@ -100,6 +126,7 @@ impl Report for NoiseReport {
 fn details(page: &mut Page, side: &SideSummary, collection: &Collection, reps: usize) {
     page.gap();
     notes::sides_table(page, &[side]);
+    terms::add(page, &[side], &[]);
     page.gap();
     page.lines(notes::gaps(side, Some(collection)));
     page.line(notes::extent(collection, reps));

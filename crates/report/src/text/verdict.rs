@@ -2,7 +2,7 @@
 
 use pi_eval_stats::{Comparison, Reason, Rule, Side, Test, Verdict};
 
-use super::words::{count, dollars, p_value, points, size};
+use super::words::{count, p_value, points, size};
 use crate::{Advice, Pair, SideSummary};
 
 /// A pair as it is read out: the winner first, or else A first.
@@ -47,7 +47,7 @@ impl<'a> Told<'a> {
     }
 
     /// The figures of the test that decided, or else of the rule's first.
-    pub fn basis(&self, exploratory: bool) -> String {
+    fn basis(&self, exploratory: bool) -> String {
         let c = &self.pair.comparison;
         let rule = (c.rule != Rule::default() || exploratory).then(|| {
             format!(", {} rule{}", c.rule, if exploratory { ", exploratory" } else { "" })
@@ -90,37 +90,6 @@ impl<'a> Told<'a> {
         counts.join(", ")
     }
 
-    pub fn cost(&self) -> String {
-        let (first, second) = (self.first, self.second);
-        let ratio = self.pair.cost_ratio.filter(|ratio| *ratio > 0.0);
-        match (first.cost_usd, second.cost_usd, ratio) {
-            (Some(a), Some(b), Some(ratio)) => {
-                let ratio = if self.swapped { 1.0 / ratio } else { ratio };
-                let alike = first.graded == second.graded;
-                let basis = if alike { "" } else { " for a reply" };
-                format!("{} vs {}: {} the cost{basis}", dollars(a), dollars(b), times(ratio))
-            }
-            (Some(a), Some(b), None) => format!("{} vs {}", dollars(a), dollars(b)),
-            (Some(a), None, _) => format!("{} vs an unknown cost{}", dollars(a), self.effort()),
-            (None, Some(b), _) => format!("An unknown cost vs {}{}", dollars(b), self.effort()),
-            (None, None, _) if self.effort().is_empty() => "Cost unknown".to_owned(),
-            (None, None, _) => format!("Cost{}; dollars unknown", self.effort()),
-        }
-    }
-
-    /// What stands in for a cost that is not known.
-    fn effort(&self) -> String {
-        let ratio = |of: fn(&SideSummary) -> Option<f64>, what: &str| {
-            let (first, second) = (of(self.first)?, of(self.second)?);
-            (first > 0.0 && second > 0.0).then(|| format!("{} the {what}", times(first / second)))
-        };
-        let tokens = SideSummary::output_tokens_per_reply;
-        let time = |side: &SideSummary| side.latency_ms.filter(|ms| *ms >= 10).map(f64::from);
-        let known =
-            Vec::from_iter(ratio(tokens, "output tokens").into_iter().chain(ratio(time, "time")));
-        if known.is_empty() { String::new() } else { format!(": {}", known.join(", ")) }
-    }
-
     /// The first side's mean score minus the second's, and the ends of its interval.
     pub fn estimate(&self) -> Option<[f64; 3]> {
         super::gates::lead(&self.pair.comparison, self.order(Side::A, Side::B)[0])
@@ -139,10 +108,6 @@ impl<'a> Told<'a> {
             points(high)
         ))
     }
-}
-
-fn times(ratio: f64) -> String {
-    if ratio < 1.0 { format!("{ratio:.3}x") } else { format!("{ratio:.2}x") }
 }
 
 fn adjusted_p(p: f64, adjusted: Option<f64>) -> String {

@@ -1,7 +1,9 @@
 //! How often each mode decides wrongly.
 
 use fastrand::Rng;
-use pi_eval_stats::{Comparison, Decision, Gate, Options, Rule, Side, Verdict, compare_many};
+use pi_eval_stats::{
+    Comparison, Decision, Gate, Options, Rule, Scores, Side, Verdict, compare_many, rank,
+};
 
 use crate::world::World;
 
@@ -82,11 +84,32 @@ impl Study {
         self.means(&options, |family| [family.iter().any(decided).into()])[0]
     }
 
+    /// The share of runs in which a truly best config could be best, for the one that fares worst, and the share of
+    /// the later configs that are ruled out. There must be three rivals.
+    pub fn rankings(&self) -> [f64; 2] {
+        let [first, later @ ..] =
+            self.over_trials(&Options::default(), |sides, family, options| {
+                let ranks = rank(sides, family, options).expect("options are valid");
+                [0, 1, 2, 3].map(|side| f64::from(ranks[side].could_be_best))
+            });
+        let are_equal = self.world.model.difference() == 0.0;
+        let held = later.into_iter().filter(|_| are_equal).fold(first, f64::min);
+        [held, 1.0 - later.iter().sum::<f64>() / later.len() as f64]
+    }
+
     /// The means of some measures over all trials. Every mode sees the same scores.
     pub fn means<const N: usize>(
         &self,
         options: &Options,
         measure: impl Fn(&[Comparison]) -> [f64; N],
+    ) -> [f64; N] {
+        self.over_trials(options, |_, family, _| measure(family))
+    }
+
+    fn over_trials<const N: usize>(
+        &self,
+        options: &Options,
+        measure: impl Fn(&[Scores], &[Comparison], &Options) -> [f64; N],
     ) -> [f64; N] {
         let mut rng = Rng::with_seed(1);
         let mut sums = [0.0; N];
@@ -100,9 +123,12 @@ impl Study {
                 stop_early: self.mode.stops.then(|| (0..self.world.tasks).collect()),
                 ..options.clone()
             };
-            let family = compare_many(&runs[0].a, runs.iter().map(|run| &run.b), &options)
-                .expect("options are valid");
-            sums.iter_mut().zip(measure(&family)).for_each(|(sum, value)| *sum += value);
+            let first = runs[0].a.clone();
+            let sides =
+                Vec::from_iter([first].into_iter().chain(runs.into_iter().map(|run| run.b)));
+            let family = compare_many(&sides[0], &sides[1..], &options).expect("options are valid");
+            let values = measure(&sides, &family, &options);
+            sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
         }
         sums.map(|sum| sum / self.trials as f64)
     }

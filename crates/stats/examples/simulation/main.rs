@@ -11,7 +11,7 @@ mod world;
 
 use errors::{MODES, Study, Verdicts};
 use pi_eval_stats::Rule;
-use scenarios::{EQUAL, SEVERAL, SEVERAL_UNEQUAL, Scenario, UNEQUAL};
+use scenarios::{EQUAL, RANKED, SEVERAL, SEVERAL_UNEQUAL, Scenario, UNEQUAL};
 
 const DEFAULT_TRIALS: usize = 10_000;
 
@@ -32,6 +32,10 @@ fn main() -> Result<(), std::num::ParseIntError> {
     by_mode("Coverage", &[equal, unequal.clone()].concat(), |found| percent(found.covered));
     by_mode("Power (replies used)", &unequal, |found| {
         format!("{:.0} ({:.0})", 100.0 * found.a_better, 100.0 * found.replies)
+    });
+    let ranked = measure(RANKED, 3, trials, Study::rankings);
+    by_mode("The best could be best (later configs ruled out)", &ranked, |[held, ruled_out]| {
+        format!("{} ({:.0})", percent(*held), 100.0 * ruled_out)
     });
     print_plans(trials);
     Ok(())

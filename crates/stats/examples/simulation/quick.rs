@@ -5,7 +5,7 @@ use pi_eval_stats::{ALPHA, Options, POWER, Rule};
 use crate::errors::{MODES, Study};
 use crate::plans::{CASES, MARGIN_CASES, achieved, achieved_within_margin};
 use crate::scenarios::{
-    EQUAL, SEVEN_POINTS, SEVERAL, SEVERAL_UNEQUAL, Scenario, TEN_POINTS, UNEQUAL,
+    EQUAL, RANKED, SEVEN_POINTS, SEVERAL, SEVERAL_UNEQUAL, Scenario, TEN_POINTS, UNEQUAL,
 };
 use crate::world::{Model, World};
 
@@ -48,6 +48,18 @@ fn intervals_cover_unequal_sides() {
 fn a_difference_at_the_margin_is_seldom_decided() {
     for study in studies(UNEQUAL, 1).chain(studies(SEVERAL_UNEQUAL, 3)) {
         assert_rare(study.decisions_at_the_margin(), &study);
+    }
+}
+
+#[test]
+fn the_best_config_is_seldom_ruled_out_and_a_far_worse_one_nearly_always() {
+    for study in studies(RANKED, 3) {
+        let [held, ruled_out] = study.rankings();
+        assert_rare(1.0 - held, &study);
+        assert!(
+            study.world.model.difference() < 0.2 || ruled_out > 0.95,
+            "{ruled_out} in {study:?}"
+        );
     }
 }
 

@@ -90,3 +90,21 @@ pub const SEVERAL: &[Scenario] = &[
 /// Three configs are compared with the first, which is better than each by the same amount.
 pub const SEVERAL_UNEQUAL: &[Scenario] =
     &[("5 points, four configs, 500 × 1", World::new(split(0.1, 0.05, 0.0), 500, 1))];
+
+/// Four configs to rank. Where they are equally accurate, each counts as the best.
+pub const RANKED: &[Scenario] = &[
+    SEVERAL[0],
+    SEVERAL[1],
+    SEVERAL_UNEQUAL[0],
+    ("sampled, 100 × 3", World::new(Model::Sampled { shift: 0.0 }, 100, 3)),
+    (
+        "30 uneven clusters, 300 × 3",
+        World::new(split(0.15, 0.15, 0.03), 300, 3).clustered(UNEVEN, 0.8),
+    ),
+    (
+        "half of A's failures go missing, 100 × 3",
+        World { lost_failures: 0.5, ..World::new(Model::Alike, 100, 3) },
+    ),
+    ("partial credit, one side collapses on 5%, 30 × 1", World::new(Model::RareCollapse, 30, 1)),
+    ("30 points, 2% slips, 200 × 3", World::new(split(0.36, 0.05, 0.02), 200, 3)),
+];

@@ -11,7 +11,7 @@ use crate::numeric::{TOLERANCE, mean};
 use crate::options::Options;
 use crate::replies::Replies;
 use crate::rule::Rule;
-use crate::sample::Sample;
+use crate::sample::{Sample, Stop};
 use crate::scores::Scores;
 use crate::task::Task;
 use crate::unit::Total;
@@ -90,12 +90,17 @@ impl Population {
     }
 
     pub fn from_pilot(a: &Scores, b: &Scores, options: &Options) -> Result<Population, Error> {
-        let sample = Sample::read(a, b, options, 1)?;
+        let sample = Sample::read(a, b, options, Stop::WhenDecisive { comparisons: 1 })?;
         let mut effects = [[1.0; 2]; Rule::ALL.len()];
         for rule in Rule::ALL.into_iter().filter(|_| options.clusters.is_some()) {
             let frugal = options.frugal && matches!(rule, Rule::Combined | Rule::Strict);
             let options = Options { rule, frugal, ..options.clone() };
-            effects[rule as usize] = design_effects(&Sample::read(a, b, &options, 1)?);
+            effects[rule as usize] = design_effects(&Sample::read(
+                a,
+                b,
+                &options,
+                Stop::WhenDecisive { comparisons: 1 },
+            )?);
         }
         // Frugal mode picks later repetitions by their results, so only the first is a fair sample.
         let tries = if options.frugal { 1 } else { sample.reps };
