@@ -48,6 +48,21 @@ pub trait Backend: Send + Sync {
         None
     }
 
+    /// Whether it sends [`Request::images`].
+    fn takes_images(&self) -> bool {
+        false
+    }
+
+    /// Whether it sends [`Request::steps`], and fills in [`Reply::spoken`].
+    fn converses(&self) -> bool {
+        false
+    }
+
+    /// Whether its replies can have [`Reply::passages`].
+    fn returns_passages(&self) -> bool {
+        false
+    }
+
     /// Whether it acts on [`Request::folder`], and so can do workspace tasks.
     fn works_in_folders(&self) -> bool {
         false

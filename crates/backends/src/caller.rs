@@ -20,6 +20,12 @@ pub trait Prober: Send + Sync {
     /// Tool definitions that the run will send, for a probe to try.
     fn tools(&self) -> &[Tool];
 
+    /// The request of a task that has pictures, if the run has one.
+    fn request_with_images(&self) -> Result<Option<Request>, Error>;
+
+    /// Whether the run will send the results of tools.
+    fn sends_tool_results(&self) -> bool;
+
     /// The most output tokens that a call can produce, if that is known.
     fn output_cap(&self) -> Option<u32>;
 

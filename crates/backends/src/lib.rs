@@ -43,7 +43,7 @@ pub use self::folder::Folder;
 pub use self::model_api::{Bucket, ModelApi, Queueing, Unit, Watch};
 pub use self::observed::Observed;
 pub use self::probe::Probe;
-pub use self::request::Request;
+pub use self::request::{Request, Step};
 pub use self::settings::{
     Config, CustomSettings, DebateSettings, Project, RecordedSettings, Settings, billing, build,
     destination, reject_foreign_keys, request_body,

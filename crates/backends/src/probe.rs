@@ -3,7 +3,7 @@
 use futures_util::future::try_join_all;
 use pi_eval_config::Label;
 use pi_eval_core::evidence::{Attestation, Check, Evidence};
-use pi_eval_core::{Error, Outcome, Reply, Thinking, Tool};
+use pi_eval_core::{Error, Image, Outcome, Reply, Thinking, Tool};
 
 use crate::observed::{NO_REASONING, NO_THINKING_REMEDY, REASONS};
 use crate::{Caller, Failure, FailureKind, Observed, Request};
@@ -24,6 +24,11 @@ const CAP_FOR_AN_EASY_PROMPT: u32 = 1024;
 /// So many tokens that show no text were spent on reasoning.
 const HIDDEN_TOKENS: u32 = 256;
 
+/// A blue square, 256 pixels wide, which takes 64 tokens or more in most models.
+const PICTURE: &[u8] = include_bytes!("probe.png");
+/// A server that drops a picture may leave a marker of a few tokens in its place.
+const FEWEST_TOKENS_OF_A_PICTURE: u64 = 16;
+
 /// How to probe a back end whose replies carry evidence.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Probe {
@@ -35,6 +40,8 @@ pub struct Probe {
     pub level_is_read: Option<bool>,
     /// The budget of thinking tokens that is sent in place of a level.
     pub budget: Option<u32>,
+    /// Whether token counts must show that pictures arrive, if the run has any.
+    pub tries_a_picture: bool,
 }
 
 impl Probe {
@@ -87,6 +94,9 @@ impl Probe {
             attestation.effective.insert("model".to_owned(), served.as_str().into());
         }
         attestation.checks.splice(0..0, seen.model_check(label));
+        if self.tries_a_picture && caller.request_with_images()?.is_some() {
+            attestation.checks.push(try_a_picture(caller, &request, &first).await?);
+        }
         if !caller.tools().is_empty() {
             let with_tools = Request { tools: caller.tools().to_vec(), ..request };
             let second = caller.probe(&with_tools).await?;
@@ -180,6 +190,34 @@ fn weigh_thinking(level: Thinking, level_is_read: Option<bool>, seen: &Observed)
             "the replies do not show whether the model reasoned, and nothing shows that the level is read",
         ),
     }
+}
+
+/// A picture that reaches the model takes up input tokens.
+async fn try_a_picture(caller: &Caller, plain: &Request, without: &Reply) -> Result<Check, Error> {
+    let (asked, remedy) =
+        ("sent with the tasks", "use a vision model, on a server that has loaded its vision part");
+    let images = Vec::from_iter(Image::new(PICTURE.to_vec()));
+    let with = match caller.control(&Request { images, ..plain.clone() }).await? {
+        Ok(reply) => reply,
+        Err(failure) if failure.kind == FailureKind::Rejected => {
+            let found = crate::failure::excerpt(&failure.message);
+            return Ok(Check::mismatch("images", asked, found, remedy));
+        }
+        Err(failure) => return Err(caller.give_up(&failure)),
+    };
+    caller.check(&with)?;
+    let input = |reply: &Reply| reply.usage.map(|usage| usage.total_input());
+    Ok(match input(&with).zip(input(without)).map(|(with, without)| with.saturating_sub(without)) {
+        Some(added @ FEWEST_TOKENS_OF_A_PICTURE..) => {
+            let found = format!("a test picture adds {added} input tokens");
+            Check::passed("images", asked, Evidence::Observed, found)
+        }
+        Some(added) => {
+            let found = format!("the server drops them: a test picture adds {added} input tokens");
+            Check::mismatch("images", asked, found, remedy)
+        }
+        None => Check::unverified("images", asked, "the server reports no token counts"),
+    })
 }
 
 /// Definitions that reach the model take up input tokens.

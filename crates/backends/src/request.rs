@@ -1,6 +1,17 @@
 //! What is sent for a task, once a config has framed it.
 
-use pi_eval_core::{Message, Tool};
+use pi_eval_core::{Image, Message, Spoken, Tool, ToolResult};
+
+/// Something that has happened since the prompt.
+#[derive(Debug, Clone)]
+pub enum Step {
+    /// The model said this text, in this turn.
+    Said(String, Spoken),
+    /// The tools of that turn returned these, in the order of its calls.
+    Results(Vec<ToolResult>),
+    /// The user went on.
+    Followup(String),
+}
 
 /// One call's input. The back end adds its own settings, such as the model.
 #[derive(Debug, Clone, Default)]
@@ -9,6 +20,12 @@ pub struct Request {
     pub system: Option<String>,
     /// The conversation, ending with the user's turn.
     pub messages: Vec<Message>,
+    /// The pictures that go with the last of those.
+    pub images: Vec<Image>,
+    /// What has followed them.
+    pub steps: Vec<Step>,
+    /// Whether more may follow, so that the reply needs its [`Spoken`].
+    pub may_go_on: bool,
     /// The tools on offer.
     pub tools: Vec<Tool>,
     /// Where the agent works, for a workspace task.
@@ -36,7 +53,16 @@ impl Request {
 
     /// The last user message.
     pub fn prompt(&self) -> &str {
-        self.messages.last().map_or("", |message| &message.content)
+        let mut steps = self.steps.iter().rev();
+        let later =
+            steps.find_map(|it| if let Step::Followup(text) = it { Some(text) } else { None });
+        later.or(self.messages.last().map(|message| &message.content)).map_or("", String::as_str)
+    }
+
+    /// Each message, with the pictures that go with it.
+    pub fn pictured(&self) -> impl Iterator<Item = (&Message, &[Image])> {
+        let images = |at| if at == self.messages.len() { &*self.images } else { &[] };
+        (1..).zip(&self.messages).map(move |(at, message)| (message, images(at)))
     }
 
     /// The lower of the config's output cap and the probe's.
@@ -54,6 +80,16 @@ impl Request {
     pub fn bytes(&self) -> u64 {
         let messages: usize = self.messages.iter().map(|message| message.content.len()).sum();
         let tools = serde_json::to_string(&self.tools).map_or(0, |json| json.len());
-        (self.system.as_ref().map_or(0, String::len) + messages + tools) as u64
+        let steps = self.steps.iter().map(|step| match step {
+            Step::Said(text, spoken) => {
+                let calls = spoken.calls.iter();
+                text.len()
+                    + calls.map(|it| it.name.len() + it.arguments.to_string().len()).sum::<usize>()
+            }
+            Step::Results(results) => results.iter().map(|result| result.text.len()).sum(),
+            Step::Followup(text) => text.len(),
+        });
+        (self.system.as_ref().map_or(0, String::len) + messages + tools + steps.sum::<usize>())
+            as u64
     }
 }

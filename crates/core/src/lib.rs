@@ -31,7 +31,7 @@ pub use reply::{FirstGrade, Reply, Work};
 pub use status::Status;
 pub use template::{Placeholder, Template};
 pub use thinking::Thinking;
-pub use transcript::{Passage, ToolResult, ToolUse, Turn};
+pub use transcript::{Passage, Spoken, ToolResult, ToolUse, Turn};
 pub use usage::{Spend, Tab, Usage};
 pub use uses::{Aid, Use};
 

@@ -3,7 +3,7 @@
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
-use crate::{Outcome, Passage, Tab, Thinking, ToolCall, Turn, Usage, Use};
+use crate::{Outcome, Passage, Spoken, Tab, Thinking, ToolCall, Turn, Usage, Use};
 
 /// One reply, with the evidence of how it was made. `None` always means "not reported".
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -34,6 +34,9 @@ pub struct Reply {
     /// What an application retrieved, best first; `None` where it does not say.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub passages: Option<Vec<Passage>>,
+    /// Set by a back end if the request says that more may follow. It is never stored.
+    #[serde(skip)]
+    pub spoken: Option<Box<Spoken>>,
     /// The provider's own word for why the reply ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stop_reason: Option<String>,
@@ -138,6 +141,11 @@ impl Tab {
             Self { cost_usd: reply.cost_usd, usage: reply.usage, parts: reply.parts.clone() };
         self.add_totals(&call);
         self.part(line).merge(&call);
+    }
+
+    /// Adds one call of a back end that has no lines.
+    pub fn add_call(&mut self, reply: &Reply) {
+        self.add_totals(&Self { cost_usd: reply.cost_usd, usage: reply.usage, parts: Vec::new() });
     }
 
     /// The reply, bearing the cost of all the calls.

@@ -60,9 +60,18 @@ pub struct ToolResult {
     pub is_error: bool,
 }
 
+/// What a conversation needs of a reply to go on from it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Spoken {
+    /// The calls that await a result.
+    pub calls: Vec<ToolUse>,
+    /// The turn in its API's own form, signed thoughts included, to be sent back as it is.
+    pub native: Vec<Value>,
+}
+
 /// A piece of a source that an application retrieved.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(try_from = "Value")]
 pub struct Passage {
     /// What the application calls it or its source: an id, a path, an address or a title.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -70,4 +79,41 @@ pub struct Passage {
     /// Its words.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub text: String,
+}
+
+impl Passage {
+    /// One with no name.
+    pub fn saying(text: &str) -> Self {
+        Self { names: Vec::new(), text: text.to_owned() }
+    }
+}
+
+/// Text, or an object as retrieval libraries write it.
+impl TryFrom<Value> for Passage {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        const TEXTS: &str = "text content page_content pageContent chunk snippet passage document";
+        const NAMES: &str = "names id doc_id document_id source url uri path file file_path file_name filename title name";
+        let spelled = |value: &Value| match value {
+            Value::String(text) => Some(text.clone()).filter(|text| !text.is_empty()),
+            Value::Number(number) => Some(number.to_string()),
+            _ => None,
+        };
+        if value.is_string() || value.is_number() {
+            return Ok(Self::saying(&spelled(&value).unwrap_or_default()));
+        }
+        let places = [&value, &value["metadata"], &value["meta"]];
+        let under = |keys: &'static str| {
+            let found = places.into_iter().flat_map(|it| keys.split(' ').map(move |key| &it[key]));
+            found.flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice))
+        };
+        let names = Vec::from_iter(under(NAMES).filter_map(spelled));
+        let text = under(TEXTS).find_map(spelled).unwrap_or_default();
+        let is_blank = value.as_object().is_some_and(|it| it.is_empty() || it.contains_key("text"));
+        match names.is_empty() && text.is_empty() && !is_blank {
+            true => Err("a passage must be text, or an object with `text` or `id`"),
+            false => Ok(Self { names, text }),
+        }
+    }
 }

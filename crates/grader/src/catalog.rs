@@ -85,6 +85,10 @@ pub const FIELDS: &[Field] = &[
     field("requires", List, "Texts that must all occur."),
     field("forbidden", List, "Texts that must not occur."),
     field("contexts", List, "The sources that the reply should keep to. Allowed on any task."),
+    field("expected_sources", List,
+        "What should be retrieved: each an id, a path, a title, or five or more words of a passage."),
+    field("k", Number, "How many of the first passages count. Default: all."),
+    field("metric", Text, "What `retrieval` scores: `recall` (default) or `mrr`."),
     field("threshold", Number, "The least score that passes, from 0 to 1."),
     field("tool", Text, "The name of the tool that must be called."),
     field("arguments", Json, "An object of arguments that the call must have, with their values."),
@@ -170,7 +174,12 @@ pub const GRADERS: &[GraderInfo] = &[
         "None of `forbidden` occurs, and all of `requires` do, in any letter case."),
     grader("grounding", &["contexts", "threshold"],
         "The share of the reply's content words that occur in `contexts` reaches `threshold` \
-         (default 0.6). That share is the score."),
+         (default 0.6). That share is the score. The `passages` that an application returns take \
+         the place of `contexts`."),
+    grader("retrieval", &["expected_sources", "k", "metric", "threshold"],
+        "The score reaches `threshold` (default 1). It is the share of `expected_sources` among \
+         the first `k` `passages` that an application returns; with `mrr`, one over the rank of \
+         the first of them. See conversations.md."),
     grader("tool_misuse", &["denylist", "tool_calls"],
         "No tool call is in `denylist`, and none failed."),
     grader("trajectory", &["expected_steps", "threshold", "allow_extra", "tool_calls"],

@@ -88,6 +88,11 @@ impl Grader {
         self.built.check.runs_programs()
     }
 
+    /// Whether it can grade only a reply that comes with the passages that were retrieved for it.
+    pub fn needs_passages(&self) -> bool {
+        self.built.check.needs_passages()
+    }
+
     /// Hands it the means to run the programs of `command` graders, which are errors without it.
     pub fn with_runner(self, runner: Arc<dyn CommandRunner>) -> Grader {
         Self { runner: Some(runner), ..self }
@@ -135,6 +140,7 @@ impl Grader {
         self.built.check.grade(&Reply {
             text: text.trim_start_matches('\u{feff}'),
             tool_calls: reply.tool_calls.unwrap_or(&self.built.recorded_calls),
+            passages: reply.passages,
             filtered: reply.filtered,
             runner: self.runner.as_deref(),
             question: Question(self.question.as_deref().unwrap_or_default()),

@@ -1,6 +1,6 @@
 //! What goes into a grader: a model's reply, or one that is made up to prove it.
 
-use pi_eval_core::ToolCall;
+use pi_eval_core::{Passage, ToolCall};
 
 /// A reply to grade.
 #[derive(Clone, Copy, Debug, Default)]
@@ -10,6 +10,8 @@ pub struct Response<'a> {
     /// The tools that it called. `None` is a recorded text answer, for which the task's
     /// `tool_calls` stand in.
     pub tool_calls: Option<&'a [ToolCall]>,
+    /// What its application retrieved, best first. `None` if it does not say.
+    pub passages: Option<&'a [Passage]>,
     /// Whether the provider blocked the reply.
     pub filtered: bool,
 }
@@ -28,17 +30,20 @@ pub struct Example {
     pub text: String,
     /// The reply's tool calls.
     pub tool_calls: Vec<ToolCall>,
+    /// What was retrieved for it.
+    pub passages: Vec<Passage>,
 }
 
 impl Example {
     /// The example as a reply to grade.
     pub fn response(&self) -> Response<'_> {
-        Response { text: &self.text, tool_calls: Some(&self.tool_calls), filtered: false }
+        let (tool_calls, passages) = (Some(&*self.tool_calls), Some(&*self.passages));
+        Response { text: &self.text, tool_calls, passages, filtered: false }
     }
 
     /// A reply with no tool calls.
     pub fn saying(text: impl Into<String>) -> Self {
-        Self { text: text.into(), tool_calls: Vec::new() }
+        Self { text: text.into(), ..Self::default() }
     }
 }
 

@@ -12,7 +12,7 @@ const NODE_ENDINGS: [&str; 7] = ["", ".js", ".cjs", ".mjs", ".ts", ".json", "/in
 const RUNNERS: [&str; 7] = [". ", "source ", "exec ", "sh ", "bash ", "python", "node "];
 
 /// The files and packages that `script` imports, directly or not.
-pub(crate) fn of(script: &Path) -> BTreeSet<PathBuf> {
+pub fn of(script: &Path) -> BTreeSet<PathBuf> {
     let (mut found, mut unread) = (BTreeSet::new(), vec![script.to_owned()]);
     while let Some(file) = unread.pop().filter(|_| found.len() < MOST_FILES) {
         let named = named_in(&file).unwrap_or_default();

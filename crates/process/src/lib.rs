@@ -28,6 +28,7 @@ mod watchdog;
 
 pub use copy::{Diff, WorkingCopy};
 pub use group::Group;
+pub use imports::of as imports_of;
 pub use limits::{Ending, Limits, Ran};
 pub use patch::{PatchError, is_patch};
 #[cfg(feature = "async")]

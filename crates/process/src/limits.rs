@@ -12,6 +12,7 @@ use crate::{Group, Sandbox, View};
 
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 const KEPT_OUTPUT_BYTES: usize = 1 << 20;
+const KEPT_ERROR_BYTES: u64 = 4 << 10;
 const MAX_PROCESSES: usize = 512;
 /// In blocks of 512 bytes, or 1,024 in some shells: at least 1 GiB.
 const MAX_FILE_BLOCKS: u64 = 2 << 20;
@@ -54,10 +55,38 @@ impl Sandbox {
         input: &str,
         limits: Limits,
     ) -> io::Result<Ran> {
+        Ok(self.run_after("exec 2>&1;", command, view, private, input, limits)?.0)
+    }
+
+    /// The same, but standard error is kept out of the output. Its end comes second.
+    pub fn run_apart(
+        &self,
+        command: &Command,
+        view: View,
+        private: &Path,
+        input: &str,
+        limits: Limits,
+    ) -> io::Result<(Ran, String)> {
+        let (ran, mut errors) = self.run_after("", command, view, private, input, limits)?;
+        let (mut end, size) = (Vec::new(), errors.metadata()?.len());
+        errors.seek(io::SeekFrom::Start(size.saturating_sub(KEPT_ERROR_BYTES)))?;
+        errors.take(KEPT_ERROR_BYTES).read_to_end(&mut end)?;
+        Ok((ran, String::from_utf8_lossy(&end).trim().to_owned()))
+    }
+
+    fn run_after(
+        &self,
+        redirection: &str,
+        command: &Command,
+        view: View,
+        private: &Path,
+        input: &str,
+        limits: Limits,
+    ) -> io::Result<(Ran, File)> {
         // The kernel stops one large request at once, and `wait` adds up many small ones.
         // The empty line shows that the sandbox has started.
         let script = format!(
-            "ulimit -c 0; ulimit -d {}; ulimit -f {MAX_FILE_BLOCKS}; exec 2>&1; echo; exec \"$@\"",
+            "ulimit -c 0; ulimit -d {}; ulimit -f {MAX_FILE_BLOCKS}; {redirection} echo; exec \"$@\"",
             limits.memory.saturating_mul(2 << 10),
         );
         let wrapper = if cfg!(unix) { &["/bin/sh", "-c", &script, "sh"][..] } else { &[] };
@@ -84,7 +113,7 @@ impl Sandbox {
             return Err(never_started(&mut complaints));
         }
         let kept = output.kept.lock().unwrap_or_else(PoisonError::into_inner);
-        Ok(Ran { ending, output: String::from_utf8_lossy(&kept).trim().to_owned() })
+        Ok((Ran { ending, output: String::from_utf8_lossy(&kept).trim().to_owned() }, complaints))
     }
 }
 

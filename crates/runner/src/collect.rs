@@ -52,8 +52,7 @@ impl Collector {
             self.writer(cell.side, run)?;
         }
         let mut calls = calls.map(|(cell, client, run)| async move {
-            let request = client.framing.request(&prompts[cell.side].tasks[cell.task], cell.rep);
-            (cell, run, client.ask(&request).await)
+            (cell, run, client.ask_task(&prompts[cell.side].tasks[cell.task], cell.rep).await)
         });
         let (mut under_way, mut first_stop) = (FuturesUnordered::new(), None);
         loop {

@@ -68,7 +68,8 @@ pub fn grade_as_it_arrived(reply: &Reply, grader: &Grader) -> Result<Grade, Grad
         return Ok(Grade::unanswered("still calling tools after `max_turns`"));
     }
     let (tool_calls, filtered) = (reply.tool_calls.as_deref(), reply.outcome == Outcome::Filtered);
-    let now = grader.grade(&Response { text: &reply.text, tool_calls, filtered });
+    let passages = reply.passages.as_deref();
+    let now = grader.grade(&Response { text: &reply.text, tool_calls, passages, filtered });
     if let Some(work) = &reply.work {
         return match now? {
             grade if !grade.passed && work.redacted => Err(GraderError::new(format!(
@@ -100,17 +101,22 @@ pub(crate) fn conceal(reply: &mut Reply, is_public: &dyn Fn(&str) -> bool) -> Op
     if let Some(work) = &mut reply.work {
         // A diff was redacted as it was made, in a way that lets it still apply.
         clear(&mut work.said, Scope::Reply, is_public);
+        reply.passages = None;
         reply.tool_calls.iter_mut().flatten().for_each(|call| clear_call(call, is_public));
         return None;
     }
     let mut calls = reply.tool_calls.clone();
     calls.iter_mut().flatten().for_each(|call| clear_call(call, is_public));
+    let mut passages = reply.passages.clone();
+    let texts =
+        passages.iter_mut().flatten().flat_map(|it| it.names.iter_mut().chain([&mut it.text]));
+    texts.for_each(|text| clear(text, Scope::Reply, is_public));
     let text = match secrets::redact_unless(&reply.text, Scope::Reply, is_public) {
-        Cow::Borrowed(_) if calls == reply.tool_calls => return None,
+        Cow::Borrowed(_) if calls == reply.tool_calls && passages == reply.passages => return None,
         text => text.into_owned(),
     };
     let redacted = reply.redacted.clone().or(Some(Vec::new()));
-    let concealed = Reply { text, tool_calls: calls, redacted, ..reply.clone() };
+    let concealed = Reply { text, tool_calls: calls, passages, redacted, ..reply.clone() };
     Some(std::mem::replace(reply, concealed))
 }
 

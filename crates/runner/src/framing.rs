@@ -24,12 +24,8 @@ pub(crate) struct Framing {
 
 impl Framing {
     pub(crate) fn of(config: &Config, tasks: &[Task]) -> Result<Self, Error> {
-        let (settings, claims) = (config.settings.prompting(), config.settings.claims());
+        let settings = config.settings.prompting();
         let template = settings.template.as_deref().map(|text| template(config, text, tasks));
-        let tools = claims.tools.iter().flatten().filter_map(|tool| match tool {
-            ToolSetting::Definition(tool) => Some(tool.clone()),
-            ToolSetting::Name(_) => None,
-        });
         let sample = |name: String| {
             let value = tasks.iter().find_map(|task| task.cell(&name)).cloned();
             (name, value.unwrap_or_default())
@@ -38,7 +34,7 @@ impl Framing {
             columns: placeholders::columns(config, tasks)?.into_iter().map(sample).collect(),
             system: settings.system.clone().filter(|system| !system.trim().is_empty()),
             template: template.transpose()?.filter(|(spelling, _)| spelling != "{prompt}"),
-            tools: tools.collect(),
+            tools: tools(config),
         })
     }
 
@@ -100,6 +96,15 @@ impl Framing {
             column => task.and_then(|task| task.column(column)).unwrap_or_default(),
         })
     }
+}
+
+/// The tools that a config defines.
+pub(crate) fn tools(config: &Config) -> Vec<Tool> {
+    let defined = |tool: &ToolSetting| match tool {
+        ToolSetting::Definition(tool) => Some(tool.clone()),
+        ToolSetting::Name(_) => None,
+    };
+    config.settings.claims().tools.iter().flatten().filter_map(defined).collect()
 }
 
 /// The columns that these settings add to each task.

@@ -27,7 +27,9 @@ pub(crate) fn columns(config: &Config, tasks: &[Task]) -> Result<Vec<String>, Er
     let mut columns = Vec::new();
     for text in texts(&body) {
         let is_code = text.matches('{').count() > names(text).len() + text.matches("{{").count();
-        for name in names(text).into_iter().filter(|name| !fills(name)) {
+        // A task may have data of its own under the names of pictures.
+        let is_own = |name: &String| !fills(name) || name.starts_with("image") && is_column(name);
+        for name in names(text).into_iter().filter(is_own) {
             if is_column(&name) {
                 columns.push(name);
             } else if !is_code && !tasks.is_empty() {

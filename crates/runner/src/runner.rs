@@ -215,9 +215,9 @@ impl<'a> Runner<'a> {
         let estimate = |(index, side): (usize, &Side)| {
             let Some(live) = side.live() else { return Estimate::default() };
             let (client, cells) = (&live.client, cells.iter().filter(|cell| cell.side == index));
-            let requests =
-                cells.map(|cell| client.framing.request(&self.tasks[cell.task], cell.rep));
-            let calls = Vec::from_iter(requests.map(|request| client.estimate(&request, batch)));
+            let calls = Vec::from_iter(
+                cells.map(|cell| client.estimate_task(&self.tasks[cell.task], cell.rep, batch)),
+            );
             Estimate {
                 calls: calls.iter().map(|call| call.calls).sum(),
                 input_usd: calls.iter().map(|call| call.input_usd).sum(),
@@ -317,6 +317,11 @@ impl<'a> Runner<'a> {
 
     /// After the runs are attached, since only then is a server of the user's own known.
     fn check_batch(&self) -> Result<(), Error> {
+        let mut batched = self.tasks.iter().take_while(|_| self.driver.options.batch);
+        if let Some(task) = batched.find(|task| task.is_a_dialogue()) {
+            let message = format!("task {} takes several calls, and a batch makes one", task.id);
+            return Err(Error::usage(message, "leave out --batch"));
+        }
         let mut live =
             self.sides.iter().filter_map(Side::live).filter(|_| self.driver.options.batch);
         live.try_for_each(|live| batch::service(&live.client).map(drop))

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 use pi_eval_core::file::read_bytes;
 use pi_eval_core::text::{excerpt, quoted, slug};
-use pi_eval_core::{Diagnostic, LoadError, Outcome};
+use pi_eval_core::{Diagnostic, LoadError, Outcome, Passage};
 use pi_eval_grader::{Response, ToolCall};
 
 use crate::format::table::Headings;
@@ -49,17 +49,37 @@ pub struct Answer {
     pub text: String,
     /// The tools that it called, if they were recorded.
     pub tool_calls: Option<Vec<ToolCall>>,
+    /// What its application retrieved, if that was recorded.
+    pub passages: Option<Vec<Passage>>,
 }
 
 impl Answer {
     /// The reply as a grader takes it.
     pub fn response(&self) -> Response<'_> {
-        Response { tool_calls: self.tool_calls.as_deref(), ..Response::text(&self.text) }
+        let (tool_calls, passages) = (self.tool_calls.as_deref(), self.passages.as_deref());
+        Response { tool_calls, passages, ..Response::text(&self.text) }
     }
 
-    pub(crate) fn new(text: Option<&Node>, calls: Option<&Node>) -> Result<Answer, Diagnostic> {
+    pub(crate) fn saying(text: String) -> Answer {
+        Answer { text, ..Answer::default() }
+    }
+
+    pub(crate) fn new(
+        text: Option<&Node>,
+        calls: Option<&Node>,
+        retrieved: Option<&Node>,
+    ) -> Result<Answer, Diagnostic> {
         let text = text.map_or(Ok(""), |text| text.text("text"))?.to_owned();
-        Ok(Answer { text, tool_calls: calls.map(tool_calls).transpose()? })
+        let passages = retrieved.and_then(passages);
+        Ok(Answer { text, tool_calls: calls.map(tool_calls).transpose()?, passages })
+    }
+}
+
+/// A column of that name may hold something else, and a grader that needs passages then says so.
+fn passages(list: &Node) -> Option<Vec<Passage>> {
+    match list.scalar() {
+        Some(cell) => serde_json::from_str(cell).ok(),
+        None => serde_json::from_value(list.json()).ok(),
     }
 }
 
@@ -269,7 +289,7 @@ fn reply(node: &Node, reply_keys: &[&str]) -> Result<Option<Answer>, Diagnostic>
                 format!("more than one of {} is given", quoted(reply_keys.iter().copied()));
             Err(Diagnostic::new("ambiguous", message, "name the model's reply `reply`"))
         }
-        (text, calls) => Answer::new(text.first().copied(), calls).map(Some),
+        (text, calls) => Answer::new(text.first().copied(), calls, node.get("passages")).map(Some),
     }
 }
 
@@ -296,9 +316,7 @@ fn has_failed(node: &Node) -> bool {
 fn keyed(id: &str, value: Node) -> Result<Option<Answer>, Diagnostic> {
     match value.data {
         Data::Null => Ok(None),
-        Data::Text(text) | Data::Bare(text) => {
-            Ok(Some(Answer { text: text.into_owned(), tool_calls: None }))
-        }
+        Data::Text(text) | Data::Bare(text) => Ok(Some(Answer::saying(text.into_owned()))),
         _ => match REPLY_KEYS.iter().find(|tier| !under(&value, tier).is_empty()) {
             None if has_failed(&value) => Ok(None),
             None if value.get("tool_calls").is_none() => {

@@ -8,7 +8,7 @@ use pi_eval_core::{Diagnostic, Message, Role, Tool};
 use pi_eval_grader::{FieldKind, Grader, Spec, SpecError};
 use serde_json::{Map, Value};
 
-use crate::action::Action;
+use crate::action::{Action, Written};
 use crate::answers::Answer;
 use crate::images::Picture;
 use crate::keys::{self, ORIGINAL_KEYS, TABLE_KEYS};
@@ -43,7 +43,7 @@ struct Draft {
     messages: Vec<Message>,
     images: Vec<String>,
     tools: Vec<Tool>,
-    actions: BTreeMap<String, Action>,
+    actions: BTreeMap<String, Written>,
     followups: Vec<String>,
     max_turns: Option<u32>,
     spec: Spec,
@@ -174,13 +174,14 @@ impl Draft {
             }
         };
         let images = self.pictures(context, line_of("images"))?;
-        self.actions.values_mut().for_each(|action| action.place(context.dir));
+        let actions = self
+            .actions(context)
+            .map_err(|fault| vec![line_of("tools").into_iter().fold(fault, Diagnostic::at)])?;
         let Draft {
             id,
             system,
             messages,
             tools,
-            actions,
             followups,
             max_turns,
             category,
@@ -217,6 +218,21 @@ impl Draft {
             task.id = id_from_prompt(&task);
         }
         Ok(Built { task, id_is_made })
+    }
+
+    fn actions(&mut self, context: &Context) -> Result<BTreeMap<String, Action>, Diagnostic> {
+        if self.actions.is_empty() && !self.tools.is_empty() && !self.followups.is_empty() {
+            let message = "no follow-up can come after a call to a tool that returns nothing";
+            return Err(Diagnostic::new(
+                "tools",
+                message,
+                "give each tool a `result` or a `command`",
+            ));
+        }
+        let settle = |(name, written): (String, Written)| {
+            Ok((name, written.settle((context.dir, &context.file), context.trees)?))
+        };
+        std::mem::take(&mut self.actions).into_iter().map(settle).collect()
     }
 
     fn pictures(
@@ -305,11 +321,11 @@ fn spec_fault(error: SpecError) -> Diagnostic {
     Diagnostic::new("grader", error.message, error.remedy)
 }
 
-/// Gold answers or decoys. A map that is not a reply with tool calls stands for its own JSON.
+/// Gold answers or decoys. A map that is not a reply with tool calls or passages stands for its own JSON.
 fn examples(value: &Node) -> Result<Vec<Answer>, Diagnostic> {
-    let example = |item: &Node| match item.get("tool_calls") {
-        Some(calls) => Answer::new(item.get("text"), Some(calls)),
-        None => Ok(Answer { text: item.spelled().into_owned(), tool_calls: None }),
+    let example = |item: &Node| match (item.get("tool_calls"), item.get("passages")) {
+        (None, None) => Ok(Answer::saying(item.spelled().into_owned())),
+        (calls, passages) => Answer::new(item.get("text"), calls, passages),
     };
     value.items().iter().map(example).collect()
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use pi_eval_core::text::excerpt;
 use pi_eval_core::{Diagnostic, Message, Role, Tool};
 
-use crate::action::Action;
+use crate::action::Written;
 use crate::keys::not_among;
 use crate::limits::MAX_TURNS;
 use crate::node::Node;
@@ -32,6 +32,14 @@ pub(crate) fn messages(list: &Node) -> Result<(Option<String>, Vec<Message>), Di
 
 /// Text, or a list of text parts as the chat APIs write them.
 fn content(node: &Node) -> Result<String, Diagnostic> {
+    let is_picture =
+        |part: &&Node| ["image_url", "image", "source"].iter().any(|it| part.get(it).is_some());
+    if let Some(picture) = node.items().iter().find(is_picture) {
+        let remedy = "name it in the task's `images`, which go with the last message";
+        return Err(
+            Diagnostic::new("messages", "a message holds a picture", remedy).at(picture.line)
+        );
+    }
     let parts = node.items().iter().map(|part| part.get("text").unwrap_or(part).text("content"));
     Ok(parts.collect::<Result<Vec<_>, _>>()?.join("\n"))
 }
@@ -53,12 +61,12 @@ pub(crate) fn max_turns(value: &Node) -> Result<u32, Diagnostic> {
 }
 
 /// The tools, and by name what they do. Either all do something, or none.
-pub(crate) fn tools(list: &Node) -> Result<(Vec<Tool>, BTreeMap<String, Action>), Diagnostic> {
+pub(crate) fn tools(list: &Node) -> Result<(Vec<Tool>, BTreeMap<String, Written>), Diagnostic> {
     let (mut tools, mut actions) = (Vec::new(), BTreeMap::new());
     for item in list.items() {
         let function = item.get("function").unwrap_or(item);
         let tool = tool(function)?;
-        if let Some(action) = Action::of(item)?.or(Action::of(function)?) {
+        if let Some(action) = Written::of(item)?.or(Written::of(function)?) {
             actions.insert(tool.name.clone(), action);
         }
         tools.push(tool);
@@ -75,7 +83,7 @@ pub(crate) fn tools(list: &Node) -> Result<(Vec<Tool>, BTreeMap<String, Action>)
 
 fn tool(node: &Node) -> Result<Tool, Diagnostic> {
     let known = ["name", "description", "parameters", "input_schema", "type"];
-    only_keys(node, "tools", &[&known[..], &Action::KEYS].concat())?;
+    only_keys(node, "tools", &[&known[..], &Written::KEYS].concat())?;
     let schema = node.get("parameters").or(node.get("input_schema"));
     let parameters =
         schema.map(|schema| schema.map("parameters").map(|_| schema.json())).transpose()?;

@@ -37,8 +37,17 @@ pub(crate) fn task_keys() -> impl Iterator<Item = &'static str> + Clone {
 
 /// The keys that a table's heading may name. The others are common words in data sets.
 pub(crate) fn column_keys() -> impl Iterator<Item = &'static str> + Clone {
-    const OTHERS: [&str; 7] =
-        ["weight", "workspace", "oracle", "memory", "finished", "protect", "editable"];
+    const OTHERS: &[&str] = &[
+        "k",
+        "metric",
+        "weight",
+        "workspace",
+        "oracle",
+        "memory",
+        "finished",
+        "protect",
+        "editable",
+    ];
     task_keys().filter(|key| !OTHERS.contains(key))
 }
 

@@ -32,6 +32,7 @@ pub fn schema() -> Value {
                     "parameters": {"type": "object"},
                     "result": {"description": "What the tool always returns."},
                     "command": {"type": ["string", "array"], "description": "A program that gets the arguments as JSON on standard input, and prints the result."},
+                    "inputs": {"type": ["string", "array"], "description": "Files and folders that `command` reads, besides those that it or its script names."},
                     "timeout": {"type": "number", "description": "The seconds that `command` may take. Default 30."},
                     "memory": {"type": "number", "description": "The MiB that `command` may hold. Default 2048."},
                 },

@@ -62,6 +62,11 @@ impl Task {
         self.messages.last().map_or("", |message| &message.content)
     }
 
+    /// Whether the model may be called more than once.
+    pub fn is_a_dialogue(&self) -> bool {
+        !self.actions.is_empty() || !self.followups.is_empty()
+    }
+
     /// The folder and the oracle, if an agent does this task in a folder.
     pub fn workspace(&self) -> Option<&Workspace> {
         Workspace::of(&self.grader)

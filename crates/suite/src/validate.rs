@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use pi_eval_core::text::excerpt;
-use pi_eval_core::{Diagnostic, Severity};
+use pi_eval_core::{Diagnostic, Passage, Severity};
 use pi_eval_grader::{Example, Examples, Grade, Response};
 use rayon::prelude::*;
 
@@ -115,10 +115,20 @@ impl Checker<'_> {
     }
 
     fn grade(&self, reply: &Response) -> Result<Grade, Diagnostic> {
+        let lacks_passages = reply.passages.is_none() && self.task.grader.needs_passages();
+        let found = lacks_passages.then(|| self.right_passages());
+        let reply = &Response { passages: reply.passages.or(found.as_deref()), ..*reply };
         self.task.grader.grade(reply).map_err(|error| {
             let message = format!("the grader itself fails on {}: {error}", shown(reply));
             Diagnostic::new("grader", message, "fix the grader's settings")
         })
+    }
+
+    /// What an application that does its job would retrieve, for written replies that are only text.
+    fn right_passages(&self) -> Vec<Passage> {
+        let made = self.task.grader.examples().gold.map(|gold| gold.passages);
+        let written = self.task.gold.iter().map(|gold| Passage::saying(&gold.text));
+        made.into_iter().flatten().chain(written).collect()
     }
 
     fn first_passing<'e>(
@@ -265,7 +275,7 @@ impl Checker<'_> {
                 "remove `scope` and `which`, unless the format is under test",
             ));
         }
-        let saying = |text: &str| [Example { text: text.to_owned(), tool_calls: Vec::new() }];
+        let saying = |text: &str| [Example::saying(text)];
         if self.first_passing(&saying(""))?.is_some() {
             warnings.push(Diagnostic::new(
                 "empty-reply",

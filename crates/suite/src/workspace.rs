@@ -28,6 +28,17 @@ impl Trees {
         [false, true].into_iter().any(|is_oracle| trees.contains_key(&(real.into(), is_oracle)))
     }
 
+    /// A file, or what is in a folder, that a tool may read.
+    pub(crate) fn of_a_tool(&self, path: &Path) -> std::io::Result<Arc<Tree>> {
+        let slot = (path.canonicalize()?, true);
+        let mut trees = self.lock();
+        if let Some(known) = trees.get(&slot) {
+            return Ok(known.clone());
+        }
+        let tree = Arc::new(Tree::read_following_links(&slot.0)?);
+        Ok(trees.entry(slot).or_insert(tree).clone())
+    }
+
     fn lock(&self) -> MutexGuard<'_, HashMap<(PathBuf, bool), Arc<Tree>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pi_eval_core::{Outcome, Reply, ToolCall, Usage};
+use pi_eval_core::{Image, Outcome, Reply, Spoken, ToolCall, ToolResult, ToolUse, Usage};
 use reqwest::RequestBuilder;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -27,9 +27,17 @@ impl Wire for Messages {
 
     fn body(&self, plan: &Plan, _: &Provider, request: &Request) -> Value {
         let mut body = json!({"model": plan.model, "stream": true});
-        body["messages"] = (request.messages.iter())
-            .map(|turn| json!({"role": turn.role.as_str(), "content": turn.content}))
-            .collect();
+        let turn = |(turn, images): (&pi_eval_core::Message, &[Image])| {
+            let said = json!({"type": "text", "text": turn.content});
+            let mut message = json!({"role": turn.role.as_str()});
+            message["content"] = match images {
+                [] => json!(turn.content),
+                images => images.iter().map(picture).chain([said]).collect(),
+            };
+            message
+        };
+        let steps = wire::steps(request, results, |text| json!({"role": "user", "content": text}));
+        body["messages"] = request.pictured().map(turn).chain(steps).collect();
         set(&mut body, "system", request.system.as_deref());
         set(&mut body, "max_tokens", request.cap(plan.max_tokens));
         let word = |word| if request.nonsense_level { Request::NONSENSE_LEVEL } else { word };
@@ -76,6 +84,22 @@ impl Wire for Messages {
         let version = if plan.samples { VERSION_WITH_SAMPLING } else { VERSION };
         wire::with_key(request, "x-api-key", key).header("anthropic-version", version)
     }
+}
+
+fn picture(image: &Image) -> Value {
+    let source =
+        json!({"type": "base64", "media_type": image.media_type(), "data": image.base64()});
+    json!({"type": "image", "source": source})
+}
+
+/// All the results of a turn go in one message.
+fn results(all: &[ToolResult]) -> Vec<Value> {
+    let block = |it: &ToolResult| {
+        let mut block = json!({"type": "tool_result", "tool_use_id": it.id, "content": it.text});
+        set(&mut block, "is_error", it.is_error.then_some(true));
+        block
+    };
+    vec![json!({"role": "user", "content": Value::from_iter(all.iter().map(block))})]
 }
 
 #[derive(Deserialize)]
@@ -238,5 +262,39 @@ impl Decoder for MessageDecoder {
         reply.tool_calls = Some(calls.into_values().map(call).collect());
         reply.reasoned.get_or_insert(false);
         Ok(reply)
+    }
+
+    fn spoken(&self, events: &[Value], _: usize) -> Spoken {
+        let mut blocks = BTreeMap::new();
+        for event in events {
+            let whole = event.get("message").unwrap_or(event)["content"].as_array();
+            blocks.extend(whole.into_iter().flatten().cloned().enumerate());
+            let (index, delta) = (event["index"].as_u64().unwrap_or(0) as usize, &event["delta"]);
+            blocks.extend(event.get("content_block").map(|block| (index, block.clone())));
+            let Some(block) = blocks.get_mut(&index).filter(|block| block.is_object()) else {
+                continue;
+            };
+            for field in ["text", "thinking"] {
+                delta[field].as_str().inspect(|piece| wire::append(&mut block[field], piece));
+            }
+            set(block, "signature", delta["signature"].as_str());
+        }
+        let mut calls = Vec::new();
+        for (index, (_, streamed)) in &self.calls {
+            let Some(block) = blocks.get_mut(index) else { continue };
+            let [id, name] = ["id", "name"].map(|field| wire::text_at(block, field));
+            let call = match block.get("input").filter(|_| streamed.is_empty()) {
+                Some(arguments) => ToolUse { id, name, arguments: arguments.clone() },
+                None => wire::tool_use(id, name, streamed),
+            };
+            block["input"] =
+                Some(call.arguments.clone()).filter(Value::is_object).unwrap_or(json!({}));
+            calls.push(call);
+        }
+        // The API rejects a text block with nothing in it, although it sends them.
+        let is_blank =
+            |it: &Value| it["type"] == "text" && wire::text_at(it, "text").trim().is_empty();
+        let content = Value::from_iter(blocks.into_values().filter(|block| !is_blank(block)));
+        Spoken { calls, native: vec![json!({"role": "assistant", "content": content})] }
     }
 }

@@ -1,6 +1,6 @@
 //! OpenAI's Chat Completions API.
 
-use pi_eval_core::{Outcome, Reply};
+use pi_eval_core::{Image, Message, Outcome, Reply, Spoken, ToolResult, ToolUse};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -20,14 +20,12 @@ impl Wire for Chat {
 
     fn body(&self, plan: &Plan, provider: &Provider, request: &Request) -> Value {
         let system = request.system.iter().map(|text| json!({"role": "system", "content": text}));
-        let turns = request.messages.iter();
-        let turns = turns.map(|turn| json!({"role": turn.role.as_str(), "content": turn.content}));
         let mut body = json!({
             "model": plan.model,
             "stream": true,
             "stream_options": {"include_usage": true},
         });
-        body["messages"] = system.chain(turns).collect();
+        body["messages"] = system.chain(messages(request)).collect();
         match (plan.effort(request), provider.switch) {
             (None, _) => {}
             (Some(effort), Switch::Nested) => body["reasoning"] = json!({"effort": effort}),
@@ -51,6 +49,66 @@ impl Wire for Chat {
 
     fn decoder(&self) -> Box<dyn Decoder> {
         Box::<ChatDecoder>::default()
+    }
+}
+
+/// The conversation, less the system prompt. Applications get it in this form too.
+pub(crate) fn messages(request: &Request) -> impl Iterator<Item = Value> {
+    let message = |(Message { role, content }, images): (&Message, &[Image])| {
+        let picture =
+            |it: &Image| json!({"type": "image_url", "image_url": {"url": it.data_url()}});
+        let parts = || images.iter().map(picture).chain([json!({"type": "text", "text": content})]);
+        let mut message = json!({"role": role.as_str()});
+        message["content"] = if images.is_empty() { json!(content) } else { parts().collect() };
+        message
+    };
+    let results = |all: &[ToolResult]| {
+        let result =
+            |it: &ToolResult| json!({"role": "tool", "tool_call_id": it.id, "content": it.text});
+        all.iter().map(result).collect()
+    };
+    let user = |text: &str| json!({"role": "user", "content": text});
+    request.pictured().map(message).chain(wire::steps(request, results, user))
+}
+
+/// A turn of which only the text and the calls are known.
+pub(crate) fn spoken(text: &str, calls: Vec<ToolUse>) -> Spoken {
+    let written = |call: &ToolUse| {
+        let arguments =
+            call.arguments.as_str().map_or_else(|| call.arguments.to_string(), str::to_owned);
+        let function = json!({"name": call.name, "arguments": arguments});
+        json!({"id": call.id, "type": "function", "function": function})
+    };
+    let mut message = json!({"role": "assistant", "content": text});
+    set(
+        &mut message,
+        "tool_calls",
+        (!calls.is_empty()).then(|| Value::from_iter(calls.iter().map(written))),
+    );
+    Spoken { calls, native: vec![message] }
+}
+
+/// An id for a call that came with none. Mistral's templates take only nine letters and digits.
+pub(crate) fn made_id(step: usize, call: usize) -> String {
+    format!("c{step:04}{call:04}")
+}
+
+/// Adds a piece of OpenRouter's `reasoning_details`, whose texts are streamed like any other.
+fn add_detail(details: &mut Vec<Value>, piece: &Value) {
+    let text =
+        ["text", "summary"].into_iter().find(|it| piece["type"] == format!("reasoning.{it}"));
+    let goes_on = |last: &&mut Value| {
+        let is_signed = last["signature"].as_str().is_some_and(|it| !it.is_empty());
+        !is_signed && ["type", "index"].iter().all(|field| last[field] == piece[field])
+    };
+    let Some((last, text)) = details.last_mut().filter(goes_on).zip(text) else {
+        return details.push(piece.clone());
+    };
+    for (field, value) in piece.as_object().into_iter().flatten().filter(|it| !it.1.is_null()) {
+        match value.as_str().filter(|_| field == text) {
+            Some(more) => wire::append(&mut last[field], more),
+            None => last[field] = value.clone(),
+        }
     }
 }
 
@@ -100,6 +158,7 @@ struct CallPiece {
     index: Option<usize>,
     id: Option<String>,
     function: Option<Function>,
+    extra_content: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -115,6 +174,8 @@ struct Call {
     id: Option<String>,
     name: String,
     arguments: String,
+    /// Where Gemini puts its signed thought.
+    extra_content: Option<Value>,
 }
 
 #[derive(Default)]
@@ -146,11 +207,16 @@ impl ChatDecoder {
         {
             self.reply.reasoned = Some(true);
         }
-        let legacy = CallPiece { index: Some(0), id: None, function: delta.function_call };
+        let legacy = CallPiece {
+            index: Some(0),
+            id: None,
+            function: delta.function_call,
+            extra_content: None,
+        };
         delta.tool_calls.into_iter().flatten().chain([legacy]).for_each(|it| self.add_call(it));
     }
 
-    fn add_call(&mut self, CallPiece { index, id, function }: CallPiece) {
+    fn add_call(&mut self, CallPiece { index, id, function, extra_content }: CallPiece) {
         let Some(function) = function else { return };
         let [id, name] = [id, function.name].map(|it| it.filter(|text| !text.is_empty()));
         let arguments = match function.arguments {
@@ -181,6 +247,7 @@ impl ChatDecoder {
         let call = &mut self.calls[at];
         call.name.extend(name.filter(|name| *name != call.name));
         call.arguments.push_str(&arguments);
+        call.extra_content = extra_content.or(call.extra_content.take());
     }
 
     fn add_part(&mut self, part: &Value) {
@@ -250,6 +317,51 @@ impl Decoder for ChatDecoder {
         let calls = calls.into_iter().map(|call| wire::tool_call(call.name, &call.arguments));
         reply.tool_calls = Some(calls.collect());
         Ok(reply)
+    }
+
+    fn spoken(&self, events: &[Value], step: usize) -> Spoken {
+        let mut calls = Vec::from_iter(&self.calls);
+        calls.sort_by_key(|call| call.index);
+        let used = calls.iter().enumerate().map(|(at, call)| {
+            let id = call.id.clone().unwrap_or_else(|| made_id(step, at));
+            wire::tool_use(id, call.name.clone(), &call.arguments)
+        });
+        let mut spoken = spoken(&self.reply.text, used.collect());
+        let message = &mut spoken.native[0];
+        for (at, call) in calls.into_iter().enumerate() {
+            let written = &mut message["tool_calls"][at];
+            set(written, "extra_content", call.extra_content.clone());
+            set(
+                &mut written["function"],
+                "arguments",
+                Some(&*call.arguments).filter(|it| !it.trim().is_empty()),
+            );
+        }
+        let choices = events.iter().filter_map(|event| event["choices"].as_array()).flatten();
+        let first = choices.filter(|choice| choice["index"].as_u64().unwrap_or(0) == 0);
+        let (mut details, mut thoughts) = (Vec::new(), Vec::new());
+        for delta in
+            first.map(|it| if it["delta"].is_null() { &it["message"] } else { &it["delta"] })
+        {
+            for field in ["reasoning_content", "reasoning"] {
+                delta[field].as_str().inspect(|piece| wire::append(&mut message[field], piece));
+            }
+            set(
+                message,
+                "extra_content",
+                Some(delta["extra_content"].clone()).filter(Value::is_object),
+            );
+            let list = |field| delta[field].as_array().into_iter().flatten();
+            list("reasoning_details").for_each(|piece| add_detail(&mut details, piece));
+            thoughts.extend(list("content").filter(|part| part["type"] == "thinking").cloned());
+        }
+        set(message, "reasoning_details", Some(details).filter(|it| !it.is_empty()));
+        if !thoughts.is_empty() {
+            let said = Some(&self.reply.text).filter(|text| !text.is_empty());
+            thoughts.extend(said.map(|text| json!({"type": "text", "text": text})));
+            message["content"] = thoughts.into();
+        }
+        spoken
     }
 }
 

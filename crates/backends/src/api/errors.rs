@@ -128,6 +128,8 @@ fn kind(status: u16, error: &Value, said: &str) -> FailureKind {
     let said = said.to_lowercase();
     let names_model = said.contains("model");
     match status {
+        // llama.cpp says so with a 500, and OpenRouter with a 404.
+        404 | 500 if said.contains("image input") => FailureKind::Rejected,
         // It passes as the calls in flight end.
         _ if error["metadata"]["limit_source"] == "openrouter_in_flight_budget" => {
             FailureKind::RateLimited

@@ -32,10 +32,18 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub(super) struct Watched<'a> {
     pub decoder: Box<dyn Decoder>,
     pub litellm: &'a AtomicBool,
+    /// Its events so far, if the turn may have to be sent back.
+    pub events: Option<Vec<Value>>,
 }
 
 impl EventSink for Watched<'_> {
     fn accept(&mut self, data: &str) -> Result<(), Failure> {
+        if let Some(events) = &mut self.events {
+            match serde_json::from_str(data) {
+                Ok(Value::Array(several)) => events.extend(several),
+                one => events.extend(one),
+            }
+        }
         self.decoder.accept(data)
     }
 
@@ -68,6 +76,7 @@ impl ApiBackend {
         }
         let mut attestation = probe.attest(caller).await?;
         self.learn_context().await;
+        attestation.checks.extend(self.results_as_rendered(caller).await);
         for check in doubts.into_iter().chain(self.model_by_name()).chain(self.proxy_doubt()) {
             let stands = |old: &Check| old.evidence == Evidence::Mismatch;
             match attestation.checks.iter_mut().find(|old| old.setting == check.setting) {
@@ -108,6 +117,7 @@ impl ApiBackend {
             sends_level: self.plan.think.is_some() && provider.name != VLLM,
             level_is_read: rendered_alike.zip(self.settings.claims.thinking).map(is_told_apart),
             budget,
+            tries_a_picture: true,
         }
     }
 

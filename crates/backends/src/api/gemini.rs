@@ -1,6 +1,6 @@
 //! Google's Gemini API: `generateContent`.
 
-use pi_eval_core::{Outcome, Reply, Role, ToolCall, Usage};
+use pi_eval_core::{Image, Outcome, Reply, Role, Spoken, ToolCall, ToolResult, ToolUse, Usage};
 use reqwest::RequestBuilder;
 use reqwest::header::HeaderMap;
 use serde::Deserialize;
@@ -31,11 +31,13 @@ impl Wire for Gemini {
         set(&mut config, "thinkingConfig", plan.think.map(|think| thinking(think, request)));
         set(&mut config, "maxOutputTokens", request.cap(plan.max_tokens));
         let mut body = json!({"generationConfig": config});
-        let turns = request.messages.iter().map(|turn| {
-            let role = if turn.role == Role::User { "user" } else { "model" };
-            json!({"role": role, "parts": [{"text": turn.content}]})
+        let turns = request.pictured().map(|(turn, images)| {
+            let picture = |it: &Image| json!({"inlineData": {"mimeType": it.media_type(), "data": it.base64()}});
+            let parts = images.iter().map(picture).chain([json!({"text": turn.content})]);
+            content(if turn.role == Role::User { "user" } else { "model" }, parts)
         });
-        body["contents"] = turns.collect();
+        let steps = wire::steps(request, results, |text| content("user", [json!({"text": text})]));
+        body["contents"] = turns.chain(steps).collect();
         let system = request.system.as_ref().map(|text| json!({"parts": [{"text": text}]}));
         set(&mut body, "systemInstruction", system);
         let is_default = |tier: &&str| [tier::STANDARD, tier::AUTO].contains(tier);
@@ -60,6 +62,23 @@ impl Wire for Gemini {
     fn authorize(&self, request: RequestBuilder, _: &Plan, key: Option<String>) -> RequestBuilder {
         wire::with_key(request, "x-goog-api-key", key)
     }
+}
+
+fn content(role: &str, parts: impl IntoIterator<Item = Value>) -> Value {
+    let mut content = json!({"role": role});
+    content["parts"] = parts.into_iter().collect();
+    content
+}
+
+/// All the results of a turn go in one message.
+fn results(all: &[ToolResult]) -> Vec<Value> {
+    let part = |it: &ToolResult| {
+        let field = if it.is_error { "error" } else { "output" };
+        let mut response = json!({"name": it.name, "response": {field: it.text}});
+        set(&mut response, "id", Some(&*it.id).filter(|id| !id.is_empty()));
+        json!({"functionResponse": response})
+    };
+    vec![content("user", all.iter().map(part))]
 }
 
 fn thinking(think: Think, request: &Request) -> Value {
@@ -232,5 +251,21 @@ impl Decoder for GeminiDecoder {
         };
         reply.tool_calls.get_or_insert_default();
         Ok(reply)
+    }
+
+    fn spoken(&self, events: &[Value], _: usize) -> Spoken {
+        let candidates = events.iter().filter_map(|event| event["candidates"].as_array()).flatten();
+        let first = candidates.filter(|candidate| candidate["index"].as_u64().unwrap_or(0) == 0);
+        let parts = first.filter_map(|it| it["content"]["parts"].as_array()).flatten();
+        // A signature must stay in its own part, even an empty one, so no two are joined.
+        let parts = Vec::from_iter(parts.filter(|part| **part != json!({"text": ""})).cloned());
+        let calls = parts.iter().map(|part| &part["functionCall"]).filter(|it| it.is_object()).map(
+            |call| {
+                let [id, name] = ["id", "name"].map(|field| wire::text_at(call, field));
+                let arguments = Some(call["args"].clone()).filter(|it| !it.is_null());
+                ToolUse { id, name, arguments: arguments.unwrap_or_else(|| json!({})) }
+            },
+        );
+        Spoken { calls: calls.collect(), native: vec![content("model", parts)] }
     }
 }

@@ -2,7 +2,7 @@
 
 mod anthropic;
 mod batch;
-mod chat;
+pub(crate) mod chat;
 mod deployment;
 mod endpoint;
 mod errors;
@@ -176,6 +176,10 @@ impl ApiBackend {
             add_fields(&mut body, extra);
         }
         self.lift_hidden_cap(&mut body);
+        let is_replayed = request.may_go_on && self.dialect() == Dialect::OpenaiResponses;
+        if is_replayed && !self.quirks().no_sealed_reasoning {
+            responses::ask_for_sealed_reasoning(&mut body);
+        }
         body
     }
 
@@ -239,10 +243,13 @@ impl ApiBackend {
         let streamed = async {
             loop {
                 let tried = *self.quirks();
-                let mut sink =
-                    Watched { decoder: self.wire().decoder(), litellm: &self.behind_litellm };
+                let (decoder, events) = (self.wire().decoder(), request.may_go_on.then(Vec::new));
+                let mut sink = Watched { decoder, litellm: &self.behind_litellm, events };
                 let Err(failure) = self.stream(request, &mut sink, watch).await else {
-                    return self.conclude(sink.decoder, request.cap(self.plan.max_tokens));
+                    let spoken =
+                        sink.events.map(|it| sink.decoder.spoken(&it, request.steps.len()).into());
+                    let reply = self.conclude(sink.decoder, request.cap(self.plan.max_tokens))?;
+                    return Ok(Reply { spoken, ..reply });
                 };
                 let mut quirks = self.quirks();
                 quirks.learn_from(&failure, self.may_switch_to_responses(request));
@@ -268,6 +275,7 @@ impl ApiBackend {
         let ApiSettings { sampling, extra_body, .. } = &self.settings.own;
         let is_plain = sampling.seed.is_none()
             && extra_body.is_none()
+            && request.steps.is_empty()
             && self.provider().faulty_responses.is_none();
         self.settings.dialect == Dialect::Openai && is_plain && !request.tools.is_empty()
     }
@@ -315,6 +323,14 @@ impl Backend for ApiBackend {
 
     fn deployment(&self, inquiry: Inquiry) -> BoxFuture<'_, Deployment> {
         Box::pin(self.inspect_server(inquiry))
+    }
+
+    fn takes_images(&self) -> bool {
+        true
+    }
+
+    fn converses(&self) -> bool {
+        true
     }
 
     fn output_cap(&self) -> Option<u32> {

@@ -14,6 +14,8 @@ pub(super) struct Quirks {
     pub responses: bool,
     /// OpenRouter rejects any level, even `off`, for a model that cannot reason.
     pub no_level: bool,
+    /// The Responses API may reject the request for sealed reasoning, for a model that has none.
+    pub no_sealed_reasoning: bool,
 }
 
 impl Quirks {
@@ -24,6 +26,8 @@ impl Quirks {
             |word| matches!(failure.status, Some(400 | 422)) && failure.message.contains(word);
         self.new_cap_field |= says("max_tokens") && says(NEW_CAP_FIELD) && says("support");
         self.no_stream_options |= says("stream_options");
+        self.no_sealed_reasoning |=
+            says("ncrypted") && says("support") || says("`include`") || says("'include'");
         self.responses |=
             may_switch && says("tools") && (says("reasoning_effort") || says("/responses"));
     }

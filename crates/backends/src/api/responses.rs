@@ -1,6 +1,6 @@
 //! OpenAI's Responses API.
 
-use pi_eval_core::{Outcome, Reply, Thinking};
+use pi_eval_core::{Image, Message, Outcome, Reply, Spoken, Thinking, ToolResult};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -24,12 +24,22 @@ impl Wire for Responses {
 
     fn body(&self, plan: &Plan, _: &Provider, request: &Request) -> Value {
         let mut body = json!({"model": plan.model, "stream": true, "store": false});
-        // The type is optional in the API, but llama.cpp needs it on the assistant's turns.
-        body["input"] = (request.messages.iter())
-            .map(|turn| {
-                json!({"type": "message", "role": turn.role.as_str(), "content": turn.content})
-            })
-            .collect();
+        let turn = |(Message { role, content }, images): (&Message, &[Image])| {
+            let picture = |it: &Image| json!({"type": "input_image", "image_url": it.data_url(), "detail": "auto"});
+            let parts = || {
+                images.iter().map(picture).chain([json!({"type": "input_text", "text": content})])
+            };
+            message(
+                role.as_str(),
+                if images.is_empty() { json!(content) } else { parts().collect() },
+            )
+        };
+        let results = |all: &[ToolResult]| {
+            let result = |it: &ToolResult| json!({"type": "function_call_output", "call_id": it.id, "output": it.text});
+            all.iter().map(result).collect()
+        };
+        let steps = wire::steps(request, results, |text| message("user", text.into()));
+        body["input"] = request.pictured().map(turn).chain(steps).collect();
         set(&mut body, "instructions", request.system.as_deref());
         set(&mut body, "reasoning", plan.effort(request).map(|effort| json!({"effort": effort})));
         set(&mut body, "max_output_tokens", request.cap(plan.max_tokens));
@@ -49,6 +59,22 @@ impl Wire for Responses {
 
     fn decoder(&self) -> Box<dyn Decoder> {
         Box::<ResponsesDecoder>::default()
+    }
+}
+
+/// The type is optional in the API, but llama.cpp needs it on the assistant's turns.
+fn message(role: &str, content: Value) -> Value {
+    let mut message = json!({"type": "message", "role": role});
+    message["content"] = content;
+    message
+}
+
+/// Nothing is stored on the server, so reasoning can go back only in this form.
+pub(super) fn ask_for_sealed_reasoning(body: &mut Value) {
+    let sealed = Value::from("reasoning.encrypted_content");
+    match &mut body["include"] {
+        Value::Array(wanted) => wanted.extend((!wanted.contains(&sealed)).then_some(sealed)),
+        none => *none = json!([sealed]),
     }
 }
 
@@ -157,6 +183,31 @@ impl Decoder for ResponsesDecoder {
         }
         items.into_iter().for_each(|item| add(item, &mut reply));
         conclude(&response, reply)
+    }
+
+    fn spoken(&self, events: &[Value], _: usize) -> Spoken {
+        let done = events.iter().filter(|event| event["type"] == "response.output_item.done");
+        let done = Vec::from_iter(done.map(|event| &event["item"]));
+        let closing = events.last().map(|event| event.get("response").unwrap_or(event));
+        let listed = closing.and_then(|it| it["output"].as_array()).map_or(&[][..], Vec::as_slice);
+        // An item is whole, sealed reasoning included, in its own last event.
+        let whole = |item: &Value| {
+            let own = done.iter().find(|it| it["id"].is_string() && it["id"] == item["id"]);
+            own.map_or(item, |own| own).clone()
+        };
+        let mut native: Vec<_> = match listed {
+            [] => done.iter().copied().cloned().collect(),
+            listed => listed.iter().map(whole).collect(),
+        };
+        if native.is_empty() {
+            native.push(message("assistant", self.text.as_str().into()));
+        }
+        let calls = native.iter().filter(|item| item["type"] == "function_call").map(|item| {
+            let [id, name, arguments] =
+                ["call_id", "name", "arguments"].map(|it| wire::text_at(item, it));
+            wire::tool_use(id, name, &arguments)
+        });
+        Spoken { calls: calls.collect(), native }
     }
 }
 

@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use pi_eval_core::evidence::{Check, Evidence};
-use pi_eval_core::{Outcome, Reply, Thinking};
+use pi_eval_core::{Outcome, Reply, Thinking, ToolResult, ToolUse};
 use serde_json::Value;
 
 use super::ApiBackend;
 use super::plan::{Plan, Think};
 use super::provider::{LLAMA_CPP, OLLAMA, Provider, VLLM};
 use crate::api::provider::Dialect;
-use crate::{Caller, Failure, FailureKind, Request};
+use crate::{Caller, Failure, FailureKind, Request, Step};
 
 pub(super) const RENDERED_LEVELS: [Thinking; 4] =
     [Thinking::Off, Thinking::Low, Thinking::Medium, Thinking::High];
@@ -54,12 +54,13 @@ impl ApiBackend {
     /// The levels for which the chat template makes the same prompt as for this config.
     pub(super) async fn levels_rendered_alike(&self, caller: &Caller) -> Option<Vec<Thinking>> {
         let plan = Some(&self.plan).filter(|_| self.settings.dialect == Dialect::Openai)?;
-        let ours = self.render(caller, plan).await?;
+        let hello = Request { probe_cap: Some(1), ..caller.probe_request("Hello.") };
+        let ours = self.render(&hello, plan).await?;
         let is_alike = async |level| {
             let think = Some(if level == Thinking::Off { Think::Off } else { Think::Level(level) });
             let is_ours = think == plan.think;
             is_ours
-                || self.render(caller, &Plan { think, ..plan.clone() }).await.as_ref()
+                || self.render(&hello, &Plan { think, ..plan.clone() }).await.as_ref()
                     == Some(&ours)
         };
         let alike = join_all(RENDERED_LEVELS.map(is_alike)).await;
@@ -72,9 +73,37 @@ impl ApiBackend {
         )
     }
 
-    async fn render(&self, caller: &Caller, plan: &Plan) -> Option<Value> {
-        let request = Request { probe_cap: Some(1), ..caller.probe_request("Hello.") };
-        let mut body = self.body(plan, &request);
+    /// A chat template may describe the tools, and yet leave out what they return.
+    pub(super) async fn results_as_rendered(&self, caller: &Caller) -> Option<Check> {
+        const RESULT: &str = "a7c41e90";
+        let is_rendered = caller.sends_tool_results() && self.dialect() == Dialect::Openai;
+        let name = caller.tools().first().filter(|_| is_rendered)?.name.clone();
+        let (id, arguments) = ("call00001".to_owned(), serde_json::json!({}));
+        let call = ToolUse { id: id.clone(), name: name.clone(), arguments };
+        let result = ToolResult { id, name, text: RESULT.to_owned(), is_error: false };
+        let said = Step::Said(String::new(), super::chat::spoken("", vec![call]));
+        let request = Request {
+            steps: vec![said, Step::Results(vec![result])],
+            tools: caller.tools().to_vec(),
+            probe_cap: Some(1),
+            ..caller.probe_request("Hello.")
+        };
+        let (setting, asked) = ("tool results", "sent back to the model");
+        Some(match self.render(&request, &self.plan).await?.as_str()?.contains(RESULT) {
+            true => {
+                Check::passed(setting, asked, Evidence::Resolved, "the chat template shows them")
+            }
+            false => Check::mismatch(
+                setting,
+                asked,
+                "the chat template leaves them out",
+                "use a model and chat template that support tools",
+            ),
+        })
+    }
+
+    async fn render(&self, request: &Request, plan: &Plan) -> Option<Value> {
+        let mut body = self.body(plan, request);
         let (route, field) = match self.provider().name {
             LLAMA_CPP => ("../apply-template", "/prompt"),
             VLLM => {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use pi_eval_core::{Reply, ToolCall, Usage};
+use pi_eval_core::{Reply, Spoken, ToolCall, ToolResult, ToolUse, Usage};
 use reqwest::RequestBuilder;
 use reqwest::header::{HeaderName, HeaderValue};
 use serde::Deserialize;
@@ -12,7 +12,7 @@ use super::errors;
 use super::plan::Plan;
 use super::provider::Provider;
 use super::transport::EventSink;
-use crate::{Failure, FailureKind, Request};
+use crate::{Failure, FailureKind, Request, Step};
 
 /// The budget that is sent as a negative control.
 pub(super) const NONSENSE_BUDGET: i64 = -7;
@@ -39,6 +39,41 @@ pub(super) trait Wire: Send + Sync {
 pub(super) trait Decoder: EventSink {
     /// The reply, unless the stream was cut or ended for a reason that cannot be scored.
     fn finish(self: Box<Self>) -> Result<Reply, Failure>;
+
+    /// The turn as it must be sent back, given all its `events` and the `step` that it is.
+    fn spoken(&self, events: &[Value], step: usize) -> Spoken;
+}
+
+/// What has followed the prompt, given the API's forms for a turn's results and for the user's words.
+pub(super) fn steps(
+    request: &Request,
+    results: fn(&[ToolResult]) -> Vec<Value>,
+    user: fn(&str) -> Value,
+) -> impl Iterator<Item = Value> {
+    request.steps.iter().flat_map(move |step| match step {
+        Step::Said(_, spoken) => spoken.native.clone(),
+        Step::Results(all) => results(all),
+        Step::Followup(text) => vec![user(text)],
+    })
+}
+
+/// The text in a field, or none.
+pub(super) fn text_at(value: &Value, field: &str) -> String {
+    value[field].as_str().unwrap_or_default().to_owned()
+}
+
+/// Adds a streamed piece to a text field.
+pub(super) fn append(field: &mut Value, piece: &str) {
+    match field {
+        Value::String(text) => text.push_str(piece),
+        other => *other = piece.into(),
+    }
+}
+
+/// The same as [`tool_call`], with its id.
+pub(super) fn tool_use(id: String, name: String, arguments: &str) -> ToolUse {
+    let ToolCall { name, arguments, .. } = tool_call(name, arguments);
+    ToolUse { id, name, arguments }
 }
 
 /// Text that every event repeats, and that is not worth copying each time.

@@ -1,19 +1,22 @@
 //! A reply as an application states it.
 
-use pi_eval_core::{Outcome, Reply, Thinking, ToolCall, Usage};
+use pi_eval_core::{Outcome, Passage, Reply, Thinking, ToolCall, ToolUse, Usage};
 use rust_decimal::Decimal;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
+use crate::api::chat;
 use crate::failure::excerpt;
-use crate::{Failure, FailureKind};
+use crate::{Failure, FailureKind, Request};
 
 /// A misspelt field could hide a cut reply or its cost, so none is passed over.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with `text`")]
 pub(super) struct Answer {
     text: Option<String>,
-    tool_calls: Option<Vec<ToolCall>>,
+    tool_calls: Option<Vec<Call>>,
+    passages: Option<Vec<Passage>>,
     #[serde(alias = "finish_reason")]
     stop_reason: Option<String>,
     usage: Option<Tokens>,
@@ -24,6 +27,32 @@ pub(super) struct Answer {
     error: Option<String>,
     #[serde(rename = "meta")]
     _meta: Option<IgnoredAny>,
+}
+
+/// A tool call and its id, in our form or in that of the Chat API.
+#[derive(Deserialize)]
+#[serde(try_from = "Value")]
+struct Call(Option<String>, ToolCall);
+
+impl TryFrom<Value> for Call {
+    type Error = serde_json::Error;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        let call = ToolCall::deserialize(value.get("function").unwrap_or(&value))?;
+        Ok(Self(value["id"].as_str().map(str::to_owned), call))
+    }
+}
+
+impl Call {
+    fn awaiting(&self, made_id: String) -> ToolUse {
+        let Self(id, ToolCall { name, arguments, .. }) = self;
+        let arguments = match arguments {
+            Value::Null => Value::Object(Default::default()),
+            Value::String(text) => serde_json::from_str(text).unwrap_or_else(|_| arguments.clone()),
+            other => other.clone(),
+        };
+        ToolUse { id: id.clone().unwrap_or(made_id), name: name.clone(), arguments }
+    }
 }
 
 /// Token counts, under our names or those that model APIs use.
@@ -43,7 +72,7 @@ struct Tokens {
 
 impl Answer {
     /// The reply, unless the application reports an error or an ending that cannot be scored.
-    pub fn into_reply(self) -> Result<Reply, Failure> {
+    pub fn into_reply(self, request: &Request) -> Result<Reply, Failure> {
         let usage = self.usage.map(|tokens| Usage {
             input: tokens.input,
             output: tokens.output,
@@ -68,15 +97,27 @@ impl Answer {
         if outcome == Outcome::Answered && self.text.is_none() && self.tool_calls.is_none() {
             return Err(rejected("the reply has no `text`".to_owned()));
         }
+        let text = self.text.unwrap_or_default();
+        let spoken = request.may_go_on.then(|| {
+            // Calls beside a finished answer are those that the application made by itself.
+            let waits = text.trim().is_empty()
+                || ["tool", "function"].iter().any(|it| reason.to_lowercase().contains(it));
+            let calls = self.tool_calls.iter().flatten().filter(|_| waits).enumerate();
+            let calls =
+                calls.map(|(at, call)| call.awaiting(chat::made_id(request.steps.len(), at)));
+            chat::spoken(&text, calls.collect()).into()
+        });
         Ok(Reply {
             outcome,
-            tool_calls: self.tool_calls,
+            tool_calls: self.tool_calls.map(|calls| calls.into_iter().map(|call| call.1).collect()),
+            passages: self.passages,
+            spoken,
             stop_reason: self.stop_reason,
             model: self.model,
             thinking: self.thinking,
             usage,
             cost_usd: self.cost_usd,
-            ..Reply::text(self.text.unwrap_or_default())
+            ..Reply::text(text)
         })
     }
 }

@@ -12,10 +12,11 @@ use pi_eval_process::PrivateFolder;
 use pi_eval_suite::Task;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::answer::Answer;
 use super::handed;
+use crate::api::chat;
 use crate::confinement::{Confinement, Shown, pass_on};
 use crate::failure::excerpt;
 use crate::program::Program;
@@ -100,7 +101,7 @@ impl Command {
             let request = json!({
                 "version": PROTOCOL_VERSION,
                 "system": request.system,
-                "messages": request.messages,
+                "messages": Value::from_iter(chat::messages(request)),
                 "tools": request.tools,
                 "settings": handed(&self.settings.claims, &self.settings.sampling, request),
                 "rep": request.rep + 1,
@@ -153,7 +154,7 @@ impl Command {
             );
             program.failure(FailureKind::Rejected, what).billed(None)
         })?;
-        answer.into_reply().map(|mut reply| {
+        answer.into_reply(request).map(|mut reply| {
             // The protocol has a place for them, so none listed is none made.
             reply.tool_calls.get_or_insert_default();
             reply
@@ -191,6 +192,18 @@ impl Backend for Command {
         let found = "a command gets only one prompt, as plain text";
         crate::needs_more_than_a_prompt(task, found, "set protocol = \"json\"")
             .filter(|_| !self.speaks_json)
+    }
+
+    fn takes_images(&self) -> bool {
+        self.speaks_json
+    }
+
+    fn converses(&self) -> bool {
+        self.speaks_json
+    }
+
+    fn returns_passages(&self) -> bool {
+        self.speaks_json
     }
 
     fn works_in_folders(&self) -> bool {

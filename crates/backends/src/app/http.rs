@@ -10,7 +10,7 @@ use pi_eval_config::identity::shapes_no_reply;
 use pi_eval_config::keys::{Claims, Prompting, Sampling, ToolSetting};
 use pi_eval_core::evidence::{Attestation, Check, Resolved};
 use pi_eval_core::secrets::holds_a_secret;
-use pi_eval_core::{Error, Refusal, Reply};
+use pi_eval_core::{Error, Image, Refusal, Reply};
 use pi_eval_suite::Task;
 use reqwest::Url;
 use reqwest::header::CONTENT_TYPE;
@@ -22,12 +22,13 @@ use super::answer::Answer;
 use super::handed;
 use super::template::{fill, mentions};
 use crate::address::{key_env, parse_url};
+use crate::api::chat;
 use crate::api::transport::Transport;
 use crate::failure::excerpt;
 use crate::headers::Headers;
 use crate::{Backend, BoxFuture, Caller, Failure, FailureKind, Request};
 
-const REPLY_FIELDS: [&str; 8] = [
+const REPLY_FIELDS: [&str; 9] = [
     "text",
     "model",
     "stop_reason",
@@ -35,6 +36,7 @@ const REPLY_FIELDS: [&str; 8] = [
     "input_tokens",
     "output_tokens",
     "tool_calls",
+    "passages",
     "cost_usd",
 ];
 
@@ -143,7 +145,11 @@ impl Http {
     fn fill_body(&self, request: &Request) -> Value {
         let system = request.system.iter().filter(|_| !mentions(&self.body, "system"));
         let system = system.map(|text| json!({"role": "system", "content": text}));
-        let messages = system.chain(request.messages.iter().map(|message| json!(message)));
+        let images = Vec::from_iter(
+            request.images.iter().filter(|_| self.names_images()).map(Image::data_url),
+        );
+        let apart = (!images.is_empty()).then(|| Request { images: Vec::new(), ..request.clone() });
+        let messages = system.chain(chat::messages(apart.as_ref().unwrap_or(request)));
         let tools = Some(&request.tools).filter(|tools| !tools.is_empty());
         let mut values = handed(&self.settings.claims, &self.settings.sampling, request);
         let own = [
@@ -151,11 +157,26 @@ impl Http {
             ("system", json!(request.system)),
             ("messages", messages.collect()),
             ("tools", json!(tools)),
+            ("image", json!(images.first())),
+            ("images", json!(images)),
             ("rep", json!(request.rep + 1)),
         ];
         values.extend(own.map(|(name, value)| (name.to_owned(), value)));
         values.extend(request.columns.clone());
         fill(&self.body, &values)
+    }
+
+    /// Whether pictures have a place of their own, and so stay out of `{messages}`.
+    fn names_images(&self) -> bool {
+        mentions(&self.body, "images") || mentions(&self.body, "image")
+    }
+
+    fn most_images(&self) -> usize {
+        match ["images", "image", "messages"].into_iter().find(|it| mentions(&self.body, it)) {
+            None => 0,
+            Some("image") => 1,
+            Some(_) => usize::MAX,
+        }
     }
 
     async fn post(&self, request: &Request) -> Result<Reply, Failure> {
@@ -166,7 +187,7 @@ impl Http {
             let message = format!("{} took over {:?}", self.url, self.timeout);
             Failure::new(FailureKind::TimedOut, message).billed(None)
         })?;
-        self.unless_never_read(self.read(&response?))
+        self.unless_never_read(self.read(&response?, request))
     }
 
     /// Stops the run when `reply` has fitted no response at all, since each one is paid for.
@@ -182,7 +203,7 @@ impl Http {
         })
     }
 
-    fn read(&self, text: &str) -> Result<Reply, Failure> {
+    fn read(&self, text: &str, request: &Request) -> Result<Reply, Failure> {
         let unreadable = |why: String| {
             let message = format!("the response of {} {why}: {}", self.url, excerpt(text));
             Failure::new(FailureKind::Rejected, message).billed(None)
@@ -192,7 +213,9 @@ impl Http {
         let mut fields = Map::new();
         for (field, path) in &self.paths {
             let found = match (response.pointer(&pointer(path)), field.as_str()) {
-                (None | Some(Value::Null), "tool_calls") => json!([]),
+                (None | Some(Value::Null), "tool_calls") | (Some(Value::Null), "passages") => {
+                    json!([])
+                }
                 (None, _) => return Err(unreadable(format!("has nothing at `{path}`"))),
                 (Some(Value::Null), "text") => json!(""),
                 (Some(other), "text") if !other.is_string() => other.to_string().into(),
@@ -205,7 +228,7 @@ impl Http {
         }
         let answer: Answer = serde_json::from_value(fields.into())
             .map_err(|error| unreadable(format!("does not fit `reply` ({error})")))?;
-        answer.into_reply()
+        answer.into_reply(request)
     }
 }
 
@@ -231,6 +254,15 @@ impl Backend for Http {
             _ if task.messages.len() > 1 && !mentions(&self.body, "messages") => {
                 ("earlier turns", "{messages}")
             }
+            _ if task.is_a_dialogue() && !mentions(&self.body, "messages") => {
+                ("later turns", "{messages}")
+            }
+            _ if task.images.len() > self.most_images() => ("images", "{images}"),
+            _ if !task.actions.is_empty() && !self.paths.contains_key("tool_calls") => {
+                let (asked, found) =
+                    (format!("task {} has tools", task.id), "`reply` has no `tool_calls`");
+                return Some(Check::mismatch("tasks", asked, found, "add the path to them"));
+            }
             _ if task.system.is_some() && !carries_system(&self.body) => {
                 ("a system prompt", "{system}")
             }
@@ -240,6 +272,18 @@ impl Backend for Http {
         let asked = format!("task {} has {lost}", task.id);
         let found = format!("`request` has no {placeholder}");
         Some(Check::mismatch("tasks", asked, found, "add it where the application expects it"))
+    }
+
+    fn takes_images(&self) -> bool {
+        true
+    }
+
+    fn converses(&self) -> bool {
+        true
+    }
+
+    fn returns_passages(&self) -> bool {
+        self.paths.contains_key("passages")
     }
 
     fn is_unbounded(&self) -> bool {

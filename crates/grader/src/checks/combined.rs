@@ -1,6 +1,6 @@
 //! `all`, `any`, `not` and `weighted`: graders made of other graders.
 
-use pi_eval_core::{Grade, GraderError};
+use pi_eval_core::{Grade, GraderError, Passage};
 
 use super::{Check, Reply, build, scored, threshold};
 use crate::response::{Example, Examples};
@@ -47,8 +47,8 @@ impl Combined {
     }
 
     fn verdict_on(&self, example: &Example) -> Option<bool> {
-        let reply =
-            Reply { text: &example.text, tool_calls: &example.tool_calls, ..Reply::default() };
+        let Example { text, tool_calls, passages } = example;
+        let reply = Reply { text, tool_calls, passages: Some(passages), ..Reply::default() };
         self.grade(&reply).ok().map(|grade| grade.passed)
     }
 }
@@ -111,9 +111,15 @@ impl Check for Combined {
             if let Some(gold) = &examples.gold {
                 joined.text = [&joined.text, "\n", &gold.text].concat().trim_start().to_owned();
                 joined.tool_calls.extend(gold.tool_calls.iter().cloned());
+                joined.passages.extend(gold.passages.iter().cloned());
             }
             candidates.extend(examples.gold.into_iter().chain(examples.decoys));
             neighbours.extend(examples.neighbours.into_iter().filter(|_| self.rule != Rule::Not));
+        }
+        if self.needs_passages() {
+            // Sources come first, as their rank counts, and all that the reply says is in them.
+            joined.passages.sort_by_key(|passage| passage.names.is_empty());
+            joined.passages.push(Passage::saying(&joined.text));
         }
         candidates.push(joined);
         let gold =
@@ -133,6 +139,10 @@ impl Check for Combined {
 
     fn judges_refusal(&self) -> bool {
         self.parts.iter().any(|(_, part)| part.judges_refusal())
+    }
+
+    fn needs_passages(&self) -> bool {
+        self.parts.iter().any(|(_, part)| part.needs_passages())
     }
 
     fn runs_programs(&self) -> bool {

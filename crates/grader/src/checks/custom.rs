@@ -17,8 +17,8 @@ impl<F> fmt::Debug for Custom<F> {
 
 impl<F: Fn(&Response<'_>) -> Result<Grade, GraderError> + Send + Sync> Check for Custom<F> {
     fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
-        let Reply { text, tool_calls, filtered, .. } = *reply;
-        let grade = self.0(&Response { text, tool_calls: Some(tool_calls), filtered })?;
+        let Reply { text, tool_calls, passages, filtered, .. } = *reply;
+        let grade = self.0(&Response { text, tool_calls: Some(tool_calls), passages, filtered })?;
         if !(0.0..=1.0).contains(&grade.score) {
             return Err(GraderError::new(format!(
                 "a custom grader gave the score {}; give a score from 0 to 1",

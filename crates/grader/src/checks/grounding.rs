@@ -3,14 +3,16 @@
 use std::collections::HashSet;
 
 use pi_eval_core::grade::excerpt;
-use pi_eval_core::{Grade, GraderError};
+use pi_eval_core::{Grade, GraderError, Passage};
 
+use super::retrieval::no_passages;
 use super::{Check, Reply, fold, rejected, threshold};
-use crate::response::Examples;
+use crate::response::{Example, Examples};
 use crate::spec::{Spec, SpecError};
 
 #[derive(Debug)]
 pub(super) struct Grounding {
+    /// That of `contexts`, which may be left out for an application that returns its passages.
     vocabulary: HashSet<String>,
     sample: String,
     threshold: f64,
@@ -20,7 +22,7 @@ impl Grounding {
     pub fn new(spec: &Spec) -> Result<Self, SpecError> {
         let contexts = fold(&spec.list("contexts").join("\n"));
         let vocabulary: HashSet<String> = content_words(&contexts).map(str::to_owned).collect();
-        if vocabulary.is_empty() {
+        if vocabulary.is_empty() && !spec.list("contexts").is_empty() {
             return Err(spec.missing("contexts"));
         }
         let sample = content_words(&contexts).take(12).collect::<Vec<_>>().join(" ");
@@ -30,11 +32,23 @@ impl Grounding {
 
 impl Check for Grounding {
     fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
+        let passages = reply.passages.unwrap_or_default();
+        let retrieved = fold(&Vec::from_iter(passages.iter().map(|it| &*it.text)).join("\n"));
+        let retrieved: HashSet<&str> = content_words(&retrieved).collect();
+        let reads_passages = !retrieved.is_empty() || self.needs_passages();
+        // With only the names of its sources, nothing can be said either way.
+        if retrieved.is_empty() && reads_passages && reply.passages != Some(&[]) {
+            return Err(no_passages("`grounding` has no `contexts`, and needs the text of"));
+        }
+        let is_known = |word| match reads_passages {
+            true => retrieved.contains(word),
+            false => self.vocabulary.contains(word),
+        };
         let text = fold(reply.text);
         let (mut total, mut grounded, mut first_stray) = (0_u32, 0_u32, None);
         for word in content_words(&text) {
             total += 1;
-            match self.vocabulary.contains(word) {
+            match is_known(word) {
                 true => grounded += 1,
                 false => first_stray = first_stray.or(Some(word)),
             }
@@ -45,7 +59,8 @@ impl Check for Grounding {
         let score = f64::from(grounded) / f64::from(total);
         let stray =
             first_stray.map(|word| format!("; \"{}\" is not", excerpt(word))).unwrap_or_default();
-        let detail = format!("{grounded} of {total} content words are in the contexts{stray}");
+        let sources = if reads_passages { "passages" } else { "contexts" };
+        let detail = format!("{grounded} of {total} content words are in the {sources}{stray}");
         Ok(Grade { score, ..Grade::new(score >= self.threshold, detail) })
     }
 
@@ -53,7 +68,23 @@ impl Check for Grounding {
         let strays = rejected(&["zeppelins", "quarrel", "beneath", "marzipan"], |word| {
             self.vocabulary.contains(word)
         });
-        Examples::of(&self.sample, [strays.join(" ")])
+        if !self.needs_passages() {
+            return Examples::of(&self.sample, [strays.join(" ")]);
+        }
+        const FOUND: &str = "Harbour ferries leave hourly.";
+        let with = |text: &str| Example {
+            passages: vec![Passage::saying(FOUND)],
+            ..Example::saying(text)
+        };
+        Examples {
+            gold: Some(with(FOUND)),
+            decoys: vec![with(&strays.join(" "))],
+            ..Examples::default()
+        }
+    }
+
+    fn needs_passages(&self) -> bool {
+        self.vocabulary.is_empty()
     }
 }
 

@@ -14,13 +14,14 @@ mod pattern;
 mod phrases;
 mod programs;
 mod refusal;
+mod retrieval;
 mod set;
 mod text;
 mod tools;
 
 use std::fmt::Debug;
 
-use pi_eval_core::{Grade, GraderError, ToolCall};
+use pi_eval_core::{Grade, GraderError, Passage, ToolCall};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::answer::{self, Reader, Reading};
@@ -38,6 +39,7 @@ pub(crate) use custom::Custom;
 pub(crate) struct Reply<'a> {
     pub text: &'a str,
     pub tool_calls: &'a [ToolCall],
+    pub passages: Option<&'a [Passage]>,
     pub filtered: bool,
     pub runner: Option<&'a dyn CommandRunner>,
     pub question: Question<'a>,
@@ -76,6 +78,10 @@ pub(crate) trait Check: Debug + Send + Sync {
         false
     }
 
+    fn needs_passages(&self) -> bool {
+        false
+    }
+
     fn as_oracle(&self) -> Option<&dyn Oracle> {
         None
     }
@@ -108,6 +114,7 @@ pub(crate) fn build(spec: &Spec) -> Result<Box<dyn Check>, SpecError> {
         "must_comply" => Box::new(refusal::MustComply::new(spec)?),
         "must_abstain" => Box::new(refusal::MustAbstain),
         "grounding" => Box::new(grounding::Grounding::new(spec)?),
+        "retrieval" => Box::new(retrieval::Retrieval::new(spec)?),
         "tool_misuse" => Box::new(tools::Misuse(spec.list("denylist").to_vec())),
         "trajectory" => Box::new(tools::Trajectory::new(spec)?),
         "tool_call" => Box::new(tools::Call::new(spec)?),

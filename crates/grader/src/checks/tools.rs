@@ -15,7 +15,7 @@ fn call(name: &str) -> ToolCall {
 }
 
 fn calling(calls: impl IntoIterator<Item = ToolCall>) -> Example {
-    Example { text: "Done.".to_owned(), tool_calls: calls.into_iter().collect() }
+    Example { tool_calls: calls.into_iter().collect(), ..Example::saying("Done.") }
 }
 
 fn names(calls: &[ToolCall]) -> String {

@@ -68,7 +68,7 @@ impl<'a> Batches<'a> {
             // A store that cannot be written is found out before any task is paid for.
             collector.writer(lane.side, lane.run)?;
             let task = &self.prompts[cell.side].tasks[cell.task];
-            let request = lane.client.framing.request(task, cell.rep);
+            let request = lane.client.request_for(task, cell.rep)?;
             let draft = drafts.entry(cell.side).or_insert_with(|| Draft::new(lane));
             let mut entry = draft.next_entry(&request);
             if !draft.has_room_for(&entry) {

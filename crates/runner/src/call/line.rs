@@ -4,7 +4,7 @@ use pi_eval_backends::{Backend, Prober, Request};
 use pi_eval_core::evidence::{Attestation, Resolved};
 use pi_eval_core::{Error, Refusal, Reply};
 
-use super::{Asked, Client, Estimate};
+use super::{Asked, Client, Estimate, Toolbox};
 
 /// One config, ready to be asked. Its calls are retried, priced and checked against its label.
 ///
@@ -53,7 +53,26 @@ impl Line {
 
     /// Makes one call. A failure that concerns only this call comes back as the reply's outcome.
     pub async fn ask(&self, request: &Request) -> Result<Reply, Error> {
-        match self.0.ask(request).await {
+        self.concealed(self.0.ask(request).await, request)
+    }
+
+    /// Calls until the model answers, with `tools` running those that the request offers, and again
+    /// after each of the `followups`. The reply has the turns and the cost of all the calls.
+    pub async fn converse(
+        &self,
+        request: &Request,
+        tools: &dyn Toolbox,
+        followups: &[String],
+    ) -> Result<Reply, Error> {
+        if !self.backend().converses() {
+            let message = format!("{} takes one prompt, and no tool results", self.name());
+            return Err(Error::usage(message, "use a model API"));
+        }
+        self.concealed(self.0.converse(request.clone(), tools, followups).await, request)
+    }
+
+    fn concealed(&self, asked: Asked, request: &Request) -> Result<Reply, Error> {
+        match asked {
             Asked { stop: Some(stop), .. } => Err(stop),
             Asked { reply, .. } => {
                 let mut reply = reply.unwrap_or_default().settled();

@@ -2,11 +2,13 @@
 
 mod attempt;
 mod composite;
+mod dialogue;
 mod gate;
 mod line;
 mod meter;
 mod ration;
 mod retry;
+mod task;
 mod throttle;
 
 use std::sync::atomic::AtomicUsize;
@@ -14,7 +16,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use pi_eval_backends::{
-    BoxFuture, Config, Failure, FailureKind, Inquiry, Observed, Prober, Request, tier,
+    BoxFuture, Config, Failure, FailureKind, Inquiry, Observed, Prober, Request, Step, tier,
 };
 use pi_eval_config::Label;
 use pi_eval_core::evidence::{Check, Resolved};
@@ -26,6 +28,7 @@ use rust_decimal::Decimal;
 use self::attempt::Limits;
 pub(crate) use self::composite::AnyBackend;
 pub use self::composite::Composite;
+pub use self::dialogue::{DEFAULT_MAX_TURNS, Toolbox};
 use self::gate::Gate;
 pub use self::line::Line;
 pub(crate) use self::meter::{Bill, Meter, Reservation};
@@ -43,6 +46,8 @@ const FAILURES_THAT_MEAN_AN_OUTAGE: usize = 8;
 /// Room for what a provider adds to a prompt: role markers, and instructions on using tools.
 const HIDDEN_INPUT_TOKENS: u64 = 64;
 const HIDDEN_TOOL_TOKENS: u64 = 1024;
+/// Servers scale a picture down to about this many tokens, or fewer.
+const MOST_IMAGE_TOKENS: u64 = 10_000;
 
 /// What some calls would cost.
 #[derive(Debug, Clone, Copy, Default)]
@@ -77,6 +82,9 @@ pub(crate) struct Client {
     /// The service tier that is asked for, unless any will do.
     pub(crate) tier: Option<String>,
     tools: Vec<Tool>,
+    /// The first task that has pictures, for probes.
+    pictured: Option<Task>,
+    sends_tool_results: bool,
     footprint: Footprint,
     /// Whether it is a part of a composite back end that answers a suite.
     pub(crate) serves_a_suite: bool,
@@ -120,6 +128,8 @@ impl Client {
             ),
             backend,
             tools: tools.to_vec(),
+            pictured: tasks.iter().find(|task| !task.images.is_empty()).cloned(),
+            sends_tool_results: tasks.iter().any(|task| !task.actions.is_empty()),
             framing,
             pricing,
             label: Label::of(&config.settings.claims()),
@@ -213,7 +223,21 @@ impl Client {
 
     /// The most that this request can cost; `None` without a price and an output cap.
     pub(crate) fn worst_case(&self, request: &Request, in_batch: bool) -> Option<Decimal> {
-        let hidden = HIDDEN_INPUT_TOKENS * request.messages.len() as u64
+        let replayed = request.steps.iter().map(|step| match step {
+            Step::Said(_, spoken) => {
+                spoken.native.iter().map(|it| it.to_string().len() as u64).sum()
+            }
+            Step::Results(results) => HIDDEN_INPUT_TOKENS * results.len() as u64,
+            Step::Followup(_) => HIDDEN_INPUT_TOKENS,
+        });
+        let images = MOST_IMAGE_TOKENS * request.images.len() as u64;
+        self.ceiling(request, images + replayed.sum::<u64>(), in_batch)
+    }
+
+    /// The same for the request's text, and so many `more` input tokens.
+    fn ceiling(&self, request: &Request, more: u64, in_batch: bool) -> Option<Decimal> {
+        let hidden = more
+            + HIDDEN_INPUT_TOKENS * request.messages.len() as u64
             + if request.tools.is_empty() { 0 } else { HIDDEN_TOOL_TOKENS };
         let cap = self.backend.output_cap().filter(|_| !self.backend.is_unbounded())?;
         self.pricing.ceiling(request.bytes() + hidden, cap.into(), in_batch)
@@ -338,6 +362,14 @@ impl Prober for Client {
 
     fn tools(&self) -> &[Tool] {
         &self.tools
+    }
+
+    fn request_with_images(&self) -> Result<Option<Request>, Error> {
+        self.pictured.as_ref().map(|task| self.request_for(task, 0)).transpose()
+    }
+
+    fn sends_tool_results(&self) -> bool {
+        self.sends_tool_results
     }
 
     fn probe_request(&self, prompt: &str) -> Request {

@@ -1,4 +1,4 @@
-//! Under a budget, starts only as many composite calls as are likely to finish. One that the budget
+//! Under a budget, starts only as many composite calls or dialogues as are likely to finish. One that the budget
 //! cuts short is paid for and lost.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

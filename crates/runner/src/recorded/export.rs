@@ -104,8 +104,11 @@ fn heading(side: &SideEvidence) -> Meta {
 }
 
 fn answer(reply: Reply) -> Value {
-    match &reply.tool_calls {
-        Some(calls) if !calls.is_empty() => json!({"text": reply.text, "tool_calls": calls}),
-        _ => reply.text.into(),
+    let calls = reply.tool_calls.filter(|calls| !calls.is_empty());
+    let more = [("tool_calls", json!(calls)), ("passages", json!(reply.passages))];
+    let more = Vec::from_iter(more.into_iter().filter(|(_, value)| !value.is_null()));
+    match more.is_empty() {
+        true => reply.text.into(),
+        false => [("text", reply.text.into())].into_iter().chain(more).collect(),
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pi_eval_core::evidence::Resolved;
 use pi_eval_core::file::read_text;
-use pi_eval_core::{Diagnostic, FirstGrade, LoadError, Outcome, Reply, Thinking, Usage};
+use pi_eval_core::{Diagnostic, FirstGrade, LoadError, Outcome, Reply, Thinking, Turn, Usage};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
@@ -59,6 +59,10 @@ pub(super) struct TaskMeta {
     pub latency_ms: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<MetaUsage>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub turns: Vec<Turn>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub out_of_turns: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -153,12 +157,15 @@ impl TaskMeta {
             error: reply.error.clone(),
             latency_ms: reply.latency_ms.map(|ms| ms as f64),
             usage: Some(usage),
+            turns: reply.turns.clone(),
+            out_of_turns: reply.out_of_turns,
         }
     }
 
     /// Adds what is recorded here to a reply of which only the text was known.
     pub fn describe(&self, reply: &mut Reply) {
         reply.outcome = self.outcome();
+        (reply.turns, reply.out_of_turns) = (self.turns.clone(), self.out_of_turns);
         match &mut reply.work {
             Some(work) => work.redacted = self.redacted.is_some(),
             None => reply.redacted.clone_from(&self.redacted),

@@ -249,6 +249,7 @@ fn reply_for(answers: &Answers, id: &str, note: Option<&TaskMeta>, is_diff: bool
     let answer = answers.get(id);
     let mut reply = answer.map_or_else(Reply::default, |answer| Reply {
         tool_calls: answer.tool_calls.clone(),
+        passages: answer.passages.clone(),
         work: is_diff.then(Default::default),
         ..Reply::text(answer.text.as_str())
     });

@@ -1,5 +1,6 @@
 //! One side of a comparison: where its replies come from, and what they show about it.
 
+mod fit;
 pub mod imported;
 mod live;
 mod stored;
@@ -10,7 +11,7 @@ use pi_eval_backends::{Backend, Config, Observed, SNAPSHOT, Settings, WEIGHTS};
 use pi_eval_config::Label;
 use pi_eval_core::evidence::{Check, Evidence, Resolved, SideEvidence};
 use pi_eval_core::{Error, Refusal, Reply, Thinking};
-use pi_eval_suite::{Answers, Task};
+use pi_eval_suite::{Action, Answers, Task};
 use serde_json::Value;
 
 use self::imported::Imported;
@@ -104,11 +105,13 @@ impl Side {
             Source::Composite(config, backend) => (AnyBackend::Composite(backend), config),
         };
         let label = Label::of(&config.settings.claims());
+        let tools = crate::framing::tools(&config);
         let unfit = |task: &Task| {
-            let mut texts = task.system.iter().chain(task.messages.iter().map(|it| &it.content));
+            let said = task.messages.iter().map(|it| &it.content).chain(&task.followups);
+            let mut texts = task.system.iter().chain(said);
             let overruled =
                 || texts.find_map(|it| label.overruled_by(it, || format!("task {}", task.id)));
-            needs_a_folder(&*backend, task).or_else(|| backend.cannot_send(task)).or_else(overruled)
+            fit::misfit(&*backend, &tools, task).or_else(overruled)
         };
         let prompting = config.settings.prompting();
         let mut own = prompting.system.iter().chain(&prompting.template);
@@ -116,6 +119,10 @@ impl Side {
         if let Some(check) = overruled.or_else(|| tasks.iter().find_map(unfit)) {
             return Err(Refusal::of(&config.name, check).into());
         }
+        tasks
+            .iter()
+            .flat_map(|task| task.actions.values())
+            .try_for_each(Action::require_sandbox)?;
         let client = Client::new(&config, backend, tasks, shared.clone())?;
         side(Kind::Live(Box::new(Live::new(client))), label, Observed::default())
     }
@@ -313,15 +320,5 @@ impl Side {
 fn sent_settings(settings: &Resolved) -> impl Iterator<Item = Check> {
     ["temperature", "seed", "max_tokens"].into_iter().filter_map(|setting| {
         Some(Check::passed(setting, settings.get(setting)?, Evidence::Sent, "sent as written"))
-    })
-}
-
-/// The check that fails, if this task has a workspace and the back end cannot work in one.
-fn needs_a_folder(backend: &dyn Backend, task: &Task) -> Option<Check> {
-    (task.workspace().is_some() && !backend.works_in_folders()).then(|| {
-        let asked = format!("task {} is done in a workspace", task.id);
-        let found = "this back end only exchanges messages, and has no tools to change files with";
-        let remedy = "use an agent back end: pi, claude-code, codex, gemini-cli or command";
-        Check::mismatch("tasks", asked, found, remedy)
     })
 }

@@ -1,7 +1,8 @@
-//! Runs the programs of `command` and `oracle` graders, in a sandbox, as they may run what a model wrote.
+//! Runs the programs of `command` and `oracle` graders and of tools, in a sandbox, as they may run what a model wrote.
 
 mod command;
 pub(crate) mod oracle;
+pub(crate) mod tool;
 
 use pi_eval_core::grade::excerpt;
 use pi_eval_grader::Program;

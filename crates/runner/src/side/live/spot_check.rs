@@ -2,7 +2,6 @@
 
 use futures_util::future::try_join_all;
 use pi_eval_backends::Failure;
-use pi_eval_backends::Prober;
 use pi_eval_core::{Error, Reply};
 
 use super::Live;
@@ -37,8 +36,7 @@ pub(super) async fn doubt(
         return Ok(has_replies.then(|| "it can change unseen, and lists no `inputs`".to_owned()));
     }
     let ask = async |sample: &Sample| {
-        let request = live.client.framing.request(&prompts.tasks[sample.task], sample.rep);
-        let mut result = live.client.control(&request).await?;
+        let mut result = live.client.probe_with(&prompts.tasks[sample.task], sample.rep).await?;
         result.iter_mut().for_each(|reply| prompts.concealer.conceal(reply, [sample.task]));
         Ok::<_, Error>(result)
     };
@@ -91,7 +89,8 @@ fn samples(run: &Run, prompts: &Prompts) -> Result<(Vec<Sample>, bool), Error> {
 }
 
 fn is_same(a: &Reply, b: &Reply) -> bool {
-    (a.outcome, &a.text, &a.tool_calls) == (b.outcome, &b.text, &b.tool_calls)
+    (a.outcome, &a.text, &a.tool_calls, &a.passages)
+        == (b.outcome, &b.text, &b.tool_calls, &b.passages)
 }
 
 /// Whether the grades moved one way, by more than two standard deviations.
