@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use pi_eval::report::{MergeReport, Report, RunReport, Status, ValidateReport};
+use pi_eval::report::{Depth, MergeReport, Report, RunReport, Status, ValidateReport};
 use pi_eval::runner::config::{Project, Settings};
 use pi_eval::runner::{AnswerFile, Source, Store};
 use pi_eval::stats::{Assumptions, Error as StatsError, Rule};
@@ -50,12 +50,28 @@ pub fn dispatch(command: Command, output: &Output) -> Result<Status, Error> {
         Command::Gate(step) => crate::gate::dispatch(step, output)?,
         Command::Review(step) => crate::review::dispatch(step, output)?,
         Command::Hook(hook) => hook.answer(),
-        Command::Show { run, task, rep, store } => {
-            let store = Workspace::find(&store)?.open_store()?;
+        Command::Show { run, task, rep, sources } => {
+            let workspace = Workspace::find(&sources.store)?;
+            let (store, task) = (workspace.open_store()?, task.as_deref());
             match run {
-                Some(run) => output.print(&pi_eval::show_run(&store, &run, task.as_deref(), rep)?),
+                Some(run) if output.depth().covers(Depth::Lines) => {
+                    let suite = workspace.optional_suite(&sources.suite)?;
+                    output.print(&pi_eval::show_run_as_lines(
+                        &store,
+                        &run,
+                        task,
+                        rep,
+                        suite.as_ref(),
+                    )?)
+                }
+                Some(run) => output.print(&pi_eval::show_run(&store, &run, task, rep)?),
                 None => output.print(&pi_eval::list_runs(&store)?),
             }
+        }
+        Command::History { config, sources } => {
+            let workspace = Workspace::find(&sources.store)?;
+            let suite = with_warnings_told(workspace.suite(&sources.suite)?);
+            output.print(&pi_eval::history(&suite, &workspace.open_store()?, config.as_deref())?)
         }
         Command::Merge { sources, store } => {
             let sources =

@@ -31,7 +31,7 @@ pub struct Cli {
     /// How to write the result to standard output
     #[arg(long, global = true, default_value = "text", value_parser = format(), display_order = 900)]
     pub format: Format,
-    /// Also write it to a .html, .md, .xml, .csv, .json or .txt file; may be repeated
+    /// Also write it to a .html, .md, .xml, .csv, .json, .jsonl or .txt file; may be repeated
     #[arg(
         short,
         long = "output",
@@ -149,7 +149,9 @@ Examples:
     /// Answer one event of an agent's host, from standard input
     Hook(crate::hook::HookArgs),
     /// List the stored runs, or look at replies
-    #[command(after_help = "Examples:\n  pi-eval show\n  pi-eval show local notebook-tax")]
+    #[command(
+        after_help = "Examples:\n  pi-eval show\n  pi-eval show local notebook-tax\n  pi-eval show local --format jsonl"
+    )]
     Show {
         /// A run's id, or its config's name
         run: Option<String>,
@@ -159,7 +161,17 @@ Examples:
         #[arg(long)]
         rep: Option<usize>,
         #[command(flatten)]
-        store: StoreArg,
+        sources: Sources,
+    },
+    /// List stored runs over time, with what changed and the tasks that have started to fail
+    #[command(
+        after_help = "Examples:\n  pi-eval history\n  pi-eval history local --output history.html"
+    )]
+    History {
+        /// Only the runs of the config with this name
+        config: Option<String>,
+        #[command(flatten)]
+        sources: Sources,
     },
     /// Join stores, such as those of shards
     #[command(after_help = "Example:\n  pi-eval merge shard-1 shard-2 shard-3 --store .pi-eval")]
@@ -202,7 +214,12 @@ impl Command {
             }
             other => matches!(other, Self::Grade { labels: None, .. }),
         };
-        Format::ALL.into_iter().filter(|format| has_grades || *format != Format::Csv).collect()
+        let is_offered = |format: &Format| match format {
+            Format::Csv => has_grades,
+            Format::Jsonl => has_grades || matches!(self, Self::Show { run: Some(_), .. }),
+            _ => true,
+        };
+        Format::ALL.into_iter().filter(is_offered).collect()
     }
 }
 

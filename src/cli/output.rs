@@ -40,7 +40,7 @@ impl Output {
 
     /// What a result must keep for the formats that were asked for.
     pub fn depth(&self) -> Depth {
-        self.files.iter().map(|file| file.format.depth()).fold(self.format.depth(), Depth::max)
+        self.files.iter().map(|file| file.format.depth()).fold(self.format.depth(), Depth::and)
     }
 
     /// Prints a result, and writes its files.

@@ -37,7 +37,7 @@ impl FromStr for Target {
             text.split_once('=').and_then(|(name, path)| Some((Format::named(name)?, path)));
         let (format, path) = named
             .or_else(|| Some((Format::of_file(text.as_ref())?, text)))
-            .ok_or("end the name in .html, .md, .xml, .csv, .json or .txt, or write FORMAT=FILE")?;
+            .ok_or("end the name in .html, .md, .xml, .csv, .json, .jsonl or .txt, or write FORMAT=FILE")?;
         Ok(Self { format, path: path.into() })
     }
 }
@@ -70,7 +70,7 @@ impl Target {
         let is_for_text = extension.is_none_or(|end| FOR_TEXT.iter().any(|it| end == *it));
         let may_be_text = is_for_text
             && !start.starts_with("#!")
-            && !matches!(self.format, Format::Json | Format::Csv);
+            && !matches!(self.format, Format::Json | Format::Jsonl | Format::Csv);
         !may_be_text && !is_a_report(&start)
     }
 

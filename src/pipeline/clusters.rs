@@ -21,9 +21,23 @@ pub(crate) fn declared(suite: &Suite) -> Option<Vec<u32>> {
 
 /// The declared clusters, joined wherever two tasks have one prompt and so were given one reply.
 pub(crate) fn of_session(session: &Session) -> Option<Vec<u32>> {
-    let (declared, tasks) = (declared(session.suite), session.suite.tasks.len());
     let sharing = |task| session.runner.shares_replies_with(task).map(move |first| [first, task]);
-    let pairs = Vec::from_iter((0..tasks).flat_map(sharing));
+    joined(session.suite, (0..session.suite.tasks.len()).flat_map(sharing).collect())
+}
+
+/// The same for any stored run.
+pub(crate) fn of_store(suite: &Suite) -> Option<Vec<u32>> {
+    let mut first = HashMap::new();
+    let pairs = suite
+        .tasks
+        .iter()
+        .enumerate()
+        .map(|(index, task)| [*first.entry(task.prompt_digest()).or_insert(index), index]);
+    joined(suite, pairs.filter(|[first, task]| first != task).collect())
+}
+
+fn joined(suite: &Suite, pairs: Vec<[usize; 2]>) -> Option<Vec<u32>> {
+    let (declared, tasks) = (declared(suite), suite.tasks.len());
     if pairs.is_empty() {
         return declared;
     }

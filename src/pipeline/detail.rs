@@ -34,7 +34,7 @@ pub(crate) fn gather(
     used: impl Fn(usize, usize) -> usize,
     flipped: impl Fn(usize) -> bool,
 ) -> Result<Vec<TaskDetail>, Error> {
-    if depth == Depth::Summary {
+    if !depth.covers(Depth::Grades) {
         return Ok(Vec::new());
     }
     let describe = |(index, task): (usize, &Task)| {
@@ -50,7 +50,7 @@ pub(crate) fn gather(
         }
     };
     let mut tasks = Vec::from_iter(session.suite.tasks.iter().enumerate().map(describe));
-    if depth == Depth::Replies {
+    if depth.covers(Depth::Replies) {
         let interests =
             tasks.iter().enumerate().map(|(at, task)| (interest(task, flipped(at)), at));
         let mut wanted = Vec::from_iter(interests);
@@ -114,7 +114,7 @@ fn add_replies(
     Ok(())
 }
 
-fn conversation(task: &Task) -> String {
+pub(crate) fn conversation(task: &Task) -> String {
     if task.system.is_none() && task.messages.len() == 1 {
         return task.prompt().to_owned();
     }
@@ -141,7 +141,11 @@ fn shortened(text: String) -> String {
 
 /// A mark as reports show it. `rep` counts from 0.
 pub(crate) fn graded(id: &str, rep: usize, entry: Option<Entry<Mark>>) -> Graded {
-    let outcome = entry.as_ref().map(|entry| entry.outcome);
+    graded_as(id, rep, entry.map(|entry| (entry.outcome, entry.value)))
+}
+
+pub(crate) fn graded_as(id: &str, rep: usize, marked: Option<(Outcome, Mark)>) -> Graded {
+    let (outcome, mark) = marked.unzip();
     let ungraded = |detail: String| Graded {
         id: id.to_owned(),
         rep: rep + 1,
@@ -152,7 +156,7 @@ pub(crate) fn graded(id: &str, rep: usize, entry: Option<Entry<Mark>>) -> Graded
         detail,
         no_answer: false,
     };
-    match entry.map(|entry| entry.value) {
+    match mark {
         Some(Mark::Graded { grade, .. }) => Graded {
             passed: Some(grade.passed),
             score: Some(grade.score),

@@ -173,6 +173,12 @@ pub(crate) fn gap(entry: Option<&Entry<Mark>>) -> Option<&'static str> {
     }
 }
 
+/// How many of the first `reps` repetitions were asked of all the same tasks.
+pub(crate) fn whole_reps(sheet: &Sheet, tasks: usize, reps: usize) -> usize {
+    let lacks = |rep, task| sheet.get(task, rep).is_none() && sheet.get(task, 0).is_some();
+    (1..reps).find(|rep| (0..tasks).any(|task| lacks(*rep, task))).unwrap_or(reps)
+}
+
 pub(crate) fn grade_at(sheet: &Sheet, task: usize, rep: usize) -> Option<&Grade> {
     sheet.get(task, rep)?.value.grade()
 }

@@ -10,11 +10,11 @@ use pi_eval_runner::{AnswerFile, Listener, MAX_REPS, Options, Runner, Source, Ta
 use pi_eval_suite::{Labels, Suite};
 use rust_decimal::Decimal;
 
-use crate::pipeline::clusters;
 use crate::pipeline::detail::{self, graded};
 use crate::pipeline::mark::{Sheet, grade_at, key_of};
 use crate::pipeline::session::Session;
 use crate::pipeline::summary::{View, mean, pass_or_fail};
+use crate::pipeline::{clusters, lines};
 use crate::{Error, Job};
 
 /// Collects, stores and grades the replies of the job's one side. With `record_to`, it also writes
@@ -194,6 +194,7 @@ fn grades(
         None => None,
     };
     let reps = session.reps;
+    let lines = lines::gather(&mut session, depth, |_, _| reps)?;
     let detail = detail::gather(&mut session, depth, |_, _| reps, |_| false)?;
     let results =
         results(session.suite, 0..session.suite.tasks.len(), reps, &mut session.sheets[0]);
@@ -212,5 +213,6 @@ fn grades(
         recorded: vec![],
         results,
         detail,
+        lines,
     })
 }

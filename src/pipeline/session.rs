@@ -7,7 +7,7 @@ use pi_eval_report::{Collection, SuiteSummary};
 use pi_eval_runner::{self as runner, Cell, MAX_REPS, Runner};
 use pi_eval_suite::Suite;
 
-use crate::pipeline::mark::{Marker, Sheet};
+use crate::pipeline::mark::{Marker, Sheet, whole_reps};
 use crate::{DEFAULT_REPS, Error, Job};
 
 pub(crate) struct Session<'a> {
@@ -40,6 +40,29 @@ pub fn require_sandbox(runs_programs: bool) -> Result<(), Error> {
     Ok(())
 }
 
+/// Refuses a suite with a faulty task, and counts the tasks that nothing proves.
+pub(crate) fn prove(suite: &Suite) -> Result<usize, Error> {
+    require_sandbox(suite.runs_programs())?;
+    let (faults, unproven): (Vec<_>, Vec<_>) = pi_eval_suite::prove(suite)
+        .into_iter()
+        .partition(|problem| problem.severity == Severity::Error);
+    if !faults.is_empty() {
+        return Err(Error::FaultyTasks(LoadError { problems: faults }));
+    }
+    Ok(unproven.chunk_by(|a, b| a.task == b.task).count())
+}
+
+pub(crate) fn describe(suite: &Suite) -> SuiteSummary {
+    SuiteSummary {
+        name: suite.name.clone(),
+        fingerprint: suite.fingerprint(),
+        tasks: suite.tasks.len(),
+        unproven: 0,
+        unsandboxed: Sandbox::is_opted_out() && suite.runs_programs(),
+        scored_by: None,
+    }
+}
+
 impl<'a> Session<'a> {
     /// Proves the suite, then reads and grades the replies that exist.
     pub fn open(job: Job<'a>) -> Result<Self, Error> {
@@ -51,15 +74,7 @@ impl<'a> Session<'a> {
         if job.sides.iter().any(|side| Marker::of(side).harness().is_some()) {
             return Self::read_sides(job, stored);
         }
-        require_sandbox(job.suite.runs_programs())?;
-        let (faults, unproven): (Vec<_>, Vec<_>) = pi_eval_suite::prove(job.suite)
-            .into_iter()
-            .partition(|problem| problem.severity == Severity::Error);
-        if !faults.is_empty() {
-            return Err(Error::FaultyTasks(LoadError { problems: faults }));
-        }
-        let unproven = unproven.chunk_by(|a, b| a.task == b.task).count();
-        Ok(Self { unproven, ..Self::read_sides(job, stored)? })
+        Ok(Self { unproven: prove(job.suite)?, ..Self::read_sides(job, stored)? })
     }
 
     pub fn open_unproven(job: Job<'a>) -> Result<Self, Error> {
@@ -122,10 +137,10 @@ impl<'a> Session<'a> {
 
     /// How many of this side's repetitions, from the first, were asked of all the same tasks.
     pub fn fair_reps(&self, side: usize) -> usize {
-        let (sheet, tasks) = (&self.sheets[side], 0..self.suite.tasks.len());
-        let lacks = |rep, task| sheet.get(task, rep).is_none() && sheet.get(task, 0).is_some();
-        let is_partial = |rep: &usize| tasks.clone().any(|task| lacks(*rep, task));
-        (1..self.reps).find(is_partial).filter(|_| self.runner.is_stored(side)).unwrap_or(self.reps)
+        match self.runner.is_stored(side) {
+            true => whole_reps(&self.sheets[side], self.suite.tasks.len(), self.reps),
+            false => self.reps,
+        }
     }
 
     /// Every reply that a live side still lacks. The sides take turns, and each repetition is done
@@ -186,12 +201,9 @@ impl<'a> Session<'a> {
             self.runner.close(side, sheet.has_failures())?;
         }
         let suite = SuiteSummary {
-            name: self.suite.name.clone(),
-            fingerprint: self.suite.fingerprint(),
-            tasks: self.suite.tasks.len(),
             unproven: self.unproven,
-            unsandboxed: Sandbox::is_opted_out() && self.suite.runs_programs(),
             scored_by: self.markers[0].harness().map(Into::into),
+            ..describe(self.suite)
         };
         Ok(Collection {
             suite,

@@ -3,7 +3,10 @@
 use pi_eval_report::{RunList, RunSummary, ShownReplies};
 use pi_eval_runner::{Run, Store};
 
+use pi_eval_suite::Suite;
+
 use crate::Error;
+use crate::pipeline::lines;
 
 /// Lists the runs in a store.
 pub fn list_runs(store: &Store) -> Result<RunList, Error> {
@@ -19,6 +22,27 @@ pub fn show_run(
     task: Option<&str>,
     rep: Option<usize>,
 ) -> Result<ShownReplies, Error> {
+    Ok(find_replies(store, reference, task, rep)?.1)
+}
+
+/// The same, ready for the JSONL format. With a suite, its lines have prompts, keys and grades.
+pub fn show_run_as_lines(
+    store: &Store,
+    reference: &str,
+    task: Option<&str>,
+    rep: Option<usize>,
+    suite: Option<&Suite>,
+) -> Result<ShownReplies, Error> {
+    let (run, shown) = find_replies(store, reference, task, rep)?;
+    Ok(ShownReplies { lines: Some(lines::of_stored(&run, &shown.replies, suite)?), ..shown })
+}
+
+fn find_replies(
+    store: &Store,
+    reference: &str,
+    task: Option<&str>,
+    rep: Option<usize>,
+) -> Result<(Run, ShownReplies), Error> {
     let Some(run) = store
         .find(reference)?
         .map_or_else(|| store.find(&format!("@{reference}")), |run| Ok(Some(run)))?
@@ -35,7 +59,8 @@ pub fn show_run(
         let remedy = format!("`pi-eval show {}` lists its replies", run.id());
         return Err(Error::usage(format!("the run has no such reply to task `{task}`"), remedy));
     }
-    Ok(ShownReplies { run: summary(&run)?, whole: task.is_some(), replies })
+    let shown = ShownReplies { run: summary(&run)?, whole: task.is_some(), replies, lines: None };
+    Ok((run, shown))
 }
 
 fn summary(run: &Run) -> Result<RunSummary, Error> {

@@ -189,7 +189,7 @@ fn tally(summary: &mut SideSummary, entry: Option<&Entry<Mark>>) {
 }
 
 /// Unknown if any reply's cost is. A failed call with no known cost is taken to have had none.
-fn total_cost<'a>(entries: impl Iterator<Item = &'a Entry<Mark>>) -> Option<Decimal> {
+pub(crate) fn total_cost<'a>(entries: impl Iterator<Item = &'a Entry<Mark>>) -> Option<Decimal> {
     let billed = entries.filter(|entry| entry.outcome.is_final() || entry.cost.is_some());
     let total = billed.map(|entry| entry.cost).reduce(|sum, cost| sum?.checked_add(cost?))??;
     Some(total.normalize())

@@ -3,7 +3,7 @@
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
-use crate::read::{csv_rows, html_tasks, junit_cases};
+use crate::read::{csv_rows, html_tasks, jsonl_lines, junit_cases};
 use crate::support::{Ran, Scratch};
 
 pub const HOSTILE: [&str; 20] = [
@@ -96,6 +96,18 @@ fn text() {
 fn json() {
     for (ran, name) in results("json").iter().zip(HOSTILE) {
         assert_eq!(ran.json()["a"]["name"], name);
+    }
+}
+
+#[test]
+fn jsonl() {
+    for (ran, name) in results("jsonl").iter().zip(HOSTILE) {
+        let lines = jsonl_lines(&ran.stdout);
+        assert_eq!(lines[0]["config"], name);
+        assert_eq!(
+            Vec::from_iter(lines[HOSTILE.len()..].iter().map(|line| &line["reply"])),
+            HOSTILE
+        );
     }
 }
 

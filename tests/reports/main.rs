@@ -7,9 +7,11 @@ mod browser;
 #[cfg(unix)]
 mod ci;
 mod formats;
+mod history;
 mod inert;
 mod opening;
 mod outputs;
 mod ranking;
 mod read;
+mod replies;
 mod terminal;

@@ -8,6 +8,10 @@ pub fn csv_rows(text: &str) -> Vec<HashMap<String, String>> {
     csv::Reader::from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect()
 }
 
+pub fn jsonl_lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
 /// Each case's name and how it ended, once the counts in the headings are seen to agree.
 pub fn junit_cases(text: &str) -> Vec<(String, String)> {
     let document = roxmltree::Document::parse(text).unwrap();

@@ -11,8 +11,20 @@ pub struct StoredReply {
     pub task: String,
     /// The repetition, from 1.
     pub rep: usize,
+    /// How the store knows the prompt that it answered.
+    #[serde(skip)]
+    pub prompt: u128,
     /// The reply.
     pub reply: Reply,
+}
+
+/// The prompts that a run has replies to.
+#[derive(Debug, Clone, Default)]
+pub struct Coverage {
+    /// How many of them the suite lacks.
+    pub other_prompts: usize,
+    /// The warning that some of its replies cannot be read.
+    pub damage: Option<String>,
 }
 
 /// A run whose description cannot be read.

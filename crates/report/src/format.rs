@@ -18,12 +18,14 @@ pub enum Format {
     Html,
     /// A row for each reply. Only results that grade replies have it.
     Csv,
+    /// A line of JSON for each reply. Only results that hold replies have it.
+    Jsonl,
     /// Annotations for GitHub Actions.
     Github,
 }
 
-/// How much a result keeps about each task. Each level costs more than the one before.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+/// How much a result keeps about each task.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Depth {
     /// Nothing more than the text and JSON formats show.
     #[default]
@@ -32,12 +34,42 @@ pub enum Depth {
     Grades,
     /// Prompts and replies as well.
     Replies,
+    /// Every reply whole, in a temporary file, and nothing more in memory.
+    Lines,
+    /// All of these.
+    Everything,
+}
+
+impl Depth {
+    /// The least that serves both.
+    #[must_use]
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Summary, it) | (it, Self::Summary) => it,
+            (Self::Grades, Self::Replies) | (Self::Replies, Self::Grades) => Self::Replies,
+            _ if self == other => self,
+            _ => Self::Everything,
+        }
+    }
+
+    /// Whether it keeps all that `other` does.
+    pub fn covers(self, other: Self) -> bool {
+        self.and(other) == self
+    }
 }
 
 impl Format {
     /// Every format.
-    pub const ALL: [Self; 7] =
-        [Self::Text, Self::Json, Self::Markdown, Self::Junit, Self::Html, Self::Csv, Self::Github];
+    pub const ALL: [Self; 8] = [
+        Self::Text,
+        Self::Json,
+        Self::Markdown,
+        Self::Junit,
+        Self::Html,
+        Self::Csv,
+        Self::Jsonl,
+        Self::Github,
+    ];
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
@@ -48,6 +80,7 @@ impl Format {
             Self::Junit => "junit",
             Self::Html => "html",
             Self::Csv => "csv",
+            Self::Jsonl => "jsonl",
             Self::Github => "github",
         }
     }
@@ -63,6 +96,7 @@ impl Format {
             "txt" => Some(Self::Text),
             "md" => Some(Self::Markdown),
             "xml" => Some(Self::Junit),
+            "ndjson" => Some(Self::Jsonl),
             "htm" => Some(Self::Html),
             other => Self::named(other),
         }
@@ -72,6 +106,7 @@ impl Format {
     pub fn depth(self) -> Depth {
         match self {
             Self::Html => Depth::Replies,
+            Self::Jsonl => Depth::Lines,
             Self::Csv | Self::Junit => Depth::Grades,
             Self::Text | Self::Json | Self::Markdown | Self::Github => Depth::Summary,
         }

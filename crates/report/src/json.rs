@@ -10,7 +10,7 @@ use serde_json::ser::{Formatter, Serializer};
 use crate::inert::LOG_COMMANDS;
 
 /// Raised when a field is removed or changes its meaning. New fields do not raise it.
-const SCHEMA_VERSION: u32 = 1;
+pub(crate) const SCHEMA_VERSION: u32 = 1;
 
 #[derive(Serialize)]
 struct Envelope<'a, T> {

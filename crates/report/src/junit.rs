@@ -39,7 +39,7 @@ struct Case {
 pub(crate) fn write(report: &impl Report, out: &mut impl Write) -> io::Result<()> {
     let whole = || Suite::new("pi-eval", [result(report)]);
     let suites = match report.content() {
-        Content::Page => vec![whole()],
+        Content::Page | Content::History(_) | Content::Replies(_) => vec![whole()],
         Content::Comparison(report) => {
             let pairs = report.pairs.iter().zip(1..).map(|(pair, b)| tasks(report, pair, b));
             [whole(), gates(&report.gates)].into_iter().chain(pairs).collect()

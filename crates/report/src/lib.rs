@@ -19,6 +19,7 @@ pub use format::{Depth, Format};
 pub use model::*;
 pub use page::{Page, Tone};
 pub use pi_eval_core::Status;
+pub use text::replies::steps;
 pub use text::words;
 
 /// The result of a command.
@@ -54,6 +55,8 @@ pub trait Report: serde::Serialize {
             Format::Junit => junit::write(self, out),
             Format::Html => html::write(self, out),
             Format::Csv => csv::write(self.content(), out),
+            // A result with no replies, such as a failure, gives no line.
+            Format::Jsonl => self.content().lines().map_or(Ok(()), |lines| lines.write(out)),
             Format::Github => github::write(self, out),
         }
     }
@@ -68,8 +71,23 @@ pub enum Content<'a> {
     Comparison(&'a CompareReport),
     /// One config's grades.
     Run(&'a RunReport),
+    /// Runs over time.
+    History(&'a HistoryReport),
+    /// Stored replies.
+    Replies(&'a ShownReplies),
     /// A suite's problems.
     Validation(&'a ValidateReport),
     /// Why there is no result.
     Failure(&'a Failure),
+}
+
+impl<'a> Content<'a> {
+    fn lines(self) -> Option<&'a Lines> {
+        match self {
+            Self::Comparison(report) => report.lines.as_ref(),
+            Self::Run(report) => report.lines.as_ref(),
+            Self::Replies(shown) => shown.lines.as_ref(),
+            _ => None,
+        }
+    }
 }

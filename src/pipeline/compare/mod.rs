@@ -5,15 +5,15 @@ mod pair;
 mod sparing;
 mod usage;
 
-use pi_eval_report::{CompareReport, Depth, Pair, TaskDetail};
+use pi_eval_report::{CompareReport, Depth};
 use pi_eval_stats::{Backing, Options, Rule, Standing, compare_many, rank, stop_order};
 use pi_eval_suite::Suite;
 
 use self::gates::Gates;
 pub use self::gates::Requirement;
-use crate::pipeline::clusters;
 use crate::pipeline::session::{Session, StoredReps};
 use crate::pipeline::summary::View;
+use crate::pipeline::{clusters, detail, lines};
 use crate::{Error, Job};
 
 /// How a comparison is decided.
@@ -78,9 +78,18 @@ pub fn compare(job: Job, criteria: &Criteria) -> Result<CompareReport, Error> {
     let pairs =
         pairs.map(|(index, comparison)| pair::describe(&session, index + 1, comparison, &options));
     let pairs = pairs.collect::<Result<Vec<_>, _>>()?;
+    let comparisons = || pairs.iter().map(|pair| &pair.comparison);
+    let used = |task: usize, side: usize| match side.checked_sub(1) {
+        Some(pair) => pairs[pair].comparison.reps_used[task][1],
+        None => comparisons().map(|c| c.reps_used[task][0]).max().unwrap_or(0),
+    };
+    let flipped = |task: usize| {
+        comparisons().any(|c| matches!(c.standings[task], Standing::Win | Standing::Loss))
+    };
     let report = CompareReport {
         ranking: Vec::new(),
-        detail: detail(&mut session, &pairs, criteria.depth)?,
+        detail: detail::gather(&mut session, criteria.depth, used, flipped)?,
+        lines: lines::gather(&mut session, criteria.depth, used)?,
         pairs,
         gates: outcomes,
         exploratory: criteria.exploratory,
@@ -91,18 +100,6 @@ pub fn compare(job: Job, criteria: &Criteria) -> Result<CompareReport, Error> {
         collection,
     };
     Ok(report.ranked(&ranks))
-}
-
-fn detail(session: &mut Session, pairs: &[Pair], depth: Depth) -> Result<Vec<TaskDetail>, Error> {
-    let comparisons = || pairs.iter().map(|pair| &pair.comparison);
-    let used = |task: usize, side: usize| match side.checked_sub(1) {
-        Some(pair) => pairs[pair].comparison.reps_used[task][1],
-        None => comparisons().map(|c| c.reps_used[task][0]).max().unwrap_or(0),
-    };
-    let flipped = |task: usize| {
-        comparisons().any(|c| matches!(c.standings[task], Standing::Win | Standing::Loss))
-    };
-    crate::pipeline::detail::gather(session, depth, used, flipped)
 }
 
 /// The statistics' options for these criteria, leaving out their requirements.

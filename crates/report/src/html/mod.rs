@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use self::charts::{Intervals, Scatter};
 use self::tasks::Tasks;
-use crate::page::{Block, Page, Tone};
+use crate::page::{Block, Change, Page, Tone};
 use crate::{Content, Report};
 
 const STYLE: &str = include_str!("../../templates/report.css");
@@ -70,6 +70,17 @@ struct Blocks<'a>(&'a [Block]);
 impl Page {
     fn html(&self) -> Blocks<'_> {
         Blocks(&self.blocks)
+    }
+}
+
+impl Change {
+    fn class(&self) -> &'static str {
+        match self {
+            Self::Kept => "kept",
+            Self::Removed => "removed",
+            Self::Added => "added",
+            Self::Skipped => "quiet",
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use pi_eval_stats::{Amounts, Comparison, Rank, Reason, Standing};
 use rust_decimal::Decimal;
 use serde::{Serialize, Serializer};
 
-use super::{Advice, Collection, GateOutcome, SideSummary, SuspectKey, TaskDetail, gate};
+use super::{Advice, Collection, GateOutcome, Lines, SideSummary, SuspectKey, TaskDetail, gate};
 use crate::Status;
 
 /// One or more configs, each compared with the first.
@@ -26,6 +26,8 @@ pub struct CompareReport {
     pub collection: Collection,
     /// Each task, in the suite's order. Empty at [`Depth::Summary`](crate::Depth::Summary).
     pub detail: Vec<TaskDetail>,
+    /// Each reply, at [`Depth::Lines`](crate::Depth::Lines).
+    pub lines: Option<Lines>,
 }
 
 /// The first config, A, against another, B.

@@ -5,6 +5,8 @@ mod breakdown;
 mod compare;
 mod detail;
 mod gate;
+mod history;
+mod lines;
 mod plan;
 mod run;
 mod side;
@@ -15,6 +17,8 @@ pub use breakdown::{Classification, Disagreement, FieldScore, LabelReport, Label
 pub use compare::{Category, CompareReport, Flip, Lean, Measure, Pair, Ranked};
 pub use detail::{Attempt, Graded, TaskDetail};
 pub use gate::GateOutcome;
+pub use history::{HistoryReport, NewFailure, PastRun, Step};
+pub use lines::{Line, LineWriter, Lines, Shelf};
 pub use plan::{Advice, PlanReport, Size};
 pub use run::{NoiseReport, RunReport, ShardGrades, ShardReport};
 pub use side::{Collection, SideSummary, SuiteSummary};

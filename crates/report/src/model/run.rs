@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Collection, GateOutcome, Graded, SideSummary, TaskDetail, Wavering, gate};
+use super::{Collection, GateOutcome, Graded, Lines, SideSummary, TaskDetail, Wavering, gate};
 use crate::Status;
 
 /// The result of `run` and of `grade`.
@@ -37,6 +37,9 @@ pub struct RunReport {
     /// Each task, in the suite's order. Empty at [`Depth::Summary`](crate::Depth::Summary).
     #[serde(skip)]
     pub detail: Vec<TaskDetail>,
+    /// Each reply, at [`Depth::Lines`](crate::Depth::Lines).
+    #[serde(skip)]
+    pub lines: Option<Lines>,
 }
 
 impl RunReport {

@@ -8,6 +8,7 @@ use pi_eval_core::{Diagnostic, Error, Grade, Spend};
 use rust_decimal::Decimal;
 use serde::Serialize;
 
+use super::Lines;
 use crate::Status;
 
 /// The result of `validate`.
@@ -123,6 +124,9 @@ pub struct ShownReplies {
     pub whole: bool,
     /// The replies.
     pub replies: Vec<StoredReply>,
+    /// Each reply, at [`Depth::Lines`](crate::Depth::Lines).
+    #[serde(skip)]
+    pub lines: Option<Lines>,
 }
 
 /// The result of `merge`.

@@ -1,6 +1,6 @@
 //! A page as Markdown that fits a pull-request comment.
 
-use crate::page::{Block, Page, Table};
+use crate::page::{Block, Page, Table, first_lines};
 use crate::words::clip;
 
 /// GitHub takes 65,536 characters in a comment. This leaves room for a few lines of the user's own.
@@ -35,6 +35,11 @@ fn with_rows(page: &Page, rows: usize) -> String {
             Block::Headline(_, text) => (format!("**{}**", line(text.trim_start())), true),
             Block::Title(text) => (format!("#### {}", line(text)), false),
             Block::Quote(lines) => (quote(lines), false),
+            Block::Diff(diff) => {
+                let lines =
+                    first_lines(diff).into_iter().map(|(_, text)| format!("> {}", line(&text)));
+                (Vec::from_iter(lines).join("  \n"), false)
+            }
             Block::Table(table) => (self::table(table, rows), false),
             Block::Line(_) | Block::Gap => {
                 in_paragraph = false;

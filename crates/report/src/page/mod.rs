@@ -1,8 +1,10 @@
 //! A result as lines and tables, from which text, Markdown and HTML are written.
 
+mod diff;
 pub(crate) mod markdown;
 mod terminal;
 
+pub(crate) use self::diff::{Change, DiffLine};
 use crate::inert;
 use pi_eval_core::Status;
 
@@ -40,6 +42,7 @@ pub(crate) enum Block {
     Title(String),
     Quote(Vec<String>),
     Table(Table),
+    Diff(Vec<DiffLine>),
 }
 
 #[derive(Debug)]
@@ -59,8 +62,21 @@ impl Page {
 
     /// Adds someone's words, whole, and set apart so that they cannot pass for the page's own.
     pub fn quote(&mut self, text: &str) {
-        let lines = text.trim().lines().map(|line| tidy(line.replace('\t', "    ")));
-        self.push(Block::Quote(lines.collect()));
+        self.verbatim(text.trim());
+    }
+
+    /// The same, with its first indent kept. Nothing if there is no text.
+    pub(crate) fn verbatim(&mut self, text: &str) {
+        if !text.is_empty() {
+            self.push(Block::Quote(
+                text.lines().map(|line| tidy(line.replace('\t', "    "))).collect(),
+            ));
+        }
+    }
+
+    /// Shows how one text became another.
+    pub(crate) fn diff(&mut self, old: &str, new: &str) {
+        self.push(Block::Diff(diff::lines(old, new)));
     }
 
     /// The page as Markdown.
@@ -203,6 +219,14 @@ impl Table {
         let more = self.left_out? + self.rows.len().saturating_sub(shown);
         (more > 0).then(|| format!("and {more} more: --format json lists them all"))
     }
+}
+
+/// The start of a diff, for formats that must stay short.
+fn first_lines(diff: &[DiffLine]) -> Vec<(Change, String)> {
+    let more = diff.len().saturating_sub(LISTED);
+    let rest = (more > 0)
+        .then(|| (Change::Skipped, format!("  and {more} more lines: the HTML page has them all")));
+    diff.iter().take(LISTED).map(|line| (line.change, line.plain())).chain(rest).collect()
 }
 
 fn tidy(text: impl AsRef<str>) -> String {

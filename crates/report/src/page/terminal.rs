@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
-use crate::page::{Block, Page, Table, Tone};
+use crate::page::{Block, Change, Page, Table, Tone, first_lines};
 
 const BOLD: Style = Style::new().bold();
 const PLAIN: Style = Style::new();
@@ -22,6 +22,16 @@ pub(crate) fn render(page: &Page, coloured: bool) -> String {
             Block::Title(title) => add(BOLD, title),
             Block::Quote(lines) => {
                 lines.iter().for_each(|line| add(PLAIN, format!("  | {line}").trim_end()));
+            }
+            Block::Diff(diff) => {
+                for (change, line) in first_lines(diff) {
+                    let style = match change {
+                        Change::Removed => AnsiColor::Red.on_default(),
+                        Change::Added => AnsiColor::Green.on_default(),
+                        Change::Kept | Change::Skipped => PLAIN.dimmed(),
+                    };
+                    add(style, format!("  | {line}").trim_end());
+                }
             }
             Block::Table(table) => {
                 let widths = widths(table);

@@ -18,6 +18,7 @@ pub(crate) enum Question {
     HowMuch,
     HowSure,
     Cost,
+    Changed,
     Next,
 }
 
@@ -29,6 +30,7 @@ impl Question {
             Self::HowSure => "How sure",
             Self::Cost => "Cost",
 
+            Self::Changed => "What changed",
             Self::Next => "Next",
         }
     }

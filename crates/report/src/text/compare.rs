@@ -6,7 +6,7 @@ use pi_eval_stats::{Comparison, Reason, Rule, Standing, Test};
 
 use super::verdict::{self, Told};
 use super::words::{answers, clip, count, or_unknown, percent};
-use super::{audit, breakdown, gates, notes, plan, terms};
+use super::{audit, breakdown, changes, gates, notes, plan, terms};
 use crate::{CompareReport, Content, Flip, Page, Pair, Report, Status};
 
 pub(crate) const BY_CATEGORY: &str = "By category (a gap in one category can easily be chance)";
@@ -36,6 +36,7 @@ impl Report for CompareReport {
         self.add_categories(&mut page);
         breakdown::add(&mut page, &sides);
         audit::suspect_keys(&mut page, &self.suspect_keys);
+        self.add_changes(&mut page);
         terms::add(&mut page, &sides, &self.pairs);
 
         page.gap();
@@ -68,6 +69,17 @@ impl CompareReport {
             page.lines(pair.sign_test_aside());
             page.lines(pair.difference());
         }
+    }
+
+    /// Two configs are read as new and old, and more as changes to the first.
+    pub(crate) fn base(&self) -> usize {
+        usize::from(self.pairs.len() == 1)
+    }
+
+    pub(crate) fn add_changes(&self, page: &mut Page) {
+        let names = Vec::from_iter(self.sides().into_iter().map(|side| &*side.name));
+        let differences = changes::known(&self.collection.preflight);
+        changes::add(page, "How they differ", &differences, &names, self.base());
     }
 
     pub(crate) fn add_categories(&self, page: &mut Page) {

@@ -1,10 +1,11 @@
 //! What a reader must know to trust a result: gaps, reuse, spend and the evidence for the labels.
 
 use pi_eval_core::Spend;
-use pi_eval_core::evidence::{Difference, Evidence, Preflight, SideEvidence};
+use pi_eval_core::evidence::{Evidence, Preflight, SideEvidence};
 
+use super::changes;
 use super::words::{clip, count, dollars, duration, moment, or_unknown, percent, some_of};
-use crate::{Collection, Page, SideSummary};
+use crate::{Collection, Page, SideSummary, SuiteSummary};
 
 pub(crate) fn sides_table(page: &mut Page, sides: &[&SideSummary]) {
     type Show<'a> = &'a dyn Fn(&SideSummary) -> Option<String>;
@@ -150,14 +151,14 @@ pub(super) fn spend(spend: &Spend) -> Option<String> {
 
 /// The suite and the size of the run.
 pub(crate) fn extent(collection: &Collection, reps: usize) -> String {
-    let suite = &collection.suite;
-    let fingerprint: String = suite.fingerprint.chars().take(12).collect();
-    format!(
-        "Suite {} ({fingerprint}): {}, {}",
-        suite.name,
-        count(suite.tasks, "task"),
-        count(reps, "repetition")
-    )
+    format!("{}, {}", collection.suite.described(), count(reps, "repetition"))
+}
+
+impl SuiteSummary {
+    pub(crate) fn described(&self) -> String {
+        let fingerprint: String = self.fingerprint.chars().take(12).collect();
+        format!("Suite {} ({fingerprint}): {}", self.name, count(self.tasks, "task"))
+    }
 }
 
 pub(crate) fn stopped(page: &mut Page, collection: &Collection) {
@@ -172,14 +173,7 @@ const ADDRESSES: [&str; 5] = ["backend", "base_url", "provider", "script", "runt
 
 /// The warning that a result cannot be put down to any one setting.
 pub(crate) fn several_changes(preflight: &Preflight) -> Option<String> {
-    // What a recording does not state is unknown, not different.
-    let is_known = |difference: &&Difference| {
-        let mut values = difference.values.iter().zip(&preflight.sides);
-        let is_the_backend = difference.setting == "backend";
-        !values.any(|(value, side)| side.recorded && (value.is_null() || is_the_backend))
-    };
-    let known =
-        preflight.differences.iter().filter(is_known).map(|difference| &*difference.setting);
+    let known = changes::known(preflight).into_iter().map(|difference| &*difference.setting);
     let (addresses, mut changes): (Vec<_>, Vec<_>) =
         known.partition(|setting| ADDRESSES.contains(setting));
     if !changes.iter().any(|setting| ["model", "command", "inputs"].contains(setting)) {

@@ -2,24 +2,26 @@
 
 use pi_eval_core::evidence::{Check, Evidence, Preflight};
 
-use super::notes;
-use super::words::{clip, setting};
+use super::words::clip;
+use super::{changes, notes};
 use crate::{Page, PreflightReport, Report, Tone};
 
 impl Report for PreflightReport {
     fn page(&self) -> Page {
         let mut page = Page::default();
         evidence(&mut page, &self.preflight);
+        let names = Vec::from_iter(self.preflight.sides.iter().map(|side| &*side.name));
+        let differences = Vec::from_iter(&self.preflight.differences);
+        changes::add(&mut page, "How they differ", &differences, &names, 0);
         page.lines(notes::several_changes(&self.preflight));
         page.lines(notes::spend(&self.spend));
         page
     }
 }
 
-/// Each side's checks, and how the sides differ.
+/// Each side's checks.
 pub(crate) fn evidence(page: &mut Page, preflight: &Preflight) {
-    let sides = &preflight.sides;
-    for side in sides {
+    for side in &preflight.sides {
         let on_trust = side.checks.iter().any(|check| check.evidence == Evidence::Unverified);
         let (tone, finding) = match (side.checks.is_empty(), on_trust) {
             (true, _) => (
@@ -40,14 +42,4 @@ pub(crate) fn evidence(page: &mut Page, preflight: &Preflight) {
         }));
         page.gap();
     }
-    let heading = Vec::from_iter(std::iter::once("").chain(sides.iter().map(|side| &*side.name)));
-    page.section("How they differ", &heading, &preflight.differences, |difference| {
-        let values = difference.values.iter().map(|value| match value {
-            serde_json::Value::Null if difference.setting == "thinking" => {
-                "server default".to_owned()
-            }
-            value => setting(value),
-        });
-        std::iter::once(difference.setting.clone()).chain(values).collect()
-    });
 }

@@ -1,12 +1,11 @@
 //! The smaller commands as a page.
 
 use pi_eval_core::Severity;
-use pi_eval_core::stored::StoredReply;
 
-use super::words::{clip, count, dollars, duration, moment, or_unknown, setting};
+use super::words::{count, dollars, moment, or_unknown, setting};
 use crate::{
     CheckReport, Content, DryRun, DryRunSide, ExplainedCheck, Failure, MergeReport, Page, Report,
-    RunList, RunSummary, ShownReplies, Status, Tone, ValidateReport, Written,
+    RunList, RunSummary, Status, Tone, ValidateReport, Written,
 };
 
 impl ValidateReport {
@@ -136,57 +135,6 @@ impl Report for RunList {
         page.lines(self.damaged.iter().map(|run| format!("{} is damaged: {}", run.id, run.fault)));
         page
     }
-}
-
-impl Report for ShownReplies {
-    fn page(&self) -> Page {
-        let mut page = Page::default();
-        let run = &self.run;
-        page.line(format!("Run {} of {}, started {}", run.id, run.name, moment(run.started)));
-        if self.whole {
-            self.replies.iter().for_each(|reply| whole_reply(&mut page, reply));
-            return page;
-        }
-        page.table(run.settings.iter().map(|(key, value)| vec![key.clone(), setting(value)]));
-        let title =
-            format!("{}; name a task to see its replies whole", count(run.replies, "reply"));
-        page.section(title, &["task", "rep", "outcome", "reply"], &self.replies, |stored| {
-            let said = clip(stored.reply.error.as_ref().unwrap_or(&stored.reply.text), 60);
-            vec![
-                clip(&stored.task, 64),
-                stored.rep.to_string(),
-                stored.reply.outcome.to_string(),
-                said,
-            ]
-        });
-        page
-    }
-}
-
-fn whole_reply(page: &mut Page, StoredReply { task, rep, reply }: &StoredReply) {
-    let mut facts = vec![reply.outcome.to_string()];
-    facts.extend(reply.model.clone());
-    facts.extend(
-        reply.usage.map(|usage| format!("{} tokens in, {} out", usage.total_input(), usage.output)),
-    );
-    facts.extend(reply.cost_usd.map(dollars));
-    facts.extend(reply.latency_ms.and_then(|ms| ms.try_into().ok()).map(duration));
-    page.gap();
-    page.line(format!("{task} #{rep}: {}", facts.join("; ")));
-    page.lines(reply.error.iter().map(|error| format!("error: {error}")));
-    page.lines(reply.text.lines().map(|line| format!("  | {line}")));
-    if let Some(work) = &reply.work {
-        page.lines(reply.text.is_empty().then(|| "  no change".to_owned()));
-        page.lines(work.said.lines().map(|line| format!("  said: {line}")));
-        page.lines(work.review.iter().map(|ending| format!("  review: {ending}")));
-    }
-    page.lines(
-        reply
-            .tool_calls
-            .iter()
-            .flatten()
-            .map(|call| format!("  called {} {}", call.name, call.arguments)),
-    );
 }
 
 impl Report for MergeReport {

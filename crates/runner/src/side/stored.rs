@@ -1,5 +1,7 @@
 //! Reads a stored run against a suite.
 
+mod past;
+
 use std::collections::HashMap;
 use std::path::PathBuf;
 

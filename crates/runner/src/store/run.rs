@@ -151,6 +151,7 @@ impl Run {
             task.is_none_or(|task| task == record.task).then(|| StoredReply {
                 task: record.task.into_owned(),
                 rep: record.rep,
+                prompt: record.prompt.0,
                 reply: record.reply,
             })
         };

@@ -1,0 +1,228 @@
+//! `history` as a page.
+
+use pi_eval_stats::{Reason, Verdict};
+use rust_decimal::Decimal;
+
+use super::answer::{Answer, Question, lead, lead_and_range};
+use super::changes;
+use super::words::{clip, count, dollars, moment, or_unknown, percent, points};
+use crate::{Content, HistoryReport, NewFailure, Page, PastRun, Report, Step, Tone};
+
+impl Report for HistoryReport {
+    fn page(&self) -> Page {
+        let (mut page, answer) = (Page::default(), self.answer());
+        answer.add_headline(&mut page);
+        answer.add_points(&mut page);
+        self.add_runs(&mut page);
+        page.section(STARTED_TO_FAIL, &FAILURE_HEADING, &self.started_to_fail, failure_row);
+        self.runs.last().into_iter().for_each(|run| self.add_changes(&mut page, run));
+        page.gap();
+        page.lines(self.notes());
+        page.line(self.extent());
+        page
+    }
+
+    fn content(&self) -> Content<'_> {
+        Content::History(self)
+    }
+}
+
+pub(crate) const STARTED_TO_FAIL: &str = "Tasks that have started to fail";
+pub(crate) const FAILURE_HEADING: [&str; 6] =
+    ["task", "config", "since", "passed before", "now", "why"];
+
+pub(crate) fn failure_row(it: &NewFailure) -> Vec<String> {
+    let [before, now] = [it.before, it.now].map(|[passed, graded]| format!("{passed} of {graded}"));
+    vec![clip(&it.id, 64), it.name.clone(), moment(it.date), before, now, clip(&it.detail, 100)]
+}
+
+impl HistoryReport {
+    pub(crate) fn answer(&self) -> Answer {
+        let Some(latest) = self.runs.last() else {
+            let next = "collect one with `pi-eval run CONFIG`; recordings and logs are not stored";
+            return Answer::new(
+                Tone::Open,
+                "No stored run has replies to this suite".to_owned(),
+                None,
+            )
+            .with(Question::Next, next.to_owned());
+        };
+        let (name, rate) = (&latest.name, or_unknown(latest.pass_rate, percent));
+        let Some((step, [now, then])) =
+            latest.since_previous.as_ref().and_then(|step| Some((step, step.means?)))
+        else {
+            let figures = format!("it passed {rate} on {}", count(latest.tasks, "task"));
+            return Answer::new(
+                Tone::Plain,
+                format!("The latest run of {name} has no earlier one to compare with"),
+                Some(figures),
+            )
+            .with(Question::Cost, self.cost(latest))
+            .with(Question::Next, "run it again after a change, or with --fresh".to_owned());
+        };
+        let earlier = &self.runs[step.from];
+        let other = if earlier.name == *name {
+            "the one before".to_owned()
+        } else {
+            format!("that of {}", earlier.name)
+        };
+        let (tone, claim) = match step.verdict {
+            Some(Verdict::ABetter) => {
+                (Tone::Good, format!("The latest run of {name} is better than {other}"))
+            }
+            Some(Verdict::BBetter) => {
+                (Tone::Bad, format!("The latest run of {name} is worse than {other}"))
+            }
+            _ => (Tone::Open, format!("Cannot tell the latest run of {name} from {other}")),
+        };
+        let shared =
+            if latest.suite_changed || earlier.suite_changed { " that they share" } else { "" };
+        let figures = format!(
+            "it scored {} against {} on {}{shared}",
+            percent(now),
+            percent(then),
+            count(step.tasks, "task")
+        );
+        let drift = self
+            .since_first
+            .as_ref()
+            .filter(|first| first.verdict.is_some_and(|it| it.winner().is_some()));
+        let drift = drift.and_then(|first| {
+            Some(format!(
+                ". Against the first run, of {}, it is {}",
+                moment(self.runs[first.from].date),
+                lead(first.difference?)
+            ))
+        });
+        let besides =
+            if latest.missing + earlier.missing > 0 { " and the missing replies" } else { "" };
+        let how_much = step.lead().map(|it| {
+            format!("it is {}{}", lead_and_range(it, besides), drift.unwrap_or_default())
+        });
+        Answer::new(tone, claim, Some(figures))
+            .with(Question::HowMuch, how_much)
+            .with(Question::Changed, what_changed(latest))
+            .with(Question::Cost, self.cost(latest))
+            .with(Question::Next, self.next(latest, step))
+    }
+
+    fn cost(&self, run: &PastRun) -> String {
+        let thousand =
+            |run: &PastRun| run.cost_per_reply_usd?.checked_mul(Decimal::ONE_THOUSAND).map(dollars);
+        let before = run.since_previous.as_ref().and_then(|step| thousand(&self.runs[step.from]));
+        let before = before.map(|cost| format!(", against {cost} before")).unwrap_or_default();
+        thousand(run).map_or("unknown, since its replies have no price".to_owned(), |cost| {
+            format!("{cost} for 1,000 replies{before}")
+        })
+    }
+
+    fn next(&self, latest: &PastRun, step: &Step) -> String {
+        let failing = self.started_to_fail.iter().filter(|it| it.name == latest.name).count();
+        let look = format!("look at {} that it once passed and now fails", count(failing, "task"));
+        match (step.verdict, step.reason, failing) {
+            (_, Some(Reason::MissingReplies), _) => {
+                "get the missing replies, since they could change this".to_owned()
+            }
+            (Some(Verdict::BBetter), _, 0) => {
+                "undo the change, unless the drop is intended".to_owned()
+            }
+            (Some(Verdict::ABetter), _, 0) => "keep the change".to_owned(),
+            (_, _, 0) => {
+                "nothing, though a change within that range could have been missed".to_owned()
+            }
+            _ => look,
+        }
+    }
+
+    pub(crate) fn add_runs(&self, page: &mut Page) {
+        let heading = [
+            "date",
+            "run",
+            "config",
+            "passed",
+            "95% interval",
+            "cost",
+            "against the run before",
+            "what changed",
+        ];
+        let newest_first = Vec::from_iter(self.runs.iter().rev());
+        page.whole_section("Runs, newest first", &heading, &newest_first, |run| {
+            let mark = if run.suite_changed {
+                format!(" (on {}*)", count(run.tasks, "task"))
+            } else {
+                String::new()
+            };
+            let missing =
+                if run.missing > 0 { format!(", {} missing", run.missing) } else { String::new() };
+            vec![
+                moment(run.date),
+                run.id.clone(),
+                run.name.clone(),
+                or_unknown(run.pass_rate, percent) + &mark + &missing,
+                or_unknown(run.interval, |[low, high]| {
+                    format!("{:.1} to {}", 100.0 * low, percent(high))
+                }),
+                or_unknown(run.cost_usd, dollars),
+                run.since_previous.as_ref().map_or("-".to_owned(), Step::briefly),
+                clip(&what_changed(run).unwrap_or("-".to_owned()), 160),
+            ]
+        });
+    }
+
+    /// The settings that a run changed.
+    pub(crate) fn add_changes(&self, page: &mut Page, run: &PastRun) {
+        let Some(step) = &run.since_previous else { return };
+        let names = [&self.runs[step.from], run].map(|run| format!("{}@{}", run.name, run.id));
+        let title = format!("Changed on {}", moment(run.date));
+        changes::add(page, &title, &Vec::from_iter(&run.differences), &[&names[0], &names[1]], 0);
+    }
+
+    pub(crate) fn notes(&self) -> Vec<String> {
+        let mut notes = self.damage.clone();
+        if self.runs.iter().any(|run| run.suite_changed) {
+            notes.push("* This run answered other tasks than exactly today's. Two runs are compared on the tasks that they share".to_owned());
+        }
+        if self.left_out > 0 {
+            notes.push(format!(
+                "Left out, with no reply to this suite: {}",
+                count(self.left_out, "run")
+            ));
+        }
+        if self.runs.len() > 1 {
+            notes.push(
+                "The 95% interval holds the true pass rate 95 times in 100. Chance alone makes up to 1 step in 20 look better or worse".to_owned(),
+            );
+        }
+        notes
+    }
+
+    pub(crate) fn extent(&self) -> String {
+        format!("{}, {}", self.suite.described(), count(self.runs.len(), "run"))
+    }
+}
+
+impl Step {
+    fn lead(&self) -> Option<[f64; 3]> {
+        let [low, high] = self.interval?;
+        Some([self.difference?, low, high])
+    }
+
+    pub(crate) fn briefly(&self) -> String {
+        let word = match self.verdict {
+            None => return "no task in common".to_owned(),
+            Some(Verdict::ABetter) => "better",
+            Some(Verdict::BBetter) => "worse",
+            Some(_) => "cannot tell",
+        };
+        self.difference
+            .map_or(word.to_owned(), |difference| format!("{word} ({} points)", points(difference)))
+    }
+}
+
+fn what_changed(run: &PastRun) -> Option<String> {
+    run.since_previous.as_ref()?;
+    let settings = run.differences.iter().map(|difference| changes::briefly(difference, 0));
+    let all =
+        Vec::from_iter(settings.chain(run.changed.iter().skip(run.differences.len()).cloned()));
+    Some(if all.is_empty() { "nothing that pi-eval can see".to_owned() } else { all.join("; ") })
+}
