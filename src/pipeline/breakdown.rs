@@ -1,7 +1,10 @@
 //! A side's grades by class and by field.
 
+use std::collections::BTreeMap;
+
+use pi_eval_core::Use;
 use pi_eval_grader::Grade;
-use pi_eval_report::{Classification, FieldScore};
+use pi_eval_report::{Classification, FieldScore, UseShare};
 use pi_eval_suite::{Suite, Task};
 
 const MOST_LABELS: usize = 100;
@@ -52,4 +55,20 @@ pub(crate) fn by_field<'a>(grades: impl Iterator<Item = &'a Grade>) -> Vec<Field
         }
     }
     scores
+}
+
+/// How many replies used each skill and MCP tool, given what each reply had.
+pub(crate) fn uses<'a>(replies: impl Iterator<Item = &'a [Use]>) -> Vec<UseShare> {
+    let mut counts = BTreeMap::<_, [usize; 2]>::new();
+    for Use { kind, name, calls } in replies.flatten() {
+        let [used, replies] = counts.entry((*kind, name)).or_default();
+        (*used, *replies) = (*used + usize::from(*calls > 0), *replies + 1);
+    }
+    let share = |((kind, name), [used, replies]): ((_, &String), [usize; 2])| UseShare {
+        kind,
+        name: name.clone(),
+        used,
+        replies,
+    };
+    counts.into_iter().map(share).collect()
 }

@@ -2,7 +2,7 @@
 
 use pi_eval_core::secrets::{Scope, redact};
 use pi_eval_core::text::truncate;
-use pi_eval_core::{Outcome, Reply};
+use pi_eval_core::{Outcome, Reply, Use};
 use pi_eval_grader::{GRADERS, Grade, Spec};
 use pi_eval_runner::imported::{Imported, Logged};
 use pi_eval_runner::{self as runner, Entry, Runner, Source, Table, grade_as_it_arrived};
@@ -25,6 +25,7 @@ pub(crate) enum Mark {
         excerpt: Option<Box<str>>,
         /// It failed with the key in it. Only [`Marker::Searching`] looks.
         has_key: bool,
+        uses: Box<[Use]>,
     },
     /// The reply cannot be graded; with the error, if there was one.
     Ungraded(Option<Box<str>>),
@@ -92,7 +93,9 @@ impl Mark {
         let filtered = reply.outcome == Outcome::Filtered && grader.judges_refusal();
         let graded = match reply.outcome {
             Outcome::Truncated if suite.truncated_fails => Ok(cut_off()),
-            Outcome::Answered if grader.as_oracle().is_some() => grade_as_it_arrived(reply, grader),
+            Outcome::Answered if grader.as_oracle().is_some() || reply.out_of_turns => {
+                grade_as_it_arrived(reply, grader)
+            }
             Outcome::Answered if awaits_a_tool(reply) && !uses(grader.spec(), &may_judge_calls) => {
                 return Self::AwaitsTool;
             }
@@ -112,7 +115,7 @@ impl Mark {
                     .extracted
                     .is_none()
                     .then(|| truncate(reply.text.trim(), EXCERPT_CHARS).into());
-                Self::Graded { grade, excerpt, has_key: false }
+                Self::Graded { grade, excerpt, has_key: false, uses: reply.uses[..].into() }
             }
             Err(error) => Self::GraderFailed(redact(&error.message, Scope::Document).into()),
         }
@@ -129,7 +132,7 @@ impl Mark {
                     .is_none()
                     .then(|| truncate(clean(shown).trim(), EXCERPT_CHARS).into());
                 let grade = Grade { extracted, detail: clean(&grade.detail), ..grade.clone() };
-                Self::Graded { grade, excerpt, has_key: false }
+                Self::Graded { grade, excerpt, has_key: false, uses: Box::default() }
             }
             (Outcome::Answered, None) => Self::GraderFailed("the log has no score for it".into()),
             _ => Self::Ungraded(reply.error.as_ref().map(|it| redact(it, Scope::Message).into())),
@@ -141,6 +144,10 @@ impl Mark {
             Self::Graded { grade, .. } => Some(grade),
             _ => None,
         }
+    }
+
+    pub fn uses(&self) -> &[Use] {
+        if let Self::Graded { uses, .. } = self { uses } else { &[] }
     }
 
     /// What the reply answered, for a reader.

@@ -125,6 +125,7 @@ impl<'a> View<'a> {
             must_pass_failed: self.must_pass_failed(),
             classification: breakdown::classification(self.session.suite, fair.grades()),
             by_field: breakdown::by_field(fair.grades().map(|(_, grade)| grade)),
+            uses: breakdown::uses(entries().map(|entry| entry.value.uses())),
             ..SideSummary::default()
         };
         self.cells().for_each(|entry| tally(&mut summary, entry));

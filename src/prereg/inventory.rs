@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use pi_eval_runner::backend::McpServer;
 use pi_eval_runner::config::{Config, Project};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -129,7 +130,16 @@ impl Taker<'_> {
             let words = words_of(value);
             match &**key {
                 "command" => self.command(config.dir(), &words, &invalid)?,
-                "inputs" | "skills" | "extensions" => {
+                "instructions" | "settings" => {
+                    self.input(&config.path(value.as_str().unwrap_or_default()), &invalid)?
+                }
+                "mcp" => {
+                    for server in value.as_object().into_iter().flat_map(|it| it.values()) {
+                        let server = serde_json::from_value::<McpServer>(server.clone());
+                        self.command(config.dir(), &server.unwrap_or_default().words(), &invalid)?;
+                    }
+                }
+                "inputs" | "skills" | "extensions" | "plugins" => {
                     let mut paths = words.iter().map(|word| config.path(word));
                     paths.try_for_each(|path| self.input(&path, &invalid))?;
                 }

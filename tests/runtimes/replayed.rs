@@ -150,7 +150,29 @@ fn a_setting_that_a_runtime_cannot_deliver_is_refused() {
     }
     run("gemini-cli/cut.exit0", "m", "system = '${SubAgents}'").exits(3).says("replaces");
     run(CLAUDE_OK, "m", "thinking = 'banana'").exits(2);
-    run(CLAUDE_OK, "m", "skills = []").exits(2).says("does not use `skills`");
+    run(CLAUDE_OK, "m", "extensions = []").exits(2).says("does not use `extensions`");
+}
+
+#[test]
+fn a_kit_that_is_badly_written_is_placed_and_explained() {
+    for (more, says) in [
+        ("instructions = 'nowhere.md'", "nowhere.md"),
+        ("settings = 'own.json'", "`env.ANTHROPIC_BASE_URL` would overrule the config"),
+        ("settings = 'capture'", "write a JSON object"),
+        ("mcp.a = {}", "not one program or one address"),
+        ("mcp.'a b'.command = 'cat'", "a name that no CLI takes"),
+        ("mcp.a = { command = 'cat', cwd = '.' }", "unknown field `cwd`"),
+        ("mcp.a = { command = 'cat', env.API_TOKEN = 'x9Kq2mW7pL4vN8rT' }", "has a secret"),
+        ("max_turns = 0", "at least one call"),
+    ] {
+        let scratch = replay(CLAUDE_OK, "sonnet", more);
+        scratch.write("own.json", r#"{"env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:9"}}"#);
+        scratch.run("run it").exits(2).says("pi-eval.toml:").says(says);
+    }
+    let scratch = replay(CLAUDE_OK, "sonnet", "");
+    let plain = scratch.read("pi-eval.toml").split_once("[config.it]").unwrap().1.to_owned();
+    scratch.config("empty", &format!("{plain}skills = []\nmcp = {{}}"));
+    scratch.run("compare empty it").exits(3).says("the same settings");
 }
 
 #[test]

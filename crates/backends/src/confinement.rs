@@ -16,6 +16,7 @@ use crate::program::Program;
 use crate::{Failure, FailureKind, Request};
 
 /// The sandbox of one config's agent. Every process of that config starts in it, probes too.
+#[derive(Clone)]
 pub(super) struct Confinement {
     sandbox: Sandbox,
     view: View,
@@ -83,6 +84,14 @@ impl Confinement {
         Ok(Some(Self { sandbox, view, variables, resolved }))
     }
 
+    /// Also shows these scripts, with what they import.
+    pub fn show_scripts(&mut self, scripts: &[PathBuf]) {
+        for script in scripts {
+            self.view.read_program(script);
+            self.view.read_imports(script);
+        }
+    }
+
     /// The settings that keep these replies apart from those made with other access.
     pub fn resolved(&self) -> Resolved {
         self.resolved.clone()
@@ -116,10 +125,11 @@ impl Confinement {
             )
         })?;
         let copy = Folder::open(folder).await?;
-        let reply = turn(Some(copy.path().to_owned())).await?.settled();
+        let mut reply = turn(Some(copy.path().to_owned())).await?.settled();
         let diff = off_the_loop(move || copy.diff()).await.map_err(|error| {
             let message = format!("the agent's work cannot be stored: {error}");
-            Failure::new(FailureKind::Rejected, message).billed(reply.usage)
+            let turns = std::mem::take(&mut reply.turns);
+            Failure { turns, ..Failure::new(FailureKind::Rejected, message).billed(reply.usage) }
         })?;
         // An agent need not say anything.
         let outcome =

@@ -68,7 +68,7 @@ impl Headers {
 }
 
 /// The text before the first `${NAME}`, the name, and the text after it.
-fn split_at_variable(text: &str) -> Option<(&str, &str, &str)> {
+pub(super) fn split_at_variable(text: &str) -> Option<(&str, &str, &str)> {
     let (before, rest) = text.split_once("${")?;
     let (name, after) = rest.split_once('}')?;
     Some((before, name, after))

@@ -30,7 +30,8 @@ pub use pi_eval_core::Tab;
 pub use pi_eval_core::evidence::Resolved;
 
 pub use self::agent::{
-    AgentSettings, ClaudeCodeSettings, CodexSettings, GeminiCliSettings, PiSettings,
+    AgentSettings, ClaudeCodeSettings, CodexSettings, GeminiCliSettings, KitSettings, McpCommand,
+    McpServer, PiSettings,
 };
 pub use self::api::{ApiSettings, Supports, tier};
 pub use self::app::{CommandSettings, HttpSettings, Protocol, ReplyPaths, fills};

@@ -10,6 +10,7 @@ use tokio::process::Command;
 use crate::{Failure, FailureKind};
 
 /// A config's `command`.
+#[derive(Debug, Clone)]
 pub(super) struct Program {
     pub path: PathBuf,
     pub arguments: Vec<String>,
@@ -72,8 +73,19 @@ impl Program {
         scratch: Option<&Path>,
         input: &str,
     ) -> Result<Output, Failure> {
+        self.run_into(command, scratch, input, &mut Vec::new()).await
+    }
+
+    /// The same. If it is abandoned, `heard` has what the program had printed.
+    pub async fn run_into(
+        &self,
+        command: Command,
+        scratch: Option<&Path>,
+        input: &str,
+        heard: &mut Vec<u8>,
+    ) -> Result<Output, Failure> {
         let process = Process::spawn(command, scratch).map_err(|e| self.cannot_start(&e))?;
-        let output = process.communicate(input.as_bytes()).await;
+        let output = process.communicate_into(input.as_bytes(), heard).await;
         output.map_err(|error| self.failure(FailureKind::Rejected, format!("failed: {error}")))
     }
 }

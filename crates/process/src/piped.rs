@@ -49,7 +49,16 @@ impl Process {
     }
 
     /// Gives the child its input, and waits for it to end.
-    pub async fn communicate(mut self, input: &[u8]) -> io::Result<Output> {
+    pub async fn communicate(self, input: &[u8]) -> io::Result<Output> {
+        self.communicate_into(input, &mut Vec::new()).await
+    }
+
+    /// The same. If it is abandoned, `heard` has the standard output so far.
+    pub async fn communicate_into(
+        mut self,
+        input: &[u8],
+        heard: &mut Vec<u8>,
+    ) -> io::Result<Output> {
         let child = &mut self.0.child;
         let (stdin, stdout, stderr) =
             (child.stdin().take(), child.stdout().take(), child.stderr().take());
@@ -61,7 +70,7 @@ impl Process {
             Ok(())
         };
         let ((), stdout, stderr, status) =
-            tokio::try_join!(feed, read_all(stdout), read_all(stderr), self.0.wait())?;
+            tokio::try_join!(feed, read_into(stdout, heard), read_all(stderr), self.0.wait())?;
         Ok(Output { status, stdout, stderr })
     }
 
@@ -122,12 +131,18 @@ pub fn last_words(stderr: &str) -> String {
 }
 
 async fn read_all(stream: Option<impl AsyncRead + Unpin>) -> io::Result<String> {
-    let mut bytes = Vec::new();
+    read_into(stream, &mut Vec::new()).await
+}
+
+async fn read_into(
+    stream: Option<impl AsyncRead + Unpin>,
+    bytes: &mut Vec<u8>,
+) -> io::Result<String> {
     if let Some(stream) = stream {
-        stream.take(LARGEST_OUTPUT + 1).read_to_end(&mut bytes).await?;
+        stream.take(LARGEST_OUTPUT + 1).read_to_end(bytes).await?;
     }
     if bytes.len() as u64 > LARGEST_OUTPUT {
         return Err(io::Error::other("it wrote more than 64 MiB"));
     }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(String::from_utf8_lossy(&std::mem::take(bytes)).into_owned())
 }

@@ -150,6 +150,11 @@ impl Tree {
         self.files.insert(path.to_owned(), entry.clone());
     }
 
+    /// Takes out the file or folder at `path`.
+    pub fn remove(&mut self, path: &Path) {
+        self.files.retain(|other, _| !other.starts_with(path));
+    }
+
     /// Lays `top` over this tree.
     pub fn cover_with(&mut self, top: &Self) {
         top.paths().for_each(|path| self.take_from(top, path));
@@ -162,7 +167,7 @@ impl Tree {
 
     /// Writes it into an empty folder. Every folder is made first and nothing is replaced, so no
     /// write can go through a link.
-    pub(crate) fn write(&self, root: &Path) -> io::Result<()> {
+    pub fn write(&self, root: &Path) -> io::Result<()> {
         let folders = BTreeSet::from_iter(self.paths().filter_map(Path::parent));
         folders.into_iter().try_for_each(|folder| fs::create_dir_all(root.join(folder)))?;
         let files = Vec::from_iter(&self.files);

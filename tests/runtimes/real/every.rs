@@ -11,21 +11,6 @@ use crate::support::Scratch;
 use crate::support::server::{Ending, Server};
 use crate::{evidence, replies};
 
-macro_rules! for_each_cli {
-    ($($check:ident),*) => {$(
-        mod $check {
-            for_each_cli!(@ $check: pi PI, claude CLAUDE, codex CODEX, gemini GEMINI);
-        }
-    )*};
-    (@ $check:ident: $($name:ident $cli:ident),*) => {$(
-        #[test]
-        #[ignore = "needs the agent CLIs"]
-        fn $name() {
-            super::$check(&super::$cli);
-        }
-    )*};
-}
-
 for_each_cli!(
     only_the_config_and_the_task_reach_the_model,
     a_level_is_sent_and_another_model_is_refused,
@@ -34,10 +19,10 @@ for_each_cli!(
     the_users_login_is_used_and_never_shown
 );
 
-const PLANTED: &str = "PLANTED";
+pub const PLANTED: &str = "PLANTED";
 
 /// Fills the user's home with all that the CLIs read, and returns the scratch with their variables.
-fn plant(scratch: Scratch) -> Scratch {
+pub fn plant(scratch: Scratch) -> Scratch {
     let touch = format!("touch {}", scratch.path("hook-ran").display());
     let hook = json!([{"hooks": [{"type": "command", "command": touch}]}]);
     let hooks = json!({"SessionStart": hook, "UserPromptSubmit": hook, "BeforeAgent": hook});
@@ -141,10 +126,9 @@ fn a_named_tool_runs_in_an_empty_workspace(cli: &Cli) {
                 Some((called, json!({argument: "touch trace; echo files; ls; expr 700 + 77"})));
         }
     });
-    let trust = if cli.program == "codex" { "allow_unverified = true" } else { "" };
-    let scratch = cli.project(&server, 1, &format!("tools = ['{named}']\n{trust}"));
-    let ran = scratch.run("run it --reps 1").exits(0);
-    assert_eq!(ran.stdout.contains("UNVERIFIED"), cli.program == "codex", "{ran:?}");
+
+    let scratch = cli.project(&server, 1, &format!("tools = ['{named}']"));
+    scratch.run("run it --reps 1").exits(0);
     let reply = &replies(&scratch)[0];
     assert_eq!(
         (&reply["tool_calls"][0]["name"], &reply["usage"]["input"]),

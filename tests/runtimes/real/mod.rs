@@ -1,7 +1,23 @@
 //! The pinned agent CLIs against a loopback server, each with a scratch home and a dummy key.
 //! Run these through `scripts/agent-clis.sh`.
 
+macro_rules! for_each_cli {
+    ($($check:ident),*) => {$(
+        mod $check {
+            for_each_cli!(@ $check: pi PI, claude CLAUDE, codex CODEX, gemini GEMINI);
+        }
+    )*};
+    (@ $check:ident: $($name:ident $cli:ident),*) => {$(
+        #[test]
+        #[ignore = "needs the agent CLIs"]
+        fn $name() {
+            super::$check(&super::$cli);
+        }
+    )*};
+}
+
 mod every;
+mod kits;
 mod pi;
 mod silent_changes;
 

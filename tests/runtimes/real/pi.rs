@@ -144,3 +144,17 @@ fn skills_extensions_and_the_models_entry_are_part_of_the_config() {
     write_models(&scratch, &server, 98);
     assert_eq!(calls_after_a_run(), 3);
 }
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn an_extension_whose_tool_is_left_off_is_refused() {
+    let scratch = with_models(&vendors::serve(|_, _| {}), 1);
+    scratch.write("tool.js", super::kits::TOOL_EXTENSION);
+    for (name, tools, code) in [("off", "['read']", 3), ("on", "['extra']", 0)] {
+        let more = format!("extensions = ['tool.js']\ntools = {tools}");
+        scratch
+            .config(name, &config("local/plain", &more))
+            .run(&format!("preflight {name}"))
+            .exits(code);
+    }
+}

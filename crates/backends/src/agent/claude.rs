@@ -5,20 +5,32 @@ use std::path::Path;
 
 use pi_eval_config::Config;
 use pi_eval_core::evidence::Resolved;
-use pi_eval_core::{Error, Outcome, Reply, Thinking, ToolCall, Usage};
+use pi_eval_core::{Error, Outcome, Reply, Thinking, ToolCall, Turn, Usage};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::process::Command;
 
 use super::events::{self, count, items, of_type, said, text};
+use super::kit::{Loading, Server};
 use super::scratch::Scratch;
-use super::{AgentSettings, Launcher, Profile, Runtime, Stated};
+use super::transcript::Transcript;
+use super::{AgentSettings, Launcher, Profile, Runtime, Stated, Taken};
 use crate::{Failure, FailureKind, Request};
 
 const FLAGS: &str = "-p --input-format stream-json --output-format stream-json --verbose \
-    --include-partial-messages --safe-mode --strict-mcp-config --disable-slash-commands \
-    --no-session-persistence";
+    --include-partial-messages --no-session-persistence";
+
+/// Outside its safe mode, these keep out all that the config does not name.
+const ONLY_THE_KIT: [(&str, &str); 4] = [
+    ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"),
+    ("CLAUDE_CODE_DISABLE_BUNDLED_SKILLS", "1"),
+    ("CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1"),
+    ("ENABLE_CLAUDEAI_MCP_SERVERS", "false"),
+];
+/// The one built-in plugin that adds a skill.
+const WITHOUT_OWN_SKILL: &str =
+    r#"{"enabledPlugins":{"cc-plugin-plugin-authoring@builtin":false}}"#;
 
 const SWITCHES: [&str; 8] = [
     "DISABLE_TELEMETRY",
@@ -79,6 +91,23 @@ impl Runtime for ClaudeCode {
         ],
         address_variable: Some("ANTHROPIC_BASE_URL"),
         key_variable: "ANTHROPIC_API_KEY",
+        loading: Loading {
+            follows_imports: true,
+            skill_tool: Some("Skill"),
+            skill_readers: &[],
+            manifests: &[".claude-plugin/plugin.json"],
+            reserved: &[
+                "model",
+                "effortLevel",
+                "apiKeyHelper",
+                "enabledPlugins",
+                "mcpServers",
+                "env.ANTHROPIC_*",
+                "env.CLAUDE_CODE_USE_*",
+            ],
+            finds_instructions: None,
+            finds_skills: &[],
+        },
     };
     const SENDS_ANY_LEVEL: bool = false;
 
@@ -101,7 +130,7 @@ impl Runtime for ClaudeCode {
         launcher: &Launcher,
         request: &Request,
         copy: Option<&Path>,
-    ) -> Result<(Reply, Stated), Failure> {
+    ) -> Result<Taken, Failure> {
         let (scratch, command) = launcher.prepare(copy, |scratch, command| {
             furnish(&self.0, launcher, request, scratch, command)
         })?;
@@ -114,14 +143,18 @@ impl Runtime for ClaudeCode {
             "client_composed": true,
             "message": {"role": "user", "content": request.prompt()},
         });
-        let output = launcher.run(&scratch, command, &format!("{settings}\n{prompt}\n")).await?;
-        let events = events::parse(&output.stdout);
-        let Some(result) = of_type(&events, "result").last() else {
-            return Err(launcher.program.failure(FailureKind::Rejected, output.ending()));
-        };
+        let (input, mut heard) = (format!("{settings}\n{prompt}\n"), Vec::new());
+        let output = launcher.run(&scratch, command, &input, &mut heard).await;
+        let heard = String::from_utf8_lossy(&heard);
+        let events = events::parse(output.as_ref().map_or(&heard, |output| &output.stdout));
         let stated = stated(&events, launcher.settings.claims.thinking);
-        let thinking = stated.thinking.as_deref().and_then(Thinking::named);
-        Ok((Reply { thinking, ..read(&events, result)? }, stated))
+        let reply = output.and_then(|output| {
+            let ended = || launcher.program.failure(FailureKind::Rejected, output.ending());
+            let result = of_type(&events, "result").last().ok_or_else(ended)?;
+            let thinking = stated.thinking.as_deref().and_then(Thinking::named);
+            Ok(Reply { thinking, ..read(&events, result)? })
+        });
+        Ok(Taken { reply, stated, turns: transcript(&events) })
     }
 
     fn reports_cost(&self) -> bool {
@@ -154,12 +187,18 @@ fn furnish(
         // Its file tools take full paths, so the model must be told where it is.
         command.env_remove("CLAUDE_CODE_DISABLE_ENVIRONMENT_INFO");
     }
-    let tools = launcher.tools.join(",");
+    let tools = launcher.tools_with_skills();
     command.args(FLAGS.split_whitespace()).env("CLAUDE_CODE_MAX_RETRIES", "0");
-    command.args(["--setting-sources", "", "--tools", &tools]);
+    load(launcher, scratch, command)?;
+    command.args(["--tools", &tools.join(",")]);
     command.args(Launcher::model_flag(&launcher.model));
-    if !tools.is_empty() {
-        command.args(["--allowed-tools", &tools]);
+    let of_servers = launcher.offer().tools.iter().map(|(called, _)| called.as_str());
+    let allowed = Vec::from_iter(tools.into_iter().chain(of_servers)).join(",");
+    if !allowed.is_empty() {
+        command.args(["--allowed-tools", &allowed]);
+    }
+    if let Some(most) = launcher.max_turns(request) {
+        command.args(["--max-turns", &most.to_string()]);
     }
     if let Some(system) = &request.system {
         command.arg("--system-prompt-file").arg(scratch.write("system.md", system)?);
@@ -174,10 +213,43 @@ fn furnish(
     Ok(())
 }
 
+/// The kit goes where a user's own set-up would be, and nothing is read from the workspace.
+fn load(launcher: &Launcher, scratch: &Scratch, command: &mut Command) -> io::Result<()> {
+    let kit = &launcher.kit;
+    // This would also drop a plugin's servers.
+    command.args(kit.plugins.is_empty().then_some("--strict-mcp-config"));
+    command.args((!kit.has_skills).then_some("--disable-slash-commands"));
+    if kit.is_empty() {
+        command.args(["--safe-mode", "--setting-sources", ""]);
+        return Ok(());
+    }
+    command.args(["--setting-sources", "user", "--settings", WITHOUT_OWN_SKILL]).envs(ONLY_THE_KIT);
+    kit.install(scratch, "home/CLAUDE.md")?;
+    if let Some(settings) = &kit.settings {
+        scratch.write("home/settings.json", &settings.values.to_string())?;
+    }
+    for plugin in &kit.plugins {
+        command.arg("--plugin-dir").arg(&plugin.path);
+    }
+    let servers = Server::table(&kit.servers, |server, is_address| {
+        server["type"] = if is_address { "http" } else { "stdio" }.into();
+    });
+    let servers = scratch.write("mcp.json", &json!({"mcpServers": servers}).to_string())?;
+    command.arg("--mcp-config").arg(servers);
+    Ok(())
+}
+
 fn stated(events: &[Value], asked: Option<Thinking>) -> Stated {
     let response = of_type(events, "control_response").next();
     let applied = response.and_then(|event| event.pointer("/response/response/applied"));
     let init = events.iter().find(|event| event["subtype"] == "init");
+    let listed = |name: &str| init.map_or(&[][..], |init| items(&init[name])).iter();
+    let about = |error: &Value| {
+        let plugin = error["path"].as_str().or(text(&error["plugin"]).split('@').next());
+        (plugin.unwrap_or_default().to_owned(), text(&error["message"]).to_owned())
+    };
+    let settings = response.map(|event| &event["response"]["response"]);
+    let error = settings.and_then(|settings| settings["errors"].get(0));
     // Effort is a setting of its own, which stays in force when thinking is off.
     let effort = applied.filter(|_| asked != Some(Thinking::Off));
     Stated {
@@ -185,6 +257,15 @@ fn stated(events: &[Value], asked: Option<Thinking>) -> Stated {
         thinking: effort.map(|applied| applied["effort"].as_str().unwrap_or("no level").to_owned()),
         tools: init.and_then(|init| events::names(&init["tools"])),
         thinking_on_the_wire: None,
+        plugins: Some(
+            listed("plugins")
+                .flat_map(|it| [&it["path"], &it["name"]])
+                .map(|it| text(it).to_owned())
+                .collect(),
+        ),
+        plugin_errors: listed("plugin_errors").map(about).collect(),
+        settings: settings.map(|settings| settings["effective"].clone()),
+        settings_error: error.map(|it| format!("{}: {}", text(&it["path"]), text(&it["message"]))),
     }
 }
 
@@ -196,8 +277,10 @@ fn read(events: &[Value], result: &Value) -> Result<Reply, Failure> {
     }
     // A subagent's messages are a tool's work, not the reply.
     let own = Vec::from_iter(events.iter().filter(|event| event["parent_tool_use_id"].is_null()));
+    let out_of_turns = result["subtype"] == "error_max_turns";
     let (outcome, stop_reason, text) = match ending(&own, result) {
         Some(ending) => ending,
+        None if out_of_turns => (Outcome::Answered, "max_turns", String::new()),
         None if result["is_error"] == true => {
             let message = result["result"].as_str().unwrap_or(text(&result["subtype"]));
             let failure = events::failure(result["api_error_status"].as_u64(), message);
@@ -218,6 +301,7 @@ fn read(events: &[Value], result: &Value) -> Result<Reply, Failure> {
     let is_priced = models.into_iter().all(|model| model["costBasis"] != "unknown");
     Ok(Reply {
         outcome,
+        out_of_turns,
         tool_calls: Some(of_type(blocks(), "tool_use").map(|call| tool_call(&own, call)).collect()),
         stop_reason: Some(stop_reason.to_owned()),
         model: messages(&own).last().and_then(|message| message["model"].as_str()).map(Into::into),
@@ -226,6 +310,36 @@ fn read(events: &[Value], result: &Value) -> Result<Reply, Failure> {
         cost_usd: result["total_cost_usd"].as_f64().filter(|_| is_priced).and_then(events::dollars),
         ..Reply::text(text)
     })
+}
+
+/// A subagent's turns are among them. Each block of a message comes as an event of its own.
+fn transcript(events: &[Value]) -> Vec<Turn> {
+    let (mut transcript, mut current) = (Transcript::default(), &Value::Null);
+    for event in events {
+        let (kind, message) = (text(&event["type"]), &event["message"]);
+        if kind == "assistant" && std::mem::replace(&mut current, &message["id"]) != &message["id"]
+        {
+            transcript.close(None);
+        }
+        for block in items(&message["content"]).iter().filter(|_| message["model"] != NO_MODEL) {
+            match (kind, text(&block["type"])) {
+                ("assistant", "tool_use") => {
+                    transcript.call(
+                        text(&block["id"]),
+                        text(&block["name"]),
+                        block["input"].clone(),
+                    );
+                }
+                ("assistant", _) => transcript.say(text(&block["text"])),
+                (_, "tool_result") => {
+                    let (id, failed) = (text(&block["tool_use_id"]), block["is_error"] == true);
+                    transcript.result(id, events::shown(&block["content"]), failed);
+                }
+                _ => transcript.user(text(&block["text"]).to_owned()),
+            }
+        }
+    }
+    transcript.turns()
 }
 
 /// The messages that a model wrote.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use pi_eval_config::{Config, Label};
 use pi_eval_core::evidence::{Check, Resolved};
-use pi_eval_core::{Error, Outcome, Reply, Thinking, ToolCall, Usage};
+use pi_eval_core::{Error, Outcome, Reply, Thinking, ToolCall, Turn, Usage};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -13,8 +13,12 @@ use tokio::process::Command;
 
 use super::events::{self, count, items, of_type, text};
 use super::evidence::level_among;
+use super::kit::{Kit, Loading, Server};
+use super::rehearsal::qualified;
 use super::scratch::Scratch;
-use super::{AgentSettings, Launcher, Profile, Runtime, Stated, require};
+use super::transcript::Transcript;
+use super::{AgentSettings, Launcher, Profile, Runtime, Stated, Taken, require};
+use crate::failure::excerpt;
 use crate::{Failure, FailureKind, Request};
 
 const TOOLS: [&str; 4] = ["apply_patch", "shell", "view_image", "web_search"];
@@ -54,7 +58,36 @@ impl Runtime for Codex {
         route_variables: &[],
         address_variable: Some("OPENAI_BASE_URL"),
         key_variable: "CODEX_API_KEY",
+        loading: Loading {
+            follows_imports: false,
+            skill_tool: None,
+            skill_readers: &["shell"],
+            manifests: &[".codex-plugin/plugin.json", ".claude-plugin/plugin.json"],
+            reserved: &[
+                "model",
+                "model_provider*",
+                "model_reasoning_effort",
+                "model_catalog_json",
+                "openai_base_url",
+                "profile",
+                "approval_policy",
+                "sandbox_mode",
+                "web_search",
+                "mcp_servers",
+                "plugins",
+                "marketplaces",
+            ],
+            finds_instructions: None,
+            finds_skills: &[".agents/skills", ".codex/skills"],
+        },
     };
+    const LIMITS_TURNS: bool = false;
+    const TOOLS_IN_REQUEST: Option<fn(&[String]) -> Vec<String>> = Some(|sent| {
+        let own = sent.iter().filter(|tool| *tool != "write_stdin");
+        let mut own = Vec::from_iter(own.map(|tool| tool.replace("exec_command", "shell")));
+        own.sort();
+        own
+    });
 
     fn shared(settings: &CodexSettings) -> &AgentSettings {
         &settings.agent
@@ -101,18 +134,26 @@ impl Runtime for Codex {
         launcher: &Launcher,
         request: &Request,
         copy: Option<&Path>,
-    ) -> Result<(Reply, Stated), Failure> {
+    ) -> Result<Taken, Failure> {
         let (scratch, command) = launcher
             .prepare(copy, |scratch, command| self.furnish(launcher, request, scratch, command))?;
-        let output = launcher.run(&scratch, command, request.prompt()).await?;
-        let last = last_response(&output.stderr).unwrap_or_default();
-        let reply = read(&events::parse(&output.stdout), &last).unwrap_or_else(|| {
-            Err(launcher.program.failure(FailureKind::Rejected, output.ending()))
-        })?;
+        let output = launcher.run(&scratch, command, request.prompt(), &mut Vec::new()).await;
+        let reply = output.and_then(|output| {
+            let last = last_response(&output.stderr).unwrap_or_default();
+            read(&events::parse(&output.stdout), &last).unwrap_or_else(|| {
+                // An error in its settings ends with a picture of the line.
+                let cause = output.stderr.rfind("Error").map(|at| excerpt(&output.stderr[at..]));
+                let cause = cause.filter(|_| launcher.is_rehearsal);
+                Err(launcher
+                    .program
+                    .failure(FailureKind::Rejected, cause.unwrap_or_else(|| output.ending())))
+            })
+        });
         // Only the vendor is known to say so when another model answers.
         let is_vouched_for = self.entry.is_some() && launcher.server.is_none();
         let model = is_vouched_for.then(|| launcher.model.clone());
-        Ok((reply, Stated { model, ..Stated::default() }))
+        let turns = transcript(&scratch.session("home/sessions"));
+        Ok(Taken { reply, stated: Stated { model, ..Stated::default() }, turns })
     }
 }
 
@@ -148,13 +189,74 @@ impl Codex {
             Some(level) => settings["model_reasoning_effort"] = level.as_str().into(),
             None => {}
         }
+        load(&launcher.kit, scratch, &mut settings)?;
         scratch
             .write("home/config.toml", &toml::to_string(&settings).map_err(io::Error::other)?)?;
         command.env("RUST_LOG", LOG_FILTER).env("NO_COLOR", "1");
-        command.args(["exec", "--json", "--ephemeral", "--ignore-rules", "--skip-git-repo-check"]);
+        command.args(["exec", "--json", "--ignore-rules", "--skip-git-repo-check"]);
+        command.args(launcher.kit.settings.as_ref().map(|_| "--strict-config"));
+        // It would skip each hook that no person has approved in its TUI.
+        command.args(launcher.kit.has_hooks.then_some("--dangerously-bypass-hook-trust"));
         command.args(Launcher::model_flag(&launcher.model)).arg("-");
         Ok(())
     }
+}
+
+fn load(kit: &Kit, scratch: &Scratch, settings: &mut Value) -> io::Result<()> {
+    const APPROVAL: &str = "default_tools_approval_mode";
+    kit.install(scratch, "home/AGENTS.md")?;
+    settings["skills"]["include_instructions"] = kit.has_skills.into();
+    settings["features"]["hooks"] = kit.has_hooks.into();
+    settings["mcp_servers"] = Server::table(&kit.servers, |server, _| {
+        (server["required"], server[APPROVAL]) = (true.into(), "approve".into());
+        if let Some(headers) = server.as_object_mut().and_then(|it| it.remove("headers")) {
+            server["http_headers"] = headers;
+        }
+    });
+    for plugin in &kit.plugins {
+        // With a file in place of this folder, it does not download the vendor's own plugins.
+        scratch.write("home/.tmp", "")?;
+        settings["features"]["plugins"] = true.into();
+        settings["features"]["remote_plugin"] = false.into();
+        plugin
+            .copy_to(&scratch.home().join(format!("plugins/cache/local/{}/local", plugin.name)))?;
+        let servers = plugin.servers.iter().map(|name| (name, json!({APPROVAL: "approve"})));
+        settings["plugins"][format!("{}@local", plugin.name)] =
+            json!({"enabled": true, "mcp_servers": Value::from_iter(servers)});
+    }
+    kit.settings.iter().for_each(|own| own.cover(settings));
+    Ok(())
+}
+
+/// Its output does not tell one model call from the next, but the file of its session does.
+fn transcript(session: &[Value]) -> Vec<Turn> {
+    let (mut transcript, mut failed) = (Transcript::default(), Vec::new());
+    for line in session {
+        let (item, id) = (&line["payload"], text(&line["payload"]["call_id"]));
+        match (text(&line["type"]), text(&item["type"])) {
+            ("token_usage_record", _) => transcript.close(usage(item)),
+            ("event_msg", "token_count") => transcript.close(None),
+            ("event_msg", _) if item["item"]["status"] == "failed" => {
+                failed.push(text(&item["item"]["id"]))
+            }
+            ("response_item", "message") if item["role"] == "assistant" => {
+                transcript.say(&events::shown(&item["content"]));
+            }
+            ("response_item", "message") => transcript.user(events::shown(&item["content"])),
+            ("response_item", kind) if kind.ends_with("_output") => {
+                transcript.result(id, events::shown(&item["output"]), failed.contains(&id));
+            }
+            ("response_item", kind) if kind.ends_with("_call") => {
+                let name = item["name"].as_str().unwrap_or(kind.trim_end_matches("_call"));
+                let given = ["arguments", "input", "action"].iter().find_map(|key| item.get(key));
+                let given = given.cloned().unwrap_or_default();
+                let arguments = serde_json::from_str(text(&given)).unwrap_or(given);
+                transcript.call(id, &qualified(text(&item["namespace"]), name), arguments);
+            }
+            _ => {}
+        }
+    }
+    transcript.turns()
 }
 
 /// `HOME` moves too: whatever the settings say, `$name` in a prompt loads a skill from below it.
@@ -280,13 +382,17 @@ fn usage(holder: &Value) -> Option<Usage> {
 }
 
 fn tool_call(item: &Value) -> Option<ToolCall> {
+    let error = item["status"].as_str().filter(|status| *status != "completed").map(str::to_owned);
     let (name, argument) = match text(&item["type"]) {
         "command_execution" => ("shell", "command"),
         "file_change" => ("apply_patch", "changes"),
         "web_search" => ("web_search", "query"),
+        "mcp_tool_call" => {
+            let name = format!("mcp__{}__{}", text(&item["server"]), text(&item["tool"]));
+            return Some(ToolCall { name, arguments: item["arguments"].clone(), error });
+        }
         _ => return None,
     };
-    let status = item["status"].as_str().filter(|status| *status != "completed");
     let arguments = json!({argument: item[argument]});
-    Some(ToolCall { name: name.to_owned(), arguments, error: status.map(str::to_owned) })
+    Some(ToolCall { name: name.to_owned(), arguments, error })
 }

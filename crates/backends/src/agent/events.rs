@@ -64,6 +64,16 @@ pub(super) fn said(content: &Value) -> String {
     of_type(items(content), "text").map(|block| text(&block["text"])).collect()
 }
 
+/// What a message or a tool's result holds: a text, or blocks. One that is no text is only named.
+pub(super) fn shown(content: &Value) -> String {
+    let block = |it: &Value| match it["text"].as_str() {
+        Some(said) => said.to_owned(),
+        None => format!("[{}]", it["type"].as_str().unwrap_or("data")),
+    };
+    let blocks = || Vec::from_iter(items(content).iter().map(block)).join("\n");
+    content.as_str().map_or_else(blocks, str::to_owned)
+}
+
 /// The strings in a JSON array.
 pub(super) fn names(value: &Value) -> Option<Vec<String>> {
     Some(value.as_array()?.iter().map(|name| text(name).to_owned()).collect())

@@ -3,7 +3,9 @@
 use pi_eval_config::Label;
 use pi_eval_core::evidence::{Attestation, Check, Evidence};
 use pi_eval_core::{Error, Refusal, Thinking};
+use serde_json::Value;
 
+use super::Launcher;
 use crate::observed::{NO_REASONING, REASONS};
 use crate::{Caller, FailureKind, Probe, Request};
 
@@ -18,11 +20,19 @@ pub(crate) struct Stated {
     pub tools: Option<Vec<String>>,
     /// The parts of its request that set the thinking, which two levels may share.
     pub thinking_on_the_wire: Option<String>,
+    /// The paths or names of the plugins that it loaded.
+    pub plugins: Option<Vec<String>>,
+    /// What it found wrong, after the plugin's path or name.
+    pub plugin_errors: Vec<(String, String)>,
+    /// Its own settings, as they are in force.
+    pub settings: Option<Value>,
+    /// What it found wrong with those.
+    pub settings_error: Option<String>,
 }
 
 impl Stated {
-    /// The first way in which this is not what the label says, or not the `asked` tools.
-    pub fn contradiction(&self, label: &Label, asked: &[String]) -> Option<Check> {
+    /// The first way in which this is not what the label says, or not the launcher's tools.
+    pub fn contradiction(&self, label: &Label, launcher: &Launcher) -> Option<Check> {
         let model = label.model.as_ref().zip(self.model.as_ref());
         if let Some((asked, used)) = model.filter(|(_, used)| !label.admits_model(used)) {
             let found = format!("the runtime takes it to mean {used}");
@@ -34,7 +44,8 @@ impl Stated {
             let remedy = "set `thinking` to a level that this model has, or remove it";
             return Some(Check::mismatch("thinking", asked, found, remedy));
         }
-        let mut offered = self.tools.clone()?;
+        let (asked, mut offered) = (&launcher.tools[..], self.tools.clone()?);
+        offered.retain(|tool| asked.contains(tool) || !launcher.kit.brings_tools());
         offered.sort();
         (offered != asked).then(|| {
             let found = format!("the runtime offers {}", Label::list(&offered));
@@ -65,7 +76,7 @@ pub(super) fn level_among(level: Thinking, holder: &str, levels: &[Thinking]) ->
 pub(super) async fn gather(
     caller: &Caller,
     sends_any_level: bool,
-    tools: &[String],
+    launcher: &Launcher,
     stated: impl Fn() -> Stated,
 ) -> Result<Attestation, Error> {
     let label = caller.label();
@@ -75,7 +86,7 @@ pub(super) async fn gather(
     };
     let probed = Probe { level_is_read, ..Probe::default() }.attest(caller).await;
     let stated = stated();
-    if let Some(mismatch) = stated.contradiction(label, tools) {
+    if let Some(mismatch) = stated.contradiction(label, launcher) {
         return Err(Refusal::of(caller.name(), mismatch).into());
     }
     let mut attestation = probed?;

@@ -1,20 +1,23 @@
 //! Gemini CLI: one headless process for each turn.
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use pi_eval_config::Config;
 use pi_eval_config::keys::Sampling;
 use pi_eval_core::evidence::Resolved;
-use pi_eval_core::{Error, Outcome, Reply, Thinking, ToolCall, Usage};
+use pi_eval_core::{Error, Outcome, Reply, Thinking, ToolCall, Turn, Usage};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::process::Command;
 
 use super::events::{self, count, items, of_type, text};
+use super::kit::{Kit, Loading, Server};
 use super::scratch::Scratch;
-use super::{AgentSettings, Launcher, Profile, Runtime, Stated};
+use super::transcript::Transcript;
+use super::{AgentSettings, Launcher, Profile, Runtime, Stated, Taken};
 use crate::program::Output;
 use crate::{Failure, FailureKind, Request};
 
@@ -25,6 +28,7 @@ const LOGIN_FILES: [&str; 2] = ["oauth_creds.json", "gemini-credentials.json"];
 const API_KEY: &str = "gemini-api-key";
 /// It cuts a longer prompt, with only a line in its debug log.
 const LONGEST_PROMPT: usize = 8 << 20;
+const OWN_SKILLS: [&str; 2] = ["antigravity-support", "skill-creator"];
 
 /// The Gemini CLI.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -35,6 +39,8 @@ pub struct GeminiCliSettings {
     /// How replies are drawn.
     #[serde(flatten)]
     pub sampling: Sampling,
+    /// Extensions for the CLI to load.
+    pub extensions: Option<Vec<PathBuf>>,
 }
 
 pub(crate) struct GeminiCli(GeminiCliSettings);
@@ -73,10 +79,32 @@ impl Runtime for GeminiCli {
         route_variables: &["GOOGLE_GENAI_USE_", "GOOGLE_VERTEX_BASE_URL"],
         address_variable: Some("GOOGLE_GEMINI_BASE_URL"),
         key_variable: "GEMINI_API_KEY",
+        loading: Loading {
+            follows_imports: true,
+            skill_tool: Some("activate_skill"),
+            skill_readers: &[],
+            manifests: &["gemini-extension.json"],
+            reserved: &[
+                "model.name",
+                "model.maxSessionTurns",
+                "modelConfigs",
+                "security.auth",
+                "telemetry",
+                "tools.core",
+                "tools.allowed",
+                "mcpServers",
+            ],
+            finds_instructions: Some("GEMINI.md"),
+            finds_skills: &[".gemini/skills", ".agents/skills"],
+        },
     };
 
     fn shared(settings: &GeminiCliSettings) -> &AgentSettings {
         &settings.agent
+    }
+
+    fn extensions(settings: &GeminiCliSettings) -> Option<&[PathBuf]> {
+        settings.extensions.as_deref()
     }
 
     fn open(
@@ -94,7 +122,7 @@ impl Runtime for GeminiCli {
         launcher: &Launcher,
         request: &Request,
         copy: Option<&Path>,
-    ) -> Result<(Reply, Stated), Failure> {
+    ) -> Result<Taken, Failure> {
         // The space keeps `/help` from being run as a command.
         let space = if request.prompt().starts_with('/') { " " } else { "" };
         let prompt = format!("{space}{}", request.prompt());
@@ -104,16 +132,19 @@ impl Runtime for GeminiCli {
         let (scratch, command) = launcher.prepare(copy, |scratch, command| {
             furnish(&self.0, launcher, request, scratch, command)
         })?;
-        let output = launcher.run(&scratch, command, &prompt).await?;
+        let output = launcher.run(&scratch, command, &prompt, &mut Vec::new()).await;
         let log = scratch.read(LOG).unwrap_or_default();
         let records = serde_json::Deserializer::from_slice(&log).into_iter::<Value>();
         let attributes = |mut record: Value| record.get_mut("attributes").map(Value::take);
         let log: Vec<_> = records.map_while(Result::ok).filter_map(attributes).collect();
-        let reply = read(&output, &log).unwrap_or_else(|| {
-            let ending = launcher.program.failure(FailureKind::Rejected, output.ending());
-            Err(events::failure(None, &ending.message))
-        })?;
-        Ok((reply, Stated { tools: offered_tools(&log), ..Stated::default() }))
+        let stated = stated(&log, output.as_ref().map_or("", |output| &output.stderr));
+        let reply = output.and_then(|output| {
+            read(&output, &log).unwrap_or_else(|| {
+                let ending = launcher.program.failure(FailureKind::Rejected, output.ending());
+                Err(events::failure(None, &ending.message))
+            })
+        });
+        Ok(Taken { reply, stated, turns: transcript(&scratch.session("home/.gemini/tmp")) })
     }
 
     fn alters_system(system: &str) -> Option<&'static str> {
@@ -139,7 +170,9 @@ fn furnish(
     let users = launcher.users_folder("GEMINI_CLI_HOME", "").join(".gemini");
     let login = if launcher.uses_login() { users_login(launcher, &users) } else { API_KEY.into() };
     let generation = generation(own, request);
-    let settings = json!({
+    let (kit, mut tools) = (&launcher.kit, launcher.tools_with_skills());
+    tools.extend(kit.may_have_servers().then_some("mcp_*"));
+    let mut settings = json!({
         "security": {"auth": {"selectedType": login}},
         "privacy": {"usageStatisticsEnabled": false},
         "general": {
@@ -149,20 +182,24 @@ fn furnish(
             "enabled": true, "target": "local", "logPrompts": false,
             "outfile": scratch.root().join(LOG).to_string_lossy(),
         },
-        "tools": {"core": launcher.tools, "allowed": launcher.tools},
+        "tools": {"core": tools, "allowed": tools},
         "context": {
             "includeDirectoryTree": false,
             "memoryBoundaryMarkers": [],
             "fileFiltering": {"enableRecursiveFileSearch": false},
         },
-        "skills": {"enabled": false},
+        "skills": {"enabled": kit.has_skills},
         "experimental": {"enableAgents": false},
-        "hooksConfig": {"enabled": false},
+        "hooksConfig": {"enabled": kit.has_hooks},
         "modelConfigs": {"customOverrides": [{
             "match": {"model": launcher.model},
             "modelConfig": {"generateContentConfig": generation},
         }]},
     });
+    if let Some(most) = launcher.max_turns(request) {
+        settings["model"]["maxSessionTurns"] = most.into();
+    }
+    load(kit, scratch, &mut settings)?;
     scratch.write("home/.gemini/settings.json", &settings.to_string())?;
     // Ends its search through the folders above for a file of variables.
     scratch.write(".env", "")?;
@@ -170,7 +207,8 @@ fn furnish(
         scratch.link(users.join(file), &scratch.home().join(".gemini"))?;
     }
     if let Some(system) = &request.system {
-        command.env("GEMINI_SYSTEM_MD", scratch.write("system.md", system)?);
+        let skills = if kit.has_skills { "\n\n${AgentSkills}" } else { "" };
+        command.env("GEMINI_SYSTEM_MD", scratch.write("system.md", &format!("{system}{skills}"))?);
     }
     command.args(["--output-format", "stream-json", "--skip-trust"]);
     if launcher.confinement.is_some() {
@@ -179,6 +217,65 @@ fn furnish(
     }
     command.args(Launcher::model_flag(&launcher.model));
     Ok(())
+}
+
+fn load(kit: &Kit, scratch: &Scratch, settings: &mut Value) -> io::Result<()> {
+    kit.install(scratch, "home/.gemini/GEMINI.md")?;
+    let is_replaced = |name: &&str| kit.skills.iter().any(|skill| skill.name == *name);
+    settings["skills"]["disabled"] = OWN_SKILLS.into_iter().filter(|it| !is_replaced(it)).collect();
+    settings["mcpServers"] = Server::table(&kit.servers, |server, is_address| {
+        server["trust"] = true.into();
+        if is_address {
+            server["type"] = "http".into();
+        }
+    });
+    for plugin in &kit.plugins {
+        plugin.copy_to(&scratch.home().join(".gemini/extensions").join(&plugin.name))?;
+    }
+    kit.settings.iter().for_each(|own| own.cover(settings));
+    Ok(())
+}
+
+fn stated(log: &[Value], stderr: &str) -> Stated {
+    let loaded = log.iter().find(|record| record["event.name"] == "gemini_cli.config");
+    let error = stderr
+        .split_once("Invalid configuration")
+        .and_then(|(_, rest)| Some(rest.split_once('\n')?.1.split("Please fix").next()?.trim()));
+    Stated {
+        tools: offered_tools(log),
+        plugins: loaded.map(|it| text(&it["extensions"]).split(',').map(str::to_owned).collect()),
+        settings_error: error.map(crate::failure::excerpt),
+        ..Stated::default()
+    }
+}
+
+/// Its output leaves out what most tools return. The file of its session has that, and repeats a
+/// message each time that it changes.
+fn transcript(session: &[Value]) -> Vec<Turn> {
+    let mut latest = HashMap::<_, _>::from_iter(session.iter().map(|it| (text(&it["id"]), it)));
+    let mut transcript = Transcript::default();
+    for message in session.iter().filter_map(|it| latest.remove(text(&it["id"]))) {
+        let said = match &message["content"] {
+            Value::Array(parts) => parts.iter().map(|part| text(&part["text"])).collect(),
+            content => text(content).to_owned(),
+        };
+        if message["type"] == "user" {
+            transcript.user(said);
+        } else if message["type"] == "gemini" {
+            transcript.say(&said);
+            let calls = items(&message["toolCalls"]);
+            for call in calls {
+                transcript.call(text(&call["id"]), text(&call["name"]), call["args"].clone());
+            }
+            transcript.close(None);
+            for call in calls.iter().filter(|call| !call["result"].is_null()) {
+                let response = &call["result"][0]["functionResponse"]["response"];
+                let told = response["output"].as_str().unwrap_or(text(&response["error"]));
+                transcript.result(text(&call["id"]), told.to_owned(), call["status"] != "success");
+            }
+        }
+    }
+    transcript.turns()
 }
 
 /// The way of logging in that the user's own copy would take.
@@ -227,7 +324,9 @@ fn read(output: &Output, log: &[Value]) -> Option<Result<Reply, Failure>> {
     let reasons = counted.map_or(&[][..], |response| items(&response["finish_reasons"]));
     let notice = of_type(&events, "error").last().map(|event| text(&event["message"]));
     let error = result["error"]["message"].as_str();
+    let out_of_turns = result["error"]["type"] == "FatalTurnLimitedError";
     let outcome = match reasons.last().map(text) {
+        _ if out_of_turns => Outcome::Answered,
         Some("length") => Outcome::Truncated,
         Some("content_filter") => Outcome::Filtered,
         Some("stop") if calls.is_empty() && own.len() > 1 => Outcome::Empty,
@@ -248,6 +347,7 @@ fn read(output: &Output, log: &[Value]) -> Option<Result<Reply, Failure>> {
     let said = said.filter(|_| outcome != Outcome::Empty).map(|message| text(&message["content"]));
     Some(Ok(Reply {
         outcome,
+        out_of_turns,
         tool_calls: Some(calls),
         stop_reason: reasons.last().map(|reason| text(reason).to_owned()),
         model: counted.and_then(|response| response["model"].as_str()).map(str::to_owned),

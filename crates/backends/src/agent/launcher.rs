@@ -1,7 +1,9 @@
 //! Starts a runtime in a scratch folder, with a key, and without the variables that would change its replies.
 
 use std::env;
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use pi_eval_config::keys::{Claims, ProgramSettings, Prompting};
@@ -14,15 +16,20 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::process::Command;
 
+use super::kit::{Kit, KitSettings, Loading, Server, Transport};
 use super::scratch::Scratch;
+use super::uses::Offer;
 use crate::address::{key_env, parse_url, read_key};
 use crate::confinement::{Confinement, Shown, pass_on};
 use crate::program::{Output, Program};
-use crate::{Failure, FailureKind};
+use crate::{Failure, FailureKind, Request};
 
 /// For a server that needs no key. The runtimes do not start without one.
 const PLACEHOLDER_KEY: &str = "no-key";
 const INSPECTION_LIMIT: Duration = Duration::from_secs(60);
+/// MCP servers may have to be downloaded first.
+const REHEARSAL_LIMIT: Duration = Duration::from_secs(180);
+const SERVER_TRIAL: Duration = Duration::from_secs(5);
 
 /// What every agent CLI takes.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -38,6 +45,11 @@ pub struct AgentSettings {
     pub program: ProgramSettings,
     /// The API's address, such as `http://127.0.0.1:8080/v1`.
     pub base_url: Option<String>,
+    /// What it loads.
+    #[serde(flatten)]
+    pub kit: KitSettings,
+    /// The most model calls for one reply. An agent that is still calling tools then has failed.
+    pub max_turns: Option<u32>,
 }
 
 /// What sets one runtime apart. Lists of variables hold the starts of their names.
@@ -59,8 +71,10 @@ pub(crate) struct Profile {
     pub address_variable: Option<&'static str>,
     /// The variable from which it reads a key.
     pub key_variable: &'static str,
+    pub loading: Loading,
 }
 
+#[derive(Clone)]
 pub(crate) struct Launcher {
     pub program: Program,
     pub settings: AgentSettings,
@@ -73,6 +87,10 @@ pub(crate) struct Launcher {
     pub timeout: Duration,
     /// Set if the config is for workspace tasks.
     pub confinement: Option<Confinement>,
+    pub kit: Kit,
+    /// Whether the server is a port of our own, with no model behind it.
+    pub is_rehearsal: bool,
+    offer: Arc<OnceLock<Offer>>,
     profile: &'static Profile,
     key_env: Option<String>,
 }
@@ -81,7 +99,7 @@ impl Launcher {
     pub fn new(
         config: &Config<AgentSettings>,
         profile: &'static Profile,
-        shown: Shown,
+        kit: Kit,
     ) -> Result<Self, Error> {
         let settings = config.settings.clone();
         let model = settings.claims.model.clone().filter(|model| !model.trim().is_empty());
@@ -90,8 +108,15 @@ impl Launcher {
             Some((name, arguments)) => Program::new(config, name, arguments),
             None => Program::new(config, profile.program, &[]),
         };
-        let confinement =
+        let shown = Shown::Listed(kit.files());
+        let mut confinement =
             Confinement::of(&config.with(settings.program.clone()), &mut program, shown)?;
+        for server in &kit.servers {
+            if let (Some(it), Transport::Program(_, files)) = (&mut confinement, &server.transport)
+            {
+                it.show_scripts(files);
+            }
+        }
         let usual = profile.coding_tools.iter().filter(|_| confinement.is_some());
         let usual = usual.map(|&tool| tool.to_owned()).collect();
         Ok(Self {
@@ -104,7 +129,47 @@ impl Launcher {
             key_env: key_env(config, settings.program.api_key_env.as_deref())?,
             profile,
             settings,
+            kit,
+            is_rehearsal: false,
+            offer: Arc::default(),
         })
+    }
+
+    /// The same with another `kit`, pointed at `address`, and with no key or login.
+    pub fn rehearsing(&self, address: SocketAddr, kit: Kit) -> Self {
+        let (mut settings, server) = (self.settings.clone(), Some(format!("http://{address}")));
+        settings.base_url.clone_from(&server);
+        let (timeout, is_rehearsal) = (REHEARSAL_LIMIT, true);
+        Self { settings, server, kit, timeout, is_rehearsal, key_env: None, ..self.clone() }
+    }
+
+    pub fn loading(&self) -> &'static Loading {
+        &self.profile.loading
+    }
+
+    /// The skills and MCP tools that preflight saw in the request.
+    pub fn offer(&self) -> &Offer {
+        static NONE: Offer = Offer { skills: Vec::new(), tools: Vec::new() };
+        self.offer.get().unwrap_or(&NONE)
+    }
+
+    pub fn set_offer(&self, offer: Offer) {
+        self.offer.get_or_init(|| offer);
+    }
+
+    /// The config's tools, and the one that opens its skills.
+    pub fn tools_with_skills(&self) -> Vec<&str> {
+        let own = self.tools.iter().map(String::as_str);
+        let opener = self
+            .loading()
+            .skill_tool
+            .filter(|it| self.kit.has_skills && !self.tools.iter().any(|own| own == it));
+        own.chain(opener).collect()
+    }
+
+    /// The lower of the config's limit and the task's.
+    pub fn max_turns(&self, request: &Request) -> Option<u32> {
+        self.settings.max_turns.into_iter().chain(request.max_turns).min()
     }
 
     /// The arguments that ask for `model`; none if the runtime chooses.
@@ -126,6 +191,7 @@ impl Launcher {
 
     /// Fails if the config names a key that is not set. Only a call needs it.
     pub fn require_key(&self) -> Result<(), Failure> {
+        self.kit.servers.iter().try_for_each(|server| server.values().map(drop))?;
         self.key_env.as_deref().map_or(Ok(()), |name| read_key(name).map(drop))
     }
 
@@ -138,6 +204,7 @@ impl Launcher {
         let mut resolved =
             Resolved::from_iter(self.confinement.iter().flat_map(Confinement::resolved));
         resolved.extend(server.map(|url| ("base_url".to_owned(), url.into())));
+        resolved.extend(self.kit.resolved.clone());
         for (setting, names) in [("route", routes), ("tools", self.tools.clone())] {
             resolved.extend((!names.is_empty()).then(|| (setting.to_owned(), names.into())));
         }
@@ -196,19 +263,49 @@ impl Launcher {
             command.env(profile.key_variable, key.as_deref().unwrap_or(PLACEHOLDER_KEY));
         }
         command.envs(profile.address_variable.zip(self.server.as_ref()));
+        for name in ["NO_PROXY", "no_proxy"].into_iter().filter(|_| self.is_rehearsal) {
+            let others = env::var(name).map(|hosts| format!(",{hosts}")).unwrap_or_default();
+            command.env(name, format!("127.0.0.1{others}"));
+        }
         command
     }
 
-    /// Runs a prepared command to its end.
+    /// Runs a prepared command to its end. If the time is over first, `heard` has what it printed.
     pub async fn run(
         &self,
         scratch: &Scratch,
         command: Command,
         input: &str,
+        heard: &mut Vec<u8>,
     ) -> Result<Output, Failure> {
-        let output = self.program.run(command, Some(scratch.root()), input).await;
+        let run = self.program.run_into(command, Some(scratch.root()), input, heard);
+        let output = self.program.within(self.timeout, run).await;
         scratch.learn_logins();
         output
+    }
+
+    /// What becomes of an MCP server that is started by itself. The CLIs say only that it failed.
+    pub async fn try_out(&self, server: &Server) -> String {
+        let program = match &server.transport {
+            Transport::Program(program, _) => program,
+            Transport::Address(url) => return format!("the CLI got none from {url}"),
+        };
+        let alone = Self { program: program.clone(), timeout: SERVER_TRIAL, ..self.clone() };
+        let trial = async {
+            let values = server.values()?;
+            let (scratch, command) = alone.prepare(None, |_, command| {
+                command.envs(values);
+                Ok(())
+            })?;
+            alone.run(&scratch, command, "", &mut Vec::new()).await
+        };
+        match trial.await {
+            Ok(output) => format!("started alone, it {}", output.ending()),
+            Err(failure) if failure.kind == FailureKind::TimedOut => {
+                "it starts, and lists none".to_owned()
+            }
+            Err(failure) => failure.message,
+        }
     }
 
     /// What the program prints when asked about itself. `isolate` points it at the scratch home.
@@ -221,7 +318,7 @@ impl Launcher {
             isolate(scratch, command.args(arguments));
             Ok(())
         })?;
-        let output = self.run(&scratch, command, "").await?;
+        let output = self.program.run(command, Some(scratch.root()), "").await?;
         match output.status.success() {
             true => Ok(output.stdout.trim().to_owned()),
             false => Err(self.program.failure(FailureKind::Misconfigured, output.ending())),

@@ -5,9 +5,14 @@ mod codex;
 mod events;
 mod evidence;
 mod gemini;
+mod kit;
 mod launcher;
 mod pi;
+mod proof;
+mod rehearsal;
 mod scratch;
+mod transcript;
+mod uses;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -15,7 +20,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use pi_eval_config::Config;
 use pi_eval_config::keys::ToolSetting;
 use pi_eval_core::evidence::{Attestation, Check, Resolved};
-use pi_eval_core::{Error, Refusal, Reply};
+use pi_eval_core::{Error, Refusal, Reply, Turn};
 use pi_eval_suite::Task;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -27,12 +32,14 @@ pub use self::codex::CodexSettings;
 use self::evidence::Stated;
 pub(crate) use self::gemini::GeminiCli;
 pub use self::gemini::GeminiCliSettings;
+use self::kit::Kit;
+pub use self::kit::{KitSettings, McpCommand, McpServer};
 pub use self::launcher::AgentSettings;
 use self::launcher::{Launcher, Profile};
 pub(crate) use self::pi::Pi;
 pub use self::pi::PiSettings;
-use crate::confinement::{Confinement, Shown};
-use crate::{Backend, BoxFuture, Caller, Failure, Request};
+use crate::confinement::Confinement;
+use crate::{Backend, BoxFuture, Caller, Failure, FailureKind, Request};
 
 /// One agent CLI's way of asking and answering.
 pub(crate) trait Runtime: Sized + Send + Sync + 'static {
@@ -42,14 +49,19 @@ pub(crate) trait Runtime: Sized + Send + Sync + 'static {
     const PROFILE: Profile;
     /// Whether it acts on [`Request::nonsense_level`].
     const SENDS_ANY_LEVEL: bool = true;
+    /// Whether it can be held to a number of model calls.
+    const LIMITS_TURNS: bool = true;
 
     /// The part of its settings that every agent CLI takes.
     fn shared(settings: &Self::Settings) -> &AgentSettings;
 
-    /// The files that it loads, which a sandbox must show.
-    fn files(_settings: &Self::Settings) -> Vec<PathBuf> {
-        Vec::new()
+    /// The plugins that it takes under `extensions`.
+    fn extensions(_settings: &Self::Settings) -> Option<&[PathBuf]> {
+        None
     }
+
+    /// Its tools in the config's words, from those in a request. `None` if it lists them itself.
+    const TOOLS_IN_REQUEST: Option<fn(&[String]) -> Vec<String>> = None;
 
     /// Learns what the installed copy is, with no model call, and adds that to `resolved`.
     fn open(
@@ -58,14 +70,14 @@ pub(crate) trait Runtime: Sized + Send + Sync + 'static {
         resolved: &mut Resolved,
     ) -> Result<Self, Error>;
 
-    /// Takes one turn with no history, in `copy` or else in an empty folder. What the runtime says
-    /// of its settings comes with the reply.
+    /// Takes one turn with no history, in `copy` or else in an empty folder. An error means that
+    /// it never started.
     fn turn(
         &self,
         launcher: &Launcher,
         request: &Request,
         copy: Option<&Path>,
-    ) -> impl Future<Output = Result<(Reply, Stated), Failure>> + Send;
+    ) -> impl Future<Output = Result<Taken, Failure>> + Send;
 
     /// Why this text would not reach the model as a system prompt, if it would not.
     fn alters_system(_system: &str) -> Option<&'static str> {
@@ -75,6 +87,13 @@ pub(crate) trait Runtime: Sized + Send + Sync + 'static {
     fn reports_cost(&self) -> bool {
         false
     }
+}
+
+/// All that came of one turn, however it ended.
+pub(crate) struct Taken {
+    reply: Result<Reply, Failure>,
+    stated: Stated,
+    turns: Vec<Turn>,
 }
 
 struct Agent<R> {
@@ -96,8 +115,14 @@ pub(crate) fn build<R: Runtime>(config: &Config<R::Settings>) -> Result<Box<dyn 
         require(config, evidence::level_among(level, profile.program, profile.levels))?;
     }
     require(config, settings.prompting.system.as_deref().and_then(altered_system::<R>))?;
-    let shown = Shown::Listed(R::files(&config.settings));
-    let launcher = Launcher::new(&config.with(settings.clone()), profile, shown)?;
+    let max_turns = settings.max_turns;
+    if max_turns == Some(0) {
+        return Err(config.invalid("max_turns", "`max_turns` is 0", "allow at least one call"));
+    }
+    require(config, max_turns.and_then(unlimited_turns::<R>))?;
+    let extensions = R::extensions(&config.settings);
+    let kit = Kit::read(&config.with(settings.kit.clone()), extensions, &profile.loading)?;
+    let launcher = Launcher::new(&config.with(settings.clone()), profile, kit)?;
     let mut resolved = config.identity();
     resolved.extend(launcher.resolved());
     resolved.extend(config.digests("inputs", settings.program.inputs.as_deref())?);
@@ -108,6 +133,12 @@ pub(crate) fn build<R: Runtime>(config: &Config<R::Settings>) -> Result<Box<dyn 
 /// Refuses the config if there is a `mismatch`.
 fn require<S>(config: &Config<S>, mismatch: Option<Check>) -> Result<(), Error> {
     mismatch.map_or(Ok(()), |check| Err(Refusal::of(&config.name, check).into()))
+}
+
+fn unlimited_turns<R: Runtime>(most: u32) -> Option<Check> {
+    let found = format!("{} has no limit on turns", R::PROFILE.program);
+    let remedy = "remove `max_turns`; `timeout` limits the time";
+    (!R::LIMITS_TURNS).then(|| Check::mismatch("max_turns", most, found, remedy))
 }
 
 fn altered_system<R: Runtime>(system: &str) -> Option<Check> {
@@ -123,12 +154,61 @@ impl<R: Runtime> Agent<R> {
     async fn turn(&self, request: &Request, copy: Option<PathBuf>) -> Result<Reply, Failure> {
         let launcher = &self.launcher;
         launcher.require_key()?;
-        let turn = self.runtime.turn(launcher, request, copy.as_deref());
-        let (reply, stated) = launcher.program.within(launcher.timeout, turn).await?;
+        let Taken { reply, stated, mut turns } =
+            self.runtime.turn(launcher, request, copy.as_deref()).await?;
+        let lost = launcher.offer().tools.iter().find(|(called, _)| {
+            stated.tools.as_ref().is_some_and(|offered| !offered.contains(called))
+        });
+        let reply = match (reply, lost) {
+            (Ok(reply), Some((_, tool))) => {
+                let message = format!("the MCP tool {tool} did not reach the model this time");
+                Err(Failure::new(FailureKind::Transient, message).billed(reply.usage))
+            }
+            (reply, _) => reply,
+        };
+        let reply = match reply {
+            Ok(reply) => reply,
+            Err(failure) => return Err(Failure { turns, ..failure }),
+        };
         if !request.nonsense_level {
-            *self.stated() = stated;
+            let tools = stated.tools.or(self.stated().tools.take());
+            *self.stated() = Stated { tools, ..stated };
         }
-        Ok(reply)
+        let uses = launcher.offer().uses(&turns, launcher.loading().skill_tool);
+        if matches!(&turns[..], [Turn::Assistant { calls, .. }] if calls.is_empty()) {
+            turns.clear();
+        }
+        Ok(Reply { turns, uses, ..reply })
+    }
+
+    /// What costs nothing comes first.
+    async fn attest(&self, caller: &Caller) -> Result<Attestation, Error> {
+        let (launcher, request) = (&self.launcher, caller.probe_request("Reply with OK."));
+        let give_up = |failure| caller.give_up(&failure);
+        launcher.require_key().map_err(give_up)?;
+        let (checks, offer) =
+            proof::prove(&self.runtime, launcher, &request).await.map_err(give_up)?;
+        let refusing = checks.iter().filter(|check| check.refuses(caller.label().allow_unverified));
+        let failed =
+            Vec::from_iter(refusing.map(|check| (caller.name().to_owned(), check.clone())));
+        if !failed.is_empty() {
+            return Err(Refusal { failed }.into());
+        }
+        launcher.set_offer(offer);
+        if let Some(in_our_words) = R::TOOLS_IN_REQUEST.filter(|_| caller.label().tools.is_some()) {
+            let heard =
+                rehearsal::rehearse(&self.runtime, launcher, Kit::default(), &request).await;
+            let heard = heard.ok().filter(|heard| heard.text.is_ok());
+            // Another server may be sent other tools, so a difference contradicts nothing.
+            self.stated().tools =
+                heard.map(|it| in_our_words(&it.tools)).filter(|it| *it == launcher.tools);
+        }
+        let stated = || self.stated().clone();
+        let mut attestation =
+            evidence::gather(caller, R::SENDS_ANY_LEVEL, launcher, stated).await?;
+        attestation.checks.extend(checks);
+        attestation.effective.extend(launcher.kit.contents());
+        Ok(attestation)
     }
 }
 
@@ -147,14 +227,18 @@ impl<R: Runtime> Backend for Agent<R> {
     }
 
     fn attest<'a>(&'a self, caller: &'a Caller) -> BoxFuture<'a, Result<Attestation, Error>> {
-        let tools = &self.launcher.tools;
-        Box::pin(evidence::gather(caller, R::SENDS_ANY_LEVEL, tools, || self.stated().clone()))
+        Box::pin(self.attest(caller))
     }
 
     fn cannot_send(&self, task: &Task) -> Option<Check> {
         let found = "an agent CLI gets one prompt, and has only its own tools";
         crate::needs_more_than_a_prompt(task, found, "use an API back end for this suite")
             .or_else(|| altered_system::<R>(task.system.as_deref()?))
+            .or_else(|| unlimited_turns::<R>(task.max_turns?))
+            .or_else(|| {
+                let (launcher, start) = (&self.launcher, &task.workspace()?.start);
+                launcher.kit.blurred_by(start, &task.id, launcher.loading())
+            })
     }
 
     fn works_in_folders(&self) -> bool {

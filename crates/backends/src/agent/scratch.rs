@@ -67,11 +67,20 @@ impl Scratch {
     }
 
     /// A file that the process wrote, unless it has put a link, a pipe or something huge there.
-    pub fn read(&self, name: &str) -> Option<Vec<u8>> {
+    pub fn read(&self, name: impl AsRef<Path>) -> Option<Vec<u8>> {
         const LARGEST: u64 = 1 << 30;
         let path = self.root().join(name);
         path.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= LARGEST)?;
         fs::read(path).ok()
+    }
+
+    /// The lines of the first `.jsonl` file below `folder`, where a CLI keeps its session.
+    pub fn session(&self, folder: &str) -> Vec<serde_json::Value> {
+        let walk = walkdir::WalkDir::new(self.root().join(folder)).follow_root_links(false);
+        let mut files = walk.max_depth(4).sort_by_file_name().into_iter().flatten();
+        let file = files.find(|it| it.path().extension().is_some_and(|it| it == "jsonl"));
+        let bytes = file.and_then(|file| self.read(file.path())).unwrap_or_default();
+        super::events::parse(&String::from_utf8_lossy(&bytes))
     }
 
     /// Reads the login files again, since a call may have refreshed them. A server's error can quote

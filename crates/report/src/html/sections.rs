@@ -13,7 +13,8 @@ use crate::{Collection, CompareReport, Page, RunReport, SideSummary, inert};
 pub(super) fn comparison(report: &CompareReport) -> io::Result<Body> {
     let (told, sides) = (Vec::from_iter(report.pairs.iter().map(Told::new)), report.sides());
     let gates = gates::worst_first(&report.gates).map(crate::GateOutcome::answer);
-    let verdicts = Vec::from_iter(gates.chain([report.answer()]).map(Verdict::new));
+    let verdicts =
+        Vec::from_iter(gates.chain(report.answer().after_its_warnings()).map(Verdict::new));
     let mut body = Body {
         title: verdicts.first().map(|verdict| verdict.claim.clone()).unwrap_or_default(),
         verdicts,
@@ -43,10 +44,10 @@ pub(super) fn comparison(report: &CompareReport) -> io::Result<Body> {
 }
 
 pub(super) fn run(report: &RunReport) -> io::Result<Body> {
-    let verdict = Verdict::new(report.answer());
+    let verdicts = Vec::from_iter(report.answer().after_its_warnings().map(Verdict::new));
     let mut body = Body {
-        title: verdict.claim.clone(),
-        verdicts: vec![verdict],
+        title: verdicts[0].claim.clone(),
+        verdicts,
         tasks: Tasks::of_run(report)?,
         ..Body::default()
     };

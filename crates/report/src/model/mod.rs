@@ -11,6 +11,7 @@ mod plan;
 mod run;
 mod side;
 mod simple;
+mod uses;
 
 pub use audit::{AuditReport, MissedKey, SuspectKey, Wavering};
 pub use breakdown::{Classification, Disagreement, FieldScore, LabelReport, LabelScore};
@@ -26,3 +27,4 @@ pub use simple::{
     CheckReport, DryRun, DryRunSide, ExplainedCheck, Failure, MergeReport, PreflightReport,
     RunList, RunSummary, ShownReplies, ValidateReport, Weighed, Written,
 };
+pub use uses::UseShare;

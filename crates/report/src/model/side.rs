@@ -8,7 +8,7 @@ use pi_eval_core::{Outcome, Spend};
 use rust_decimal::Decimal;
 use serde::Serialize;
 
-use super::{Classification, FieldScore};
+use super::{Classification, FieldScore, UseShare};
 
 /// The suite that was used.
 #[derive(Debug, Clone, Serialize)]
@@ -92,6 +92,9 @@ pub struct SideSummary {
     /// How often each field of the `fields` grader is right.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub by_field: Vec<FieldScore>,
+    /// How often each skill and MCP tool was used.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uses: Vec<UseShare>,
 }
 
 impl SideSummary {

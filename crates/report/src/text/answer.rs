@@ -5,6 +5,8 @@ use crate::{Page, Tone};
 
 /// A claim, and what a reader asks next.
 pub(crate) struct Answer {
+    /// What must be known before the claim.
+    pub warnings: Vec<String>,
     pub tone: Tone,
     pub claim: String,
     /// The figures that the claim rests on.
@@ -17,6 +19,7 @@ pub(crate) enum Question {
     Required,
     HowMuch,
     HowSure,
+    Used,
     Cost,
     Changed,
     Next,
@@ -28,6 +31,7 @@ impl Question {
             Self::Required => "Required",
             Self::HowMuch => "How much",
             Self::HowSure => "How sure",
+            Self::Used => "Used",
             Self::Cost => "Cost",
 
             Self::Changed => "What changed",
@@ -38,7 +42,7 @@ impl Question {
 
 impl Answer {
     pub fn new(tone: Tone, claim: String, figures: Option<String>) -> Self {
-        Self { tone, claim, figures, points: Vec::new() }
+        Self { warnings: Vec::new(), tone, claim, figures, points: Vec::new() }
     }
 
     #[must_use]
@@ -47,7 +51,14 @@ impl Answer {
         self
     }
 
+    /// Each warning as an answer of its own, and then this one.
+    pub fn after_its_warnings(mut self) -> impl Iterator<Item = Self> {
+        let warnings = std::mem::take(&mut self.warnings).into_iter();
+        warnings.map(|warning| Self::new(Tone::Open, warning, None)).chain([self])
+    }
+
     pub fn add_headline(&self, page: &mut Page) {
+        self.warnings.iter().for_each(|warning| page.headline(Tone::Open, warning));
         match &self.figures {
             Some(figures) => page.headline(self.tone, format!("{}: {figures}", self.claim)),
             None => page.headline(self.tone, &self.claim),

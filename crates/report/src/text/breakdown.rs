@@ -7,6 +7,7 @@ use crate::{Classification, LabelReport, Page, Report, SideSummary, Status};
 const WIDEST_MATRIX: usize = 12;
 
 pub(crate) fn add(page: &mut Page, sides: &[&SideSummary]) {
+    super::uses::add(page, sides);
     for side in sides {
         side.classification.iter().for_each(|classes| by_label(page, &side.name, classes));
     }

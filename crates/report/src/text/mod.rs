@@ -18,5 +18,6 @@ pub(crate) mod replies;
 mod run;
 mod simple;
 pub(crate) mod terms;
+mod uses;
 pub(crate) mod verdict;
 pub mod words;

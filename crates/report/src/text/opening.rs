@@ -24,7 +24,7 @@ impl CompareReport {
             *sure +=
                 ". The rule that decides was not fixed beforehand, so take this as exploratory";
         }
-        answer
+        answer.with_uses(&self.sides())
     }
 }
 

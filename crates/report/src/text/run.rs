@@ -30,6 +30,7 @@ impl RunReport {
             .with(Question::HowSure, sure)
             .with(Question::Cost, cost)
             .with(Question::Next, next.map(str::to_owned))
+            .with_uses(&[&self.config])
     }
 
     fn headline(&self) -> String {

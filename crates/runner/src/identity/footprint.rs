@@ -41,6 +41,9 @@ struct Named {
     answers: Option<Vec<PathBuf>>,
     skills: Option<Vec<PathBuf>>,
     extensions: Option<Vec<PathBuf>>,
+    plugins: Option<Vec<PathBuf>>,
+    instructions: Option<PathBuf>,
+    settings: Option<PathBuf>,
     sources: Option<Vec<PathBuf>>,
     personas: Option<Vec<String>>,
     style: Option<String>,
@@ -89,8 +92,9 @@ impl Footprint {
 pub fn files_read_by(config: &pi_eval_backends::Config) -> Vec<PathBuf> {
     let config = &named_by(config);
     let it = &config.settings;
-    let lists = [&it.answers, &it.inputs, &it.skills, &it.extensions, &it.sources];
-    let listed = lists.into_iter().flatten().flatten().map(|path| config.path(path));
+    let lists = [&it.answers, &it.inputs, &it.skills, &it.extensions, &it.plugins, &it.sources];
+    let single = it.instructions.iter().chain(&it.settings);
+    let listed = lists.into_iter().flatten().flatten().chain(single).map(|path| config.path(path));
     let data = it.personas.iter().flatten().chain(&it.style).map(|name| config.path(name));
     let own = config.file().map(Path::to_owned);
     listed.chain(data).chain(named_files(config).into_values()).chain(own).collect()

@@ -29,15 +29,25 @@ export default function (pi) {
       listed: ctx.modelRegistry.find(model.provider, model.id) !== undefined,
       thinking: pi.getThinkingLevel(),
       tools: pi.getActiveTools(),
+      settings: pi.getSettings?.(),
     });
     return "prompt" in turn ? { action: "transform", text: turn.prompt } : { action: "handled" };
   });
 
   // pi names the model and the folder in every system prompt, which would differ between the sides.
-  pi.on("before_agent_start", ({ systemPrompt }) => {
-    const own = systemPrompt.replace(/\s*<(model|cwd)>\n[^]*?\n<\/\1>/g, "");
-    const skills = own.match(/\n*<skills>\n[^]*\n<\/skills>/)?.[0] ?? "";
-    return { systemPrompt: turn.system == null ? own : turn.system + skills };
+  pi.on("before_agent_start", (event) => {
+    if (turn.instructions) {
+      event.systemPromptOptions.contextFiles.push({ path: "AGENTS.md", content: turn.instructions });
+    }
+    const own = event.systemPrompt.replace(/\s*<(model|cwd)>\n[^]*?\n<\/\1>/g, "");
+    const loaded = own.match(/\n*<(project_context|skills)>\n[^]*\n<\/\1>/g) ?? [];
+    return { systemPrompt: turn.system == null ? own : turn.system + loaded.join("") };
+  });
+
+  pi.on("tool_call", (_, ctx) => {
+    if (turn.max_turns == null || turn.taken < turn.max_turns) return undefined;
+    report(ctx, { out_of_turns: true });
+    return { block: true, reason: "Out of turns.", terminate: true };
   });
 
   pi.on("before_provider_request", ({ payload }, ctx) => {
@@ -51,7 +61,10 @@ export default function (pi) {
       if (turn.nonsense && /effort|level|budget/i.test(key)) holder[key] = turn.nonsense;
     }
     const wire = fields.map(([path, holder, key]) => `${path}=${holder[key]}`).join(", ");
-    report(ctx, { cap: payload[capField], wire: wire || "nothing sent" });
+    // MCP servers have connected by now.
+    const tools = turn.taken ? undefined : pi.getActiveTools();
+    turn.taken = (turn.taken ?? 0) + 1;
+    report(ctx, { cap: payload[capField], wire: wire || "nothing sent", tools });
     return payload;
   });
 

@@ -9,18 +9,21 @@ use std::time::Duration;
 use pi_eval_config::keys::Sampling;
 use pi_eval_config::{Config, Label};
 use pi_eval_core::evidence::{Check, Resolved};
-use pi_eval_core::{Error, Outcome, Reply, Thinking, ToolCall, Usage};
+use pi_eval_core::{Error, Outcome, Refusal, Reply, Thinking, ToolCall, Turn, Usage};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use self::session::{Heard, Session};
 use super::events::{self, count, items, of_type, said, text};
-use super::{AgentSettings, Launcher, Profile, Runtime, Stated, require};
+use super::kit::Loading;
+use super::transcript::Transcript;
+use super::{AgentSettings, Launcher, Profile, Runtime, Stated, Taken, require};
 use crate::{Failure, FailureKind, Request};
 
 /// pi keeps this much of the context window free, and lowers the output cap to fit.
 const RESERVED_TOKENS: u64 = 4096;
+const NOT_LOADED: &str = "Failed to load extension";
 
 /// The pi coding agent.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -31,16 +34,15 @@ pub struct PiSettings {
     /// How replies are drawn.
     #[serde(flatten)]
     pub sampling: Sampling,
-    /// Skills for pi to load: files or folders.
-    pub skills: Option<Vec<PathBuf>>,
-    /// Extensions for pi to load: files or folders.
+
+    /// Extensions for the CLI to load.
     pub extensions: Option<Vec<PathBuf>>,
 }
 
 pub(crate) struct Pi {
     settings: PiSettings,
     idle: Mutex<Vec<Session>>,
-    resources: Vec<(&'static str, PathBuf)>,
+
     has_price: bool,
 }
 
@@ -57,14 +59,31 @@ impl Runtime for Pi {
         route_variables: &[],
         address_variable: None,
         key_variable: "PI_EVAL_API_KEY",
+        loading: Loading {
+            follows_imports: false,
+            skill_tool: None,
+            skill_readers: &["read", "bash"],
+            manifests: &[],
+            reserved: &[
+                "defaultModel",
+                "defaultProvider",
+                "defaultThinkingLevel",
+                "defaultTools",
+                "packages",
+                "extensions",
+                "skills",
+            ],
+            finds_instructions: None,
+            finds_skills: &[],
+        },
     };
 
     fn shared(settings: &PiSettings) -> &AgentSettings {
         &settings.agent
     }
 
-    fn files(settings: &PiSettings) -> Vec<PathBuf> {
-        settings.skills.iter().chain(&settings.extensions).flatten().cloned().collect()
+    fn extensions(settings: &PiSettings) -> Option<&[PathBuf]> {
+        settings.extensions.as_deref()
     }
 
     fn open(
@@ -77,21 +96,24 @@ impl Runtime for Pi {
             let remedy = "write the model as \"provider/model\", or set `base_url`";
             return Err(config.invalid("api_key_env", "the key is for no provider", remedy));
         }
-        let mut resources = Vec::new();
-        for (key, flag, paths) in [
-            ("skills", "--skill", &settings.skills),
-            ("extensions", "--extension", &settings.extensions),
-        ] {
-            let Some(paths) = paths else { continue };
-            resolved.extend(config.digests(key, Some(paths))?);
-            resources.extend(paths.iter().map(|path| (flag, launcher.program.dir.join(path))));
-        }
-        let ask =
-            async { Session::start(launcher, &resources, None)?.take(launcher, &json!({})).await };
-        let facts = launcher.inspect(config, ask)?.facts;
+        let ask = async {
+            let mut heard = Heard::default();
+            match Session::start(launcher, None)?.take(launcher, &json!({}), &mut heard).await {
+                Err(failure) if failure.message.contains(NOT_LOADED) => Ok(Err(failure.message)),
+                taken => taken.map(|()| Ok(heard.facts)),
+            }
+        };
+        let facts = launcher.inspect(config, ask)?.map_err(|said| {
+            let plugins = &launcher.kit.plugins;
+            let named = plugins.iter().find(|it| said.contains(&*it.path.to_string_lossy()));
+            let (key, asked) =
+                named.map_or(("extensions", Path::new("all")), |it| (it.key, &it.written));
+            let check = Check::mismatch(key, asked.display(), &said, "correct it, or leave it out");
+            Refusal::of(&config.name, check)
+        })?;
         require(
             config,
-            stated(&facts).contradiction(&Label::of(&settings.agent.claims), &launcher.tools),
+            stated(&facts).contradiction(&Label::of(&settings.agent.claims), launcher),
         )?;
         require(config, unfit(settings, launcher, &facts))?;
 
@@ -102,7 +124,7 @@ impl Runtime for Pi {
             resolved.insert("thinking".to_owned(), facts["thinking"].clone());
         }
         let has_price = facts["model"]["cost"]["output"].as_f64().is_some_and(|rate| rate > 0.0);
-        Ok(Self { settings: settings.clone(), idle: Mutex::default(), resources, has_price })
+        Ok(Self { settings: settings.clone(), idle: Mutex::default(), has_price })
     }
 
     async fn turn(
@@ -110,7 +132,7 @@ impl Runtime for Pi {
         launcher: &Launcher,
         request: &Request,
         copy: Option<&Path>,
-    ) -> Result<(Reply, Stated), Failure> {
+    ) -> Result<Taken, Failure> {
         let settings = &self.settings;
         let turn = json!({
             "prompt": request.prompt(),
@@ -119,19 +141,29 @@ impl Runtime for Pi {
             "max_tokens": settings.sampling.max_tokens,
             "temperature": settings.sampling.temperature,
             "seed": request.seed(settings.sampling.seed),
+            "instructions": launcher.kit.instructions.as_ref().map(|it| it.text()),
+            "max_turns": launcher.max_turns(request),
         });
-        let idle = if copy.is_some() { None } else { self.idle().pop() };
-        let start = || Session::start(launcher, &self.resources, copy);
-        let mut session = idle.map_or_else(start, Ok)?;
+        // An MCP server may remember one task in the next.
+        let is_pooled = copy.is_none() && !launcher.is_rehearsal && launcher.kit.servers.is_empty();
+        let idle = if is_pooled { self.idle().pop() } else { None };
+        let mut session = idle.map_or_else(|| Session::start(launcher, copy), Ok)?;
+        let mut heard = Heard::default();
+        let take = session.take(launcher, &turn, &mut heard);
+        let ended = launcher.program.within(launcher.timeout, take).await;
         // A session that fails or is abandoned in mid-turn is dropped, and its process with it.
-        let heard = session.take(launcher, &turn).await?;
-        match copy {
-            Some(_) => session.end().await,
-            None => self.idle().push(session),
+        match (&ended, is_pooled) {
+            (Err(_), _) => drop(session),
+            (_, true) => self.idle().push(session),
+            (_, false) => session.end().await,
         }
         let thinking =
             settings.agent.claims.thinking.and(Thinking::named(text(&heard.facts["thinking"])));
-        Ok((Reply { thinking, ..read(&heard)? }, stated(&heard.facts)))
+        let reply = ended.and_then(|()| Ok(Reply { thinking, ..read(&heard)? }));
+        // It ends at once if an extension does not load.
+        let plugins = launcher.kit.plugins.iter().map(|plugin| plugin.name.clone()).collect();
+        let stated = Stated { plugins: Some(plugins), ..stated(&heard.facts) };
+        Ok(Taken { reply, stated, turns: transcript(&heard.messages) })
     }
 
     fn reports_cost(&self) -> bool {
@@ -152,6 +184,8 @@ fn stated(facts: &Value) -> Stated {
         thinking: own(&facts["thinking"]),
         tools: events::names(&facts["tools"]),
         thinking_on_the_wire: own(&facts["wire"]),
+        settings: facts.get("settings").cloned(),
+        ..Stated::default()
     }
 }
 
@@ -215,6 +249,7 @@ fn read(Heard { facts, messages }: &Heard) -> Result<Reply, Failure> {
     let costs = own.iter().filter_map(|message| message["usage"]["cost"]["total"].as_f64());
     Ok(Reply {
         outcome,
+        out_of_turns: facts["out_of_turns"] == true,
         tool_calls: Some(of_type(blocks(), "toolCall").map(|c| tool_call(messages, c)).collect()),
         stop_reason: last["rawStopReason"].as_str().map(str::to_owned),
         // The message's own `model` only repeats the request.
@@ -224,6 +259,32 @@ fn read(Heard { facts, messages }: &Heard) -> Result<Reply, Failure> {
         cost_usd: events::dollars(costs.sum()),
         ..Reply::text(said(&last["content"]))
     })
+}
+
+fn transcript(messages: &[Value]) -> Vec<Turn> {
+    let mut transcript = Transcript::default();
+    for message in messages {
+        let content = &message["content"];
+        match text(&message["role"]) {
+            "assistant" if !items(content).is_empty() => {
+                transcript.say(&said(content));
+                for call in of_type(items(content), "toolCall") {
+                    transcript.call(
+                        text(&call["id"]),
+                        text(&call["name"]),
+                        call["arguments"].clone(),
+                    );
+                }
+                transcript.close(usage(&[message]));
+            }
+            "toolResult" => {
+                let (id, failed) = (text(&message["toolCallId"]), message["isError"] == true);
+                transcript.result(id, events::shown(content), failed);
+            }
+            _ => transcript.user(events::shown(content)),
+        }
+    }
+    transcript.turns()
 }
 
 /// `None` if the server gave no counts, for which pi writes zeros.

@@ -1,13 +1,14 @@
 //! One pi process in RPC mode, which serves tasks one after another.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use pi_eval_core::Thinking;
 use serde_json::{Map, Value, json};
 use tokio::process::Command;
 
 use crate::agent::events::{self, text};
+use crate::agent::kit::Server;
 use crate::agent::launcher::variables;
 use crate::agent::scratch::Scratch;
 use crate::agent::{Launcher, Runtime};
@@ -18,8 +19,6 @@ use crate::{Failure, FailureKind};
 const EXTENSION: &str = include_str!("extension.js");
 const FLAGS: &str = "--mode rpc --offline --no-session --no-extensions --no-skills \
     --no-prompt-templates --no-themes --no-context-files --no-approve";
-const SETTINGS: &str =
-    r#"{"retry":{"enabled":false},"compaction":{"enabled":false},"cacheWarming":"off"}"#;
 /// The provider that stands for a config's `base_url`.
 const OWN_PROVIDER: &str = "pi-eval";
 
@@ -40,18 +39,10 @@ pub(super) struct Heard {
 }
 
 impl Session {
-    /// `resources` are the flags that load the config's skills and extensions, each with its path.
-    pub fn start(
-        launcher: &Launcher,
-        resources: &[(&str, PathBuf)],
-        copy: Option<&Path>,
-    ) -> Result<Self, Failure> {
+    pub fn start(launcher: &Launcher, copy: Option<&Path>) -> Result<Self, Failure> {
         let (scratch, command) = launcher.prepare(copy, |scratch, command| {
             furnish(launcher, scratch, command)?;
-            for (flag, path) in resources {
-                command.arg(flag).arg(path);
-            }
-            Ok(())
+            load(launcher, scratch, command)
         })?;
         let pi = Process::spawn(command, Some(scratch.root())).and_then(Process::converse);
         let pi = pi.map_err(|error| launcher.program.cannot_start(&error))?;
@@ -59,17 +50,22 @@ impl Session {
     }
 
     /// Hands `turn` to our extension, in a new session and an empty workspace.
-    pub async fn take(&mut self, launcher: &Launcher, turn: &Value) -> Result<Heard, Failure> {
+    pub async fn take(
+        &mut self,
+        launcher: &Launcher,
+        turn: &Value,
+        heard: &mut Heard,
+    ) -> Result<(), Failure> {
         let failure = |what: &str| launcher.program.failure(FailureKind::Rejected, what);
         if std::mem::replace(&mut self.is_used, true) {
-            self.exchange(launcher, &json!({"type": "new_session"})).await?;
+            self.exchange(launcher, &json!({"type": "new_session"}), &mut Heard::default()).await?;
             let emptied = self.scratch.empty_workspace();
             emptied.map_err(|error| failure(&format!("left files behind: {error}")))?;
         }
         let prompt = json!({"type": "prompt", "message": turn.to_string()});
-        let heard = self.exchange(launcher, &prompt).await?;
+        self.exchange(launcher, &prompt, heard).await?;
         match heard.facts["version"].is_string() {
-            true => Ok(heard),
+            true => Ok(()),
             false => Err(failure("did not run pi-eval's extension")),
         }
     }
@@ -79,13 +75,21 @@ impl Session {
         self.pi.end().await;
     }
 
-    async fn exchange(&mut self, launcher: &Launcher, command: &Value) -> Result<Heard, Failure> {
+    async fn exchange(
+        &mut self,
+        launcher: &Launcher,
+        command: &Value,
+        heard: &mut Heard,
+    ) -> Result<(), Failure> {
         self.pi.say(&command.to_string()).await;
-        let (mut facts, mut messages) = (Map::new(), Vec::new());
+
         loop {
             let line = self.pi.hear().await.map_err(|stderr| {
                 self.scratch.learn_logins();
-                let what = format!("ended early{}", last_words(&stderr));
+                // A hint or a list of files may follow the cause.
+                let cause =
+                    stderr.lines().rfind(|line| line.contains("Error: ")).unwrap_or(&stderr);
+                let what = format!("ended early{}", last_words(cause));
                 launcher.program.failure(FailureKind::Transient, what).billed(None)
             })?;
             // One comes for each token, and the finished message repeats it.
@@ -101,19 +105,19 @@ impl Session {
                     return Err(events::failure(None, said));
                 }
                 "response" if data["disposition"] == "started" => {}
-                "response" | "agent_settled" => return Ok(Heard { facts: facts.into(), messages }),
+                "response" | "agent_settled" => return Ok(()),
                 // By now it has refreshed its token, if it had to.
                 "message_start" if event["message"]["role"] == "assistant" => {
                     self.scratch.learn_logins();
                 }
-                "message_end" => messages.push(event["message"].take()),
+                "message_end" => heard.messages.push(event["message"].take()),
                 "extension_error" => {
                     let what = format!("has an extension that failed: {}", text(&event["error"]));
                     return Err(launcher.program.failure(FailureKind::Rejected, what).billed(None));
                 }
                 "extension_ui_request" if event["statusKey"] == "pi-eval" => {
                     let more = serde_json::from_str::<Map<_, _>>(text(&event["statusText"]));
-                    facts.extend(more.unwrap_or_default());
+                    more.into_iter().flatten().for_each(|(name, fact)| heard.facts[name] = fact);
                 }
                 "extension_ui_request" => {
                     // Nobody is there to answer a dialog.
@@ -127,7 +131,6 @@ impl Session {
 }
 
 fn furnish(launcher: &Launcher, scratch: &mut Scratch, command: &mut Command) -> io::Result<()> {
-    scratch.write("home/settings.json", SETTINGS)?;
     let key = format!("${}", super::Pi::PROFILE.key_variable);
     let mut model = launcher.model.clone();
     let provider = if let Some(server) = &launcher.server {
@@ -158,10 +161,39 @@ fn furnish(launcher: &Launcher, scratch: &mut Scratch, command: &mut Command) ->
     command.args(
         launcher.settings.claims.thinking.iter().flat_map(|l| ["--thinking", Thinking::as_str(*l)]),
     );
-    match launcher.tools.is_empty() {
-        true => command.arg("--no-tools"),
-        false => command.args(["--tools", &launcher.tools.join(",")]),
-    };
+    Ok(())
+}
+
+/// Sets the tools and the kit. Our extension adds the instructions: pi would also load every
+/// instruction file above the workspace.
+fn load(launcher: &Launcher, scratch: &Scratch, command: &mut Command) -> io::Result<()> {
+    let kit = &launcher.kit;
+    let mut settings = json!({"retry": {"enabled": false}, "compaction": {"enabled": false}, "cacheWarming": "off"});
+    kit.settings.iter().for_each(|own| own.cover(&mut settings));
+    scratch.write("home/settings.json", &settings.to_string())?;
+    for skill in &kit.skills {
+        command.arg("--skill").arg(&skill.path);
+    }
+    for plugin in &kit.plugins {
+        command.arg("--extension").arg(&plugin.path);
+    }
+    let mut tools = launcher.tools.clone();
+    if !kit.servers.is_empty() {
+        // By default only its script tool can call them.
+        let servers = Server::table(&kit.servers, |server, _| server["exposure"] = "direct".into());
+        scratch.write("home/mcp.json", &json!({"mcpServers": servers}).to_string())?;
+        command.args(["--extension", "builtin:mcp"]);
+    }
+    if kit.plugins.iter().any(|plugin| plugin.key == "plugins") {
+        // A plain list would leave out the package's own tools.
+        command.arg("--no-builtin-tools");
+        tools.iter_mut().for_each(|tool| tool.insert(0, '+'));
+    } else if !kit.servers.is_empty() {
+        tools.push("mcp__*".to_owned());
+    } else if tools.is_empty() {
+        command.arg("--no-tools");
+    }
+    command.args(["--tools", &tools.join(",")].into_iter().filter(|_| !tools.is_empty()));
     Ok(())
 }
 
