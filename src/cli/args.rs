@@ -6,6 +6,8 @@ use clap::Args;
 use clap::builder::RangedU64ValueParser;
 use pi_eval::runner::{Concurrency, MAX_REPS, Shard};
 use pi_eval::stats::Rule;
+use pi_eval::suite::ColumnChoice;
+use pi_eval::suite::limits::MAX_TASKS;
 use rust_decimal::Decimal;
 
 #[derive(Debug, Args)]
@@ -15,9 +17,9 @@ pub struct NamedSuite {
     pub path: Option<PathBuf>,
     #[command(flatten)]
     pub options: SuiteArgs,
-    /// Unused, but taken so that a script can pass it to every command
-    #[arg(long = "store", hide = true)]
-    _store: Option<PathBuf>,
+    /// Where --failed-in looks. It is taken anyway, so that a script can pass it to every command
+    #[arg(long, hide = true)]
+    pub store: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]
@@ -31,6 +33,27 @@ pub struct SuiteArgs {
     /// Make each prompt from a table's columns, as in "{context} {question}"
     #[arg(long, value_name = "TEXT")]
     pub template: Option<String>,
+    /// Say which column holds a field, as in expected=gold; meta=HEADING leaves one unused
+    #[arg(long = "column", value_name = "FIELD=HEADING", value_parser = column)]
+    pub columns: Vec<ColumnChoice>,
+    #[command(flatten)]
+    pub subset: SubsetArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct SubsetArgs {
+    /// Take N tasks, by a hash of their ids; a larger N includes them
+    #[arg(long, value_name = "N", value_parser = up_to(MAX_TASKS), help_heading = "Choosing tasks")]
+    pub limit: Option<usize>,
+    /// Take the tasks in this category; may be repeated
+    #[arg(long = "category", value_name = "NAME", help_heading = "Choosing tasks")]
+    pub categories: Vec<String>,
+    /// Take the tasks whose id fits this pattern, such as 'refund-*'; may be repeated
+    #[arg(long = "task", value_name = "GLOB", help_heading = "Choosing tasks")]
+    pub ids: Vec<String>,
+    /// Take the tasks that this stored run failed
+    #[arg(long, value_name = "RUN", help_heading = "Choosing tasks")]
+    pub failed_in: Option<String>,
 }
 
 #[derive(Debug, Args)]
@@ -183,6 +206,13 @@ pub struct AssumedArgs {
 
 pub fn up_to(most: usize) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=most as u64)
+}
+
+fn column(text: &str) -> Result<ColumnChoice, String> {
+    let (field, heading) =
+        text.split_once('=').ok_or("expected FIELD=HEADING, such as prompt=query")?;
+    ColumnChoice::new(field, heading)
+        .map_err(|fault| format!("{}; {}", fault.message, fault.remedy))
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {

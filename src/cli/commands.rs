@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use pi_eval::report::{Depth, MergeReport, Report, RunReport, Status, ValidateReport};
-use pi_eval::runner::config::{Project, Settings};
+use pi_eval::runner::config::{Config, Project, Settings};
 use pi_eval::runner::{AnswerFile, Source, Store};
 use pi_eval::stats::{Assumptions, Error as StatsError, Rule};
 use pi_eval::suite::{Labels, Suite};
@@ -55,7 +55,7 @@ pub fn dispatch(command: Command, output: &Output) -> Result<Status, Error> {
             let (store, task) = (workspace.open_store()?, task.as_deref());
             match run {
                 Some(run) if output.depth().covers(Depth::Lines) => {
-                    let suite = workspace.optional_suite(&sources.suite)?;
+                    let suite = workspace.optional_suite(&sources.suite, &[])?;
                     output.print(&pi_eval::show_run_as_lines(
                         &store,
                         &run,
@@ -70,7 +70,7 @@ pub fn dispatch(command: Command, output: &Output) -> Result<Status, Error> {
         }
         Command::History { config, sources } => {
             let workspace = Workspace::find(&sources.store)?;
-            let suite = with_warnings_told(workspace.suite(&sources.suite)?);
+            let suite = with_warnings_told(workspace.suite(&sources.suite, &[])?);
             output.print(&pi_eval::history(&suite, &workspace.open_store()?, config.as_deref())?)
         }
         Command::Merge { sources, store } => {
@@ -92,7 +92,7 @@ fn validate(suite: &Suite) -> Result<ValidateReport, Error> {
 fn preflight(configs: &[String], args: &JobArgs) -> Result<impl Report, Error> {
     let workspace = Workspace::find(&args.sources.store)?;
     let (suite, sides) =
-        (workspace.optional_suite(&args.sources.suite)?, workspace.sides(configs)?);
+        (workspace.optional_suite(&args.sources.suite, configs)?, workspace.sides(configs)?);
     with_progress(|listener| {
         pi_eval::preflight(suite.as_ref(), sides, workspace.calling(args), listener)
     })
@@ -100,6 +100,8 @@ fn preflight(configs: &[String], args: &JobArgs) -> Result<impl Report, Error> {
 
 fn run(args: &RunArgs, output: &Output) -> Result<Status, Error> {
     let workspace = Workspace::find(&args.job.sources.store)?;
+    // A name that stands for several configs is refused here.
+    Config::named(&args.config, workspace.project.as_ref(), Path::new(""))?;
     let configs = std::slice::from_ref(&args.config);
     collect(&workspace, configs, &args.job, &args.collect, output, |job| {
         let report = pi_eval::run(job, args.record.as_deref(), output.depth())?;

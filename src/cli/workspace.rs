@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use pi_eval::import::{Logs, own_scores};
-use pi_eval::runner::config::Project;
-use pi_eval::runner::{Interrupt, Options, Shard, Source, Store};
+use pi_eval::runner::config::{Config, Project};
+use pi_eval::runner::{Interrupt, Options, Shard, Source, Store, named_columns};
 use pi_eval::sandbox::Sandbox;
 use pi_eval::stats::Rule;
-use pi_eval::suite::{LoadOptions, Suite};
+use pi_eval::suite::{LoadOptions, Subset, Suite};
 use pi_eval::{Error, Job};
 
-use crate::args::{JobArgs, NamedSuite, StoreArg, SuiteArgs};
+use crate::args::{JobArgs, NamedSuite, StoreArg, SubsetArgs, SuiteArgs};
 use crate::output::tell;
 use crate::progress::with_progress;
 use crate::target::{self, Target};
@@ -39,17 +39,57 @@ impl Workspace {
         Store::open(&self.store)
     }
 
-    /// The suite that the arguments or the project name, if either does.
-    pub fn optional_suite(&self, args: &SuiteArgs) -> Result<Option<Suite>, Error> {
+    /// The suite that the arguments or the project name, if either does, as the named configs need it.
+    pub fn optional_suite(
+        &self,
+        args: &SuiteArgs,
+        configs: &[String],
+    ) -> Result<Option<Suite>, Error> {
         let path = args
             .suite
             .as_ref()
             .or(self.project.as_ref().and_then(|project| project.suite.as_ref()));
-        path.map(|path| load(path, args)).transpose()
+        path.map(|path| self.load(path, args, configs)).transpose()
     }
 
-    pub fn suite(&self, args: &SuiteArgs) -> Result<Suite, Error> {
-        self.optional_suite(args)?.ok_or_else(|| {
+    fn load(&self, path: &Path, args: &SuiteArgs, configs: &[String]) -> Result<Suite, Error> {
+        let SubsetArgs { limit, categories, ids, failed_in } = &args.subset;
+        let subset = Subset {
+            categories: categories.clone(),
+            ids: ids.clone(),
+            limit: *limit,
+            failed_in: None,
+        };
+        // All of a project's configs count, so that its suite is the same whichever of them run.
+        let named = configs.iter().flat_map(|name| self.configs_named(name).unwrap_or_default());
+        let own = self.project.iter().flat_map(|project| project.configs.iter().cloned());
+        let options = LoadOptions {
+            grader: args.grader.clone(),
+            template: args.template.clone(),
+            columns: args.columns.clone(),
+            placed: own.chain(named).flat_map(|config| named_columns(&config)).collect(),
+            subset: if failed_in.is_some() { Subset::default() } else { subset.clone() },
+        };
+        let mut suite = Suite::load(path, &options)?;
+        if Sandbox::is_opted_out() && suite.runs_programs() {
+            tell("note: as you asked, this suite's programs run with no sandbox");
+        }
+        if let Some(run) = failed_in {
+            let job = Job { options: self.reading(), ..Job::new(&suite, vec![self.resolve(run)?]) };
+            let failed_in = Some(pi_eval::failures(job)?);
+            suite
+                .choose(&Subset { failed_in, ..subset })
+                .map_err(|fault| fault.in_file(path.display()))?;
+        }
+        Ok(suite)
+    }
+
+    fn configs_named(&self, name: &str) -> Result<Vec<Config>, Error> {
+        Config::all_named(name, self.project.as_ref(), Path::new(""))
+    }
+
+    pub fn suite(&self, args: &SuiteArgs, configs: &[String]) -> Result<Suite, Error> {
+        self.optional_suite(args, configs)?.ok_or_else(|| {
             let remedy = "name one with --suite or in pi-eval.toml; `pi-eval init` writes a project, \
                           and `pi-eval compare --example` shows one";
             Error::usage("there is no suite", remedy)
@@ -62,10 +102,19 @@ impl Workspace {
             let configs = self.project.iter().flat_map(|project| &project.configs);
             return Ok(configs.cloned().map(Source::Config).collect());
         }
-        let mut sides =
-            names.iter().map(|name| self.resolve(name)).collect::<Result<Vec<_>, _>>()?;
+        let (mut sides, mut typed) = (Vec::new(), Vec::new());
+        for name in names {
+            let grid = self.configs_named(name)?;
+            if grid.len() > 1 {
+                typed.extend(grid.iter().map(|config| config.name.clone()));
+                sides.extend(grid.into_iter().map(Source::Config));
+            } else {
+                typed.push(name.clone());
+                sides.push(self.resolve(name)?);
+            }
+        }
         let stems = Vec::from_iter(sides.iter().map(Source::name));
-        for (side, name) in sides.iter_mut().zip(told_apart(&stems, names)) {
+        for (side, name) in sides.iter_mut().zip(told_apart(&stems, &typed)) {
             match side {
                 Source::Config(config) => config.name = name,
                 Source::Imported(log) => log.name = name,
@@ -84,11 +133,17 @@ impl Workspace {
     ) -> Result<(Suite, Vec<Source>), Error> {
         let logs: Option<Vec<_>> = names.iter().map(|name| self.logs(name)).collect();
         let Some(mut logs) = logs.filter(|logs| !logs.is_empty() && args.suite.is_none()) else {
-            return Ok((with_warnings_told(self.suite(args)?), self.sides(names)?));
+            return Ok((with_warnings_told(self.suite(args, names)?), self.sides(names)?));
         };
-        if args.grader.is_some() || args.template.is_some() {
+        let SubsetArgs { limit, categories, ids, failed_in } = &args.subset;
+        let chooses =
+            limit.is_some() || !categories.is_empty() || !ids.is_empty() || failed_in.is_some();
+        if args.grader.is_some() || args.template.is_some() || !args.columns.is_empty() || chooses {
             let remedy = "add --suite to grade the replies again";
-            return Err(Error::usage("--grader and --template do not apply to logs", remedy));
+            return Err(Error::usage(
+                "flags that shape or choose tasks do not apply to logs",
+                remedy,
+            ));
         }
         let stems = Vec::from_iter(logs.iter().map(|logs| logs.name.clone()));
         logs.iter_mut().zip(told_apart(&stems, names)).for_each(|(logs, name)| logs.name = name);
@@ -103,6 +158,7 @@ impl Workspace {
         };
         let stem = |name: &String| match self.logs(name) {
             Some(logs) => Ok(logs.name),
+            None if name != typed && self.configs_named(name)?.len() > 1 => Ok(name.clone()),
             None => self.resolve(name).map(|side| side.name()),
         };
         let stems = configs.iter().map(stem).collect::<Result<Vec<_>, _>>()?;
@@ -158,9 +214,14 @@ impl Workspace {
 impl NamedSuite {
     /// A suite that is named needs no project, so a broken one cannot get in its way.
     pub fn load(&self) -> Result<Suite, Error> {
+        let store = StoreArg { store: self.store.clone() };
         match self.path.as_ref().or(self.options.suite.as_ref()) {
-            Some(path) => load(path, &self.options),
-            None => Workspace::find(&StoreArg { store: None })?.suite(&self.options),
+            Some(path) => Workspace::new(Project::find().ok().flatten(), &store).load(
+                path,
+                &self.options,
+                &[],
+            ),
+            None => Workspace::find(&store)?.suite(&self.options, &[]),
         }
     }
 }
@@ -191,15 +252,6 @@ pub fn with_warnings_told(suite: Suite) -> Suite {
         tell("note: `pi-eval validate` lists more warnings");
     }
     suite
-}
-
-fn load(path: &Path, args: &SuiteArgs) -> Result<Suite, Error> {
-    let options = LoadOptions { grader: args.grader.clone(), template: args.template.clone() };
-    let suite = Suite::load(path, &options)?;
-    if Sandbox::is_opted_out() && suite.runs_programs() {
-        tell("note: as you asked, this suite's programs run with no sandbox");
-    }
-    Ok(suite)
 }
 
 pub fn interrupt_on_ctrl_c() -> Interrupt {

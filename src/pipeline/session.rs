@@ -3,7 +3,7 @@
 use pi_eval_core::evidence::Preflight;
 use pi_eval_core::{LoadError, Severity};
 use pi_eval_process::Sandbox;
-use pi_eval_report::{Collection, SuiteSummary};
+use pi_eval_report::{ChosenTasks, Collection, SuiteSummary};
 use pi_eval_runner::{self as runner, Cell, MAX_REPS, Runner};
 use pi_eval_suite::Suite;
 
@@ -57,6 +57,7 @@ pub(crate) fn describe(suite: &Suite) -> SuiteSummary {
         name: suite.name.clone(),
         fingerprint: suite.fingerprint(),
         tasks: suite.tasks.len(),
+        chosen: suite.chosen.as_ref().map(|it| ChosenTasks { from: it.from, by: it.by.clone() }),
         unproven: 0,
         unsandboxed: Sandbox::is_opted_out() && suite.runs_programs(),
         scored_by: None,

@@ -116,6 +116,8 @@ impl Taker<'_> {
     fn config(&mut self, config: &Config) -> Result<(), Error> {
         let own_file = config.file().filter(|file| !file.ends_with(Project::FILE));
         own_file.map_or(Ok(()), |file| self.file(file))?;
+        let mut sources = config.made_from().iter().filter(|file| !file.ends_with(Project::FILE));
+        sources.try_for_each(|file| self.file(file))?;
         if let Some(parts) = composite::parts(config)? {
             parts.files.iter().try_for_each(|file| self.file(file))?;
             self.setting(format!("the rules of config `{}`", config.name), &parts.built_in.into());
@@ -123,7 +125,7 @@ impl Taker<'_> {
         let Value::Object(settings) = digest::json(&config.settings) else { return Ok(()) };
         for (key, value) in settings.iter().filter(|(_, value)| !value.is_null()) {
             // A shorthand is all in the plan.
-            if own_file.is_none() && config.file().is_some() {
+            if config.file().is_some() && (own_file.is_none() || !config.made_from().is_empty()) {
                 self.setting(format!("`{key}` of config `{}`", config.name), value);
             }
             let invalid = |message: &str, remedy: &str| config.invalid(key, message, remedy);
@@ -132,6 +134,9 @@ impl Taker<'_> {
                 "command" => self.command(config.dir(), &words, &invalid)?,
                 "instructions" | "settings" => {
                     self.input(&config.path(value.as_str().unwrap_or_default()), &invalid)?
+                }
+                "examples" => {
+                    self.input(&config.path(value["from"].as_str().unwrap_or_default()), &invalid)?
                 }
                 "mcp" => {
                     for server in value.as_object().into_iter().flat_map(|it| it.values()) {

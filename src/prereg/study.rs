@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use pi_eval_runner::config::{Config, Project, Settings};
-use pi_eval_runner::{Listener, Options, Source};
+use pi_eval_runner::{Listener, Options, Source, named_columns};
 use pi_eval_suite::{LoadOptions, Suite, built_in_names};
 use toml::Spanned;
 
@@ -31,7 +31,16 @@ impl Study {
             configs[0].name.clone_from(a.get_ref());
             configs[1].name.clone_from(b.get_ref());
         }
-        Ok(Self { suite: suite(place, &plan)?, plan, criteria, configs })
+        Ok(Self {
+            suite: suite(
+                place,
+                &plan,
+                configs.iter().chain(project.iter().flat_map(|it| &it.configs)),
+            )?,
+            plan,
+            criteria,
+            configs,
+        })
     }
 
     /// The sides that call models.
@@ -50,10 +59,15 @@ pub(super) fn beside(place: &Place, written: &str) -> PathBuf {
     place.typed.with_file_name(written.replace('\\', "/"))
 }
 
-fn suite(place: &Place, plan: &Plan) -> Result<Suite, Error> {
+fn suite<'c>(
+    place: &Place,
+    plan: &Plan,
+    configs: impl Iterator<Item = &'c Config>,
+) -> Result<Suite, Error> {
     let written = &plan.written.suite;
     let (name, path) = (written.get_ref(), beside(place, written.get_ref()));
-    let options = LoadOptions::default();
+    let options =
+        LoadOptions { placed: configs.flat_map(named_columns).collect(), ..LoadOptions::default() };
     if path.exists() {
         return Ok(Suite::load(&path, &options)?);
     }

@@ -104,7 +104,17 @@ impl Default for Settings {
 impl Settings {
     /// The JSON Schema of a config file.
     pub fn schema() -> Value {
-        schemars::schema_for!(Self).to_value()
+        let mut schema = schemars::schema_for!(Self).to_value();
+        pi_eval_config::allow_shorthands(&mut schema);
+        schema
+    }
+
+    /// Whether it is one of the model APIs.
+    pub fn is_an_api(&self) -> bool {
+        matches!(
+            self,
+            Self::Openai(_) | Self::OpenaiResponses(_) | Self::Anthropic(_) | Self::Gemini(_)
+        )
     }
 
     /// What it says runs. A debate leaves that to its speakers.

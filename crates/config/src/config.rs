@@ -27,6 +27,9 @@ pub struct Config<S> {
 pub(crate) struct Origin {
     pub file: Option<PathBuf>,
     pub first_line: Option<usize>,
+    /// The name under which it was written, which all that one `vary` makes share.
+    pub written_as: Option<String>,
+    pub made_from: Vec<PathBuf>,
     /// The line of each key that was written.
     pub lines: BTreeMap<String, usize>,
     /// The keys that were written, but that only other back ends take.
@@ -86,6 +89,11 @@ impl<S> Config<S> {
     /// The file that holds this config, if one does.
     pub fn file(&self) -> Option<&Path> {
         self.origin.file.as_deref()
+    }
+
+    /// The other files that its keys came from: those of its prompts, and of configs that it extends.
+    pub fn made_from(&self) -> &[PathBuf] {
+        &self.origin.made_from
     }
 
     /// The folder that this config's paths are relative to.

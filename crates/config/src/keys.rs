@@ -41,6 +41,19 @@ pub struct Prompting {
     /// key of `meta`. With `{{prompt}}`, single braces stay as text.
     #[schemars(transform = counts_by_its_effect)]
     pub template: Option<String>,
+    /// Solved tasks to show before each one: `{ from = "dev.jsonl", n = 5 }`.
+    #[schemars(transform = counts_by_its_effect)]
+    pub examples: Option<Examples>,
+}
+
+/// Where few-shot examples come from.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Examples {
+    /// A suite, of which the first tasks are taken.
+    pub from: PathBuf,
+    /// How many to show.
+    pub n: usize,
 }
 
 /// How replies are drawn.

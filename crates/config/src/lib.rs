@@ -7,6 +7,7 @@
 
 mod config;
 pub mod digests;
+mod expand;
 mod file;
 mod gate;
 pub mod identity;
@@ -18,6 +19,7 @@ mod read;
 mod review;
 
 pub use config::Config;
+pub use expand::allow_shorthands;
 pub use file::TomlSource;
 pub use gate::GateSettings;
 pub use label::{Label, without_version};

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use pi_eval_core::LoadError;
 use pi_eval_core::file::read_text;
-use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::DeTable;
 
 use pi_eval_core::Error;
 
+use crate::expand::{Arenas, Expanded, Family, allow_shorthands, named_tables};
 use crate::{AnySettings, Config, GateSettings, ReviewSettings, TomlSource};
 
 /// The name of a project file.
@@ -50,7 +50,9 @@ impl<S: AnySettings> Project<S> {
             /// The review loop.
             review: Option<ReviewSettings>,
         }
-        schemars::schema_for!(ProjectFile<S>).to_value()
+        let mut schema = schemars::schema_for!(ProjectFile<S>).to_value();
+        allow_shorthands(&mut schema["$defs"][&*S::schema_name()]);
+        schema
     }
 
     /// Reads the project file in the current folder or the nearest one above it.
@@ -71,19 +73,23 @@ impl<S: AnySettings> Project<S> {
 
     /// Reads a project file.
     pub fn load(path: &Path) -> Result<Self, Error> {
-        let text = read_text(path)?;
+        let (text, arenas) = (read_text(path)?, Arenas::default());
         let source = TomlSource { path, text: &text };
-        let mut table = source.parse()?.into_inner();
+        let table = source.parse()?.into_inner();
         source.reject_unknown_keys(&table, KEYS)?;
         GateSettings::of(&source, &table)?;
-        let configs = table.remove("config").map(|value| configs(&source, value)).transpose()?;
+        let configs = configs(&Family {
+            source: &source,
+            siblings: &named_tables(&source, &table)?,
+            arenas: &arenas,
+        })?;
         let text_of = |key| table.get(key).map(|value| source.text_of(key, value)).transpose();
         let dir = path.parent().unwrap_or(Path::new("")).to_owned();
         let suite = text_of("suite")?.map(|written| match dir.join(&written) {
             path if path.exists() => path,
             _ => PathBuf::from(written),
         });
-        Ok(Self { suite, rule: text_of("rule")?, configs: configs.unwrap_or_default(), dir })
+        Ok(Self { suite, rule: text_of("rule")?, configs, dir })
     }
 }
 
@@ -106,13 +112,26 @@ impl<S: AnySettings> Config<S> {
         project: Option<&Project<S>>,
         dir: &Path,
     ) -> Result<Option<Self>, Error> {
-        let mut configs = project.iter().flat_map(|project| &project.configs);
-        if let Some(config) = configs.find(|config| config.name == name) {
-            return Ok(Some(config.clone()));
-        }
+        let all = Self::all_named(name, project, dir)?;
+        (!all.is_empty()).then(|| Self::sole(name, all)).transpose()
+    }
+
+    /// The same, where the name may be that of a config that stands for several.
+    pub fn all_named(
+        name: &str,
+        project: Option<&Project<S>>,
+        dir: &Path,
+    ) -> Result<Vec<Self>, Error> {
+        let is_named = |config: &&Self| {
+            config.name == name || config.origin.written_as.as_deref() == Some(name)
+        };
+        let own = Vec::from_iter(
+            project.iter().flat_map(|project| &project.configs).filter(is_named).cloned(),
+        );
         match Path::new(name).extension().is_some_and(|end| end.eq_ignore_ascii_case("toml")) {
-            true => Self::load(&dir.join(name)).map(Some),
-            false => Ok(Self::from_shorthand(name)),
+            _ if !own.is_empty() => Ok(own),
+            true => Self::load_all(&dir.join(name)),
+            false => Ok(Vec::from_iter(Self::from_shorthand(name))),
         }
     }
 
@@ -126,28 +145,33 @@ impl<S: AnySettings> Config<S> {
     }
 }
 
-fn configs<S: AnySettings>(
-    source: &TomlSource,
-    value: Spanned<DeValue>,
-) -> Result<Vec<Config<S>>, LoadError> {
-    let mut named: Vec<_> = table_of(source, value)?.into_inner().into_iter().collect();
-    named.sort_by_key(|(name, _)| name.span().start);
-    named
-        .into_iter()
-        .map(|(name, value)| Config::read(source, name.get_ref(), &table_of(source, value)?))
-        .collect()
-}
-
-fn table_of<'a>(
-    source: &TomlSource,
-    value: Spanned<DeValue<'a>>,
-) -> Result<Spanned<DeTable<'a>>, LoadError> {
-    let span = value.span();
-    match value.into_inner() {
-        DeValue::Table(table) => Ok(Spanned::new(span, table)),
-        _ => {
-            let remedy = "start each config with a heading such as [config.baseline]";
-            Err(source.error(Some(span), "a config needs a name", remedy))
+fn configs<S: AnySettings>(family: &Family) -> Result<Vec<Config<S>>, LoadError> {
+    let Family { source, siblings, .. } = *family;
+    let expanded = siblings.iter().map(|(name, table)| family.expand(name, table));
+    let expanded = expanded.collect::<Result<Vec<_>, _>>()?;
+    // One that leaves the back end or the model to those that extend it cannot run.
+    let is_only_a_base = |name: &str, own: &Expanded| {
+        let extends = |table: &DeTable| {
+            table.get("extends").is_some_and(|it| it.get_ref().as_str() == Some(name))
+        };
+        let heirs =
+            siblings.iter().zip(&expanded).filter(|((_, table), _)| extends(table.get_ref()));
+        let heirs = Vec::from_iter(heirs.flat_map(|(_, configs)| configs));
+        let has = |config: &Expanded, key| config.table.get_ref().contains_key(key);
+        let lacks_model = !has(own, "model") && !has(own, "url") && !has(own, "command");
+        !heirs.is_empty()
+            && (!has(own, "backend")
+                || (lacks_model && heirs.iter().any(|heir| has(heir, "model"))))
+    };
+    let mut configs: Vec<Config<S>> = Vec::new();
+    for ((written_as, table), all) in siblings.iter().zip(&expanded) {
+        for own in all.iter().filter(|own| !is_only_a_base(written_as, own)) {
+            if configs.iter().any(|config| config.name == own.name) {
+                let message = format!("two configs come to the name `{}`", own.name);
+                return Err(source.error(Some(table.span()), &message, "rename one"));
+            }
+            configs.push(Config::read(source, written_as, own.clone())?);
         }
     }
+    Ok(configs)
 }

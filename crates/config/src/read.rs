@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use pi_eval_core::file::read_text;
+use pi_eval_core::text::quoted;
 use pi_eval_core::{Error, LoadError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,7 @@ use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, Deserializer, ValueDeserializer};
 
+use crate::expand::{self, Arenas, Expanded, Family};
 use crate::identity::entries;
 use crate::{Config, TomlSource};
 
@@ -44,10 +46,29 @@ pub fn keys_by_backend<S: AnySettings>() -> Vec<(String, Vec<String>)> {
 impl<S: AnySettings> Config<S> {
     /// Reads a config file. Its stem is the config's name.
     pub fn load(path: &Path) -> Result<Self, Error> {
-        let text = read_text(path)?;
+        Self::sole(&path.display().to_string(), Self::load_all(path)?)
+    }
+
+    /// The same for a file that may `vary` its keys.
+    pub(crate) fn load_all(path: &Path) -> Result<Vec<Self>, Error> {
+        let (text, arenas) = (read_text(path)?, Arenas::default());
         let source = TomlSource { path, text: &text };
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        Ok(Self::read(&source, &name, &source.parse()?)?)
+        let family = Family { source: &source, siblings: &[], arenas: &arenas };
+        let expanded = family.expand(&name, &source.parse()?)?;
+        Ok(expanded
+            .into_iter()
+            .map(|it| Self::read(&source, &name, it))
+            .collect::<Result<_, _>>()?)
+    }
+
+    /// The one config that `name` stands for.
+    pub(crate) fn sole(name: &str, all: Vec<Self>) -> Result<Self, Error> {
+        <[Self; 1]>::try_from(all).map(|[only]| only).map_err(|all| {
+            let names = quoted(all.iter().take(8).map(|config| config.name.as_str()));
+            let message = format!("`{name}` stands for {} configs: {names}", all.len());
+            Error::usage(message, format!("take them all with `pi-eval compare {name}`, or name one that is in pi-eval.toml"))
+        })
     }
 
     /// Reads `provider/model` or `provider/model:thinking`; `None` if no known provider is named.
@@ -58,9 +79,10 @@ impl<S: AnySettings> Config<S> {
     /// A key that only other back ends take is kept, and is a fault once the config is used.
     pub(crate) fn read(
         source: &TomlSource,
-        name: &str,
-        table: &Spanned<DeTable>,
+        written_as: &str,
+        Expanded { name, table, files }: Expanded,
     ) -> Result<Self, LoadError> {
+        let table = &table;
         let settings = S::from_table(Deserializer::from(table.clone()));
         let own = settings.as_ref().map(entries).unwrap_or_default();
         let foreign = Vec::from_iter(
@@ -68,14 +90,16 @@ impl<S: AnySettings> Config<S> {
         );
         if !foreign.is_empty() {
             let known = S::keys();
-            let known =
-                BTreeSet::from_iter(known.iter().flat_map(|(_, keys)| keys).map(String::as_str));
+            let known = BTreeSet::from_iter(
+                known.iter().flat_map(|(_, keys)| keys).map(String::as_str).chain(expand::KEYS),
+            );
             source.reject_unknown_keys(table.get_ref(), &Vec::from_iter(known))?;
         }
         let mut config =
             Self::new(name, settings.map_err(|error| misfit::<S>(source, table, &error))?);
         let origin = &mut config.origin;
         origin.file = Some(source.path.to_owned());
+        (origin.written_as, origin.made_from) = (Some(written_as.to_owned()), files);
         origin.first_line = Some(source.line(table.span().start));
         let keys = table.get_ref().keys();
         origin

@@ -92,6 +92,12 @@ pub const FIELDS: &[Field] = &[
     field("threshold", Number, "The least score that passes, from 0 to 1."),
     field("tool", Text, "The name of the tool that must be called."),
     field("arguments", Json, "An object of arguments that the call must have, with their values."),
+    field("calls", Json,
+        "A list of `{tool: {argument: [allowed values]}}`. With `\"\"` among them, the argument may be left out."),
+    field("constraints", Json, "A list of tables, each with a `kind` and its arguments: see benchmarks.md."),
+    field("tests", List, "Python code that runs after the reply's, and raises if that is wrong."),
+    field("starter", Text, "Python code that runs before the reply's, such as imports and a function's first lines."),
+    field("entry_point", Text, "The function that `starter` leaves open. A reply that does not define it is its body."),
     field("denylist", List, "Tools that must not be called."),
     field("expected_steps", List, "Tools that should be called, in order."),
     field("allow_extra", Bool, "Whether further steps or arguments are allowed. Default true."),
@@ -102,7 +108,7 @@ pub const FIELDS: &[Field] = &[
         "A program and its arguments, run in the folder of the suite file, or in the patched \
          `workspace`."),
     field("timeout", Number,
-        "The program's time limit in seconds. Default 30, and 60 for an oracle."),
+        "The program's time limit in seconds. Default 30; 10 for `tests`, and 60 for an oracle."),
     field("memory", Number, "The program's memory limit in MiB. Default 2048."),
     field("finished", Text,
         "A regular expression that an oracle's output matches once its tests have run to their \
@@ -189,6 +195,17 @@ pub const GRADERS: &[GraderInfo] = &[
     grader("tool_call", &["tool", "arguments", "allow_extra", "tool_calls"],
         "Some call to `tool` succeeded and has the given `arguments`. Numbers compare by \
          value; text compares exactly."),
+    grader("calls", &["calls", "tool_calls"],
+        "The reply makes exactly `calls`, in any order, with no other argument. Text is compared \
+         without letter case, spaces or `,./-_*^`, as in BFCL."),
+    grader("literal", &["expected"],
+        "The reply ends with the Python value `expected`, on its last line or in its last code \
+         block. Spaces, the kind of quotes and the order in a dict or a set do not count."),
+    grader("constraints", &["constraints", "threshold"],
+        "The score reaches `threshold` (default 1). It is the share of `constraints` that the \
+         reply keeps, by IFEval's strict rules."),
+    grader("tests", &["tests", "starter", "entry_point", "timeout", "memory"],
+        "The reply's Python code runs `tests` to their end, in a sandbox. Give `gold` to prove them."),
     grader("command", &["command", "timeout", "memory", "expected", "threshold"],
         "The program exits with 0; 1 is a fail, as is a reply that makes it reach a limit. Any \
          other end is an error. If it ends by printing a JSON object with a `score` from 0 to 1, \

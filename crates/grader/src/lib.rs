@@ -36,7 +36,7 @@ pub use catalog::{FIELDS, Field, FieldKind, GRADERS, GraderInfo};
 pub use code::code_in;
 pub use grader::Grader;
 pub use pi_eval_core::{Grade, GraderError, ToolCall};
-pub use program::{CommandRunner, Oracle, OracleSettings, Program};
+pub use program::{Allowance, CommandRunner, Oracle, OracleSettings, Program, PythonTrial};
 pub use reasoning::visible;
 pub use response::{Example, Examples, Response};
 pub use spec::{Spec, SpecError, takes_a_structured_key};

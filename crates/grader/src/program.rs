@@ -15,7 +15,7 @@ const MAX_SECONDS: f64 = 86_400.0;
 const DEFAULT_MIB: f64 = 2048.0;
 const MAX_MIB: f64 = 1_048_576.0;
 
-/// Runs the program of a `command` grader.
+/// Runs the programs of `command` and `tests` graders.
 pub trait CommandRunner: Debug + Send + Sync {
     /// What `program` makes of `reply`. `expected` is the task's key.
     fn grade(
@@ -24,6 +24,50 @@ pub trait CommandRunner: Debug + Send + Sync {
         reply: &str,
         expected: Option<&str>,
     ) -> Result<Grade, GraderError>;
+
+    /// Whether Python code passes its tests.
+    fn test(&self, trial: &PythonTrial) -> Result<Grade, GraderError>;
+}
+
+/// A reply's Python code, and its tests.
+#[derive(Debug)]
+pub struct PythonTrial<'a> {
+    /// Ways to read the reply, each a list of pieces to run in turn. The first that compiles is meant.
+    pub readings: Vec<Vec<String>>,
+    /// What runs after it, and raises if the code is wrong.
+    pub tests: &'a str,
+    /// What both may use.
+    pub allowance: Allowance,
+}
+
+/// A grader's `timeout` and `memory`.
+#[derive(Clone, Copy, Debug)]
+pub struct Allowance {
+    /// How long a program may run.
+    pub time: Duration,
+    /// What it may hold, in MiB.
+    pub memory: u64,
+}
+
+impl Allowance {
+    pub(crate) fn new(spec: &Spec, default_seconds: f64) -> Result<Self, SpecError> {
+        let amount = |field: &str, default: f64, most: f64, unit: &str| {
+            let amount = spec.number(field).map_or(default, |amount| amount.to_f64());
+            let remedy = format!("give a number of {unit} above 0 and at most {most}");
+            let error = SpecError::new(field, format!("`{field}` is {amount}"), remedy);
+            Some(amount).filter(|amount| *amount > 0.0 && *amount <= most).ok_or(error)
+        };
+
+        Ok(Self {
+            time: Duration::from_secs_f64(amount(
+                "timeout",
+                default_seconds,
+                MAX_SECONDS,
+                "seconds",
+            )?),
+            memory: amount("memory", DEFAULT_MIB, MAX_MIB, "MiB")?.ceil() as u64,
+        })
+    }
 }
 
 /// Hidden tests, for which a reply is a patch.
@@ -62,19 +106,8 @@ impl Program {
             words => words.to_vec(),
         };
         let (name, arguments) = words.split_first().ok_or_else(|| spec.missing("command"))?;
-        let amount = |field: &str, default: f64, most: f64, unit: &str| {
-            let amount = spec.number(field).map_or(default, |amount| amount.to_f64());
-            let remedy = format!("give a number of {unit} above 0 and at most {most}");
-            let error = SpecError::new(field, format!("`{field}` is {amount}"), remedy);
-            Some(amount).filter(|amount| *amount > 0.0 && *amount <= most).ok_or(error)
-        };
-        let seconds = amount("timeout", default_seconds, MAX_SECONDS, "seconds")?;
-        Ok(Self {
-            name: name.clone(),
-            arguments: arguments.to_vec(),
-            time: Duration::from_secs_f64(seconds),
-            memory: amount("memory", DEFAULT_MIB, MAX_MIB, "MiB")?.ceil() as u64,
-        })
+        let Allowance { time, memory } = Allowance::new(spec, default_seconds)?;
+        Ok(Self { name: name.clone(), arguments: arguments.to_vec(), time, memory })
     }
 }
 

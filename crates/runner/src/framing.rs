@@ -8,6 +8,7 @@ use pi_eval_suite::Task;
 use serde_json::{Map, Value, json};
 
 use crate::placeholders;
+use crate::shots::Shots;
 
 const PROMPT: &str = "prompt";
 const COLUMNS: &str = "columns";
@@ -18,6 +19,7 @@ pub(crate) struct Framing {
     /// With its usual spelling, and `None` if it changes nothing.
     template: Option<(String, Template)>,
     pub tools: Vec<Tool>,
+    shots: Shots,
     /// The columns that an application's `request` names, each with a value for probes.
     columns: Map<String, Value>,
 }
@@ -35,6 +37,7 @@ impl Framing {
             system: settings.system.clone().filter(|system| !system.trim().is_empty()),
             template: template.transpose()?.filter(|(spelling, _)| spelling != "{prompt}"),
             tools: tools(config),
+            shots: Shots::of(config, tasks)?,
         })
     }
 
@@ -48,6 +51,7 @@ impl Framing {
             ("template", json!(template)),
             ("tools", json!(tools)),
             (COLUMNS, json!(columns)),
+            ("examples", self.shots.resolved(|task| self.wrap(task.prompt(), Some(task)))),
         ]
         .into_iter()
         .filter(|(_, value)| !value.is_null())
@@ -63,6 +67,7 @@ impl Framing {
         if let Some(last) = messages.last_mut() {
             last.content = self.wrap(&last.content, Some(task));
         }
+        self.shots.show(task, &mut messages, |task| self.wrap(task.prompt(), Some(task)));
         let overridden = |tool: &&Tool| task.tools.iter().any(|own| own.name == tool.name);
         let tools = self.tools.iter().filter(|tool| !overridden(tool)).chain(&task.tools);
         let folder = task.workspace().map(|workspace| Folder::Fresh(workspace.start.clone()));

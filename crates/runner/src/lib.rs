@@ -20,6 +20,7 @@ mod price;
 mod prompts;
 mod recorded;
 mod runner;
+mod shots;
 mod side;
 mod store;
 mod table;
@@ -45,3 +46,4 @@ pub mod config {
     pub use pi_eval_config::{Price, keys};
     pub use pi_eval_core::Thinking;
 }
+pub use placeholders::named_columns;

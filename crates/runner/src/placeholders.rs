@@ -9,6 +9,14 @@ use serde_json::Value;
 /// The settings that are sent as they are written.
 const UNFILLED: [&str; 5] = ["system", "url", "headers", "command", "extra_body"];
 
+/// Every column that a config may put into its requests, whether or not a suite has it.
+pub fn named_columns(config: &Config) -> Vec<String> {
+    let template = Template::parse(&config.settings.prompting().template.unwrap_or_default());
+    let body = request_body(config).ok().flatten().unwrap_or_default();
+    let named = template.names().map(str::to_owned).chain(texts(&body).into_iter().flat_map(names));
+    named.filter(|name| !fills(name)).collect()
+}
+
 /// The columns that the config's `request` draws on.
 pub(crate) fn columns(config: &Config, tasks: &[Task]) -> Result<Vec<String>, Error> {
     let is_column = |name: &str| tasks.iter().any(|task| task.column(name).is_some());

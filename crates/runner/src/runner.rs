@@ -264,6 +264,11 @@ impl<'a> Runner<'a> {
         self.sides[side].is_in_the_store()
     }
 
+    /// The id of the stored run that this side reads, if there is one.
+    pub fn run_id(&self, side: usize) -> Option<String> {
+        self.sides[side].evidence().0.run
+    }
+
     /// Writes this side's first `reps` repetitions to `dir` as recordings, and returns the files of
     /// answers. An existing file is never replaced.
     pub fn record(&mut self, side: usize, reps: usize, dir: &Path) -> Result<Vec<PathBuf>, Error> {

@@ -125,9 +125,7 @@ impl Answers {
             Headings { is_known: &is_known, remedy: "head the columns `id` and `answer`" };
         let (mut answers, mut problems) = (Answers::default(), Vec::new());
         let add = |contents: Contents| problems.extend(answers.add(contents, &file));
-        Format::of_named(path)
-            .and_then(|format| format.read(bytes, &headings, add))
-            .map_err(|fault| fault.in_file(&file))?;
+        Format::read(path, bytes, &headings, add).map_err(|fault| fault.in_file(&file))?;
         if problems.is_empty() && answers.by_id.is_empty() {
             return Err(Diagnostic::new("empty", "the file has no answers", SHAPES)
                 .in_file(&file)

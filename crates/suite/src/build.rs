@@ -15,6 +15,7 @@ use crate::keys::{self, ORIGINAL_KEYS, TABLE_KEYS};
 use crate::node::{Data, Entry, Node, distinct_keys, value_of};
 use crate::programs::in_sandbox;
 use crate::programs::oracle::HiddenTests;
+use crate::rows::layout::ColumnChoice;
 use crate::task::{Task, hex};
 use crate::workspace::{self, Reader, Trees};
 use crate::{conversation, rows};
@@ -66,6 +67,7 @@ pub(crate) fn check_defaults(defaults: &[Entry]) -> Vec<Diagnostic> {
             "`id` cannot have a default",
             "give it in each task",
         )),
+        "columns" => ColumnChoice::listed(value).map(drop),
         _ if TABLE_KEYS.contains(&&**key) => value.text(key).map(drop),
         _ => Draft::default().set(key, value),
     };
@@ -349,7 +351,7 @@ fn setting(field: &str, kind: FieldKind, node: &Node) -> Value {
 }
 
 /// The prompt's first words and a hash, so that the id survives sorting and new rows.
-fn id_from_prompt(task: &Task) -> String {
+pub(crate) fn id_from_prompt(task: &Task) -> String {
     let words = task.prompt().split(|letter: char| !letter.is_ascii_alphanumeric());
     let mut id = String::new();
     for word in words.filter(|word| (1..=12).contains(&word.len())).take(4) {

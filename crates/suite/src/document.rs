@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::format::Layout;
 use crate::keys::not_among;
-use crate::node::{Data, Entry, Node, distinct_keys};
+use crate::node::{Data, Entry, Node, distinct_keys, value_of};
 use crate::{build, rows};
 
 pub(crate) const HEADER_KEYS: &[&str] = &[
@@ -21,7 +21,8 @@ pub(crate) const HEADER_KEYS: &[&str] = &[
     "$schema",
 ];
 /// Where public data sets put their rows.
-const ROW_LISTS: &[&str] = &["examples", "data", "rows", "questions", "samples"];
+const ROW_LISTS: &[&str] =
+    &["examples", "data", "rows", "questions", "samples", "instances", "paragraphs", "qas"];
 
 /// Tasks that share a header.
 #[derive(Default)]
@@ -41,8 +42,35 @@ pub(crate) struct Document<'a> {
 enum Shape {
     Header,
     Record,
-    /// A data set, whose rows are in the entry at this index.
-    Wrapper(usize),
+    /// A data set, or a passage with its questions.
+    Wrapper,
+    /// Rows, each under its id.
+    ById,
+}
+
+/// The index of the entry that holds a wrapper's rows.
+fn rows_in(node: &Node) -> Option<usize> {
+    let holds_rows = |(key, value): &Entry| {
+        value.items().first().is_some_and(|row| row.entries().is_some())
+            && ROW_LISTS.iter().any(|name| name.eq_ignore_ascii_case(key))
+    };
+    node.entries()?.iter().position(holds_rows).filter(|_| !rows::has_prompt(node))
+}
+
+/// Adds the rows in a wrapper, at any depth. Each gets what stood beside it, if that may be part of its question.
+fn unwrap_into<'a>(records: &mut Vec<Node<'a>>, mut node: Node<'a>) {
+    let (Some(index), Data::Map(entries)) = (rows_in(&node), &mut node.data) else {
+        return records.push(node);
+    };
+    let (_, list) = entries.remove(index);
+    entries.retain(|(key, value)| rows::may_be_asked(key, value));
+    for mut row in into_items(list) {
+        if let Data::Map(own) = &mut row.data {
+            let shared = entries.iter().filter(|(key, _)| value_of(own, key).is_none());
+            own.splice(..0, Vec::from_iter(shared.cloned()));
+        }
+        unwrap_into(records, row);
+    }
 }
 
 /// With `expects_records`, a map needs no prompt to be taken for one.
@@ -50,12 +78,14 @@ fn shape(node: &Node, expects_records: bool) -> Shape {
     if ["tasks", "include", "defaults"].iter().any(|key| node.get(key).is_some()) {
         return Shape::Header;
     }
-    let holds_rows = |(key, value): &Entry| {
-        ROW_LISTS.contains(&&**key)
-            && value.items().first().is_some_and(|row| row.entries().is_some())
-    };
-    match node.entries().unwrap_or_default().iter().position(holds_rows) {
-        Some(index) if !rows::has_prompt(node) => Shape::Wrapper(index),
+    let is_question = |(_, row): &Entry| rows::has_prompt(row);
+    match rows_in(node) {
+        None if !expects_records
+            && node.entries().is_some_and(|it| !it.is_empty() && it.iter().all(is_question)) =>
+        {
+            Shape::ById
+        }
+        Some(_) => Shape::Wrapper,
         _ if expects_records || rows::has_prompt(node) => Shape::Record,
         _ => Shape::Header,
     }
@@ -83,12 +113,21 @@ pub(crate) fn documents<'a>(
     let mut documents = Vec::new();
     for node in nodes {
         match (shape(&node, expects_records), node.data) {
-            (_, Data::List(items)) => loose.records.extend(items),
-            (Shape::Header, Data::Map(entries)) => documents.extend(header(entries, faults)),
-            (Shape::Wrapper(index), Data::Map(mut entries)) => {
-                loose.records.extend(into_items(entries.swap_remove(index).1))
+            (_, Data::List(items)) => {
+                items.into_iter().for_each(|item| unwrap_into(&mut loose.records, item))
             }
-            (_, data) => loose.records.push(Node { data, ..node }),
+            (Shape::Header, Data::Map(entries)) => documents.extend(header(entries, faults)),
+            (Shape::ById, Data::Map(entries)) => {
+                loose.records.extend(entries.into_iter().map(|(id, mut row)| {
+                    if let Data::Map(own) = &mut row.data
+                        && value_of(own, "id").is_none()
+                    {
+                        own.push(("id".into(), Node::of_text(row.line, id)));
+                    }
+                    row
+                }))
+            }
+            (_, data) => unwrap_into(&mut loose.records, Node { data, ..node }),
         }
     }
     documents.push(loose);

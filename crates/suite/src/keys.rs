@@ -29,7 +29,7 @@ pub(crate) const TASK_KEYS: &[&str] = &[
 pub(crate) const ORIGINAL_KEYS: &[&str] = &["fail_severity", "retrieved", "citations", "gold_ids"];
 
 /// Keys of `defaults` that say how to read a table.
-pub(crate) const TABLE_KEYS: &[&str] = &["template", "first_option"];
+pub(crate) const TABLE_KEYS: &[&str] = &["template", "columns", "first_option"];
 
 pub(crate) fn task_keys() -> impl Iterator<Item = &'static str> + Clone {
     TASK_KEYS.iter().chain(ORIGINAL_KEYS).copied().chain(FIELDS.iter().map(|field| field.name))

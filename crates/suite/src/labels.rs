@@ -51,9 +51,7 @@ impl Labels {
             let file = contents.label(&file);
             problems.extend(labels.add(contents, &tasks).map(|fault| fault.in_file(&file)));
         };
-        Format::of_named(path)
-            .and_then(|format| format.read(&bytes, &headings, add))
-            .map_err(|fault| fault.in_file(&file))?;
+        Format::read(path, &bytes, &headings, add).map_err(|fault| fault.in_file(&file))?;
         if problems.is_empty() && labels.0.is_empty() {
             problems.push(Diagnostic::new("empty", "the file has no marks", SHAPES).in_file(&file));
         }

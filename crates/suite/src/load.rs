@@ -1,26 +1,28 @@
 //! Follows paths, folders and includes, and builds the tasks of each file.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pi_eval_core::file::{read_bytes, unreadable};
 use pi_eval_core::text::suggest;
 use pi_eval_core::{Diagnostic, LoadError, Severity, Template};
-use rayon::prelude::*;
 
-use crate::build::{self, Built, Context};
-use crate::builtin;
+use crate::build::{self, Context};
+
 use crate::document::{self, Document};
 use crate::format::table::Headings;
-use crate::format::{Contents, Format, Layout};
+use crate::format::{Contents, Format, Layout, plain_name};
 use crate::limits::{MAX_DEPTH, MAX_FILES, MAX_TASKS};
-use crate::node::{Entry, Node};
+use crate::node::{Entry, Node, value_of};
 use crate::pool::Pool;
-use crate::rows::{self, Importer};
+use crate::records::Reading;
+use crate::rows;
+use crate::rows::layout::{ColumnChoice, rewrite_bfcl};
+use crate::subset::Subset;
 use crate::suite::Suite;
 use crate::workspace::{self, Trees};
+use crate::{builtin, folder};
 
 /// What the command line may add to a suite.
 #[derive(Clone, Debug, Default)]
@@ -29,6 +31,12 @@ pub struct LoadOptions {
     pub grader: Option<String>,
     /// Makes each prompt from a row's columns, as in `{passage}\n\n{question}`.
     pub template: Option<String>,
+    /// Says which column of a table holds a field.
+    pub columns: Vec<ColumnChoice>,
+    /// Columns that a config puts into its requests, so that the suite must leave them as data.
+    pub placed: Vec<String>,
+    /// The tasks that are wanted.
+    pub subset: Subset,
 }
 
 impl Suite {
@@ -60,6 +68,7 @@ fn load(path: &Path, bytes: Option<&[u8]>, options: &LoadOptions) -> Result<Suit
     }
     let mut loader = Loader {
         template: options.template.as_deref().map(Template::unescape),
+        options: options.clone(),
         reads_files: bytes.is_none(),
         ..Loader::default()
     };
@@ -99,6 +108,10 @@ impl Inherited {
 #[derive(Default)]
 struct Loader {
     template: Option<String>,
+    options: LoadOptions,
+    had_rows: bool,
+    /// The records that a limit left unbuilt.
+    passed_over: usize,
     reads_files: bool,
     name: Option<String>,
     pool: Pool,
@@ -165,16 +178,8 @@ impl Loader {
     }
 
     fn folder(&mut self, folder: &Path, inherited: &Inherited) -> Result<(), Diagnostic> {
-        let entries = fs::read_dir(folder)
-            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut paths: Vec<PathBuf> = entries.map_err(unreadable)?;
-        paths.retain(|path| {
-            !is_clutter(path) && (path.is_dir() || Format::by_extension(path).is_some())
-        });
-        // A table that a neighbour includes is read once, with that neighbour's defaults.
-        paths.sort_by_key(|path| {
-            (!Format::by_extension(path).is_some_and(Format::can_include), path.clone())
-        });
+        let (paths, skipped) = folder::list(folder)?;
+        self.problems.extend(skipped);
         let inherited = Inherited { depth: inherited.depth + 1, ..inherited.clone() };
         for path in paths {
             let real = identity(&path);
@@ -192,12 +197,15 @@ impl Loader {
         inherited: &Inherited,
     ) -> Result<(), Diagnostic> {
         let template = self.template(inherited);
+        let columns = self.columns(inherited);
         let is_known = |slug: &str| {
-            rows::is_heading(slug) || template.as_ref().is_some_and(|template| template.uses(slug))
+            rows::is_heading(slug)
+                || columns.iter().any(|choice| choice.names(slug))
+                || template.as_ref().is_some_and(|template| template.uses(slug))
         };
-        let remedy = "head the columns `prompt` and `expected`, or name yours in a template, as in --template '{column}'";
+        let remedy = "head the columns `prompt` and `expected`, or name yours, as in --column prompt=HEADING or --template '{column}'";
         let consume = |contents: Contents| self.contents(path, contents, inherited);
-        Format::of_named(path)?.read(bytes, &Headings { is_known: &is_known, remedy }, consume)
+        Format::read(path, bytes, &Headings { is_known: &is_known, remedy }, consume)
     }
 
     fn template(&self, inherited: &Inherited) -> Option<Template> {
@@ -209,14 +217,21 @@ impl Loader {
         self.template.as_deref().or(default).map(Template::parse)
     }
 
+    fn columns(&self, inherited: &Inherited) -> Vec<ColumnChoice> {
+        // Faults in defaults were reported where they are written.
+        let written =
+            value_of(&inherited.defaults, "columns").and_then(|it| ColumnChoice::listed(it).ok());
+        ColumnChoice::before(&self.options.columns, written.unwrap_or_default())
+    }
+
     fn contents(&mut self, path: &Path, contents: Contents, inherited: &Inherited) {
         let file = contents.label(&path.display().to_string());
         let Contents { nodes, layout, mut faults, .. } = contents;
         let dir = path.parent().unwrap_or(path);
         let mut problems = Vec::new();
-        for mut document in
-            document::documents(nodes, layout, self.template(inherited).is_some(), &mut faults)
-        {
+        let expects_rows =
+            self.template(inherited).is_some() || !self.columns(inherited).is_empty();
+        for mut document in document::documents(nodes, layout, expects_rows, &mut faults) {
             if inherited.depth == 0 && self.name.is_none() {
                 self.name = document.name.take();
             }
@@ -233,12 +248,8 @@ impl Loader {
             if !document.records.is_empty() {
                 self.truncation[usize::from(inherited.truncated_fails)]
                     .get_or_insert_with(|| file.clone());
-                problems.extend(self.tasks(
-                    document,
-                    layout,
-                    &context,
-                    self.template(&inherited).as_ref(),
-                ));
+                let outcome = self.tasks(path, document, layout, &context, &inherited);
+                problems.extend(outcome.unwrap_or_else(|fault| vec![fault.in_file(&file)]));
             }
         }
         problems.extend(faults.into_iter().map(|fault| fault.in_file(&file)));
@@ -246,42 +257,31 @@ impl Loader {
         self.problems.append(&mut problems);
     }
 
+    /// Adds a document's tasks, and returns their problems or the one fault that they all have.
     fn tasks(
         &mut self,
-        document: Document,
+        path: &Path,
+        Document { mut records, is_strict, .. }: Document,
         layout: Layout,
         context: &Context,
-        template: Option<&Template>,
-    ) -> Vec<Diagnostic> {
-        let unplaced = |fault: Diagnostic| fault.in_file(&context.file);
-        let Document { records, is_strict, .. } = document;
-        if self.pool.len() + records.len() > MAX_TASKS {
-            return vec![unplaced(Diagnostic::too_large(MAX_TASKS, "tasks"))];
+        inherited: &Inherited,
+    ) -> Result<Vec<Diagnostic>, Diagnostic> {
+        let count = records.len();
+        if self.pool.len() + count > MAX_TASKS {
+            return Err(Diagnostic::too_large(MAX_TASKS, "tasks"));
         }
-        let is_row = |record: &Node| {
-            record.entries().is_some()
-                && (layout != Layout::Documents
-                    || template.is_some()
-                    || (!is_strict && rows::is_row(record)))
-        };
-        let (importer, warnings) =
-            match Importer::new(&records, &is_row, layout, template, context.defaults) {
-                Ok(surveyed) => surveyed,
-                Err(fault) => return vec![unplaced(fault)],
-            };
-        let build = |record: &Node| -> Result<Built, Vec<Diagnostic>> {
-            let misread = |fault: Diagnostic| vec![unplaced(fault.at(record.line))];
-            if is_row(record) {
-                return build::task(
-                    record.line,
-                    &importer.entries(record).map_err(misread)?,
-                    context,
-                );
-            }
-            build::task(record.line, record.map("a task").map_err(misread)?, context)
-        };
-        let built: Vec<_> = records.into_par_iter().map(|record| build(&record)).collect();
-        warnings.into_iter().map(unplaced).chain(self.pool.add(built)).collect()
+        if self.reads_files {
+            self.read.extend(rewrite_bfcl(&mut records, path)?.as_deref().map(identity));
+        }
+        let (template, columns) = (self.template(inherited), &self.columns(inherited));
+        let (placed, limit) = (&self.options.placed, self.options.subset.sole_limit());
+        let reading =
+            Reading { layout, is_strict, template: template.as_ref(), columns, placed, limit };
+        let outcome = reading.tasks(records, context)?;
+        self.had_rows |= outcome.had_rows;
+        self.passed_over += count - outcome.built.len();
+        let warnings = outcome.warnings.into_iter().map(|warning| warning.in_file(&context.file));
+        Ok(warnings.chain(self.pool.add(outcome.built)).collect())
     }
 
     fn finish(mut self, path: &Path) -> Result<Suite, LoadError> {
@@ -302,10 +302,18 @@ impl Loader {
                 .in_file(path.display())
                 .into());
         }
+        if !self.had_rows && !self.options.columns.is_empty() {
+            let fault = Diagnostic::new(
+                "column",
+                "the suite has no table for --column to act on",
+                "leave it out",
+            );
+            return Err(fault.in_file(path.display()).into());
+        }
         let own_name = if path.is_dir() {
             identity(path).file_name().map(PathBuf::from)
         } else {
-            path.file_stem().map(PathBuf::from)
+            plain_name(path).file_stem().map(PathBuf::from)
         };
         let name = self.name.unwrap_or_else(|| own_name.unwrap_or_default().display().to_string());
         let mut files = Vec::from_iter(self.read.into_iter().filter(|path| path.is_file()));
@@ -314,29 +322,23 @@ impl Loader {
         if !problems.is_empty() {
             return Err(LoadError { problems });
         }
-        Ok(Suite {
+        let mut suite = Suite {
             files,
             name,
             tasks,
             truncated_fails: self.truncation[1].is_some(),
             warnings: self.problems,
-        })
+            chosen: None,
+        };
+        suite.choose(&self.options.subset).map_err(|fault| fault.in_file(path.display()))?;
+        suite.chosen.iter_mut().for_each(|chosen| chosen.from += self.passed_over);
+        Ok(suite)
     }
 }
 
 /// One spelling of a path. A pipe has no other.
 fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
-/// Hidden files, Office's lock files, and a project's own settings.
-fn is_clutter(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with('.')
-        || name.starts_with("~$")
-        || name == "__MACOSX"
-        || name == "pi-eval.toml"
-        || name.ends_with(".schema.json")
 }
 
 fn not_found(path: &Path, named: &Path) -> Diagnostic {

@@ -44,6 +44,21 @@ impl<'a> Node<'a> {
         if let Data::Map(entries) = &self.data { Some(entries) } else { None }
     }
 
+    /// The entries of a map. Anything else has none.
+    pub(crate) fn entries_mut(&mut self) -> &mut [Entry<'a>] {
+        if let Data::Map(entries) = &mut self.data { entries } else { &mut [] }
+    }
+
+    /// Whether any scalar in it, at any depth, is as `is_wanted` says.
+    pub(crate) fn has_scalar(&self, is_wanted: &impl Fn(&str) -> bool) -> bool {
+        match &self.data {
+            Data::Null => false,
+            Data::Text(text) | Data::Bare(text) => is_wanted(text),
+            Data::List(items) => items.iter().any(|item| item.has_scalar(is_wanted)),
+            Data::Map(entries) => entries.iter().any(|(_, value)| value.has_scalar(is_wanted)),
+        }
+    }
+
     /// The value under a key, unless it is absent or null.
     pub(crate) fn get(&self, key: &str) -> Option<&Node<'a>> {
         self.entries()?
@@ -111,6 +126,14 @@ impl<'a> Node<'a> {
     /// A scalar as typed, or else the value as JSON.
     pub(crate) fn spelled(&self) -> Cow<'_, str> {
         self.scalar().map_or_else(|| self.json().to_string().into(), Cow::Borrowed)
+    }
+
+    /// The same, but a list has a line for each item.
+    pub(crate) fn as_lines(&self) -> Cow<'_, str> {
+        match &self.data {
+            Data::List(items) => Vec::from_iter(items.iter().map(Node::spelled)).join("\n").into(),
+            _ => self.spelled(),
+        }
     }
 
     pub(crate) fn to_owned(&self) -> Node<'static> {

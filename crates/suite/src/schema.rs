@@ -123,6 +123,10 @@ fn task_key(key: &str) -> Value {
             "Hidden files, and folders whose contents are laid over the agent's work.",
         ),
         "template" => (text, "Makes each prompt from a row's columns, written as {column}."),
+        "columns" => (
+            json!({"type": "object", "additionalProperties": {"type": ["string", "array"], "items": text}}),
+            "The heading, or headings, of the column that holds each field of a table.",
+        ),
         "first_option" => {
             (json!({"enum": [0, 1]}), "The number that a table's keys give to the first option.")
         }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use pi_eval_core::Diagnostic;
 use rayon::prelude::*;
 
+use crate::subset::Chosen;
 use crate::task::{Digest, Task, hex};
 
 /// Tasks, in the order of their files.
@@ -20,6 +21,8 @@ pub struct Suite {
     pub warnings: Vec<Diagnostic>,
     /// Every file that was read, sorted.
     pub files: Vec<PathBuf>,
+    /// How the tasks were chosen, if they are only some of those in the files.
+    pub chosen: Option<Chosen>,
 }
 
 impl Suite {

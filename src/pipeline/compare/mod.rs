@@ -60,6 +60,7 @@ pub fn compare(job: Job, criteria: &Criteria) -> Result<CompareReport, Error> {
 
     let stored = if criteria.frugal { StoredReps::All } else { StoredReps::Whole };
     let mut session = Session::open_using(job, stored)?;
+    crate::pipeline::failures::refuse_the_run_that_chose(&session)?;
     session.is_gated = !criteria.requirements.is_empty();
     let options = options(session.suite, criteria, &gates, clusters::of_session(&session))?;
     if options.frugal || options.stop_early.is_some() {

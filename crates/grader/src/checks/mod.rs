@@ -1,18 +1,22 @@
 //! One module for each family of graders.
 
 mod cache;
+mod calls;
 mod choice;
 mod combined;
+mod constraints;
 mod custom;
 mod fields;
 mod grounding;
 mod json;
+mod literal;
 mod math;
 mod number;
 mod overlap;
 mod pattern;
 mod phrases;
 mod programs;
+mod python;
 mod refusal;
 mod retrieval;
 mod set;
@@ -118,6 +122,10 @@ pub(crate) fn build(spec: &Spec) -> Result<Box<dyn Check>, SpecError> {
         "tool_misuse" => Box::new(tools::Misuse(spec.list("denylist").to_vec())),
         "trajectory" => Box::new(tools::Trajectory::new(spec)?),
         "tool_call" => Box::new(tools::Call::new(spec)?),
+        "literal" => Box::new(literal::Literal::new(spec)?),
+        "calls" => Box::new(calls::Calls::new(spec)?),
+        "constraints" => Box::new(constraints::Constraints::new(spec)?),
+        "tests" => Box::new(python::Tests::new(spec)?),
         name => Box::new(combined::Combined::new(name, spec)?),
     })
 }

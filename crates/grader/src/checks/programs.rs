@@ -3,7 +3,7 @@
 use pi_eval_core::{Grade, GraderError};
 
 use super::{Check, Reply, threshold};
-use crate::program::{Oracle, Program};
+use crate::program::{CommandRunner, Oracle, Program};
 use crate::response::Examples;
 use crate::spec::{Spec, SpecError};
 
@@ -27,12 +27,14 @@ impl Command {
     }
 }
 
+pub(super) fn runner_of<'r>(reply: &Reply<'r>) -> Result<&'r dyn CommandRunner, GraderError> {
+    let unable = "this grader runs a program; pass it through `suite::in_sandbox`";
+    reply.runner.ok_or_else(|| GraderError::new(unable))
+}
+
 impl Check for Command {
     fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
-        let runner = reply.runner.ok_or_else(|| {
-            GraderError::new("this grader runs a program; pass it through `suite::in_sandbox`")
-        })?;
-        let grade = runner.grade(&self.program, reply.text, self.expected.as_deref())?;
+        let grade = runner_of(reply)?.grade(&self.program, reply.text, self.expected.as_deref())?;
         Ok(Grade { passed: grade.passed && grade.score >= self.threshold, ..grade })
     }
 

@@ -66,6 +66,9 @@ impl Text {
         reply: &Reply<'_>,
     ) -> Grade {
         let spelled = phrase.spellings.iter().find(|text| self.accepts(text));
+        if let Some(said) = self.in_the_keys_words(phrase.barest()) {
+            return self.compared(said.eq_ignore_ascii_case(&self.keys[0]), said);
+        }
         if let Some(key) = spelled.filter(|key| key.len() + 4 >= phrase.whole().len()) {
             return self.compared(true, key);
         }
@@ -97,6 +100,17 @@ impl Text {
                 self.counted(reply).unwrap_or_else(|| self.compared(false, phrase.barest()))
             }
         }
+    }
+
+    /// `true` for "Yes" where the key is true or false, and the other way round.
+    fn in_the_keys_words(&self, answer: &str) -> Option<&'static str> {
+        const PAIRS: [[&str; 2]; 2] = [["true", "false"], ["yes", "no"]];
+        let [key] = &self.keys[..] else { return None };
+        let place = |pair: &[&str; 2], text: &str| {
+            pair.iter().position(|word| word.eq_ignore_ascii_case(text))
+        };
+        let own = PAIRS.iter().position(|pair| place(pair, key).is_some())?;
+        Some(PAIRS[own][place(&PAIRS[1 - own], answer)?])
     }
 
     /// A pass, if a key is a whole number and the reply's answer is that number.

@@ -1,5 +1,7 @@
 //! `tool_misuse`, `trajectory` and `tool_call`: graders of what the model did rather than said.
 
+use std::borrow::Cow;
+
 use pi_eval_core::grade::excerpt;
 use pi_eval_core::{Grade, GraderError, ToolCall};
 use serde_json::{Map, Value};
@@ -10,15 +12,21 @@ use crate::overlap::common_subsequence;
 use crate::response::{Example, Examples};
 use crate::spec::{Spec, SpecError};
 
-fn call(name: &str) -> ToolCall {
+pub(super) fn call(name: &str) -> ToolCall {
     ToolCall { name: name.to_owned(), ..ToolCall::default() }
 }
 
-fn calling(calls: impl IntoIterator<Item = ToolCall>) -> Example {
+pub(super) fn calling(calls: impl IntoIterator<Item = ToolCall>) -> Example {
     Example { tool_calls: calls.into_iter().collect(), ..Example::saying("Done.") }
 }
 
-fn names(calls: &[ToolCall]) -> String {
+/// Several APIs send the arguments as a string of JSON.
+pub(super) fn arguments_of(call: &ToolCall) -> Cow<'_, Value> {
+    let decoded = call.arguments.as_str().and_then(|text| serde_json::from_str(text).ok());
+    decoded.map_or(Cow::Borrowed(&call.arguments), Cow::Owned)
+}
+
+pub(super) fn names(calls: &[ToolCall]) -> String {
     calls.iter().take(100).map(|call| call.name.as_str()).collect::<Vec<_>>().join(", ")
 }
 
@@ -115,10 +123,7 @@ impl Call {
         if let Some(error) = &call.error {
             return Some(format!("the call failed: {error}"));
         }
-        // Several APIs send the arguments as a string of JSON.
-        let decoded =
-            call.arguments.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
-        let given = decoded.as_ref().unwrap_or(&call.arguments);
+        let given = arguments_of(call);
         let wrong = self.arguments.iter().find_map(|(name, wanted)| match given.get(name) {
             None => Some(format!("the argument `{name}` is missing")),
             Some(found) => {

@@ -83,4 +83,5 @@ fn stance() {
 #[test]
 fn structure() {
     check(include_str!("cases/structure.txt"));
+    check(include_str!("cases/literal.txt"));
 }

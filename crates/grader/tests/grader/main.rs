@@ -1,6 +1,7 @@
 //! Tests of the graders through their public interface.
 
 mod cases;
+mod constraints;
 mod credit;
 mod custom;
 mod exact;

@@ -19,6 +19,9 @@ pub struct SuiteSummary {
     pub fingerprint: String,
     /// Its tasks.
     pub tasks: usize,
+    /// How they were chosen, if they are only some of the suite's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chosen: Option<ChosenTasks>,
     /// Tasks whose grader nothing proves.
     pub unproven: usize,
     /// Whether its graders ran programs with no sandbox, as the user asked.
@@ -26,6 +29,15 @@ pub struct SuiteSummary {
     pub unsandboxed: bool,
     /// The harness whose own scores are used, when there is no suite to grade its logs with.
     pub scored_by: Option<String>,
+}
+
+/// How tasks were chosen from a suite.
+#[derive(Debug, Clone, Serialize)]
+pub struct ChosenTasks {
+    /// The tasks in the whole suite.
+    pub from: usize,
+    /// The flags that chose them.
+    pub by: String,
 }
 
 /// How the replies were come by.

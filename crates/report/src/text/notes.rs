@@ -157,7 +157,13 @@ pub(crate) fn extent(collection: &Collection, reps: usize) -> String {
 impl SuiteSummary {
     pub(crate) fn described(&self) -> String {
         let fingerprint: String = self.fingerprint.chars().take(12).collect();
-        format!("Suite {} ({fingerprint}): {}", self.name, count(self.tasks, "task"))
+        let chosen = self.chosen.as_ref().map(|it| format!(" of {}, chosen by {}", it.from, it.by));
+        format!(
+            "Suite {} ({fingerprint}): {}{}",
+            self.name,
+            count(self.tasks, "task"),
+            chosen.unwrap_or_default()
+        )
     }
 }
 

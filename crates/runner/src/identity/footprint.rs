@@ -47,6 +47,7 @@ struct Named {
     sources: Option<Vec<PathBuf>>,
     personas: Option<Vec<String>>,
     style: Option<String>,
+    examples: Option<pi_eval_config::keys::Examples>,
 }
 
 fn named_by(config: &pi_eval_backends::Config) -> Config {
@@ -93,10 +94,11 @@ pub fn files_read_by(config: &pi_eval_backends::Config) -> Vec<PathBuf> {
     let config = &named_by(config);
     let it = &config.settings;
     let lists = [&it.answers, &it.inputs, &it.skills, &it.extensions, &it.plugins, &it.sources];
-    let single = it.instructions.iter().chain(&it.settings);
+    let single =
+        it.instructions.iter().chain(&it.settings).chain(it.examples.iter().map(|it| &it.from));
     let listed = lists.into_iter().flatten().flatten().chain(single).map(|path| config.path(path));
     let data = it.personas.iter().flatten().chain(&it.style).map(|name| config.path(name));
-    let own = config.file().map(Path::to_owned);
+    let own = config.made_from().iter().cloned().chain(config.file().map(Path::to_owned));
     listed.chain(data).chain(named_files(config).into_values()).chain(own).collect()
 }
 

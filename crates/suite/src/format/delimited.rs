@@ -18,7 +18,12 @@ pub(super) fn table<'a>(text: &'a str, headings: &Headings) -> Result<Contents<'
     let separator = SEPARATORS.into_iter().rev().max_by_key(|&separator| {
         let rows: Vec<Row> =
             Rows::new(text, separator, true).take(MAX_TITLE_ROWS).flatten().collect();
-        table::best_header(&rows, headings).map(|(score, index)| (score, rows[index].cells.len()))
+        let implied =
+            table::implied_headings(&rows, headings).map(|names| (names.len(), names.len()));
+        implied.or_else(|| {
+            table::best_header(&rows, headings)
+                .map(|(score, index)| (score, rows[index].cells.len()))
+        })
     });
     let separator = separator.unwrap_or(b',');
     let read = |quoting| {

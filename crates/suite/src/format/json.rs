@@ -18,7 +18,7 @@ use crate::node::{Data, Node};
 const PARALLEL_VALUES: usize = 512;
 
 /// Reads one JSON value, or several in a row: exports often put JSON Lines in a `.json` file.
-pub(super) fn documents(text: &str) -> Result<Contents<'_>, Diagnostic> {
+pub(crate) fn documents(text: &str) -> Result<Contents<'_>, Diagnostic> {
     let source = Source { text, lines: Lines::of(text) };
     let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Container>();
     let mut nodes = Vec::new();

@@ -2,6 +2,7 @@
 
 mod delimited;
 pub(crate) mod json;
+mod packed;
 #[cfg(feature = "parquet")]
 mod parquet;
 pub(crate) mod table;
@@ -17,6 +18,7 @@ use std::sync::Once;
 use pi_eval_core::Diagnostic;
 use pi_eval_core::file::{decode, unix_lines};
 
+pub(crate) use self::packed::plain_name;
 use self::table::Headings;
 use crate::node::Node;
 
@@ -64,7 +66,7 @@ impl Contents<'_> {
 impl Format {
     /// The format of a file found in a folder.
     pub(crate) fn by_extension(path: &Path) -> Option<Format> {
-        match path.extension()?.to_ascii_lowercase().to_str()? {
+        match plain_name(path).extension()?.to_ascii_lowercase().to_str()? {
             "json" => Some(Format::Json),
             "jsonl" | "ndjson" => Some(Format::JsonLines),
             "yaml" | "yml" => Some(Format::Yaml),
@@ -77,8 +79,8 @@ impl Format {
     }
 
     /// The format of a file that the user named. A pipe has no extension, and Excel's tab-separated export is `.txt`.
-    pub(crate) fn of_named(path: &Path) -> Result<Format, Diagnostic> {
-        match path.extension() {
+    fn of_named(path: &Path) -> Result<Format, Diagnostic> {
+        match plain_name(path).extension() {
             None => Ok(Format::Json),
             Some(extension) if extension.eq_ignore_ascii_case("txt") => Ok(Format::Delimited),
             Some(extension) => Format::by_extension(path).ok_or_else(|| {
@@ -86,7 +88,7 @@ impl Format {
                 Diagnostic::new(
                     "format",
                     message,
-                    "save it as .json, .jsonl, .yaml, .toml, .csv, .tsv, .xlsx or .parquet",
+                    "unpack it, or save it as .json, .jsonl, .yaml, .toml, .csv, .tsv, .xlsx or .parquet",
                 )
             }),
         }
@@ -96,15 +98,17 @@ impl Format {
         matches!(self, Format::Json | Format::Yaml | Format::Toml)
     }
 
-    /// Parses `bytes`, and lends the result, which borrows from the decoded text, to `consume`.
+    /// Parses the `bytes` of the file at `path`, and lends the result, which borrows from the decoded text, to `consume`.
     pub(crate) fn read(
-        self,
+        path: &Path,
         bytes: &[u8],
         headings: &Headings,
         mut consume: impl FnMut(Contents),
     ) -> Result<(), Diagnostic> {
+        let format = Format::of_named(path)?;
+        let bytes = &*packed::contents(path, bytes)?;
         let edited_text = || decode(bytes).map(unix_lines);
-        match self {
+        match format {
             Format::Json => consume(json::documents(&decode(bytes)?)?),
             Format::JsonLines => consume(json::lines(&edited_text()?)?),
             Format::Yaml => consume(yaml::documents(&edited_text()?)?),

@@ -1,5 +1,6 @@
 //! Parquet, read row by row.
 
+use base64::Engine;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::{Field, Row};
 use pi_eval_core::Diagnostic;
@@ -47,10 +48,10 @@ impl Converter {
         let data = match field {
             Field::Null => Data::Null,
             Field::Str(text) => Data::Text(text.clone().into()),
-            // Some writers leave text unmarked. Other bytes, such as images, have no use in a task.
-            Field::Bytes(bytes) => {
-                bytes.as_utf8().map_or(Data::Null, |text| Data::Text(text.to_owned().into()))
-            }
+            // Some writers leave text unmarked.
+            Field::Bytes(bytes) => Data::Text(
+                bytes.as_utf8().map_or_else(|_| data_url(bytes.data()), str::to_owned).into(),
+            ),
             Field::Float(number) => float(number, number.is_nan()),
             Field::Double(number) => float(number, number.is_nan()),
             Field::Group(row) => self.group(row),
@@ -74,4 +75,11 @@ impl Converter {
 /// The shortest decimal that gives the float back. Data frames write a missing number as NaN.
 fn float(number: impl ToString, is_nan: bool) -> Data<'static> {
     if is_nan { Data::Null } else { Data::Bare(number.to_string().into()) }
+}
+
+fn data_url(bytes: &[u8]) -> String {
+    format!(
+        "data:application/octet-stream;base64,{}",
+        base64::prelude::BASE64_STANDARD.encode(bytes)
+    )
 }

@@ -45,6 +45,30 @@ impl<'a> Row<'a> {
     fn is_bare_choice(&self) -> bool {
         matches!(self.texts().last(), Some((5, key)) if matches!(&**key, "A" | "B" | "C" | "D"))
     }
+
+    /// Whether it has those of MGSM's: a question and a whole number.
+    fn is_bare_sum(&self) -> bool {
+        let is_whole = |key: &str| {
+            key.trim_start_matches('-').split(',').all(|group| group.parse::<u64>().is_ok())
+        };
+        let is_question = |text: &str| text.len() > 20;
+        matches!(Vec::from_iter(self.texts())[..], [(0, question), (1, key)] if is_question(question) && is_whole(key))
+    }
+}
+
+/// The headings of a table in one of the known layouts that have none.
+pub(super) fn implied_headings(
+    rows: &[Row],
+    headings: &Headings,
+) -> Option<&'static [&'static str]> {
+    match rows {
+        _ if rows.is_empty() || !(headings.is_known)("question") => None,
+        _ if rows.iter().all(Row::is_bare_choice) => {
+            Some(&["question", "A", "B", "C", "D", "answer"])
+        }
+        _ if rows.iter().all(Row::is_bare_sum) => Some(&["question", "answer"]),
+        _ => None,
+    }
 }
 
 /// The number of known headings in the row that has the most, and the index of that row.
@@ -104,9 +128,9 @@ fn take_header<'a>(
     headings: &Headings,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Row<'a>, Diagnostic> {
-    if (headings.is_known)("question") && rows.iter().all(Row::is_bare_choice) {
-        let names = ["question", "A", "B", "C", "D", "answer"].map(|name| Data::Text(name.into()));
-        return Ok(Row { line: 1, cells: names.into_iter().enumerate().collect() });
+    if let Some(names) = implied_headings(rows, headings) {
+        let names = names.iter().map(|name| Data::Text((*name).into()));
+        return Ok(Row { line: 1, cells: names.enumerate().collect() });
     }
     let Some((_, index)) = best_header(rows, headings) else {
         let first = rows.iter().take(1).flat_map(Row::texts).take(8).map(|(_, text)| &**text);

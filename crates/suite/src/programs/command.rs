@@ -6,7 +6,7 @@ use std::{env, fs, io};
 
 use pi_eval_core::grade::excerpt;
 use pi_eval_core::{Grade, GraderError};
-use pi_eval_grader::{CommandRunner, Grader, Program, code_in};
+use pi_eval_grader::{CommandRunner, Grader, Program, PythonTrial, code_in};
 use pi_eval_process::{Ending, PrivateFolder, Ran, Sandbox, View};
 use serde_json::Value;
 
@@ -16,7 +16,7 @@ use super::{last_words, limits};
 const MOST_SHOWN_SINGLY: usize = 100;
 const KEY_FILE_DEPTH: usize = 3;
 
-/// Lets a `command` grader run its program, in `dir`. The graders of a loaded suite already can.
+/// Lets a `command` or `tests` grader run its program, in `dir`. The graders of a loaded suite already can.
 pub fn in_sandbox(grader: Grader, dir: &Path) -> Grader {
     if !grader.runs_programs() {
         return grader;
@@ -31,6 +31,10 @@ struct Sandboxed {
 }
 
 impl CommandRunner for Sandboxed {
+    fn test(&self, trial: &PythonTrial) -> Result<Grade, GraderError> {
+        super::python::test(trial)
+    }
+
     fn grade(
         &self,
         program: &Program,

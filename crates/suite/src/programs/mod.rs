@@ -1,7 +1,8 @@
-//! Runs the programs of `command` and `oracle` graders and of tools, in a sandbox, as they may run what a model wrote.
+//! Runs the programs of `command`, `tests` and `oracle` graders and of tools, in a sandbox, as they may run what a model wrote.
 
 mod command;
 pub(crate) mod oracle;
+mod python;
 pub(crate) mod tool;
 
 use pi_eval_core::grade::excerpt;

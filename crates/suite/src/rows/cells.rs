@@ -25,13 +25,14 @@ pub(super) fn structured<'n>(field: &str, cell: &'n Node) -> Result<Node<'n>, Di
             "fix the formula; if the text is meant, write this task in TOML or JSON",
         ));
     }
-    let kind = keys::grader_field(field).map(|field| field.kind);
+    let kind = keys::grader_field(if field == "aliases" { "allowed" } else { field })
+        .map(|field| field.kind);
     match (field, kind) {
         ("messages" | "tools", _) | (_, Some(FieldKind::Graders)) => {
             json::container(text, cell.line)
         }
         ("meta", _) => Ok(json::container(text, cell.line).unwrap_or_else(|_| cell.clone())),
-        ("command", _) if !text.starts_with('[') => Ok(cell.clone()),
+        ("command" | "tests", _) if !text.starts_with('[') => Ok(cell.clone()),
         // A decoy or a source may well have several lines.
         ("decoys" | "contexts", _) => list(field, text, cell.line, &['|']),
         (_, Some(FieldKind::List)) if may_be_several(text) => {

@@ -76,6 +76,15 @@ impl Choices {
         }
     }
 
+    /// Options in an order that follows from the question and their texts, and so not from which is right.
+    pub(super) fn shuffled(question: &str, mut texts: Vec<String>) -> Result<Choices, Diagnostic> {
+        texts.sort_by_cached_key(|text| {
+            *blake3::hash(format!("{question}\n{text}").as_bytes()).as_bytes()
+        });
+        texts.dedup();
+        Choices::new(texts, Vec::new())
+    }
+
     pub(super) fn listed(&self) -> String {
         self.texts
             .iter()
@@ -110,12 +119,12 @@ pub(super) enum KeyStyle {
 impl KeyStyle {
     /// The one reading that fits the most keys. `convention` settles a tie, as a label does.
     pub(super) fn of(
-        rows: &[(Choices, &str)],
+        rows: &[(Choices, &Node)],
         convention: Option<KeyStyle>,
     ) -> Result<KeyStyle, Diagnostic> {
         let readings = [KeyStyle::Label, KeyStyle::Text, KeyStyle::Number(0), KeyStyle::Number(1)];
         let found = readings.map(|reading| {
-            rows.iter().map(|(choices, key)| reading.find(choices, key)).collect::<Vec<_>>()
+            rows.iter().map(|(choices, key)| reading.find_all(choices, key)).collect::<Vec<_>>()
         });
         let fits = found.each_ref().map(|found| found.iter().flatten().count());
         let best: Vec<usize> = (0..readings.len())
@@ -153,20 +162,47 @@ impl KeyStyle {
         index.filter(|index| *index < choices.texts.len())
     }
 
-    /// The letter of the option that a key names.
-    pub(super) fn letter(self, choices: &Choices, key: &str) -> Result<&'static str, Diagnostic> {
-        self.find(choices, key).map(letter).ok_or_else(|| {
-            let message = format!(
-                "the key `{}` names none of the {} options",
-                excerpt(key),
-                choices.texts.len()
-            );
-            Diagnostic::new(
-                "options",
-                message,
-                format!("in this file a key is {}", self.describe()),
-            )
-        })
+    /// The options that a key names: one, a list of them, or letters together as in `AD` and `A, D`.
+    fn find_all(self, choices: &Choices, key: &Node) -> Option<Vec<usize>> {
+        let named = |item: &Node| {
+            let text = item.scalar()?;
+            let letters = text.chars().filter(|letter| !" ,;|[]'\"".contains(*letter));
+            let each = letters.map(|letter| {
+                self.find(choices, &letter.to_string()).filter(|_| letter.is_ascii_uppercase())
+            });
+            self.find(choices, text).map(|one| vec![one]).or_else(|| {
+                each.collect::<Option<Vec<_>>>()
+                    .filter(|found| self == KeyStyle::Label && found.is_sorted_by(|a, b| a < b))
+            })
+        };
+        let mut found = key.items().iter().map(named).collect::<Option<Vec<_>>>()?.concat();
+        found.sort_unstable();
+        found.dedup();
+        Some(found).filter(|found| !found.is_empty())
+    }
+
+    /// Whether a key names more than one option.
+    pub(super) fn names_several(self, choices: &Choices, key: &Node) -> bool {
+        self.find_all(choices, key).is_some_and(|found| found.len() > 1)
+    }
+
+    /// The letters of the options that a key names.
+    pub(super) fn letters(self, choices: &Choices, key: &Node) -> Result<String, Diagnostic> {
+        let found = self.find_all(choices, key);
+        found.map(|found| Vec::from_iter(found.into_iter().map(letter)).join(", ")).ok_or_else(
+            || {
+                let message = format!(
+                    "the key `{}` names none of the {} options",
+                    excerpt(&key.spelled()),
+                    choices.texts.len()
+                );
+                Diagnostic::new(
+                    "options",
+                    message,
+                    format!("in this file a key is {}", self.describe()),
+                )
+            },
+        )
     }
 
     fn describe(self) -> String {

@@ -2,9 +2,10 @@
 
 use indexmap::IndexMap;
 use pi_eval_core::Diagnostic;
-use pi_eval_core::text::{excerpt, quoted, slug};
+use pi_eval_core::text::{excerpt, quoted, slug, suggest};
+use rustc_hash::FxBuildHasher;
 
-use super::Template;
+use super::layout::Plan;
 use crate::keys;
 use crate::limits::MAX_COLUMNS;
 use crate::node::Node;
@@ -20,7 +21,7 @@ const ALIASES: &[(&str, &[&[&str]])] = &[
     ("expected", &[
         &["expected_answer", "expected_output", "expected_result", "expected_value", "correct_answer", "ground_truth",
           "reference_answer", "final_answer", "answer_key", "ideal"],
-        &["answer", "target", "answers", "targets"], &["gold_answer"], &["answer_index"], &["correct"], &["label"],
+        &["answer", "target", "answers", "targets"], &["gold_answer", "gold_answers", "golden_answers"], &["answer_index"], &["correct"], &["label"],
         &["solution"], &["reference"], &["output"], &["key"],
     ]),
     ("id", &[&["task_id"], &["question_id"], &["problem_id"], &["unique_id"], &["uid"], &["test_id"], &["case_id"]]),
@@ -35,18 +36,20 @@ const ALIASES: &[(&str, &[&[&str]])] = &[
     ("meta", &[&["metadata"]]),
 ];
 
-/// Columns that a question usually cannot be answered without.
-const CONTEXT: &[&str] = &[
-    "context",
-    "passage",
-    "article",
-    "story",
-    "document",
-    "body",
-    "premise",
-    "paragraph",
-    "input",
-    "instruction",
+/// What the heading of a column that a [`Plan`] adds starts with.
+pub(super) const ADDED: char = '\u{1}';
+
+/// The parts of a task that any number of columns may hold: the name by which a user asks for each,
+/// and the headings that mean it. A heading may end in a number where it is written with `#`.
+#[rustfmt::skip]
+const PARTS: [(&str, Meaning, &[&str]); 4] = [
+    ("context", Meaning::Context, &["context", "passage", "article", "story", "document", "body", "premise",
+        "paragraph", "scenario", "text", "instruction", "instructions"]),
+    ("aliases", Meaning::Alias, &["aliases", "alias", "alias#", "answer_aliases", "accepted_answers",
+        "acceptable_answers", "alternative_answers", "alternate_answers", "other_answers"]),
+    ("distractors", Meaning::Distractor, &["distractors", "distractor#", "incorrect_answer#"]),
+    ("images", Meaning::Image, &["image", "images", "image#", "img", "picture", "photo", "image_path", "image_paths",
+        "image_file", "image_url", "img_path", "decoded_image"]),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,7 +57,42 @@ pub(super) enum Meaning {
     Field(&'static str),
     /// The text of one option; the number gives their order.
     Option(usize),
+    /// Text that goes before the question.
+    Context,
+    /// More answers that are right.
+    Alias,
+    /// Wrong options, among which the key is put.
+    Distractor,
+    Image,
+    /// Data that is meant to be only that, or that a field was made from.
+    Settled,
+    /// Data about which nothing is known.
     Meta,
+}
+
+impl Meaning {
+    pub(super) fn of_field(field: &'static str) -> Meaning {
+        PARTS.iter().find(|(name, ..)| *name == field).map_or(Meaning::Field(field), |part| part.1)
+    }
+}
+
+/// The field or part that a user's word stands for.
+pub(super) fn field_named(typed: &str) -> Result<&'static str, Diagnostic> {
+    let known = || keys::column_keys().chain(PARTS.map(|(name, ..)| name));
+    let word = slug(typed);
+    let is_image = word == "image";
+    known().find(|name| *name == word || (is_image && *name == "images")).or(field_meant_by(typed)).ok_or_else(|| {
+        let usual = "use prompt, context, options, distractors, expected, aliases, images, id, category or meta";
+        keys::unknown_key(typed, suggest(typed, known()), usual)
+    })
+}
+
+/// The remedy for a heading that a table lacks.
+pub(super) fn nearest<'h>(typed: &str, headings: impl Iterator<Item = &'h str> + Clone) -> String {
+    match suggest(typed, headings.clone()) {
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None => format!("use one of {}", quoted(headings.take(20))),
+    }
 }
 
 struct Column {
@@ -62,7 +100,7 @@ struct Column {
     meaning: Meaning,
 }
 
-pub(super) struct Columns(IndexMap<String, Column>);
+pub(super) struct Columns(IndexMap<String, Column, FxBuildHasher>);
 
 /// The field that a key is another name or spelling for.
 pub(crate) fn field_meant_by(key: &str) -> Option<&'static str> {
@@ -84,38 +122,90 @@ fn option_place(slug: &str) -> Option<usize> {
 }
 
 impl Columns {
-    pub(super) fn of(rows: &[&Node]) -> Result<Columns, Diagnostic> {
-        let mut columns = Columns(IndexMap::new());
+    pub(super) fn of(rows: &[&Node], plan: &Plan) -> Result<Columns, Diagnostic> {
+        let mut columns = Columns(IndexMap::default());
         for (heading, value) in rows.iter().filter_map(|row| row.entries()).flatten() {
             if !value.is_null() && !columns.0.contains_key(&**heading) {
-                let column = Column { slug: slug(heading).into_owned(), meaning: Meaning::Meta };
-                columns.0.insert(heading.to_string(), column);
+                let slug = slug(heading).into_owned();
+                let meaning = match heading.strip_prefix(ADDED) {
+                    Some(field) => Meaning::of_field(field_named(field)?),
+                    None => Meaning::Meta,
+                };
+                columns.0.insert(heading.to_string(), Column { slug, meaning });
             }
             if columns.0.len() > MAX_COLUMNS {
                 return Err(Diagnostic::too_large(MAX_COLUMNS, "columns").at(value.line));
             }
         }
-        for field in keys::column_keys() {
+        columns.relabel(Meaning::Settled, |slug| plan.settles(slug));
+        for field in keys::column_keys().filter(|field| *field != "images") {
             columns.assign(field, &[field]);
         }
         for (field, tiers) in ALIASES {
             tiers.iter().for_each(|tier| columns.assign(field, tier));
         }
+        // A column that a config places is still the field that its heading names.
+        columns.relabel(Meaning::Settled, |slug| plan.is_placed(slug));
         Ok(columns)
     }
 
     fn assign(&mut self, field: &'static str, slugs: &[&str]) {
         if !self.has(field) {
-            let free = self.0.values_mut().filter(|column| column.meaning == Meaning::Meta);
-            free.filter(|column| slugs.contains(&&*column.slug))
-                .for_each(|column| column.meaning = Meaning::Field(field));
+            self.relabel(Meaning::Field(field), |slug| slugs.contains(&slug));
         }
+    }
+
+    /// Gives a meaning to those columns without one whose slugs are wanted.
+    pub(super) fn relabel(&mut self, meaning: Meaning, is_wanted: impl Fn(&str) -> bool) {
+        let free = self.0.values_mut().filter(|column| column.meaning == Meaning::Meta);
+        free.filter(|column| is_wanted(&column.slug)).for_each(|column| column.meaning = meaning);
+    }
+
+    /// Takes columns for the parts that their headings name, where the part and the heading `fit`.
+    pub(super) fn find_parts(&mut self, fit: impl Fn(&Columns, Meaning, &str) -> bool) {
+        // Beside another prompt, an instruction says what to do with it.
+        if self.headings_of(Meaning::Field("prompt")).count() > 1 {
+            let instructions = self.0.values_mut().filter(|column| column.slug == "instruction");
+            instructions.for_each(|column| column.meaning = Meaning::Meta);
+        }
+        for (_, part, names) in PARTS {
+            let is_named = |slug: &str| {
+                let stem = slug.trim_end_matches(|letter: char| letter.is_ascii_digit());
+                let numbered = format!("{}#", stem.trim_end_matches('_'));
+                names.contains(&if stem == slug { slug } else { &numbered })
+            };
+            let free = self.headings_of(Meaning::Meta).filter(|(_, slug)| is_named(slug));
+            let found = free.filter(|(heading, _)| fit(self, part, heading));
+            let found = Vec::from_iter(found.map(|(_, slug)| slug.to_owned()));
+            self.relabel(part, |slug| found.iter().any(|it| it == slug));
+        }
+    }
+
+    /// The heading and the slug of each column with this meaning.
+    pub(super) fn headings_of(&self, meaning: Meaning) -> impl Iterator<Item = (&str, &str)> {
+        let found = self.0.iter().filter(move |(_, column)| column.meaning == meaning);
+        found.map(|(heading, column)| (heading.as_str(), column.slug.as_str()))
+    }
+
+    pub(super) fn has_part(&self, meaning: Meaning) -> bool {
+        self.headings_of(meaning).next().is_some()
+    }
+
+    /// The cells of a row that hold a part.
+    pub(super) fn parts<'n, 'a>(
+        &self,
+        row: &'n Node<'a>,
+        part: Meaning,
+    ) -> impl Iterator<Item = &'n Node<'a>> {
+        self.headings_of(part).filter_map(|(heading, _)| row.get(heading))
     }
 
     /// Takes columns such as `option_a` and `option_b` for options. A bare `a` and `b` might be operands.
     pub(super) fn find_options(&mut self, keys_are_letters: bool) {
         let place = |column: &Column| {
-            option_place(&column.slug).filter(|_| keys_are_letters || column.slug.len() > 1)
+            option_place(&column.slug).filter(|_| {
+                column.meaning != Meaning::Settled && (keys_are_letters || column.slug.len() > 1)
+            })
         };
         let mut places: Vec<usize> = self.0.values().filter_map(place).collect();
         places.sort_unstable();
@@ -144,8 +234,8 @@ impl Columns {
         self.0.values().find(holds).map(|column| column.slug.as_str())
     }
 
-    pub(super) fn headings(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+    pub(super) fn headings(&self) -> impl Iterator<Item = &str> + Clone {
+        self.0.keys().map(String::as_str).filter(|heading| !heading.starts_with(ADDED))
     }
 
     /// The first cells of a row that hold a field: more than one only where two columns compete.
@@ -170,32 +260,14 @@ impl Columns {
         quoted(self.headings().take(20))
     }
 
-    /// Warnings about columns that go to `meta` but look as if they were meant to count.
-    pub(super) fn warnings(&self, template: Option<&Template>) -> Vec<Diagnostic> {
-        let unused = self.0.iter().filter(|(_, column)| column.meaning == Meaning::Meta);
-        let unused = unused
-            .filter(|(_, column)| !template.is_some_and(|template| template.uses(&column.slug)));
-        let doubt = |(heading, column): (&String, &Column)| {
-            let heading = excerpt(heading);
-            if CONTEXT.contains(&&*column.slug) && template.is_none() {
-                let remedy = format!(
-                    "if it is needed, use a template such as '{{{heading}}} {{{}}}'",
-                    self.slug_of("prompt")?
-                );
-                return Some(Diagnostic::new(
-                    "column",
-                    format!("the model is not shown the column `{heading}`"),
-                    remedy,
-                ));
-            }
-            let nearest = self.near_miss(&column.slug)?;
-            Some(Diagnostic::new(
-                "column",
-                format!("the column `{heading}` has no effect"),
-                format!("did you mean `{nearest}`?"),
-            ))
+    /// Warnings about columns whose headings look like slips.
+    pub(super) fn warnings(&self) -> Vec<Diagnostic> {
+        let doubt = |(heading, slug)| {
+            let message = format!("the column `{}` has no effect", excerpt(heading));
+            let remedy = format!("did you mean `{}`?", self.near_miss(slug)?);
+            Some(Diagnostic::new("column", message, remedy).warning())
         };
-        unused.filter_map(doubt).map(Diagnostic::warning).collect()
+        self.headings_of(Meaning::Meta).filter_map(doubt).collect()
     }
 
     /// An absent field whose name is one slip away from a heading.

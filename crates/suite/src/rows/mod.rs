@@ -4,24 +4,27 @@ mod cells;
 mod choices;
 mod columns;
 mod decimals;
+mod headings;
+mod keys;
+pub(crate) mod layout;
 mod lookup;
+mod prompt;
 mod survey;
+mod unshown;
 mod worked;
-
-use std::borrow::Cow;
 
 use pi_eval_core::Diagnostic;
 pub use pi_eval_core::Template;
-use pi_eval_core::text::{quoted, slug};
+use pi_eval_core::text::quoted;
 
 use self::choices::{Choices, KeyStyle};
 pub(crate) use self::columns::field_meant_by;
 use self::columns::{Columns, Meaning};
 use self::decimals::Decimals;
+pub(crate) use self::unshown::may_be_asked;
 use crate::keys::is_foreign;
 use crate::node::{Data, Entry, Node, distinct_keys};
 
-const CHOICE_REQUEST: &str = "Answer with the letter of the correct option.";
 /// The field in which a grader takes its key, where that is not `expected`.
 const KEY_FIELDS: &[(&str, &str)] =
     &[("one_of", "allowed"), ("contains", "needles"), ("regex", "pattern")];
@@ -73,6 +76,12 @@ pub(crate) struct Importer<'r> {
     reading: KeyStyle,
     /// The grader of rows that name none.
     grader: Option<&'r str>,
+    /// Whether that was inferred, so that a row of another kind may have another.
+    is_inferred: bool,
+    /// Whether some key names several options.
+    allows_several: bool,
+    /// The key of the rows that have none, if there are any.
+    no_key: Option<&'static str>,
 }
 
 /// A row on its way to being a task.
@@ -106,15 +115,16 @@ impl<'r> Importer<'r> {
         let mut fields = self.fields(row, &grader)?;
         let choices = self.choices(row)?;
         self.settle_prompt(row, choices.as_ref(), &mut fields)?;
-        self.settle_key(&grader, choices, &mut fields)?;
+        self.settle_images(row, &mut fields)?;
+        let grader = self.settle_key(row, &grader, choices, &mut fields)?;
         if !fields.has("grader") {
             // Under a grader that the row did not choose, a column such as `schema` is only data.
             let (foreign, own) =
-                fields.entries.into_iter().partition(|(field, _)| is_foreign(field, &grader));
+                fields.entries.into_iter().partition(|(field, _)| is_foreign(field, grader));
             fields.entries = own;
             fields.meta.extend::<Vec<_>>(foreign);
-            if let Some(name) = self.grader {
-                fields.put("grader", Data::Text(name.into()));
+            if self.grader.is_some() {
+                fields.put("grader", Data::Text(grader.to_owned().into()));
             }
         }
         if !fields.meta.is_empty() {
@@ -131,7 +141,12 @@ impl<'r> Importer<'r> {
         for (heading, cell) in cells.iter().filter(|(_, cell)| !cell.is_null()) {
             match self.columns.meaning(heading) {
                 Meaning::Option(_) | Meaning::Field("options") => {}
-                Meaning::Meta => fields.meta.push((heading.clone(), cell.clone())),
+                Meaning::Context | Meaning::Alias | Meaning::Distractor | Meaning::Image => {}
+                // Pictures that were sent from another column would be held twice.
+                Meaning::Settled if cell.has_scalar(&|text| text.starts_with("data:")) => {}
+                Meaning::Meta | Meaning::Settled => {
+                    fields.meta.push((heading.clone(), cell.clone()))
+                }
                 Meaning::Field("meta") => match self.value("meta", cell, grader)?.data {
                     Data::Map(entries) => fields.meta.extend(entries),
                     _ => fields.meta.push((heading.clone(), cell.clone())),
@@ -179,49 +194,14 @@ impl<'r> Importer<'r> {
         ))
     }
 
-    fn settle_prompt<'n>(
+    /// Puts the key where its grader wants it, and returns that grader.
+    fn settle_key<'n, 'g>(
         &self,
-        row: &'n Node,
-        choices: Option<&Choices>,
-        fields: &mut Fields<'n>,
-    ) -> Result<(), Diagnostic> {
-        let given = fields.take("prompt");
-        let mut prompt: Cow<str> = match (self.template, given) {
-            (Some(template), _) => template.render(|name| self.variable(row, name)).into(),
-            (None, None) => return Ok(()),
-            (None, Some(given)) if is_conversation(&given) => {
-                fields.put("messages", given.data);
-                return Ok(());
-            }
-            (None, Some(Node { data: Data::Text(text) | Data::Bare(text), .. })) => text,
-            (None, Some(given)) => {
-                given.get("stem").unwrap_or(&given).text("prompt")?.to_owned().into()
-            }
-        };
-        if let Some(choices) =
-            choices.filter(|choices| !choices.are_in(&prompt) && !self.template_has_options(row))
-        {
-            prompt =
-                format!("{}\n\n{}\n\n{CHOICE_REQUEST}", prompt.trim_end(), choices.listed()).into();
-        }
-        fields.put("prompt", Data::Text(prompt));
-        Ok(())
-    }
-
-    fn template_has_options(&self, row: &Node) -> bool {
-        let mut headings = row.entries().unwrap_or_default().iter().map(|(heading, _)| heading);
-        headings.any(|heading| {
-            matches!(self.columns.meaning(heading), Meaning::Option(_))
-                && self.template.is_some_and(|template| template.uses(&slug(heading)))
-        })
-    }
-
-    fn settle_key<'n>(
-        &self,
-        grader: &str,
+        row: &Node,
+        grader: &'g str,
         choices: Option<Choices>,
         fields: &mut Fields<'n>,
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<&'g str, Diagnostic> {
         let line = fields.line;
         let choices = choices.filter(|_| grader == "choice");
         if let Some(choices) = &choices {
@@ -232,7 +212,10 @@ impl<'r> Importer<'r> {
                 ),
             );
         }
-        let Some(mut key) = fields.take("expected") else { return Ok(()) };
+        if let Some(grader) = self.settle_several_keys(row, grader, fields)? {
+            return Ok(grader);
+        }
+        let Some(mut key) = fields.take("expected") else { return Ok(grader) };
         if let Data::List(items) = &mut key.data
             && items.len() == 1
             && !pi_eval_grader::takes_a_structured_key(grader)
@@ -243,10 +226,7 @@ impl<'r> Importer<'r> {
         let own_field =
             KEY_FIELDS.iter().find(|(name, field)| *name == grader && !fields.has(field));
         if let Some(choices) = choices {
-            fields.put(
-                "expected",
-                Data::Text(self.reading.letter(&choices, key.text("expected")?)?.into()),
-            );
+            fields.put("expected", Data::Text(self.reading.letters(&choices, &key)?.into()));
         } else if let Some((_, field)) = own_field {
             let is_list = self.has_cells && *field != "pattern";
             let key = if is_list {
@@ -255,24 +235,115 @@ impl<'r> Importer<'r> {
                 key
             };
             fields.put(field, key.data);
-        } else if let Some(last) = worked::after_marker(typed)
-            .or(worked::boxed(typed))
-            .filter(|_| matches!(grader, "number" | "math" | "exact"))
+        } else if let Some(last) =
+            worked::final_key(typed).filter(|_| matches!(grader, "number" | "math" | "exact"))
         {
             fields.put("expected", Data::Text(last.to_owned().into()));
             fields.meta.push(("solution".into(), key));
         } else {
             fields.entries.push(("expected".into(), key));
         }
-        Ok(())
+        Ok(grader)
+    }
+
+    /// Makes `allowed` of a key with aliases, or of one that is a list. Returns the grader if it did.
+    fn settle_several_keys<'g>(
+        &self,
+        row: &Node,
+        grader: &'g str,
+        fields: &mut Fields,
+    ) -> Result<Option<&'g str>, Diagnostic> {
+        let has_aliases =
+            self.columns.parts(row, Meaning::Alias).any(|cell| cell.has_scalar(&|_| true));
+        let is_structured = self.key(row).is_none() && fields.has("expected");
+        let grader = match grader {
+            _ if !has_aliases && !is_structured && self.no_key.is_none() => return Ok(None),
+            "exact" | "one_of" if !fields.has("allowed") => "one_of",
+            "f1" | "rouge_l" | "chrf" if !fields.has("allowed") => grader,
+            _ if !has_aliases => return Ok(None),
+            _ => {
+                let message =
+                    format!("the row has aliases, which the `{grader}` grader cannot take here");
+                let remedy =
+                    "use the grader `one_of`, or leave them out with --column meta=HEADING";
+                return Err(Diagnostic::new("column", message, remedy));
+            }
+        };
+        let keys = self.accepted(row)?;
+        fields.take("expected");
+        if let Some(word) = self.no_key.filter(|_| keys.is_empty()) {
+            let map = |entries: &[(&'static str, &'static str)]| {
+                let entries = entries
+                    .iter()
+                    .map(|(key, value)| ((*key).into(), Node::of_text(row.line, *value)));
+                Node { line: row.line, data: Data::Map(entries.collect()) }
+            };
+            let ways = vec![
+                map(&[("grader", "exact"), ("expected", word)]),
+                map(&[("grader", "must_abstain")]),
+            ];
+            fields.put("graders", Data::List(ways));
+            return Ok(Some("any"));
+        }
+        let keys = keys.into_iter().map(|key| Node::of_text(row.line, key));
+        fields.put("allowed", Data::List(keys.collect()));
+        if fields.take("grader").is_some() {
+            fields.put("grader", Data::Text(grader.to_owned().into()));
+        }
+        Ok(Some(grader))
     }
 
     fn grader_of<'n>(&'n self, row: &'n Node) -> Option<&'n str> {
-        self.columns.cell(row, "grader").and_then(Node::scalar).or(self.grader)
+        let shared = || match self.grader? {
+            _ if self.is_inferred && self.has_options(row) => Some("choice"),
+            "choice" if self.is_inferred && !self.key(row).is_some_and(keys::is_letter) => {
+                Some("exact")
+            }
+            grader => Some(grader),
+        };
+        self.columns.cell(row, "grader").and_then(Node::scalar).or_else(shared)
     }
 
-    fn key<'n>(&self, row: &'n Node) -> Option<&'n str> {
-        if let [only] = self.columns.cell(row, "expected")?.items() { only.scalar() } else { None }
+    /// A cell that holds a list, which in a table of cells is typed as text.
+    fn listed<'n>(&self, field: &str, cell: &'n Node) -> Result<Node<'n>, Diagnostic> {
+        match cell.scalar() {
+            Some(_) if self.has_cells && field == "aliases" => cells::structured(field, cell),
+            Some(text) if self.has_cells => cells::list(field, text, cell.line, &['|']),
+            _ => Ok(cell.clone()),
+        }
+    }
+
+    fn has_options(&self, row: &Node) -> bool {
+        row.entries().unwrap_or_default().iter().any(|(heading, cell)| {
+            match self.columns.meaning(heading) {
+                Meaning::Field("options") => {
+                    cell.scalar() != Some("[]") && cell.has_scalar(&|_| true)
+                }
+                Meaning::Option(_) | Meaning::Distractor => !cell.is_null(),
+                Meaning::Field("prompt") => cell.get("choices").is_some(),
+                _ => false,
+            }
+        })
+    }
+
+    /// The key among the wrong options, if the row has those.
+    fn key_among_distractors(&self, row: &Node) -> Result<Option<Choices>, Diagnostic> {
+        let mut texts = Vec::new();
+        for cell in self.columns.parts(row, Meaning::Distractor) {
+            // Each of several columns holds one option, whatever is in it.
+            let is_one = self.columns.headings_of(Meaning::Distractor).count() > 1;
+            for item in
+                if is_one { cell.clone() } else { self.listed("distractors", cell)? }.items()
+            {
+                texts.push(item.text("distractors")?.trim().to_owned());
+            }
+        }
+        if texts.is_empty() {
+            return Ok(None);
+        }
+        texts.extend(self.key(row).map(|key| key.trim().to_owned()));
+        let question = self.columns.cell(row, "prompt").map(Node::spelled).unwrap_or_default();
+        Choices::shuffled(question.trim(), texts).map(Some)
     }
 
     fn choices(&self, row: &Node) -> Result<Option<Choices>, Diagnostic> {
@@ -284,6 +355,9 @@ impl<'r> Importer<'r> {
                 .transpose()?;
             let listed = listed.as_ref().unwrap_or(cell);
             return (!listed.items().is_empty()).then(|| Choices::from_node(listed)).transpose();
+        }
+        if self.columns.has_part(Meaning::Distractor) {
+            return self.key_among_distractors(row);
         }
         let mut texts = Vec::new();
         for (heading, cell) in
@@ -304,30 +378,5 @@ impl<'r> Importer<'r> {
         (!texts.is_empty())
             .then(|| Choices::new(texts.into_iter().flatten().collect(), Vec::new()))
             .transpose()
-    }
-
-    /// What `{prompt}` and `{options}` give, whatever the columns are called.
-    fn named_by_meaning<'n>(&self, row: &'n Node, name: &str) -> Option<Cow<'n, str>> {
-        match name {
-            "prompt" => {
-                self.columns.cell(row, name).map(|cell| cell.get("stem").unwrap_or(cell).spelled())
-            }
-            _ if field_meant_by(name) == Some("options") => {
-                Some(self.choices(row).ok()??.listed().into())
-            }
-            _ => None,
-        }
-    }
-
-    fn variable<'n>(&self, row: &'n Node, name: &str) -> Cow<'n, str> {
-        let as_lines = |node: &'n Node| match &node.data {
-            Data::List(items) => {
-                items.iter().map(Node::spelled).collect::<Vec<_>>().join("\n").into()
-            }
-            _ => node.spelled(),
-        };
-        self.named_by_meaning(row, name)
-            .or_else(|| lookup::lookup(row, name).map(as_lines))
-            .unwrap_or_default()
     }
 }

@@ -1,14 +1,16 @@
 //! What can only be told from a whole table: its columns, its decimal mark, how its keys read, and its grader.
 
 use pi_eval_core::Diagnostic;
-use pi_eval_core::text::{excerpt, suggest};
+use pi_eval_core::text::{excerpt, quoted, slug, suggest};
 use pi_eval_grader::FieldKind;
-use rayon::prelude::*;
 
-use super::choices::{KeyStyle, bare_label};
-use super::columns::Columns;
+use super::choices::KeyStyle;
+use super::columns::{Columns, Meaning};
 use super::decimals::Decimals;
-use super::{Importer, KEY_FIELDS, Template, lookup, worked};
+use super::keys::is_letter;
+use super::layout::Plan;
+use super::unshown::is_passage;
+use super::{Importer, KEY_FIELDS, Template, lookup};
 use crate::format::Layout;
 use crate::keys;
 use crate::node::{Data, Entry, Node, value_of};
@@ -16,44 +18,85 @@ use crate::node::{Data, Entry, Node, value_of};
 impl<'r> Importer<'r> {
     /// Surveys the records that are rows. Returns warnings about what was inferred, or the one fault that every row would repeat.
     pub(crate) fn new(
-        records: &[Node],
-        is_row: &(dyn Fn(&Node) -> bool + Sync),
+        rows: &[&Node],
+        are_all_rows: bool,
         layout: Layout,
-        template: Option<&'r Template>,
+        (plan, template): (&Plan, Option<&'r Template>),
         defaults: &'r [Entry],
     ) -> Result<(Importer<'r>, Vec<Diagnostic>), Diagnostic> {
-        let rows: &[&Node] =
-            &records.par_iter().filter(|record| is_row(record)).collect::<Vec<_>>();
         let mut importer = Importer {
-            columns: Columns::of(rows)?,
+            columns: Columns::of(rows, plan)?,
             has_cells: matches!(layout, Layout::Cells { .. }),
             template,
             decimals: Decimals::default(),
             reading: KeyStyle::default(),
-            grader: value_of(defaults, "grader").and_then(Node::scalar),
+            grader: value_of(defaults, "grader").and_then(Node::scalar).or(plan.grader()),
+            is_inferred: false,
+            no_key: None,
+            allows_several: false,
         };
         let Some(first) = rows.first() else { return Ok((importer, Vec::new())) };
-        let mut warnings =
-            importer.survey(rows, layout, defaults).map_err(|fault| fault.at(first.line))?;
+        let placed = |fault: Diagnostic| fault.at(first.line);
+        let mut warnings = importer.survey(rows, layout, plan, defaults).map_err(placed)?;
         // Where some tasks name a grader, one that does not has forgotten to.
-        if importer.grader.is_none()
-            && !importer.columns.has("grader")
-            && rows.len() == records.len()
-        {
-            let (grader, reason) =
-                importer.infer_grader(rows).map_err(|fault| fault.at(first.line))?;
+        let lacks_grader =
+            importer.grader.is_none() && !importer.columns.has("grader") && are_all_rows;
+        let inferred = lacks_grader.then(|| importer.infer_grader(rows));
+        if let Some(Ok((grader, reason))) = inferred {
             let message = format!("no grader is named, so `{grader}` is used: {reason}");
-            warnings.push(
-                Diagnostic::new(
-                    "inferred-grader",
-                    message,
-                    format!("confirm it with --grader {grader}, or name another"),
-                )
-                .warning(),
-            );
-            importer.grader = Some(grader);
+            let remedy = format!("confirm it with --grader {grader}, or name another");
+            warnings.push(Diagnostic::new("inferred-grader", message, remedy).warning());
+            (importer.grader, importer.is_inferred) = (Some(grader), true);
         }
-        Ok((importer, warnings.into_iter().map(|warning| warning.at(first.line)).collect()))
+        // Keys that make no sense are most often those of options that were not found.
+        if !plan.is_whole()
+            && importer.columns.has("expected") | inferred.as_ref().is_none_or(Result::is_ok)
+        {
+            importer.check_unshown(rows).map_err(placed)?;
+        }
+        inferred.transpose().map_err(placed)?;
+        Ok((importer, warnings.into_iter().map(placed).collect()))
+    }
+
+    /// Finds the columns of passages, aliases, wrong options and pictures. Returns a note on any passage.
+    fn find_parts(&mut self, rows: &[&Node], plan: &Plan) -> Option<Diagnostic> {
+        let may_show = self.template.is_none() && !plan.is_whole();
+        self.columns.find_parts(|columns, part, heading| {
+            let mut cells = rows
+                .iter()
+                .filter_map(|row| Some((row.get(heading)?, columns.cell(row, "prompt"))));
+            // A cell that quotes the question is another wording of it, and may well go on to the answer.
+            let can_precede = |(cell, prompt): (&Node, Option<&Node>)| {
+                let question = prompt.map(|it| it.get("stem").unwrap_or(it).scalar());
+                let is_quoted = |question: &str| {
+                    question.len() > 20
+                        && cell.has_scalar(&|text| text != question && text.contains(question))
+                };
+                is_passage(cell)
+                    && question.is_none_or(|question| question.is_some_and(|it| !is_quoted(it)))
+            };
+            match part {
+                Meaning::Context => {
+                    let (fitting, total) = cells.by_ref().fold((0, 0), |(fitting, total), it| {
+                        (fitting + usize::from(can_precede(it)), total + 1)
+                    });
+                    may_show
+                        && columns.has("prompt")
+                        && !columns.has("messages")
+                        && fitting * 10 >= total * 9
+                }
+                Meaning::Distractor => !columns.has("options"),
+                _ => true,
+            }
+        });
+        let shown = Vec::from_iter(
+            self.columns.headings().filter(|it| self.columns.meaning(it) == Meaning::Context),
+        );
+        let message =
+            format!("the model is shown {} before each question", quoted(shown.iter().copied()));
+        let remedy =
+            format!("if it must not see that, pass --column meta={}", slug(shown.first()?));
+        (!plan.is_known()).then(|| Diagnostic::new("inferred-context", message, remedy).warning())
     }
 
     /// Whether columns `A`, `B` and `C` hold options although the keys are no letters. Operands would be
@@ -75,6 +118,7 @@ impl<'r> Importer<'r> {
         &mut self,
         rows: &[&Node],
         layout: Layout,
+        plan: &Plan,
         defaults: &[Entry],
     ) -> Result<Vec<Diagnostic>, Diagnostic> {
         let letters = rows.iter().filter(|row| self.key(row).is_some_and(is_letter)).count();
@@ -82,6 +126,9 @@ impl<'r> Importer<'r> {
         self.columns
             .find_options(letters * 2 > rows.len() || asks_a_choice || self.lists_options(rows));
         self.check_prompt_source(rows, defaults)?;
+        let context = self.find_parts(rows, plan);
+        let lacks_key = |row: &&Node| self.accepted(row).is_ok_and(|keys| keys.is_empty());
+        self.no_key = plan.no_key().filter(|_| rows.iter().any(lacks_key));
         if let Layout::Cells { semicolons } = layout {
             self.decimals =
                 Decimals::of(semicolons, rows.iter().flat_map(|row| self.numeric_cells(row)));
@@ -97,9 +144,24 @@ impl<'r> Importer<'r> {
                     "correct it in `defaults`",
                 ));
             }
-            None => self.read_keys(rows)?,
+            None if self.columns.has_part(Meaning::Distractor) => KeyStyle::Text,
+            None => plan
+                .first_option()
+                .map_or_else(|| self.read_keys(rows), |first| Ok(KeyStyle::Number(first)))?,
         };
-        let mut warnings = self.columns.warnings(self.template);
+        let has_several = |row: &&Node| {
+            let key = self
+                .columns
+                .cell(row, "expected")
+                .filter(|key| key.scalar().is_none_or(|it| it.len() > 1) && self.has_options(row));
+            key.is_some_and(|key| {
+                self.choices(row)
+                    .is_ok_and(|it| it.is_some_and(|it| self.reading.names_several(&it, key)))
+            })
+        };
+        self.allows_several = rows.iter().any(has_several);
+        let mut warnings = self.columns.warnings();
+        warnings.extend(context);
         if let Some(key) = self
             .columns
             .slug_of("expected")
@@ -142,7 +204,8 @@ impl<'r> Importer<'r> {
             {
                 return Ok(());
             }
-            let remedy = "name a column `prompt`, or build the prompt with --template '{column}'";
+            let remedy =
+                "name it with --column prompt=HEADING, or build it with --template '{column}'";
             return Err(Diagnostic::new(
                 "headings",
                 format!("none of {columns} is the prompt"),
@@ -158,7 +221,7 @@ impl<'r> Importer<'r> {
         }
         let is_known = |name: &str| {
             rows.iter().any(|row| {
-                lookup::lookup(row, name).is_some() || self.named_by_meaning(row, name).is_some()
+                lookup::values_at(row, name).is_some() || self.named_by_meaning(row, name).is_some()
             })
         };
         let Some(unknown) = template.names().find(|name| !is_known(name)) else { return Ok(()) };
@@ -180,7 +243,7 @@ impl<'r> Importer<'r> {
         let grader = self.grader_of(row).unwrap_or("number");
         row.entries().unwrap_or_default().iter().filter_map(move |(heading, value)| {
             match (self.columns.meaning(heading), &value.data) {
-                (super::Meaning::Field(field), Data::Text(text)) if is_numeric(field, grader) => {
+                (Meaning::Field(field), Data::Text(text)) if is_numeric(field, grader) => {
                     Some(&**text)
                 }
                 _ => None,
@@ -192,8 +255,9 @@ impl<'r> Importer<'r> {
         let of_choice = rows.iter().filter(|row| {
             self.grader_of(row).is_none_or(|grader| grader.eq_ignore_ascii_case("choice"))
         });
-        let keyed: Vec<_> =
-            of_choice.filter_map(|row| Some((self.choices(row).ok()??, self.key(row)?))).collect();
+        let keyed: Vec<_> = of_choice
+            .filter_map(|row| Some((self.choices(row).ok()??, self.columns.cell(row, "expected")?)))
+            .collect();
         // Hugging Face stores a class label as an integer from 0, beside `choices` or `endings`.
         let is_integer = |row: &&Node| {
             self.columns.cell(row, "expected").is_some_and(|key| matches!(key.data, Data::Bare(_)))
@@ -204,58 +268,6 @@ impl<'r> Importer<'r> {
                 && rows.iter().all(is_integer));
         KeyStyle::of(&keyed, from_zero.then_some(KeyStyle::Number(0)))
     }
-
-    /// The grader that suits every row, where the keys leave no real doubt.
-    fn infer_grader(&self, rows: &[&Node]) -> Result<(&'static str, &'static str), Diagnostic> {
-        let keys: Vec<&str> = rows.iter().filter_map(|row| self.key(row)).collect();
-        let all = |fits: &dyn Fn(&str) -> bool| {
-            !keys.is_empty() && keys.iter().all(|key| fits(key.trim()))
-        };
-        let is_math = self.columns.slug_of("prompt") == Some("problem")
-            && self.columns.slug_of("expected") != Some("solution");
-        if !keys.is_empty() && rows.iter().all(|row| !matches!(self.choices(row), Ok(None))) {
-            Ok(("choice", "every row has options"))
-        } else if all(&|key| {
-            worked::after_marker(key).is_some() || self.decimals.is_plain_number(key)
-        }) {
-            Ok(("number", "every key is a number"))
-        } else if all(&|key| worked::boxed(key).is_some())
-            || (is_math && keys.iter().any(|key| key.contains('\\')))
-        {
-            Ok(("math", "the keys are LaTeX"))
-        } else if all(&|key| {
-            ["yes", "no", "true", "false"].iter().any(|word| key.eq_ignore_ascii_case(word))
-        }) {
-            Ok(("exact", "every key is yes, no, true or false"))
-        } else if all(&|key| key.starts_with('(') && is_letter(key)) {
-            Ok(("choice", "every key is a letter in brackets"))
-        } else if all(&is_short_text)
-            && keys.iter().any(|key| key.chars().filter(|c| c.is_alphabetic()).count() > 1)
-            && !all(&is_letter)
-        {
-            Ok(("exact", "the keys are short texts"))
-        } else {
-            let message = format!(
-                "no grader is named, and the keys do not show which is meant; the columns are {}",
-                self.columns.listed()
-            );
-            Err(Diagnostic::new(
-                "grader",
-                message,
-                "pass --grader (such as exact, number, math or choice), or add a `grader` column",
-            ))
-        }
-    }
-}
-
-/// A name, a phrase or a date. A longer text is a model answer, which no reply would equal.
-fn is_short_text(key: &str) -> bool {
-    const MOST_WORDS: usize = 12;
-    key.split_whitespace().count() <= MOST_WORDS && !key.contains(['\n', '\\', '{', '[', '|'])
-}
-
-fn is_letter(key: &str) -> bool {
-    key.len() <= 4 && matches!(bare_label(key).as_bytes(), [b'A'..=b'Z'])
 }
 
 /// Whether a field holds a number under a grader.

@@ -76,7 +76,7 @@ fn doubtful_columns_are_refused_or_pointed_out() {
     );
     let suite =
         load_with("s.csv", "passage,question,answer,tolerence\ntext,q,1,0.1", &graded_by("number"));
-    assert_eq!(checks(&validate(&suite)), ["column", "column"]);
+    assert_eq!(checks(&validate(&suite)), ["column", "inferred-context"]);
 }
 
 #[test]
@@ -120,9 +120,9 @@ fn an_empty_key_never_falls_back_on_another_column() {
 
 #[test]
 fn other_columns_go_to_meta_and_ids_come_from_prompts() {
-    let text = "question,answer,Source,schema\nWhat is 2+2?,4,book,sql\nWhat is 2+3?,5,,\nWhat is 2+3?,6,,\nWhat is 2+2?,4,book,sql";
+    let text = "question,answer,Source,shelf\nWhat is 2+2?,4,book,sql\nWhat is 2+3?,5,,\nWhat is 2+3?,6,,\nWhat is 2+2?,4,book,sql";
     let suite = load_with("s.csv", text, &graded_by("number"));
-    assert_eq!(json!(suite.tasks[0].meta), json!({"Source": "book", "schema": "sql"}));
+    assert_eq!(json!(suite.tasks[0].meta), json!({"Source": "book", "shelf": "sql"}));
     assert!(suite.tasks[0].id.starts_with("what-is-2-2-"));
     assert_eq!(suite.tasks[2].id, format!("{}-2", suite.tasks[1].id));
     assert_eq!(checks(&validate(&suite)), ["duplicate-prompt", "duplicate-task"]);

@@ -1,0 +1,179 @@
+//! What the keys of a table look like, and the grader that follows from that.
+
+use pi_eval_core::Diagnostic;
+
+use super::choices::bare_label;
+use super::columns::Meaning;
+use super::{Importer, cells, worked};
+use crate::node::{Data, Node};
+
+/// Words in the heading of a column that says which option is right.
+pub(super) const PICKS: &[&str] =
+    &["label", "labels", "correct", "gold", "answer", "right", "key", "target"];
+const LATEX: [&str; 6] = ["\\frac", "\\dfrac", "\\sqrt", "\\pi", "\\circ", "\\infty"];
+
+impl Importer<'_> {
+    /// The key of a row, if it is one value.
+    pub(super) fn key<'n>(&self, row: &'n Node) -> Option<&'n str> {
+        if let [only] = self.columns.cell(row, "expected")?.items() { only.scalar() } else { None }
+    }
+
+    /// Every answer that a row accepts, each once. A key may be a map of its text and its aliases.
+    pub(super) fn accepted(&self, row: &Node) -> Result<Vec<String>, Diagnostic> {
+        let mut texts = indexmap::IndexSet::new();
+        let mut add = |cell: &Node| {
+            texts.extend(
+                answers_in(cell)?
+                    .into_iter()
+                    .filter(|text| !text.trim().is_empty())
+                    .map(str::to_owned),
+            );
+            Ok::<_, Diagnostic>(())
+        };
+        match self.columns.cell(row, "expected") {
+            Some(Node { data: Data::Text(text), line })
+                if self.has_cells && text.starts_with("[") && text.contains(['"', '\'']) =>
+            {
+                add(&cells::list("expected", text, *line, &[])?)?
+            }
+            key => key.map_or(Ok(()), &mut add)?,
+        }
+        for cell in self.columns.parts(row, Meaning::Alias) {
+            add(&self.listed("aliases", cell)?)?;
+        }
+        Ok(texts.into_iter().collect())
+    }
+
+    /// The grader that suits every row without options, where the keys leave no real doubt.
+    pub(super) fn infer_grader(
+        &self,
+        rows: &[&Node],
+    ) -> Result<(&'static str, &'static str), Diagnostic> {
+        let open = Vec::from_iter(rows.iter().copied().filter(|row| !self.has_options(row)));
+        let keys: Vec<&str> = open.iter().filter_map(|row| self.key(row)).map(str::trim).collect();
+        let all =
+            |fits: &dyn Fn(&str) -> bool| !keys.is_empty() && keys.iter().all(|key| fits(key));
+        let is_math = self.columns.slug_of("prompt") == Some("problem")
+            && self.columns.slug_of("expected") != Some("solution");
+        let is_latex = |key: &&str| match is_math {
+            true => key.contains('\\'),
+            false => {
+                !key.contains('\n') && key.len() < 200 && LATEX.iter().any(|it| key.contains(it))
+            }
+        };
+        let has_several =
+            |row: &&Node| self.key(row).is_none() && self.columns.cell(row, "expected").is_some();
+        let is_listed =
+            |key: &&str| self.has_cells && (key.starts_with("[\"") || key.starts_with("['"));
+        let bracketed = keys.iter().filter(|key| key.starts_with('(') && is_letter(key)).count();
+        let namesake =
+            ["tests", "constraints", "calls"].into_iter().find(|field| self.columns.has(field));
+        let found = if let Some(grader) = namesake.filter(|_| !self.columns.has("expected")) {
+            Some((grader, "the table has that column"))
+        } else if open.is_empty() && self.columns.has("expected") {
+            Some(("choice", "every row has options"))
+        } else if self.columns.has_part(Meaning::Alias)
+            || open.iter().any(has_several)
+            || keys.iter().any(is_listed)
+        {
+            let has_a_short_one = |row: &&&Node| {
+                self.accepted(row)
+                    .is_ok_and(|keys| keys.is_empty() || keys.iter().any(|key| is_short_text(key)))
+            };
+            (open.iter().filter(has_a_short_one).count() * 10 >= open.len() * 9)
+                .then_some(("one_of", "a row may have several right answers"))
+        } else if all(&|key| {
+            self.decimals.is_plain_number(key)
+                || (is_math && key.bytes().all(|it| it.is_ascii_digit()))
+                || worked::after_marker(key).is_some()
+                || worked::stated(key)
+                    .or(worked::counted(key))
+                    .is_some_and(|key| self.decimals.is_plain_number(key))
+        }) {
+            Some(("number", "every key is a number"))
+        } else if all(&|key| worked::boxed(key).is_some())
+            || keys.iter().any(is_latex)
+            || (all(&|key| worked::final_key(key).is_some())
+                && keys.iter().any(|key| key.contains('\\')))
+        {
+            Some(("math", "the keys are LaTeX"))
+        } else if all(&is_yes_or_no) {
+            Some(("exact", "every key is yes, no, true or false"))
+        } else if bracketed * 10 > keys.len() * 9 {
+            Some(("choice", "the keys are letters in brackets"))
+        } else if all(&is_letter)
+            && open.iter().all(|row| {
+                self.columns.cell(row, "prompt").is_some_and(|it| it.has_scalar(&lists_options))
+            })
+        {
+            Some(("choice", "the keys are letters, and each prompt lists options"))
+        } else if all(&|key| is_short_text(worked::stated(key).unwrap_or(key)))
+            && keys.iter().any(|key| key.chars().filter(|c| c.is_alphabetic()).count() > 1)
+            && !all(&is_letter)
+        {
+            Some(("exact", "the keys are short texts"))
+        } else {
+            None
+        };
+        found.ok_or_else(|| {
+            let columns = self.columns.listed();
+            if self.columns.has("expected") {
+                let message = format!("no grader is named, and the keys do not show which is meant; the columns are {columns}");
+                let remedy = "pass --grader (such as exact, number, math or choice), or add a `grader` column";
+                return Diagnostic::new("grader", message, remedy);
+            }
+            let message = format!("no grader is named, and none of {columns} is the key");
+            Diagnostic::new("grader", message, "name it with --column expected=HEADING, or pass a --grader that needs none")
+        })
+    }
+}
+
+/// The texts of a key that is one, a list of them, or a map with `text` or `value` and `aliases`.
+fn answers_in<'n>(key: &'n Node) -> Result<Vec<&'n str>, Diagnostic> {
+    let mut texts = Vec::new();
+    for item in key.items() {
+        let inner = ["text", "value", "aliases"].map(|name| super::lookup::lookup(item, name));
+        if inner.iter().all(Option::is_none) {
+            texts.push(item.text("expected")?);
+        }
+        for text in inner.into_iter().flatten().flat_map(Node::items) {
+            texts.push(text.text("expected")?);
+        }
+    }
+    Ok(texts)
+}
+
+/// A name, a phrase or a date. A longer text is a model answer, which no reply would equal.
+fn is_short_text(key: &str) -> bool {
+    const MOST_WORDS: usize = 12;
+    key.split_whitespace().count() <= MOST_WORDS && !key.contains(['\n', '\\', '{', '[', '|'])
+}
+
+fn lists_options(prompt: &str) -> bool {
+    let has = |letter: char, mark: char| {
+        prompt
+            .match_indices(&format!("{letter}{mark}"))
+            .any(|(at, _)| !prompt[..at].ends_with(char::is_alphanumeric))
+    };
+    [')', '.', ':'].into_iter().any(|mark| has('A', mark) && has('B', mark))
+}
+
+pub(super) fn is_letter(key: &str) -> bool {
+    key.len() <= 4 && matches!(bare_label(key).as_bytes(), [b'A'..=b'Z'])
+}
+
+/// A letter or a digit, either of which may name an option.
+pub(super) fn is_a_place(key: &str) -> bool {
+    is_letter(key) || matches!(key.trim().as_bytes(), [b'0'..=b'9'])
+}
+
+fn is_yes_or_no(key: &str) -> bool {
+    ["yes", "no", "true", "false"].iter().any(|word| key.eq_ignore_ascii_case(word))
+}
+
+/// What a task that judges a text has for a key.
+pub(super) fn is_a_verdict(key: &str) -> bool {
+    const VERDICTS: [&str; 10] =
+        ["0", "1", "correct", "incorrect", "pass", "fail", "safe", "unsafe", "good", "bad"];
+    is_yes_or_no(key) || VERDICTS.iter().any(|word| key.eq_ignore_ascii_case(word))
+}

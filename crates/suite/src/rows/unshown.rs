@@ -1,0 +1,357 @@
+//! Refuses a table with a column that may hold part of the question, but that the model would not see.
+//!
+//! No list of layouts can be whole, so a column passes only if its heading or its cells show it to be
+//! something else: a label, a number, a remark, or what the prompt says already.
+
+use std::collections::{HashMap, HashSet};
+
+use pi_eval_core::Diagnostic;
+use pi_eval_core::text::{excerpt, slug};
+use rayon::prelude::*;
+
+use super::columns::Meaning;
+use super::headings::{Hint, are_siblings};
+use super::{Importer, keys};
+use crate::node::{Data, Entry, Node};
+
+/// The rows on which rules about a whole column are tried. Rules about one cell see them all.
+const SAMPLED_ROWS: usize = 2_000;
+/// Fewer rows than this do not show whether labels repeat.
+const FEWEST_TO_REPEAT: usize = 6;
+const LONGEST_LABEL: usize = 100;
+const LONGEST_REMARK: usize = 400;
+const MOST_NAMED: usize = 8;
+
+const PICTURES: &[&str] = &["png", "jpg", "jpeg", "gif", "webp", "bmp", "svg", "tif", "tiff"];
+const RECORDINGS: &[&str] =
+    &["wav", "mp3", "flac", "ogg", "m4a", "mp4", "mov", "avi", "webm", "mkv"];
+const DOCUMENTS: &[&str] =
+    &["pdf", "docx", "xlsx", "pptx", "csv", "txt", "md", "html", "zip", "sqlite", "db"];
+
+/// Why a column may be needed.
+#[derive(Clone, Copy, PartialEq)]
+enum Doubt {
+    Picture,
+    File,
+    Text,
+    List,
+    Option,
+    RightOption,
+    Verdict,
+    Mentioned,
+    TellsApart,
+}
+
+impl Doubt {
+    fn reason(self) -> &'static str {
+        match self {
+            Doubt::Picture => "holds pictures",
+            Doubt::File => "names files",
+            Doubt::Text => "holds text",
+            Doubt::List => "holds lists",
+            Doubt::Option => "may be an option",
+            Doubt::RightOption => "may say which of several answers is right",
+            Doubt::Verdict => "may be the key, with the other as an answer to judge",
+            Doubt::Mentioned => "is mentioned by the question",
+            Doubt::TellsApart => "differs between rows that ask the same and have other keys",
+        }
+    }
+}
+
+/// Whether what stands beside a list of rows may be part of each of their questions.
+pub(crate) fn may_be_asked(heading: &str, value: &Node) -> bool {
+    match Hint::of(&slug(heading)) {
+        Hint::Part => true,
+        Hint::None => value.scalar().is_some_and(is_prose),
+        _ => false,
+    }
+}
+
+impl Importer<'_> {
+    /// The fault for the columns that are neither used nor plainly harmless.
+    pub(super) fn check_unshown(&self, rows: &[&Node]) -> Result<(), Diagnostic> {
+        let is_foreign = |field| {
+            let is_own = !matches!(field, "expected" | "options" | "tool_calls");
+            is_own && self.grader.is_some_and(|grader| crate::keys::is_foreign(field, grader))
+        };
+        let foreign = crate::keys::column_keys()
+            .filter(|field| is_foreign(*field) && !self.columns.has("grader"));
+        let meanings = foreign.map(Meaning::Field).chain([Meaning::Meta]);
+        let mut unused =
+            Vec::from_iter(meanings.flat_map(|meaning| self.columns.headings_of(meaning)));
+        unused.retain(|(_, slug)| !self.template.is_some_and(|template| template.uses(slug)));
+        let mut doubted = Vec::from_iter(unused.iter().filter_map(|&(heading, slug)| {
+            let column = Unused { importer: self, rows, heading, slug, hint: Hint::of(slug) };
+            let has_sibling = unused.iter().any(|(_, other)| are_siblings(slug, other));
+            Some((heading.to_owned(), column.doubt(has_sibling)?))
+        }));
+        doubted.extend(self.unshown_in_question(rows));
+        if doubted.is_empty() { Ok(()) } else { Err(self.refusal(&doubted)) }
+    }
+
+    /// A question may be a map, of which the stem and the choices are shown.
+    fn unshown_in_question(&self, rows: &[&Node]) -> Option<(String, Doubt)> {
+        let (heading, question) = self.columns.cells(rows.first()?, "prompt").next()?;
+        let is_lost = |(key, value): &&Entry| {
+            !matches!(&*slug(key), "stem" | "choices") && may_be_asked(key, value)
+        };
+        let (key, _) =
+            question.entries()?.iter().find(is_lost).filter(|_| self.template.is_none())?;
+        Some((format!("{heading}.{key}"), Doubt::Text))
+    }
+
+    fn refusal(&self, doubted: &[(String, Doubt)]) -> Diagnostic {
+        let named =
+            || doubted.iter().take(MOST_NAMED).map(|(heading, doubt)| (excerpt(heading), *doubt));
+        let reasons =
+            named().map(|(heading, doubt)| format!("`{heading}`, which {}", doubt.reason()));
+        let more = doubted.len().checked_sub(MOST_NAMED).filter(|more| *more > 0);
+        let reasons = Vec::from_iter(reasons.chain(more.map(|more| format!("{more} more"))));
+        let flag = |field: &str, heading: &str| match heading
+            .contains(|it: char| !it.is_alphanumeric() && !"_.-".contains(it))
+        {
+            true => format!("--column '{field}={}'", heading.replace('\'', " ")),
+            false => format!("--column {field}={heading}"),
+        };
+        let heading_of = |field| self.columns.slug_of(field).unwrap_or(field);
+        let (first, doubt) = (excerpt(&doubted[0].0), doubted[0].1);
+        let to_use = match doubt {
+            Doubt::Picture => format!("send it with {}", flag("images", &first)),
+            Doubt::File => "put the files' text in a column".to_owned(),
+            Doubt::Option => {
+                let options = named().filter(|(_, doubt)| *doubt == Doubt::Option);
+                format!(
+                    "offer them with {}",
+                    Vec::from_iter(options.map(|(it, _)| flag("options", &it))).join(" ")
+                )
+            }
+            Doubt::Verdict => format!(
+                "pass {}, and show `{}` with --template",
+                flag("expected", &first),
+                heading_of("expected")
+            ),
+            Doubt::RightOption => {
+                format!(
+                    "pass {} {}",
+                    flag("options", heading_of("expected")),
+                    flag("expected", &first)
+                )
+            }
+            _ => format!(
+                "show it with --template '{{{first}}}\\n\\n{{{}}}', or name it with {} (or `options`, or `aliases`)",
+                heading_of("prompt"),
+                flag("context", &first)
+            ),
+        };
+        let to_hide = Vec::from_iter(named().map(|(heading, _)| flag("meta", &heading))).join(" ");
+        let message = format!(
+            "a column that may be part of the question would not be used: {}",
+            reasons.join("; ")
+        );
+        Diagnostic::new(
+            "unused-column",
+            message,
+            format!("{to_use}; or, if it is not needed, pass {to_hide}"),
+        )
+    }
+
+    /// All the cells of a row that reach the model or the grader, in lower case.
+    fn used_text(&self, row: &Node, with_key: bool) -> String {
+        let is_used = |heading: &str| match self.columns.meaning(heading) {
+            Meaning::Field("prompt" | "messages" | "system" | "options") | Meaning::Option(_) => {
+                true
+            }
+            Meaning::Context | Meaning::Distractor | Meaning::Image => true,
+            Meaning::Field("expected") | Meaning::Alias => with_key,
+            _ => false,
+        };
+        let cells =
+            row.entries().unwrap_or_default().iter().filter(|(heading, _)| is_used(heading));
+        Vec::from_iter(cells.map(|(_, cell)| cell.as_lines().to_lowercase())).join("\n")
+    }
+}
+
+/// A column that means nothing to the importer.
+struct Unused<'u> {
+    importer: &'u Importer<'u>,
+    rows: &'u [&'u Node<'u>],
+    heading: &'u str,
+    slug: &'u str,
+    hint: Hint,
+}
+
+impl Unused<'_> {
+    fn doubt(&self, has_sibling: bool) -> Option<Doubt> {
+        let of_a_cell = self.rows.par_iter().find_map_first(|row| self.doubt_in(row));
+        if self.importer.template.is_some() {
+            return of_a_cell;
+        }
+        let keys = Vec::from_iter(self.sample().filter_map(|row| self.importer.key(row)));
+        let has_options = self.sample().any(|row| self.importer.has_options(row));
+        let keys_are = |fits: fn(&str) -> bool| {
+            !has_options && !keys.is_empty() && keys.iter().all(|key| fits(key))
+        };
+        if has_sibling && keys_are(keys::is_a_place) {
+            return Some(Doubt::Option);
+        }
+        of_a_cell.or_else(|| match self.hint {
+            _ if self.picks_from_the_key() => Some(Doubt::RightOption),
+            _ if self.names_a_key()
+                && !has_options
+                && !keys_are(keys::is_a_place)
+                && !keys_are(keys::is_a_verdict)
+                && self.is_mostly(|_, cell| cell.has_scalar(&keys::is_a_verdict))
+                && self.hint == Hint::Label =>
+            {
+                Some(Doubt::Verdict)
+            }
+            Hint::Reply
+                if keys_are(keys::is_a_verdict)
+                    && self.is_mostly(|row, cell| !self.is_shown(row, cell)) =>
+            {
+                Some(Doubt::Text)
+            }
+            Hint::AboutTheAnswer | Hint::Reply => None,
+            _ if self.is_mentioned() => Some(Doubt::Mentioned),
+            _ if self.tells_rows_apart() => Some(Doubt::TellsApart),
+            Hint::None if self.has_words_that_never_repeat() => Some(Doubt::Text),
+            _ => None,
+        })
+    }
+
+    fn sample(&self) -> impl Iterator<Item = &Node<'_>> {
+        self.rows.iter().take(SAMPLED_ROWS).copied()
+    }
+
+    fn is_mostly(&self, is_so: impl Fn(&Node, &Node) -> bool) -> bool {
+        let cells =
+            Vec::from_iter(self.sample().filter_map(|row| Some((row, row.get(self.heading)?))));
+        cells.iter().filter(|(row, cell)| is_so(row, cell)).count() * 2 > cells.len()
+    }
+
+    fn is_shown(&self, row: &Node, cell: &Node) -> bool {
+        let used = self.importer.used_text(row, true);
+        !cell.has_scalar(&|text| !used.contains(&text.trim().to_lowercase()))
+    }
+
+    fn doubt_in(&self, row: &Node) -> Option<Doubt> {
+        let cell = row.get(self.heading)?;
+        let names = |kinds: &[&str]| cell.has_scalar(&|text| is_file_of(text, kinds));
+        if names(PICTURES) || cell.has_scalar(&|text| text.starts_with("data:image/")) {
+            return Some(Doubt::Picture);
+        }
+        let is_attached = self.hint != Hint::Label || self.slug.contains("file");
+        if names(RECORDINGS) || cell.has_scalar(&|text| text.starts_with("data:application/")) {
+            return Some(Doubt::File);
+        }
+        let is_list =
+            cell.scalar().is_none_or(|text| self.importer.has_cells && looks_listed(text));
+        let has = |is_so: fn(&str) -> bool| cell.has_scalar(&is_so);
+        let doubt = match self.hint {
+            _ if self.importer.template.is_some() => None,
+            Hint::AboutTheAnswer => None,
+            _ if is_attached && names(DOCUMENTS) => Some(Doubt::File),
+            Hint::Label => has(is_a_sentence).then_some(Doubt::Text),
+            _ if is_list => Some(Doubt::List),
+            Hint::Reply => None,
+            Hint::Remark => has(|text| text.len() > LONGEST_REMARK).then_some(Doubt::Text),
+            Hint::Part => (!self.slug.contains('_') || !has(is_a_measure)).then_some(Doubt::Text),
+            Hint::None => has(is_prose).then_some(Doubt::Text),
+        };
+        doubt.filter(|_| !self.is_shown(row, cell))
+    }
+
+    fn names_a_key(&self) -> bool {
+        self.slug.split('_').any(|word| keys::PICKS.contains(&word))
+    }
+
+    /// Where the key is a list, a number or a letter beside it may make its items options.
+    fn picks_from_the_key(&self) -> bool {
+        self.names_a_key()
+            && self.is_mostly(|row, cell| {
+                let key = self.importer.columns.cell(row, "expected");
+                key.is_some_and(|key| key.items().len() > 1)
+                    && !cell.has_scalar(&|text| !keys::is_a_place(text))
+            })
+    }
+
+    /// As in "Translate the phrase", beside a column `phrase`.
+    fn is_mentioned(&self) -> bool {
+        let name = format!("_{}_", self.slug);
+        self.is_mostly(|row, cell| {
+            let prompt = self
+                .importer
+                .columns
+                .cell(row, "prompt")
+                .and_then(Node::scalar)
+                .unwrap_or_default();
+            let is_in_braces = prompt.contains(&format!("{{{}}}", self.heading));
+            let is_named =
+                || self.hint != Hint::Label && format!("_{}_", slug(prompt)).contains(&name);
+            is_in_braces || (is_named() && !self.is_shown(row, cell))
+        })
+    }
+
+    fn tells_rows_apart(&self) -> bool {
+        if self.hint == Hint::Label
+            && self.is_mostly(|_, cell| {
+                cell.has_scalar(&|text| text.contains(|it: char| it.is_ascii_digit()))
+            })
+        {
+            return false;
+        }
+        let mut first = HashMap::new();
+        let conflicts = self.sample().filter(|row| {
+            let own = (self.importer.key(row), row.get(self.heading).map(Node::spelled));
+            let earlier = first.entry(self.importer.used_text(row, false)).or_insert(own.clone());
+            earlier.0 != own.0 && earlier.1 != own.1
+        });
+        conflicts.count() * 4 >= self.sample().count()
+    }
+
+    fn has_words_that_never_repeat(&self) -> bool {
+        let cells = Vec::from_iter(self.sample().filter_map(|row| row.get(self.heading)?.scalar()));
+        let is_words =
+            |text: &str| !text.contains(|it: char| it.is_ascii_digit()) && !text.contains("://");
+        cells.len() >= FEWEST_TO_REPEAT
+            && HashSet::<&&str>::from_iter(&cells).len() * 5 > cells.len() * 4
+            && self.is_mostly(|row, cell| cell.has_scalar(&is_words) && !self.is_shown(row, cell))
+    }
+}
+
+fn is_file_of(text: &str, extensions: &[&str]) -> bool {
+    let path = text.split('?').next().unwrap_or_default();
+    path.rsplit_once('.')
+        .is_some_and(|(_, end)| extensions.iter().any(|it| end.eq_ignore_ascii_case(it)))
+}
+
+fn looks_listed(cell: &str) -> bool {
+    cell.len() > 2 && (cell.starts_with(['[', '{']) || cell.contains('|'))
+}
+
+fn is_a_measure(text: &str) -> bool {
+    text.parse::<f64>().is_ok() || ["true", "false"].iter().any(|it| text.eq_ignore_ascii_case(it))
+}
+
+/// More than a label or an id would be. Chinese and Thai put no spaces between words.
+fn is_prose(text: &str) -> bool {
+    const MOST_WORDS: usize = 3;
+    const MOST_LETTERS: usize = 12;
+    text.split_whitespace().nth(MOST_WORDS).is_some()
+        || text.chars().filter(|letter| letter.len_utf8() > 2).nth(MOST_LETTERS).is_some()
+        || (text.len() > LONGEST_LABEL && !text.contains("://"))
+}
+
+/// More than a title would be.
+fn is_a_sentence(text: &str) -> bool {
+    is_prose(text) && (text.len() > LONGEST_LABEL || text.trim_end().ends_with(['.', '。']))
+}
+
+/// Whether a cell is text, or a list of texts, that can stand before a question.
+pub(super) fn is_passage(cell: &Node) -> bool {
+    !matches!(cell.data, Data::Map(_))
+        && cell.items().iter().all(|item| item.scalar().is_some())
+        && ![PICTURES, RECORDINGS, DOCUMENTS]
+            .iter()
+            .any(|kinds| cell.has_scalar(&|text| !text.contains(' ') && is_file_of(text, kinds)))
+}

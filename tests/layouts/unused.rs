@@ -1,0 +1,147 @@
+//! A column that may be part of the question is used or refused, whatever it is called.
+
+use serde_json::{Value, json};
+
+use crate::support::Scratch;
+
+const PASSAGE: &str = "The ferry leaves at nine from the north pier.";
+/// The smallest file that passes for a PNG picture.
+const PICTURE: &str = "data:image/png;base64,iVBORw0KGgo=";
+
+fn table(rows: Value) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("s.json", &rows.to_string());
+    scratch
+}
+
+fn row(more: Value) -> Value {
+    let mut row = json!({"question": "When does it leave?", "answer": "nine"});
+    row.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    row
+}
+
+#[test]
+fn each_kind_of_doubt_refuses_the_file_and_names_the_column() {
+    let nouns = ["goose", "mouse", "child", "foot", "tooth", "ox"];
+    let cases = [
+        (json!([row(json!({"blurb": PASSAGE}))]), "`blurb`, which holds text"),
+        (json!([row(json!({"source": PASSAGE}))]), "`source`, which holds text"),
+        (
+            json!([row(json!({"材料": "渡轮九点从北码头出发然后开往对岸的城市"}))]),
+            "`材料`, which holds text",
+        ),
+        (json!([row(json!({"hint": "tide"}))]), "`hint`, which holds text"),
+        (json!([row(json!({"contexts": [PASSAGE]}))]), "`contexts`, which holds lists"),
+        (json!([row(json!({"fine_too": ["9"]}))]), "`fine_too`, which holds lists"),
+        (json!([row(json!({"scan": "a/1.JPG"}))]), "`scan`, which holds pictures"),
+        (json!([row(json!({"clip": "1.wav"}))]), "`clip`, which names files"),
+        (json!([row(json!({"file_name": "times.xlsx"}))]), "`file_name`, which names files"),
+        (
+            json!([row(json!({"answer": "B", "pick_a": 8, "pick_b": 9}))]),
+            "`pick_a`, which may be an option",
+        ),
+        (
+            json!([{"question": "When?", "answers": ["8", "9"], "label": 1}]),
+            "`label`, which may say which",
+        ),
+        (json!([row(json!({"label": 0}))]), "`label`, which may be the key"),
+        (
+            json!([row(json!({"answer": "no", "response": "At ten"}))]),
+            "`response`, which holds text",
+        ),
+        (json!([row(json!({"question": "Double {n}.", "n": 4}))]), "`n`, which is mentioned"),
+        (
+            json!([row(json!({"question": "Spell the numeral.", "numeral": 9}))]),
+            "`numeral`, which is mentioned",
+        ),
+        (
+            json!([row(json!({"day": 1})), row(json!({"day": 2, "answer": "ten"}))]),
+            "`day`, which differs",
+        ),
+        (
+            Value::from_iter(nouns.map(|noun| row(json!({"noun": noun})))),
+            "`noun`, which holds text",
+        ),
+        (json!([row(json!({"question": {"stem": "When?", "para": PASSAGE}}))]), "`question.para`"),
+        (json!({"preamble": PASSAGE, "rows": [row(json!({}))]}), "`preamble`, which holds text"),
+        (
+            json!([row(
+                json!({"question": "When does the ferry leave port?", "text": "Q: When does the ferry leave port? A: nine"})
+            )]),
+            "`text`",
+        ),
+        (
+            json!([{"input": [{"role": "user", "content": "When?"}], "choices": ["8", "9"], "answer": "B"}]),
+            "does not show the options",
+        ),
+    ];
+    for (rows, reason) in cases {
+        table(rows).run("validate s.json").exits(2).says("unused-column").says(reason);
+    }
+}
+
+#[test]
+fn labels_remarks_and_working_are_no_reason_to_refuse() {
+    let data = json!({
+        "difficulty": "very hard", "source": "timetable.pdf", "tags": ["boats", "time"], "created_at": "2026-01-05",
+        "notes": "Added after a complaint about the timetable.", "explanation": PASSAGE, "weight": 2, "region": "north",
+        "url": "https://example.com/ferry", "question_type": "when", "num_choices": 0, "response": "It leaves at ten.",
+        "verb": "leave",
+    });
+    assert_eq!(table(json!([row(data)])).tasks_of("s.json")[0].1, "When does it leave?");
+}
+
+#[test]
+fn each_remedy_settles_it() {
+    let scratch = table(json!([row(json!({"blurb": PASSAGE}))]));
+    scratch.run("validate s.json").exits(2).matches("unused_column");
+    let shown = format!("{PASSAGE}\n\nWhen does it leave?");
+    assert_eq!(scratch.tasks_of("s.json --column context=blurb")[0].1, shown);
+    assert_eq!(scratch.tasks_of(r"s.json --template {blurb}\n\n{question}")[0].1, shown);
+    assert_eq!(scratch.tasks_of("s.json --column meta=Blurb")[0].1, "When does it leave?");
+    scratch.write("s.toml", "include = 's.json'\ndefaults.columns = { context = 'blurb' }");
+    assert_eq!(scratch.tasks_of("s.toml")[0].1, shown);
+    scratch.run("validate s.json --column context=blub").exits(2).says("did you mean `blurb`?");
+    scratch.run("validate s.json --column contxt=blurb").exits(2).says("did you mean `context`?");
+    scratch.run("validate starter --column meta=blurb").exits(2).says("no table for --column");
+}
+
+#[test]
+fn columns_can_be_named_whatever_their_headings() {
+    let scratch = Scratch::new();
+    scratch.write("s.csv", "Quiz\nNr;Frage;Eins;Zwei;Lösung\n7;Heiß?;Eis;Feuer;B\n");
+    let flags = "s.csv --column id=Nr --column prompt=Frage --column options=Eins --column options=Zwei --column expected=Lösung";
+    let asked = "Heiß?\n\nA. Eis\nB. Feuer\n\nAnswer with the letter of the correct option.";
+    assert_eq!(scratch.tasks_of(flags), [("7".to_owned(), asked.to_owned())]);
+    assert_eq!(scratch.grades(flags, &["7".into()], &[json!("Feuer")]), [true]);
+}
+
+#[test]
+fn a_column_that_a_config_places_is_left_to_it() {
+    let scratch =
+        table(json!([row(json!({"context": PASSAGE, "blurb": "Mind the gap at the pier."}))]));
+    scratch.write("pi-eval.toml", "suite = 's.json'");
+    scratch.config(
+        "open",
+        "backend = 'command'\ncommand = ['cat']\ntemplate = '{context} {blurb} {prompt}'",
+    );
+    assert_eq!(scratch.tasks_of("s.json")[0].1, "When does it leave?");
+    let sent = scratch.run("run open --reps 1 --format jsonl").exits(0).json();
+    assert_eq!(sent["reply"].as_str().unwrap().matches(PASSAGE).count(), 1);
+}
+
+#[test]
+fn a_picture_in_a_column_is_a_picture_of_the_task() {
+    for (cells, flags) in [
+        (json!({"image": PICTURE}), ""),
+        (json!({"image_1": "iVBORw0KGgo=", "image_2": null}), ""),
+        (json!({"Picture": {"bytes": PICTURE, "path": null}}), ""),
+        (json!({"scan": [PICTURE]}), "--column images=scan"),
+    ] {
+        let fingerprint = |rows, flags| {
+            table(rows).json(&format!("validate s.json {flags}"), 0)["fingerprint"].clone()
+        };
+        let written = json!([{"prompt": "When does it leave?", "grader": "exact", "expected": "nine", "images": PICTURE}]);
+        assert_eq!(fingerprint(json!([row(cells)]), flags), fingerprint(written, ""));
+    }
+}
