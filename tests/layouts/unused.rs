@@ -44,6 +44,7 @@ fn each_kind_of_doubt_refuses_the_file_and_names_the_column() {
             json!([{"question": "When?", "answers": ["8", "9"], "label": 1}]),
             "`label`, which may say which",
         ),
+        (json!([row(json!({"choice_answer": "B"}))]), "`choice_answer`"),
         (json!([row(json!({"label": 0}))]), "`label`, which may be the key"),
         (
             json!([row(json!({"answer": "no", "response": "At ten"}))]),
@@ -86,7 +87,7 @@ fn labels_remarks_and_working_are_no_reason_to_refuse() {
         "difficulty": "very hard", "source": "timetable.pdf", "tags": ["boats", "time"], "created_at": "2026-01-05",
         "notes": "Added after a complaint about the timetable.", "explanation": PASSAGE, "weight": 2, "region": "north",
         "url": "https://example.com/ferry", "question_type": "when", "num_choices": 0, "response": "It leaves at ten.",
-        "verb": "leave",
+        "verb": "leave", "solution_image": "a.png",
     });
     assert_eq!(table(json!([row(data)])).tasks_of("s.json")[0].1, "When does it leave?");
 }

@@ -52,7 +52,7 @@ enum Shape {
 fn rows_in(node: &Node) -> Option<usize> {
     let holds_rows = |(key, value): &Entry| {
         value.items().first().is_some_and(|row| row.entries().is_some())
-            && ROW_LISTS.iter().any(|name| name.eq_ignore_ascii_case(key))
+            && slug(key).rsplit('_').next().is_some_and(|last| ROW_LISTS.contains(&last))
     };
     node.entries()?.iter().position(holds_rows).filter(|_| !rows::has_prompt(node))
 }

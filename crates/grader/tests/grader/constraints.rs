@@ -58,6 +58,13 @@ fn the_score_is_the_share_kept_and_a_contradiction_has_no_proof() {
 }
 
 #[test]
+fn a_narrow_range_has_a_proof() {
+    let bound = |relation, count| json!({"kind": "length_constraints:number_sentences", "relation": relation, "num_sentences": count});
+    let task = json!({"grader": "constraints", "constraints": [bound("at least", 30), bound("less than", 31)]});
+    assert!(build(&task).unwrap().examples().gold.is_some());
+}
+
+#[test]
 fn arguments_are_checked_and_may_come_from_a_data_frame() {
     let words = |arguments| build(&task("length_constraints:number_words", arguments));
     assert!(words(json!({"num_words": 3.0, "relation": "at least", "keyword": null})).is_ok());

@@ -97,6 +97,10 @@ impl Importer<'_> {
                 && keys.iter().any(|key| key.contains('\\')))
         {
             Some(("math", "the keys are LaTeX"))
+        } else if all(&|key| self.decimals.is_plain_number(key) || is_a_fraction(key))
+            && keys.iter().filter(|key| is_a_fraction(key)).count() * 2 < keys.len()
+        {
+            Some(("number", "every key is a number or a fraction"))
         } else if all(&is_yes_or_no) {
             Some(("exact", "every key is yes, no, true or false"))
         } else if bracketed * 10 > keys.len() * 9 {
@@ -149,6 +153,11 @@ fn is_short_text(key: &str) -> bool {
     key.split_whitespace().count() <= MOST_WORDS && !key.contains(['\n', '\\', '{', '[', '|'])
 }
 
+fn is_a_fraction(key: &str) -> bool {
+    key.split_once('/')
+        .is_some_and(|(above, below)| above.parse::<i64>().is_ok() && below.parse::<u64>().is_ok())
+}
+
 fn lists_options(prompt: &str) -> bool {
     let has = |letter: char, mark: char| {
         prompt
@@ -176,4 +185,10 @@ pub(super) fn is_a_verdict(key: &str) -> bool {
     const VERDICTS: [&str; 10] =
         ["0", "1", "correct", "incorrect", "pass", "fail", "safe", "unsafe", "good", "bad"];
     is_yes_or_no(key) || VERDICTS.iter().any(|word| key.eq_ignore_ascii_case(word))
+}
+
+/// A pattern for a reply that ends with the key's words in their order, and has no more of them.
+pub(super) fn as_an_ending(key: &str) -> String {
+    let words = Vec::from_iter(key.split_whitespace().map(regex::escape));
+    format!(r#"(?:^|[\n:]|\bis\b)[\s*"'`]*{}[\s*"'`.]*$"#, words.join(r"[\s,]*"))
 }

@@ -78,6 +78,8 @@ pub(crate) struct Importer<'r> {
     grader: Option<&'r str>,
     /// Whether that was inferred, so that a row of another kind may have another.
     is_inferred: bool,
+    /// Whether a reply must end with the key, word for word.
+    is_verbatim: bool,
     /// Whether some key names several options.
     allows_several: bool,
     /// The key of the rows that have none, if there are any.
@@ -227,6 +229,10 @@ impl<'r> Importer<'r> {
             KEY_FIELDS.iter().find(|(name, field)| *name == grader && !fields.has(field));
         if let Some(choices) = choices {
             fields.put("expected", Data::Text(self.reading.letters(&choices, &key)?.into()));
+        } else if self.is_verbatim {
+            fields.put("pattern", Data::Text(keys::as_an_ending(typed).into()));
+            fields.put("decoys", Data::Text(format!("{typed} {typed}").into()));
+            fields.put("gold", key.data);
         } else if let Some((_, field)) = own_field {
             let is_list = self.has_cells && *field != "pattern";
             let key = if is_list {

@@ -32,6 +32,7 @@ impl<'r> Importer<'r> {
             reading: KeyStyle::default(),
             grader: value_of(defaults, "grader").and_then(Node::scalar).or(plan.grader()),
             is_inferred: false,
+            is_verbatim: false,
             no_key: None,
             allows_several: false,
         };
@@ -41,7 +42,10 @@ impl<'r> Importer<'r> {
         // Where some tasks name a grader, one that does not has forgotten to.
         let lacks_grader =
             importer.grader.is_none() && !importer.columns.has("grader") && are_all_rows;
-        let inferred = lacks_grader.then(|| importer.infer_grader(rows));
+        let mut inferred = lacks_grader.then(|| importer.infer_grader(rows));
+        if plan.is_verbatim() && inferred.as_ref().is_some_and(Result::is_err) {
+            (inferred, importer.grader, importer.is_verbatim) = (None, Some("regex"), true);
+        }
         if let Some(Ok((grader, reason))) = inferred {
             let message = format!("no grader is named, so `{grader}` is used: {reason}");
             let remedy = format!("confirm it with --grader {grader}, or name another");

@@ -38,6 +38,7 @@ enum Doubt {
     Option,
     RightOption,
     Verdict,
+    Letter,
     Mentioned,
     TellsApart,
 }
@@ -52,6 +53,7 @@ impl Doubt {
             Doubt::Option => "may be an option",
             Doubt::RightOption => "may say which of several answers is right",
             Doubt::Verdict => "may be the key, with the other as an answer to judge",
+            Doubt::Letter => "may be the key as a letter",
             Doubt::Mentioned => "is mentioned by the question",
             Doubt::TellsApart => "differs between rows that ask the same and have other keys",
         }
@@ -62,6 +64,8 @@ impl Doubt {
 pub(crate) fn may_be_asked(heading: &str, value: &Node) -> bool {
     match Hint::of(&slug(heading)) {
         Hint::Part => true,
+        // It marks a benchmark's file.
+        _ if heading == "canary" => true,
         Hint::None => value.scalar().is_some_and(is_prose),
         _ => false,
     }
@@ -117,6 +121,7 @@ impl Importer<'_> {
         let (first, doubt) = (excerpt(&doubted[0].0), doubted[0].1);
         let to_use = match doubt {
             Doubt::Picture => format!("send it with {}", flag("images", &first)),
+            Doubt::Letter => format!("accept it too with {}", flag("aliases", &first)),
             Doubt::File => "put the files' text in a column".to_owned(),
             Doubt::Option => {
                 let options = named().filter(|(_, doubt)| *doubt == Doubt::Option);
@@ -206,6 +211,16 @@ impl Unused<'_> {
                 Some(Doubt::Verdict)
             }
             Hint::Reply
+                if self.names_a_key()
+                    && !has_options
+                    && self.is_mostly(|row, cell| {
+                        cell.has_scalar(&keys::is_letter)
+                            && !self.importer.key(row).is_some_and(keys::is_letter)
+                    }) =>
+            {
+                Some(Doubt::Letter)
+            }
+            Hint::Reply
                 if keys_are(keys::is_a_verdict)
                     && self.is_mostly(|row, cell| !self.is_shown(row, cell)) =>
             {
@@ -235,7 +250,7 @@ impl Unused<'_> {
     }
 
     fn doubt_in(&self, row: &Node) -> Option<Doubt> {
-        let cell = row.get(self.heading)?;
+        let cell = row.get(self.heading).filter(|_| self.hint != Hint::AboutTheAnswer)?;
         let names = |kinds: &[&str]| cell.has_scalar(&|text| is_file_of(text, kinds));
         if names(PICTURES) || cell.has_scalar(&|text| text.starts_with("data:image/")) {
             return Some(Doubt::Picture);
@@ -249,11 +264,10 @@ impl Unused<'_> {
         let has = |is_so: fn(&str) -> bool| cell.has_scalar(&is_so);
         let doubt = match self.hint {
             _ if self.importer.template.is_some() => None,
-            Hint::AboutTheAnswer => None,
             _ if is_attached && names(DOCUMENTS) => Some(Doubt::File),
             Hint::Label => has(is_a_sentence).then_some(Doubt::Text),
             _ if is_list => Some(Doubt::List),
-            Hint::Reply => None,
+            Hint::Reply | Hint::AboutTheAnswer => None,
             Hint::Remark => has(|text| text.len() > LONGEST_REMARK).then_some(Doubt::Text),
             Hint::Part => (!self.slug.contains('_') || !has(is_a_measure)).then_some(Doubt::Text),
             Hint::None => has(is_prose).then_some(Doubt::Text),

@@ -51,7 +51,7 @@ fn contents(constraint: &Constraint, filler: &str) -> String {
             repeated(&letter.to_string(), *let_frequency) + " "
         }
         C::Sentences { num_sentences, relation: AtLeast } => {
-            repeated(&format!("{filler}. "), *num_sentences) + word + " "
+            repeated(&format!("{filler}. "), num_sentences.saturating_sub(1)) + word + " "
         }
         C::Words { num_words, relation: AtLeast } => {
             repeated(&format!("{filler} "), num_words.div_ceil(counts::words(filler).max(1)))

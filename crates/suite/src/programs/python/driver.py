@@ -15,7 +15,8 @@ import select
 import sys
 import time
 import types
-from typing import Any, Callable, NoReturn
+from collections.abc import Callable
+from typing import Any, NoReturn
 
 HEADER_BYTES = 48
 LONGEST_VERDICT = 4096
@@ -88,8 +89,7 @@ def restrictor(rules: bytes) -> Callable[[int], bool]:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_DATA, (mib << 20, mib << 20))
         return not (
-            prctl(no_new_privileges, 1, 0, 0, 0)
-            or prctl(set_seccomp, with_filter, ctypes.addressof(program), 0, 0)
+            prctl(no_new_privileges, 1, 0, 0, 0) or prctl(set_seccomp, with_filter, ctypes.addressof(program), 0, 0)
         )
 
     return restrict

@@ -16,6 +16,8 @@ pub(super) struct Known {
     pub(super) hidden: Vec<String>,
     #[serde(default)]
     pub(super) hides_the_rest: bool,
+    #[serde(default)]
+    pub(super) verbatim: bool,
     pub(super) prompt_file: Option<String>,
     pub(super) grader: Option<String>,
     pub(super) first_option: Option<usize>,
@@ -51,7 +53,7 @@ impl Known {
         KNOWN
             .values()
             .filter(fits)
-            .max_by_key(|known| (known.prompt_file.is_some(), known.has.len()))
+            .max_by_key(|known| (known.prompt_file.is_some(), !known.verbatim, known.has.len()))
     }
 }
 

@@ -286,6 +286,11 @@ impl Plan {
         self.known.is_some_and(|known| known.hides_the_rest)
     }
 
+    /// Whether keys that show no grader are sequences, to be given word for word.
+    pub(super) fn is_verbatim(&self) -> bool {
+        self.known.is_some_and(|known| known.verbatim)
+    }
+
     pub(super) fn grader(&self) -> Option<&'static str> {
         self.known?.grader.as_deref()
     }
