@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs llama.cpp and the two SmolLM2 models, then runs a command while both are served on
 # loopback: smollm2-135m on port 8135 and smollm2-360m on port 8360. Needs micromamba and python3.
+# It also installs SmolVLM-256M, which the test that needs it serves by itself.
 #
 #   scripts/local-models.sh                    install only
 #   scripts/local-models.sh COMMAND [ARG...]   install, serve, run COMMAND, stop the servers
@@ -30,6 +31,11 @@ for size in 135 360; do
     mv "$model.part" "$model"
   fi
 done
+if [ ! -f "$PI_EVAL_MODELS/smolvlm.gguf" ]; then
+  "$venv/bin/python" -B "$scripts/smolvlm_to_gguf.py" HuggingFaceTB/SmolVLM-256M-Instruct \
+    "$PI_EVAL_MODELS/smolvlm.part" "$PI_EVAL_MODELS/smolvlm-vision.gguf" >&2
+  mv "$PI_EVAL_MODELS/smolvlm.part" "$PI_EVAL_MODELS/smolvlm.gguf"
+fi
 [ $# -gt 0 ] || exit 0
 
 trap 'kill $(jobs -p) 2>/dev/null || true' EXIT

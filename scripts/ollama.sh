@@ -16,7 +16,7 @@ shift
 if [ ! -x "$models/ollama/bin/ollama" ]; then
   micromamba create -qy -p "$models/ollama" -c conda-forge 'ollama=0.24.0=cpu*' >&2
 fi
-if [ "$model" = smollm3 ] && [ ! -f "$models/smollm3.gguf" ]; then
+if [[ $model = smollm3* ]] && [ ! -f "$models/smollm3.gguf" ]; then
   HF_HUB_DISABLE_TELEMETRY=1 "$models/venv/bin/python" "$scripts/smollm_to_gguf.py" \
     HuggingFaceTB/SmolLM3-3B "$models/smollm3.part" >&2
   mv "$models/smollm3.part" "$models/smollm3.gguf"

@@ -15,6 +15,7 @@ import numpy.typing as npt
 from huggingface_hub import hf_hub_download
 
 Q8 = gguf.GGMLQuantizationType.Q8_0
+Tensors = Iterator[tuple[str, npt.NDArray[np.float32]]]
 
 
 def read_text(repo: str, name: str) -> str:
@@ -63,7 +64,7 @@ def add_tokenizer(writer: gguf.GGUFWriter, repo: str, config: dict[str, Any]) ->
         writer.add_chat_template(read_json(repo, "tokenizer_config.json")["chat_template"])
 
 
-def read_tensors(repo: str, config: dict[str, Any]) -> Iterator[tuple[str, npt.NDArray[np.float32]]]:
+def read_tensors(repo: str, config: dict[str, Any]) -> Tensors:
     shards = ["model.safetensors"]
     if is_smollm3(config):
         shards = sorted(set(read_json(repo, "model.safetensors.index.json")["weight_map"].values()))
@@ -80,16 +81,16 @@ def read_tensors(repo: str, config: dict[str, Any]) -> Iterator[tuple[str, npt.N
             yield name, bits.view(np.float32).reshape(entry["shape"])
 
 
-def add_tensors(writer: gguf.GGUFWriter, repo: str, config: dict[str, Any]) -> None:
+def add_tensors(writer: gguf.GGUFWriter, tensors: Tensors, config: dict[str, Any]) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     rotary_heads = {
         "q_proj": config["num_attention_heads"],
         "k_proj": config["num_key_value_heads"],
     }
-    for name, tensor in read_tensors(repo, config):
+    for name, tensor in tensors:
         target = names.get_name(name, try_suffixes=(".weight",))
         if target is None:
-            sys.exit(f"{repo}: cannot convert {name}")
+            sys.exit(f"cannot convert {name}")
         if heads := rotary_heads.get(name.split(".")[-2]):
             # llama.cpp wants the two rotary halves of each head as adjacent pairs.
             halves = tensor.reshape(heads, 2, -1, tensor.shape[1])
@@ -100,17 +101,21 @@ def add_tensors(writer: gguf.GGUFWriter, repo: str, config: dict[str, Any]) -> N
             writer.add_tensor(target, gguf.quants.quantize(tensor, Q8), raw_dtype=Q8)
 
 
+def finish(writer: gguf.GGUFWriter) -> None:
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
 def main(repo: str, out: str) -> None:
     config = read_json(repo, "config.json")
     writer = gguf.GGUFWriter(out, "smollm3" if is_smollm3(config) else "llama")
     writer.add_name(repo.split("/")[-1])
     add_architecture(writer, config)
     add_tokenizer(writer, repo, config)
-    add_tensors(writer, repo, config)
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
+    add_tensors(writer, read_tensors(repo, config), config)
+    finish(writer)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ use pi_eval_core::secrets::{Scope, redact};
 use pi_eval_core::text::truncate;
 use pi_eval_core::{Outcome, Reply, Use};
 use pi_eval_grader::{GRADERS, Grade, Spec};
-use pi_eval_runner::imported::{Imported, Logged};
+use pi_eval_runner::imported::Imported;
 use pi_eval_runner::{self as runner, Entry, Runner, Source, Table, grade_as_it_arrived};
 use pi_eval_suite::{Suite, Task};
 use serde_json::Value;
@@ -80,9 +80,9 @@ impl Marker {
                 }
                 mark
             }),
-            Self::Log(log) => {
-                log.read(&suite.tasks, reps, sheet, &|_, it| Mark::logged(it)).map(drop)
-            }
+            Self::Log(log) => log
+                .read(&suite.tasks, reps, sheet, &|_, reply, it| Mark::logged(&reply, it))
+                .map(drop),
         }
     }
 }
@@ -122,7 +122,7 @@ impl Mark {
     }
 
     /// A harness may score a reply that failed or was cut. That score does not count.
-    fn logged(Logged { reply, grade, .. }: &Logged) -> Self {
+    fn logged(reply: &Reply, grade: Option<&Grade>) -> Self {
         match (reply.outcome, grade) {
             (Outcome::Answered, Some(grade)) => {
                 let shown = if reply.text.is_empty() { &grade.detail } else { &reply.text };

@@ -57,3 +57,22 @@ fn another_model_an_ignored_level_and_dropped_tools_are_refused() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs llama-server"]
+fn a_follow_up_comes_after_the_models_own_turn() {
+    let task = json!({
+        "prompt": "What is the capital of Italy?", "followups": "What is the capital of France?",
+        "grader": "contains", "needles": ["Paris"],
+    });
+    for backend in BACKENDS {
+        let scratch =
+            project(backend, "model = 'smollm2-135m'\nsystem = 'Answer in one short sentence.'");
+        assert_eq!(
+            scratch.write("suite.jsonl", &task.to_string()).json("run it --reps 1", 0)["passed"],
+            1,
+            "{backend}"
+        );
+        assert!(stored(&scratch)[0]["turns"][0]["text"].as_str().unwrap().contains("Rome"));
+    }
+}

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::marks;
-use crate::support::Scratch;
+use crate::support::{Ran, Scratch};
 
 const CONFIG: &str = r##"
 description: Capitals
@@ -98,6 +98,12 @@ fn no_file_is_replaced_and_none_is_left_by_an_error() {
         ("tests: file://gone.csv", "no file gone.csv"),
         ("tests: [3]", "3 is not a test"),
         ("name: x", "no promptfoo config"),
+        ("targets: [echo]\nredteam: {plugins: [pii]}", "this is a red-team config"),
+        ("prompts: [a]\nredteam: {plugins: [pii]}", "this is a red-team config"),
+        (
+            "redteam: {}\ntests: [{vars: {prompt: a}, assert: [{type: 'promptfoo:redteam:pii'}]}]",
+            "a red-team test",
+        ),
         ("prompts: [file://make.py]", "is code"),
         ("prompts: [a]\ntests: [{assert: [{type: llm-rubric}]}]", "a model judges it"),
         (&growing, "16777216 bytes"),
@@ -159,16 +165,24 @@ fn assertions_pass_and_fail_the_same_replies() {
 }
 
 #[test]
-fn a_threshold_is_kept_only_where_it_means_all_or_any() {
+fn a_threshold_is_kept_as_all_any_or_a_weighted_share() {
     let test = |threshold: f64| {
         let assertions = ["A", "B", "C"].map(|text| json!({"type": "contains", "value": text}));
         json!({"vars": {"prompt": threshold}, "threshold": threshold, "assert": assertions})
     };
     let scratch = Scratch::new();
     scratch.write("config.json", &json!({"tests": [test(0.3), test(0.5), test(0.7)]}).to_string());
-    scratch.run("import config.json --to suite.json").exits(0).says("asks neither for all");
+    scratch.run("import config.json --to suite.json").exits(0);
     let graders = Vec::from_iter(tasks(&scratch, "suite.json").iter().map(|t| t["grader"].clone()));
-    assert_eq!(graders, ["any", "all"]);
+    assert_eq!(graders, ["any", "weighted", "all"]);
+    let id = &tasks(&scratch, "suite.json")[1]["id"];
+    for (reply, mark) in [("A C", "-1-"), ("B", "-0-")] {
+        scratch.write("answers.json", &format!("{{{id}: {reply:?}}}"));
+        assert_eq!(
+            marks(&scratch.run("grade suite.json --answers answers.json --format json").json()),
+            mark
+        );
+    }
 }
 
 #[test]
@@ -185,4 +199,117 @@ fn a_sheet_may_have_semicolons_and_blank_rows_but_no_ragged_one() {
         .run("import --to suite.json")
         .exits(0);
     assert_eq!(tasks(&scratch, "suite.json")[0]["prompt"], "One, two?");
+}
+
+/// The tasks that a config gives, in a suite that validates, and what the command said.
+fn imported(scratch: &Scratch, config: &str) -> (Vec<Value>, Ran) {
+    let _ = std::fs::remove_file(scratch.path("suite.json"));
+    let ran = scratch.write("promptfooconfig.yaml", config).run("import --to suite.json").exits(0);
+    scratch.run("validate suite.json").exits(0);
+    (tasks(scratch, "suite.json"), ran)
+}
+
+#[test]
+fn each_setting_of_a_request_is_kept_or_named() {
+    let config = r#"
+env: {TOKEN: dummy-value}
+commandLineOptions: {promptPrefix: Hello}
+providers:
+  - {id: 'openai:small', transform: output.trim(), config: {temperature: 0, apiKey: dummy-value, tools: [{name: a}]}}
+  - 'anthropic:large': {config: {thinking: {type: enabled}}, prompts: [plain]}
+  - file://more.yaml
+prompts:
+  - raw: When is high tide at {{port}}?
+    label: plain
+    config: {response_format: {type: json_object}, tools: file://tools.json}
+tests:
+  - description: brest
+    vars: {port: Brest}
+    options: {max_tokens: 9, repeat: 2}
+    assert: [{type: contains, value: next_tide, weight: 2}]
+  - description: judged
+    vars: {port: Cork}
+    options: {tools: [{type: web_search}]}
+    threshold: 0.9
+    assert: [{type: assert-set, assert: [{type: icontains, value: noon}, {type: llm-rubric}]}, {type: factuality}]
+"#;
+    let scratch = Scratch::new();
+    scratch.write("more.yaml", "{id: 'https://example.com/?key=dummy-value', config: {body: {}}}");
+    scratch.write("tools.json", r#"[{"type": "function", "function": {"name": "next_tide", "strict": true, "parameters": {"type": "object"}}}]"#);
+    let (tasks, ran) = imported(&scratch, config);
+    ran.matches("import_settings");
+    assert_eq!(tasks[0]["tools"], json!([{"name": "next_tide", "parameters": {"type": "object"}}]));
+    scratch.write(
+        "answers.json",
+        r#"{"brest": {"tool_calls": [{"name": "next_tide"}]}, "judged": "At noon."}"#,
+    );
+    assert_eq!(marks(&scratch.json("grade suite.json --answers answers.json", 0)), "11");
+}
+
+#[test]
+fn a_transform_that_picks_a_field_is_kept_wherever_it_stands() {
+    let (scratch, code) = (Scratch::new(), "transform: JSON.parse(output).place.city");
+    for [provider, test, assertion] in [[code, "", ""], ["", code, ""], ["", "", code]] {
+        let assertions = format!(
+            "[{{type: equals, value: Lima, {assertion}}}, {{type: contains, value: L, {assertion}}}]"
+        );
+        let config = format!(
+            "providers: [{{id: echo, {provider}}}]\nprompts: [Where is it]\ntests: [{{description: t, options: {{{test}}}, assert: {assertions}}}]"
+        );
+        imported(&scratch, &config).1.says("only `equals` is carried over");
+        for (reply, mark) in [
+            (r#"{"place": {"city": "Lima"}}"#, "1"),
+            (r#"{"place": {"city": "Quito"}}"#, "0"),
+            ("Lima", "0"),
+        ] {
+            scratch.write("answers.json", &json!({"t": reply}).to_string());
+            assert_eq!(
+                marks(&scratch.run("grade suite.json --answers answers.json --format json").json()),
+                mark
+            );
+        }
+    }
+}
+
+#[test]
+fn objects_keep_their_written_order_in_a_prompt() {
+    let scratch = Scratch::new();
+    scratch
+        .write("vars.yaml", "z: 0\nbasket: {tea: 3, jam: 4}")
+        .write("basket.yaml", "{tea: 3, jam: 4}");
+    let pairs = "{% for item, price in basket -%} {{item}} costs {{price}}. {% endfor %}";
+    for (template, vars, prompt) in [
+        (pairs, "{basket: {tea: 3, jam: 4}}", "tea costs 3. jam costs 4. "),
+        (pairs, "vars.yaml", "tea costs 3. jam costs 4. "),
+        (pairs, "{basket: [[tea, 3]]}", "tea costs 3. "),
+        (
+            "It is {{basket | dump}}",
+            "{basket: {tea: 3, 10: a, 9: b}}",
+            r#"It is {"9":"b","10":"a","tea":3}"#,
+        ),
+        ("It is {{basket}}", "{basket: 'file://basket.yaml'}", r#"It is {"tea":3,"jam":4}"#),
+        (
+            "{{a.length}} {{b.length + 1}} {{\"a.length\"}} {% raw %}{{a.length}}{% endraw %}",
+            "{a: [1, 2], b: abc}",
+            "2 4 a.length {{a.length}}",
+        ),
+    ] {
+        let config = format!(
+            "prompts: ['{template}']\ntests: [{{vars: {vars}, assert: [{{type: equals, value: x}}]}}]"
+        );
+        assert_eq!(imported(&scratch, &config).0[0]["prompt"], prompt);
+    }
+}
+
+#[test]
+fn a_picture_in_a_prompt_goes_with_its_task() {
+    let scratch = Scratch::new();
+    let parts = json!([{"type": "text", "text": "What is this?"}, {"type": "image_url", "image_url": {"url": "{{picture}}"}}]);
+    scratch
+        .write("a.gif", "GIF89a")
+        .write("chat.json", &json!([{"role": "user", "content": parts}]).to_string());
+    let config = "prompts: [chat.json]\ntests: [{vars: {picture: [file://a.gif, 'https://example.com/a.gif']}, assert: [{type: equals, value: x}]}]";
+    let (tasks, ran) = imported(&scratch, config);
+    assert_eq!((tasks.len(), &tasks[0]["images"]), (1, &json!(["data:image/gif;base64,R0lGODlh"])));
+    ran.says("a picture is no local PNG");
 }

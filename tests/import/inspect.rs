@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use crate::support::Scratch;
 use crate::{edit, run, tally, with_logs, without};
 
 #[test]
@@ -133,4 +134,51 @@ fn an_agents_tool_calls_are_graded_and_all_its_turns_are_counted() {
     scratch.write("tools.json", &json!([task("works"), task("fails")]).to_string());
     assert_eq!(run(&scratch, "agent.json --suite tools.json"), "10");
     scratch.run("run agent.json --suite tools.json").says("$4.0");
+}
+
+/// A log of two right replies, with this config, and these further fields in its second sample.
+fn written(run: &str, config: Value, more: Value) -> String {
+    let sample = |id: &str| {
+        let output = json!({"choices": [{"message": {"content": "7"}}]});
+        json!({"id": id, "epoch": 1, "input": id, "output": output, "scores": {"match": {"value": "C"}}})
+    };
+    let mut second = sample("b");
+    second.as_object_mut().unwrap().extend(more.as_object().cloned().unwrap_or_default());
+    let eval = json!({"eval_id": run, "model": "vendor/large"});
+    format!(
+        r#"{{"samples": [{}, {second}], "plan": {{"config": {config}}}, "eval": {eval}}}"#,
+        sample("a")
+    )
+}
+
+#[test]
+fn a_reply_from_a_fallback_model_is_missing_but_a_judges_fallback_changes_nothing() {
+    let scratch = Scratch::new();
+    let fallback = |model| json!({"model": model, "fallback_model": "small"});
+    let output = json!({"choices": [{"message": {"content": "7"}}], "fallback": fallback("large")});
+    for (more, marks) in [
+        (json!({"output": output}), "1e"),
+        (json!({"model_fallbacks": [fallback("large")]}), "1e"),
+        (json!({"model_fallbacks": [fallback("judge")]}), "11"),
+    ] {
+        assert_eq!(
+            run(scratch.write("log.json", &written("a", json!({}), more)), "log.json"),
+            marks
+        );
+    }
+}
+
+#[test]
+fn logs_whose_settings_differ_are_no_repetitions() {
+    let scratch = Scratch::new();
+    scratch.write("low.json", &written("a", json!({"effort": "low", "seed": 1}), json!({})));
+    for (config, code, said) in [
+        (json!({"effort": "high"}), 3, r#"`effort` is "low" in one file and "high" in another"#),
+        (json!({}), 3, "and unset in another"),
+        (json!({"effort": "low", "reasoning_tokens": 2048}), 3, "`reasoning_tokens` is unset"),
+        (json!({"effort": "low", "seed": 2, "max_connections": 4}), 0, "effort low"),
+    ] {
+        scratch.write("other.json", &written("b", config, json!({})));
+        scratch.run("run low.json,other.json").exits(code).says(said);
+    }
 }

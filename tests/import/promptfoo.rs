@@ -1,6 +1,6 @@
 //! promptfoo's results.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{edit, run, tally, with_logs};
 
@@ -79,4 +79,24 @@ fn half_an_emoji_does_not_spoil_a_log() {
     let scratch = with_logs();
     edit(&scratch, ["promptfoo.json"; 2], "Add the", r"NaN \\ud83d \ud83d\ude00 \ud83d");
     assert_eq!(run(&scratch, ROUGH), "1100tteeee11");
+}
+
+#[test]
+fn reasoning_tokens_are_part_of_the_output_however_the_provider_counts_them() {
+    let scratch = with_logs();
+    for completion in [351, 1] {
+        let usage = json!({"prompt": 9, "completion": completion, "total": 360, "completionDetails": {"reasoning": 350}});
+        let row = json!({
+            "testIdx": 0, "promptIdx": 0, "provider": {"id": "m"}, "prompt": {"raw": "2 + 5?"}, "testCase": {},
+            "response": {"output": "7", "tokenUsage": usage}, "success": true,
+        });
+        scratch
+            .write("log.jsonl", &row.to_string())
+            .run(&format!("run log.jsonl --record {completion}"))
+            .exits(0);
+        let meta: Value =
+            serde_json::from_str(&scratch.read(&format!("{completion}/log-r1.json.meta.json")))
+                .unwrap();
+        assert_eq!(meta["tasks"][0]["usage"], json!({"input": 9, "output": 351, "reasoning": 350}));
+    }
 }

@@ -3,14 +3,13 @@
 use std::borrow::Cow;
 
 use pi_eval_core::{Diagnostic, patterns};
-use rayon::prelude::*;
 use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::problem::problem;
 
-const DAMAGED: &str = "check that the file is whole, and is as its tool wrote it";
+pub(crate) const DAMAGED: &str = "check that the file is whole, and is as its tool wrote it";
 
 patterns! {
     TOKEN: Regex = r#""(?:[^"\\]|\\.)*"|NaN|-?Infinity"#;
@@ -23,25 +22,9 @@ pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Diagnostic> {
         .map_err(|error| problem(&error, DAMAGED).at(error.line()))
 }
 
-/// What `convert` makes of each line of JSON Lines, or of each item of an array.
-pub(crate) fn records<T: DeserializeOwned + Send, R: Send>(
-    text: &str,
-    convert: impl Fn(T) -> R + Sync + Send,
-) -> Result<Vec<R>, Diagnostic> {
-    if text.trim_start().starts_with('[') {
-        return Ok(parse::<Vec<T>>(text)?.into_par_iter().map(convert).collect());
-    }
-    let lines = Vec::from_iter(text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()));
-    let record = |(line, number)| {
-        parse(line).map(&convert).map_err(|fault| Diagnostic { line: Some(number), ..fault })
-    };
-    // In order, so that the error is that of the first bad line.
-    lines.into_par_iter().map(record).collect::<Vec<_>>().into_iter().collect()
-}
-
 /// The text with `null` for Python's `NaN` and `Infinity`, and U+FFFD for half a surrogate pair,
 /// which JavaScript writes when it cuts a string inside an emoji.
-pub(crate) fn standard(text: &str) -> Cow<'_, str> {
+fn standard(text: &str) -> Cow<'_, str> {
     let escape = |found: &Captures| found.get(1).map_or(&found[0], |_| "\\ufffd").to_owned();
     TOKEN.replace_all(text, |token: &Captures| match token[0].starts_with('"') {
         true => ESCAPE.replace_all(&token[0], escape).into_owned(),

@@ -8,6 +8,7 @@ mod json;
 pub mod limits;
 mod log;
 mod problem;
+mod stream;
 mod test_ids;
 
 pub use config::{Conversion, LeftOut, convert};

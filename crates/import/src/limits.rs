@@ -2,7 +2,7 @@
 
 /// The size of one file.
 pub const MAX_FILE_BYTES: u64 = 4 << 30;
-/// What one member of an archive unpacks to.
+/// One sample of a log, and what one member of an archive unpacks to.
 pub const MAX_MEMBER_BYTES: u64 = 512 << 20;
 /// What a whole archive unpacks to.
 pub const MAX_UNPACKED_BYTES: u64 = 32 << 30;

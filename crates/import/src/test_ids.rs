@@ -2,21 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::Value;
-
-use crate::json::digest;
-
-/// From each test's description and variables. They do not depend on the order of the tests, unless
+/// From each test's description and the digest of its variables. They do not depend on the order of the tests, unless
 /// two are alike in both.
-pub(crate) fn test_ids(tests: &[(Option<&str>, &Value)]) -> Vec<String> {
+pub(crate) fn test_ids(tests: &[(Option<&str>, blake3::Hash)]) -> Vec<String> {
     let mut uses = HashMap::new();
     tests.iter().for_each(|(description, _)| *uses.entry(label(*description)).or_insert(0) += 1);
     let (mut taken, mut copies) = (HashSet::new(), HashMap::new());
-    let id = |(description, vars): &(Option<&str>, &Value)| {
+    let id = |(description, vars): &(Option<&str>, blake3::Hash)| {
         let base = match label(*description) {
             Some(label) if uses[&Some(label)] == 1 => label.to_owned(),
             label => {
-                format!("{}-{}", label.unwrap_or("test"), &digest((*vars).clone()).to_hex()[..10])
+                format!("{}-{}", label.unwrap_or("test"), &vars.to_hex()[..10])
             }
         };
         let (mut id, copy) = (base.clone(), copies.entry(base.clone()).or_insert(1));

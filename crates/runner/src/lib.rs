@@ -22,6 +22,7 @@ mod recorded;
 mod runner;
 mod shots;
 mod side;
+mod spool;
 mod store;
 mod table;
 

@@ -19,8 +19,8 @@ use crate::digest::Digest;
 use crate::event::{Event, Listener};
 use crate::preflight::{are_two_snapshots, differences, refuse_sameness};
 use crate::prompts::Prompts;
-use crate::recorded::Spool;
 use crate::side::{Live, Side, Source};
+use crate::spool::Spool;
 use crate::store::Store;
 use crate::{Estimate, Options, Table};
 
@@ -273,10 +273,12 @@ impl<'a> Runner<'a> {
     /// answers. An existing file is never replaced.
     pub fn record(&mut self, side: usize, reps: usize, dir: &Path) -> Result<Vec<PathBuf>, Error> {
         let (evidence, _) = self.sides[side].evidence();
-        let (spool, mut table) = (Spool::new(dir)?, Table::new(self.tasks.len()));
+        std::fs::create_dir_all(dir).map_err(Error::store(dir))?;
+        // Beside the recordings, since a temporary folder may be in memory.
+        let (spool, mut table) = (Spool::new(dir), Table::new(self.tasks.len()));
         self.rewind(side);
         self.read(side, reps, &mut table, &|_, reply| spool.add(reply))?;
-        spool.write(dir, &evidence, &self.prompts[side], &table)
+        crate::recorded::write(&spool, dir, &evidence, &self.prompts[side], &table)
     }
 
     /// The first task whose replies are also this one's, on a side that files them by prompt.

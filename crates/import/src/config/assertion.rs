@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use super::files::{self, Files, SCHEME, dereferenced, items};
 use super::javascript::printed;
 use super::template::Templates;
-use super::{pattern, sheet};
+use super::{Omission, order, pattern, sheet, transform};
+use crate::json::text_of;
 
 const MAX_NESTING: usize = 8;
 const JSON_TYPES: [&str; 6] = ["object", "array", "string", "number", "boolean", "null"];
@@ -20,37 +21,66 @@ pub(super) struct Context<'a> {
     pub files: &'a Files,
     pub templates: &'a Templates,
     pub vars: &'a Value,
+    pub tools: &'a [Value],
+    /// The field of the reply's JSON that a `transform` has picked.
+    pub field: Option<&'a [String]>,
 }
 
 /// A grader's settings, or why there are none.
 type Made = Result<Value, String>;
 
 impl Context<'_> {
-    pub fn grader(&self, assertion: &Value) -> Made {
-        let spec = self.nested(assertion, 0)?;
-        built(&spec).map(|_| spec)
+    /// The grader of a test or a set, from those of its assertions that can be carried over.
+    pub fn grader(&self, group: &Value, depth: usize, omitted: &mut Vec<Omission>) -> Made {
+        let (mut parts, mut lacks_some) = (Vec::new(), false);
+        for assertion in items(&group["assert"]).iter().map(|it| dereferenced(it, self.config)) {
+            let weight = assertion["weight"].as_f64().unwrap_or(1.0);
+            match self.nested(assertion, depth, omitted).and_then(|spec| built(&spec).map(|_| spec))
+            {
+                Ok(spec) => {
+                    parts.push(Part { spec, weight, is_set: assertion["type"] == "assert-set" })
+                }
+                Err(why) => {
+                    omitted.push((format!("assertion `{}`", text_of(&assertion["type"])), why));
+                    lacks_some |= weight != 0.0;
+                }
+            }
+            if assertion["metric"].is_string() {
+                omitted.push(("`metric` names".into(), "a task has one score".into()));
+            }
+        }
+        let threshold = group["threshold"].as_f64();
+        if parts.is_empty() {
+            return Err("it has no assertion that can be carried over".into());
+        } else if lacks_some && threshold.is_some() {
+            let why = "it now counts only the assertions that are kept";
+            omitted.push(("a part of `threshold`".into(), why.into()));
+        } else if threshold.is_none() && parts.iter().any(|part| part.weight != 1.0) {
+            omitted
+                .push(("`weight`".into(), "with no `threshold`, all assertions must pass".into()));
+        }
+        with_threshold(parts, threshold)
     }
 
-    fn nested(&self, assertion: &Value, depth: usize) -> Made {
-        let assertion = dereferenced(assertion, self.config);
+    fn nested(&self, assertion: &Value, depth: usize, omitted: &mut Vec<Omission>) -> Made {
         let written = assertion["type"].as_str().ok_or("it has no type")?;
         let kind = written.strip_prefix("not-").unwrap_or(written);
         let value = || self.value(&assertion["value"]);
+        let own = transform::field(&assertion["transform"]);
+        let field = own.as_deref().or(self.field);
         let spec = match kind {
             _ if assertion["weight"].as_f64() == Some(0.0) => {
                 Err("with weight 0 it always passes".into())
             }
-            _ if assertion["transform"].is_string() => Err("its `transform` is code".into()),
+            _ if assertion["transform"].is_string() && (own.is_none() || self.field.is_some()) => {
+                Err("its `transform` is code".into())
+            }
             _ if assertion.get("normalizeUnicode").is_some_and(|form| form != false) => {
                 Err("no grader has `normalizeUnicode`".into())
             }
             "assert-set" if depth >= MAX_NESTING => Err("its sets nest too deeply".into()),
-            "assert-set" => {
-                let members = items(&assertion["assert"]);
-                let specs = members.iter().map(|member| self.nested(member, depth + 1));
-                with_threshold(specs.collect::<Result<_, _>>()?, members, &assertion["threshold"])
-            }
-            "equals" => equals(&value()?),
+            "assert-set" => self.grader(assertion, depth + 1, omitted),
+            "equals" => equals(&value()?, field),
             "contains" => occurring("all", vec![text(&value()?)?], true),
             "icontains" => occurring("all", vec![text(&value()?)?], false),
             "contains-all" | "contains-any" | "icontains-all" | "icontains-any" => {
@@ -63,6 +93,16 @@ impl Context<'_> {
             "word-count" => word_count(&value()?),
             _ => Err(unsupported(kind).to_owned()),
         }?;
+        if field.is_some() && !["equals", "assert-set"].contains(&kind) {
+            return Err("after a `transform`, only `equals` is carried over".into());
+        }
+        let spec = match self.tools.iter().find(|tool| tool["name"] == assertion["value"]) {
+            // promptfoo shows its assertions a model's calls as JSON text.
+            Some(tool) if ["contains", "icontains"].contains(&kind) => {
+                joined("any", vec![spec, json!({"grader": "tool_call", "tool": tool["name"]})])
+            }
+            _ => spec,
+        };
         Ok(if kind == written { spec } else { json!({"grader": "not", "graders": [spec]}) })
     }
 
@@ -73,7 +113,7 @@ impl Context<'_> {
             }
             Value::String(text) => self.templates.render(text, self.vars).map(Value::from),
             Value::Array(items) => items.iter().map(|item| self.value(item)).collect(),
-            other => Ok(other.clone()),
+            other => Ok(order::plain(other)),
         }
     }
 }
@@ -86,19 +126,37 @@ pub(super) fn built(settings: &Value) -> Result<Grader, String> {
     Grader::new(spec).map_err(|error| error.message)
 }
 
+/// An assertion as a grader.
+struct Part {
+    spec: Value,
+    weight: f64,
+    is_set: bool,
+}
+
 /// With a threshold, promptfoo passes a reply whose weighted share of the assertions reaches it.
-/// That can be carried over where it comes to all of them, or to any one.
-pub(super) fn with_threshold(specs: Vec<Value>, assertions: &[Value], threshold: &Value) -> Made {
-    let Some(threshold) = threshold.as_f64() else { return Ok(joined("all", specs)) };
-    let weights = assertions.iter().map(|assertion| assertion["weight"].as_f64().unwrap_or(1.0));
-    let total: f64 = weights.clone().sum();
-    let least = weights.filter(|weight| *weight > 0.0).fold(total, f64::min);
-    if threshold <= 1.0 && threshold > (total - least) / total {
-        Ok(joined("all", specs))
-    } else if threshold > 0.0 && threshold <= least / total {
-        Ok(joined("any", specs))
-    } else {
-        Err("its `threshold` asks neither for all of its assertions nor for any one".into())
+fn with_threshold(parts: Vec<Part>, threshold: Option<f64>) -> Made {
+    let total: f64 = parts.iter().map(|part| part.weight).sum();
+    let least = parts.iter().map(|part| part.weight).fold(total, f64::min);
+    let specs = |parts: Vec<Part>| parts.into_iter().map(|part| part.spec).collect();
+    match threshold {
+        None => Ok(joined("all", specs(parts))),
+        Some(it) if it <= 0.0 || it > 1.0 => {
+            Err("its `threshold` is no share of its assertions".into())
+        }
+        Some(it) if it > (total - least) / total => Ok(joined("all", specs(parts))),
+        Some(it) if it <= least / total => Ok(joined("any", specs(parts))),
+        Some(_) if parts.iter().any(|part| part.is_set) => {
+            Err("its `threshold` counts the partial scores of sets".into())
+        }
+        Some(threshold) => {
+            let weighed = parts.into_iter().map(|Part { mut spec, weight, .. }| {
+                spec["weight"] = weight.into();
+                spec
+            });
+            Ok(
+                json!({"grader": "weighted", "threshold": threshold, "graders": Value::from_iter(weighed)}),
+            )
+        }
     }
 }
 
@@ -129,7 +187,13 @@ fn texts(value: &Value) -> Result<Vec<String>, String> {
     }
 }
 
-fn equals(value: &Value) -> Made {
+fn equals(value: &Value, field: Option<&[String]>) -> Made {
+    if let Some(path) = field {
+        return Ok(joined(
+            "all",
+            vec![regex(ONLY_JSON), conforming(transform::equal_at(path, value))?],
+        ));
+    }
     Ok(match value {
         Value::Object(_) | Value::Array(_) => joined(
             "all",
@@ -178,6 +242,12 @@ fn unsupported(kind: &str) -> &'static str {
         "cost" | "latency" => "cost and time are reported beside a verdict, not graded",
         "is-refusal" => "the `must_refuse` grader is close, but judges by other rules",
         "classifier" | "moderation" | "select-best" | "pi" => "a model judges it",
+        _ if kind.starts_with("promptfoo:redteam") => {
+            "it is a red-team test, and a model judges it"
+        }
+        _ if kind.contains("tool") || kind.contains("function-call") => {
+            "the `tool_call` and `trajectory` graders are close"
+        }
         _ if judged.iter().any(|part| kind.contains(part)) => "a model judges it",
         _ => "no grader does the same",
     }

@@ -8,7 +8,7 @@ use pi_eval_suite::limits::MAX_TASKS;
 use serde_json::{Map, Value, json};
 
 use super::files::{self, Files, SCHEME, dereferenced, is_readable, items};
-use super::{Omission, sheet};
+use super::{Omission, order, sheet};
 use crate::problem::{Place, problem};
 
 /// One test with one value for each variable.
@@ -77,7 +77,7 @@ impl Reader<'_> {
             let mut vars = Map::new();
             for source in items(dereferenced(&test["vars"], self.config)) {
                 let maps = match source {
-                    Value::String(reference) => read_all(&files, reference)?,
+                    Value::String(reference) => read_all(&files, reference, order::keep_in_values)?,
                     inline => vec![(inline.clone(), files.clone())],
                 };
                 vars.extend(
@@ -97,7 +97,7 @@ impl Reader<'_> {
         for entry in items(written).iter().map(|entry| dereferenced(entry, self.config)) {
             match entry.as_str().or(entry["path"].as_str()) {
                 Some(reference) if is_readable(reference) => {
-                    entries.extend(read_all(self.files, reference)?)
+                    entries.extend(read_all(self.files, reference, order::keep_in_variables)?)
                 }
                 Some(reference) => {
                     let why = "only CSV, JSON, JSONL and YAML files are read";
@@ -116,12 +116,16 @@ impl Reader<'_> {
     }
 }
 
-fn read_all(files: &Files, reference: &str) -> Result<Vec<(Value, Files)>, Diagnostic> {
+fn read_all(
+    files: &Files,
+    reference: &str,
+    tidy: fn(&mut Value),
+) -> Result<Vec<(Value, Files)>, Diagnostic> {
     let read = |path: &Path| match &*files::extension(path) {
         "csv" => sheet::tests(&files::text(path)?),
-        _ => files::document(path).map(|document| match document {
-            Value::Array(items) => items,
-            single => vec![single],
+        _ => files::document_in_order(path).map(|mut document| {
+            tidy(&mut document);
+            if let Value::Array(items) = document { items } else { vec![document] }
         }),
     };
     let mut entries = Vec::new();
@@ -145,7 +149,9 @@ fn merged(base: &Value, mut test: Value) -> Value {
     let inherits = test["options"]["disableDefaultAsserts"] != true;
     let inherited = items(&base["assert"]).iter().filter(|_| inherits);
     test["assert"] = inherited.chain(items(&test["assert"])).cloned().collect();
-    for key in ["threshold", "provider", "assertScoringFunction"] {
+    for key in
+        ["threshold", "provider", "providers", "prompts", "providerOutput", "assertScoringFunction"]
+    {
         if test[key].is_null() {
             test[key] = base[key].clone();
         }

@@ -2,13 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use pi_eval_core::Diagnostic;
 use pi_eval_core::file::{decode, read_up_to};
+use pi_eval_core::{Diagnostic, Image};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::javascript::dumped;
+use super::order::{self, InOrder};
 use crate::json;
 use crate::limits::{MAX_FILE_BYTES, MAX_YAML_NODES};
 use crate::problem::{Place, problem};
+use crate::stream::Stream;
 
 pub(super) const SCHEME: &str = "file://";
 
@@ -53,20 +57,33 @@ impl Files {
     /// What a variable or an assertion's value holds, once a reference in it is followed.
     pub fn value(&self, reference: &str) -> Result<Value, Diagnostic> {
         if !is_readable(reference) {
-            return Err(problem(format!("{reference} is code, or is not text"), "inline it"));
+            return Err(unreadable(reference));
         }
         let path = self.0.join(reference.strip_prefix(SCHEME).unwrap_or(reference));
         let read = match &*extension(&path) {
-            "json" | "yaml" | "yml" => document(&path),
+            "json" | "yaml" | "yml" => document_in_order(&path).map(|it| order::plain(&it)),
             _ => text(&path).map(|text| text.trim().into()),
         };
         read.map_err(|fault| fault.inside(&path))
     }
 
-    pub fn text(&self, reference: &str) -> Result<String, Diagnostic> {
+    /// What a variable holds that refers to a file: its text, YAML as JSON, or a picture's data URL.
+    pub fn variable(&self, reference: &str) -> Result<String, Diagnostic> {
         let path = self.0.join(reference.strip_prefix(SCHEME).unwrap_or(reference));
-        text(&path).map_err(|fault| fault.inside(&path))
+        let read = match &*extension(&path) {
+            "png" | "jpg" | "jpeg" | "gif" | "webp" => read_up_to(&path, Image::MAX_BYTES as u64)
+                .and_then(Image::new)
+                .map(|it| it.data_url()),
+            _ if !is_readable(reference) => return Err(unreadable(reference)),
+            "yaml" | "yml" => document_in_order(&path).map(|it| dumped(&order::for_template(&it))),
+            _ => text(&path).map(|text| text.trim().to_owned()),
+        };
+        read.map_err(|fault| fault.inside(&path))
     }
+}
+
+fn unreadable(reference: &str) -> Diagnostic {
+    problem(format!("{reference} is code, or is not text"), "inline it")
 }
 
 /// Whether a reference is to data in a local file. `tests.py:make` names a function.
@@ -89,15 +106,23 @@ pub(super) fn text(path: &Path) -> Result<String, Diagnostic> {
 }
 
 pub(super) fn document(path: &Path) -> Result<Value, Diagnostic> {
+    let mut document = document_in_order(path)?;
+    order::keep_in_variables(&mut document);
+    Ok(document)
+}
+
+pub(super) fn document_in_order(path: &Path) -> Result<Value, Diagnostic> {
     let text = text(path)?;
     match &*extension(path) {
-        "jsonl" => json::records(&text, |record: Value| record).map(Value::Array),
-        "json" => json::parse(&text),
-        _ => yaml(&text),
+        "jsonl" => {
+            Stream::new(text.as_bytes()).records(|InOrder(record)| Ok(record)).map(Value::Array)
+        }
+        "json" => json::parse(&text).map(|InOrder(document)| document),
+        _ => yaml(&text).map(|InOrder(document)| document),
     }
 }
 
-pub(super) fn yaml(text: &str) -> Result<Value, Diagnostic> {
+pub(super) fn yaml<T: DeserializeOwned>(text: &str) -> Result<T, Diagnostic> {
     let options = serde_saphyr::options! {
         strict_booleans: true,
         with_snippet: false,

@@ -11,3 +11,8 @@ pub(super) fn printed(value: &Value) -> Option<String> {
         scalar => crate::json::text_of(scalar),
     })
 }
+
+/// As `JSON.stringify` gives it.
+pub(super) fn dumped(value: &minijinja::Value) -> String {
+    serde_json::to_string(value).ok().filter(|_| !value.is_undefined()).unwrap_or_default()
+}

@@ -4,13 +4,16 @@ mod assertion;
 mod cases;
 mod files;
 mod javascript;
+mod order;
 mod pattern;
 mod prompt;
 mod proof;
 mod schema;
+mod settings;
 mod sheet;
 mod task;
 mod template;
+mod transform;
 
 use std::io::Write;
 use std::path::Path;
@@ -22,18 +25,23 @@ use serde::Serialize;
 use serde_json::Value;
 
 use self::files::Files;
+use self::settings::Shared;
 use self::task::{Task, Translator};
+use crate::json::digest;
 use crate::problem::{Place, problem};
 use crate::test_ids::test_ids;
 
 /// The keys of a config that shape a run, but no task.
-const RUN_KEYS: [(&str, &str); 7] = [
+const RUN_KEYS: [(&str, &str); 10] = [
     ("providers", "models belong in pi-eval.toml, as configs"),
     ("targets", "models belong in pi-eval.toml, as configs"),
     ("extensions", "hooks are not run"),
     ("nunjucksFilters", "custom filters are not run"),
     ("derivedMetrics", "a task passes or fails as a whole"),
     ("evaluateOptions", "use --reps and --concurrency"),
+    ("env", "no variable is set or read"),
+    ("tracing", "traces are not collected"),
+    ("basePath", "paths are taken from the config's folder"),
     ("redteam", "its tests are made and judged by a model"),
 ];
 
@@ -79,18 +87,36 @@ struct Written<'a> {
 pub fn convert(path: &Path, prompt: usize, to: &Path) -> Result<Conversion, Error> {
     let files = Files::beside(path);
     let config = files::document(path).map_err(|fault| fault.of(path))?;
-    if !["prompts", "tests", "scenarios"].iter().any(|key| config.get(key).is_some()) {
+    let has = |keys: &[&str]| keys.iter().any(|key| config.get(key).is_some());
+    if has(&["redteam"])
+        && ["tests", "scenarios"].iter().all(|key| files::items(&config[key]).is_empty())
+    {
+        let message =
+            "this is a red-team config, whose tests a model makes and judges when promptfoo runs";
+        let remedy = "write tests for the graders `must_refuse` and `injection_resistance`";
+        return Err(problem(message, remedy).of(path));
+    }
+    if !has(&["prompts", "tests", "scenarios"]) {
         let remedy = "name a promptfooconfig.yaml; to use a log, give it to `pi-eval compare`";
         return Err(problem("this is no promptfoo config: it has no prompts", remedy).of(path));
     }
     let mut omitted = Vec::new();
-    let template = prompt::chosen(&config, prompt, &files, &mut omitted).map_err(|f| f.of(path))?;
+    let (template, settings) =
+        prompt::chosen(&config, prompt, &files, &mut omitted).map_err(|f| f.of(path))?;
     let cases = cases::all(&config, &files, &mut omitted).map_err(|fault| fault.of(path))?;
     let set = RUN_KEYS.iter().filter(|(key, _)| config.get(key).is_some());
     omitted.extend(set.map(|(key, why)| (format!("`{key}`"), (*why).to_owned())));
 
-    let ids = test_ids(&Vec::from_iter(cases.iter().map(|case| (case.description(), &case.vars))));
-    let translator = Translator::new(&config, &files, template, &cases);
+    let flags = config["commandLineOptions"].as_object().into_iter().flat_map(|it| it.keys());
+    omitted.extend(flags.map(|key| {
+        (format!("`commandLineOptions.{key}`"), "promptfoo's flags are not applied".to_owned())
+    }));
+    let shared = Shared::of(&config, &settings, &files, &mut omitted);
+
+    let ids = test_ids(&Vec::from_iter(
+        cases.iter().map(|case| (case.description(), digest(order::plain(&case.vars)))),
+    ));
+    let translator = Translator::new(&config, &files, (template, shared), &cases);
     let made: Vec<_> =
         cases.par_iter().zip(&ids).map(|(case, id)| translator.task(case, id)).collect();
     let mut groups = IndexMap::<_, Vec<_>>::from_iter(omitted.into_iter().map(|it| (it, vec![])));

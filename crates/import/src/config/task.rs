@@ -1,15 +1,17 @@
 //! One test as a task.
 
-use pi_eval_core::{Message, Role};
+use pi_eval_core::{Image, Message, Role};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::Omission;
-use super::assertion::{Context, built, with_threshold};
+use super::assertion::{Context, built};
 use super::cases::Case;
-use super::files::{self, Files, SCHEME, dereferenced, is_readable, items};
+use super::files::{self, Files, SCHEME, items};
 use super::proof::Proof;
+use super::settings::Shared;
 use super::template::Templates;
+use super::transform;
 use crate::json::text_of;
 
 /// How far variables may quote one another, as in promptfoo.
@@ -20,6 +22,8 @@ pub(super) struct Task {
     pub id: String,
     #[serde(flatten)]
     asked: Asked,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Value>,
     #[serde(flatten)]
     grader: Value,
     #[serde(flatten)]
@@ -36,6 +40,8 @@ struct Asked {
     prompt: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     messages: Vec<Message>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    images: Vec<String>,
 }
 
 pub(super) struct Translator<'a> {
@@ -43,13 +49,19 @@ pub(super) struct Translator<'a> {
     files: &'a Files,
     templates: Templates,
     prompt: String,
+    shared: Shared,
 }
 
 impl<'a> Translator<'a> {
-    pub fn new(config: &'a Value, files: &'a Files, prompt: String, cases: &[Case]) -> Self {
+    pub fn new(
+        config: &'a Value,
+        files: &'a Files,
+        (prompt, shared): (String, Shared),
+        cases: &[Case],
+    ) -> Self {
         let stored = cases.iter().filter_map(|case| case.test["options"]["storeOutputAs"].as_str());
         let stored = std::collections::BTreeSet::from_iter(stored).into_iter().map(str::to_owned);
-        Self { config, files, templates: Templates::new(stored), prompt }
+        Self { config, files, templates: Templates::new(stored), prompt, shared }
     }
 
     /// The task, if there can be one, and what it lacks.
@@ -67,15 +79,27 @@ impl<'a> Translator<'a> {
         omitted: &mut Vec<Omission>,
     ) -> Result<Task, String> {
         let (test, options) = (&*case.test, &case.test["options"]);
+        let own = transform::field(&options["transform"]).filter(|_| self.shared.field.is_none());
         let code = ["transform", "postprocess", "transformVars"].map(|key| (key, &options[key]));
-        let code =
-            code.into_iter().chain([("assertScoringFunction", &test["assertScoringFunction"])]);
+        let code = code
+            .into_iter()
+            .skip(usize::from(own.is_some()))
+            .chain([("assertScoringFunction", &test["assertScoringFunction"])]);
         if let Some((key, _)) = code.into_iter().find(|(_, value)| !value.is_null()) {
             return Err(format!("its `{key}` is code"));
         }
         let vars = self.variables(&case.vars)?;
         let asked = self.asked(options, &vars)?;
-        let grader = self.grader(test, &vars, omitted)?;
+        let tools = self.shared.tools(options, self.files, omitted);
+        let Self { config, files, templates, shared, .. } = self;
+        let field = own.as_deref().or(shared.field.as_deref());
+        let grader = Context { config, files, templates, vars: &vars, tools: &tools, field }
+            .grader(test, 0, omitted)?;
+        if !tools.is_empty() {
+            let why =
+                "graders read a reply's words; grade its calls with `tool_call` or `trajectory`";
+            omitted.push(("tool calls as text for assertions".to_owned(), why.to_owned()));
+        }
         let set = ["provider", "providers", "prompts", "providerOutput"].into_iter();
         omitted.extend(set.filter(|key| !test[key].is_null()).map(|key| {
             (format!("a test's own `{key}`"), "every config is asked every task".to_owned())
@@ -83,42 +107,7 @@ impl<'a> Translator<'a> {
         let proof = Proof::of(&built(&grader)?, &grader);
         let mut meta = test["metadata"].as_object().cloned().unwrap_or_default();
         meta.retain(|_, value| !value.is_null());
-        Ok(Task { id: id.to_owned(), asked, grader, proof, meta })
-    }
-
-    fn grader(
-        &self,
-        test: &Value,
-        vars: &Value,
-        omitted: &mut Vec<Omission>,
-    ) -> Result<Value, String> {
-        let context =
-            Context { config: self.config, files: self.files, templates: &self.templates, vars };
-        let assertions =
-            items(&test["assert"]).iter().map(|it| dereferenced(it, self.config).clone());
-        let (assertions, mut specs) = (Vec::from_iter(assertions), Vec::new());
-        for assertion in &assertions {
-            match context.grader(assertion) {
-                Ok(spec) => specs.push(spec),
-                Err(why) => {
-                    omitted.push((format!("assertion `{}`", text_of(&assertion["type"])), why))
-                }
-            }
-        }
-        if assertions.iter().any(|assertion| assertion["metric"].is_string()) {
-            omitted.push((
-                "`metric` names".to_owned(),
-                "a task passes or fails as a whole".to_owned(),
-            ));
-        }
-        let counted = assertions.iter().filter(|it| it["weight"].as_f64() != Some(0.0)).count();
-        match specs.len() {
-            0 => Err("it has no assertion that can be carried over".to_owned()),
-            kept if kept < counted && test["threshold"].is_number() => {
-                Err("its `threshold` counts assertions that are left out".to_owned())
-            }
-            _ => with_threshold(specs, &assertions, &test["threshold"]),
-        }
+        Ok(Task { id: id.to_owned(), asked, tools, grader, proof, meta })
     }
 
     /// With files read, and with the variables that they quote filled in.
@@ -126,13 +115,9 @@ impl<'a> Translator<'a> {
         let mut vars = written.clone();
         for value in vars.as_object_mut().into_iter().flat_map(Map::values_mut) {
             let Some(text) = value.as_str() else { continue };
-            let is_yaml = ["yaml", "yml"].contains(&&*files::extension(text.as_ref()));
             let read = match text.starts_with(SCHEME) || text.starts_with("package:") {
                 false => Ok(text.strip_suffix('\n').unwrap_or(text).to_owned()),
-                true if is_yaml || !is_readable(text) => {
-                    self.files.value(text).map(|it| it.to_string())
-                }
-                true => self.files.text(text).map(|text| text.trim().to_owned()),
+                true => self.files.variable(text),
             };
             *value = read.map_err(|fault| fault.message)?.into();
         }
@@ -166,16 +151,55 @@ impl<'a> Translator<'a> {
         match turns.filter(|turns: &Value| turns[0].get("role").is_some()) {
             Some(turns) => conversation(&turns),
             None if text.trim().is_empty() => Err("its prompt is empty".to_owned()),
-            None => Ok(Asked { prompt: Some(text), ..Asked::default() }),
+            None => Ok(Asked { prompt: Some(only_words(text)?), ..Asked::default() }),
         }
+    }
+}
+
+/// A message's text. Its pictures are added to `images`.
+fn content(written: &Value, images: &mut Vec<String>) -> Result<String, String> {
+    let mut texts = Vec::new();
+    for part in items(written) {
+        let places = [&part["image_url"]["url"], &part["image_url"], &part["source"]["data"]];
+        match (part.as_str().or(part["text"].as_str()), places.into_iter().find_map(Value::as_str))
+        {
+            (Some(text), _) => texts.push(text),
+            (_, Some(picture)) => {
+                // A template may put its own `data:` before a variable that has one.
+                let data = picture.rsplit(";base64,").next().unwrap_or_default();
+                let image = Image::from_data_url(&format!(";base64,{data}"));
+                images.push(
+                    image.map_err(|_| "a picture is no local PNG, JPEG, GIF or WebP")?.data_url(),
+                );
+            }
+            _ => return Err("a message is more than text and pictures".to_owned()),
+        }
+    }
+    only_words(
+        Some(texts.join("\n")).filter(|it| !it.trim().is_empty()).ok_or("a message has no text")?,
+    )
+}
+
+fn only_words(text: String) -> Result<String, String> {
+    match text.contains("data:image/") && text.contains(";base64,") {
+        true => Err("a picture stands in the text of its prompt".to_owned()),
+        false => Ok(text),
     }
 }
 
 fn conversation(turns: &Value) -> Result<Asked, String> {
     let mut asked = Asked::default();
     for (index, turn) in items(turns).iter().enumerate() {
-        let content = turn["content"].as_str().filter(|content| !content.trim().is_empty());
-        let content = content.ok_or("a message is empty, or is more than text")?.to_owned();
+        if !asked.images.is_empty() {
+            return Err("a picture comes before its last message".to_owned());
+        }
+        if let Some(key) = turn
+            .as_object()
+            .and_then(|it| it.keys().find(|key| !["role", "content"].contains(&&***key)))
+        {
+            return Err(format!("a message has `{key}`"));
+        }
+        let content = content(&turn["content"], &mut asked.images)?;
         match turn["role"].as_str() {
             _ if content.starts_with(SCHEME) => {
                 return Err("a message is in a file of its own".to_owned());

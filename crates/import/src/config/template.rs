@@ -1,19 +1,24 @@
-//! Nunjucks templates, rendered by MiniJinja, whose syntax is the same.
+//! Nunjucks templates, rendered by MiniJinja, whose syntax is nearly the same.
 
+use std::borrow::Cow;
 use std::io;
 
 use minijinja::syntax::SyntaxConfig;
-use minijinja::value::Serde;
+use minijinja::value::ValueKind;
 use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior};
 use pi_eval_core::patterns;
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
-use super::javascript::printed;
+use super::javascript::{dumped, printed};
+use super::order::for_template;
 use crate::limits::{MAX_RENDERED_BYTES, MAX_TEMPLATE_STEPS};
 
 patterns! {
     UNCLOSED: Regex = r"(?m)\{%[^%]*$|\{\{[^}]*$|\{#[^#]*$";
+    TAG: Regex = r"(?s)\{%[-\s]*raw[-\s]*%\}.*?\{%[-\s]*endraw[-\s]*%\}|(\{\{.*?\}\}|\{%.*?%\})";
+    LOOP_OVER_PAIRS: Regex = r"(?s)^(\{%-?\s*for\s+\w+\s*,\s*\w+\s+in\s)(.+?)(-?%\})$";
+    LENGTH: Regex = r#""[^"]*"|'[^']*'|(\.length\b)"#;
 }
 
 pub(super) struct Templates {
@@ -38,6 +43,19 @@ impl io::Write for Capped {
     }
 }
 
+/// Nunjucks can loop over an object's keys and values at once, and has JavaScript's `length`.
+fn in_jinja(source: &str) -> Cow<'_, str> {
+    if !source.contains(".length") && !source.contains("{%") {
+        return source.into();
+    }
+    TAG.replace_all(source, |found: &Captures| {
+        let Some(tag) = found.get(1) else { return found[0].to_owned() };
+        let length = |it: &Captures| it.get(1).map_or(&it[0], |_| "|dot_length").to_owned();
+        let tag = LENGTH.replace_all(tag.as_str(), length);
+        LOOP_OVER_PAIRS.replace(&tag, "${1}(${2})|as_pairs ${3}").into_owned()
+    })
+}
+
 impl Templates {
     /// `stored` names the variables that hold the replies to other tests.
     pub fn new(stored: impl Iterator<Item = String>) -> Self {
@@ -47,9 +65,17 @@ impl Templates {
         }
         engine.set_fuel(Some(MAX_TEMPLATE_STEPS));
         engine.set_undefined_behavior(UndefinedBehavior::Chainable);
-        engine.add_filter("dump", |value: minijinja::Value| match value.is_undefined() {
-            true => String::new(),
-            false => json!(value).to_string(),
+        engine.add_filter("dump", |value: minijinja::Value| dumped(&value));
+        engine.add_filter("as_pairs", |value: minijinja::Value| match value.kind() {
+            ValueKind::Map => minijinja::filters::items(&value),
+            _ => Ok(value),
+        });
+        engine.add_filter("dot_length", |value: minijinja::Value| {
+            match (value.as_str(), value.kind()) {
+                (Some(text), _) => text.encode_utf16().count().into(),
+                (_, ValueKind::Seq) => value.len().into(),
+                _ => value.get_attr("length").unwrap_or_default(),
+            }
         });
         engine.set_formatter(|out, _, value| {
             let unprintable = || Error::new(ErrorKind::InvalidOperation, "it prints an object");
@@ -72,6 +98,7 @@ impl Templates {
             let cause = error.detail().map_or_else(|| error.kind().to_string(), str::to_owned);
             format!("a template cannot be rendered: {cause}")
         };
+        let source = &in_jinja(source);
         let template = self.engine.template_from_str(source).map_err(failed)?;
         let suspects =
             self.unknown.iter().filter(|name| source.contains(*name) && vars.get(name).is_none());
@@ -81,7 +108,7 @@ impl Templates {
             }
         }
         let mut text = Capped(Vec::new());
-        template.render_captured_to(Serde(vars), &mut text).map_err(failed)?;
+        template.render_captured_to(for_template(vars), &mut text).map_err(failed)?;
         Ok(String::from_utf8_lossy(&text.0).into_owned())
     }
 

@@ -1,17 +1,11 @@
 //! Tells by its content which harness wrote a file, and reads it.
 
-use std::fmt;
 use std::path::Path;
 
-use pi_eval_core::file::{decode, read_up_to};
 use pi_eval_core::{Diagnostic, Error};
-use serde::Deserializer;
-use serde::de::{IgnoredAny, MapAccess, Visitor};
 
-use super::selector::Selector;
-use super::{Log, Need, inspect, lm_eval, original, promptfoo};
-use crate::json;
-use crate::limits::MAX_FILE_BYTES;
+use super::source::Source;
+use super::{Log, Reading, inspect, lm_eval, original, promptfoo};
 use crate::problem::{Place, problem};
 
 #[derive(Clone, Copy)]
@@ -24,19 +18,20 @@ enum Kind {
     Original,
 }
 
-pub(super) fn read(path: &Path, selector: &Selector, need: Need) -> Result<Log, Error> {
+pub(super) fn read(path: &Path, reading: &Reading) -> Result<Log, Error> {
     let named = |fault: Diagnostic| fault.of(path);
-    let bytes = read_up_to(path, MAX_FILE_BYTES).map_err(named)?;
-    if bytes.starts_with(b"PK") {
-        return inspect::archive(&bytes, selector, need).map_err(named);
+    let source = Source::open(path).map_err(named)?;
+    if source.starts_with(b"PK").map_err(named)? {
+        return inspect::archive(source, reading).map_err(named);
     }
-    let text = decode(&bytes).map_err(named)?;
-    let log = match kind(&text).or_else(|| kind(&json::standard(&text))) {
-        Some(Kind::Inspect) => inspect::document(&text, selector, need),
-        Some(Kind::LmEval) => lm_eval::samples(path, &text, selector, need),
-        Some(Kind::Promptfoo) => promptfoo::document(&text, selector, need),
-        Some(Kind::PromptfooRows) => promptfoo::rows(&text, selector, need),
-        Some(Kind::Original) => return original::graded(path, &text, selector, need),
+    let log = match kind(&source).ok().flatten() {
+        Some(Kind::Inspect) => inspect::document(&source, reading),
+        Some(Kind::LmEval) => lm_eval::samples(path, &source, reading),
+        Some(Kind::Promptfoo) => promptfoo::document(&source, reading),
+        Some(Kind::PromptfooRows) => promptfoo::rows(&source, reading),
+        Some(Kind::Original) => {
+            return original::graded(path, &source.text().map_err(named)?, reading);
+        }
         Some(Kind::LmEvalTotals) => Err(problem(
             "this has lm-eval's totals, and no result for each task",
             "name the samples file that `lm-eval --log_samples` writes beside it",
@@ -53,38 +48,22 @@ pub(super) fn read(path: &Path, selector: &Selector, need: Need) -> Result<Log, 
 }
 
 /// Reads only as far as the first telling key, so that a damaged file is still known.
-fn kind(text: &str) -> Option<Kind> {
-    let mut kind = None;
-    let first = text.trim_start().trim_start_matches('[');
-    let _ = serde_json::Deserializer::from_str(first).deserialize_map(Keys(&mut kind));
-    kind
-}
-
-struct Keys<'a>(&'a mut Option<Kind>);
-
-impl<'de> Visitor<'de> for Keys<'_> {
-    type Value = ();
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        while let Some(key) = map.next_key::<String>()? {
-            *self.0 = match &*key {
-                "eval" => Some(Kind::Inspect),
-                "doc_id" => Some(Kind::LmEval),
-                "n-shot" => Some(Kind::LmEvalTotals),
-                "evalId" | "shareableUrl" => Some(Kind::Promptfoo),
-                "promptIdx" | "testIdx" => Some(Kind::PromptfooRows),
-                "suite_hash" => Some(Kind::Original),
-                _ => None,
-            };
-            if self.0.is_some() {
-                break;
+fn kind(source: &Source) -> Result<Option<Kind>, Diagnostic> {
+    let mut stream = source.stream()?;
+    stream.takes(b'[')?;
+    while let Some(key) = stream.key()? {
+        return Ok(Some(match &*key {
+            "eval" => Kind::Inspect,
+            "doc_id" => Kind::LmEval,
+            "n-shot" => Kind::LmEvalTotals,
+            "evalId" | "shareableUrl" => Kind::Promptfoo,
+            "promptIdx" | "testIdx" => Kind::PromptfooRows,
+            "suite_hash" => Kind::Original,
+            _ => {
+                stream.skip()?;
+                continue;
             }
-            map.next_value::<IgnoredAny>()?;
-        }
-        Ok(())
+        }));
     }
+    Ok(None)
 }

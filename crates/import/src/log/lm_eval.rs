@@ -4,13 +4,15 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use pi_eval_core::file::{decode, read_up_to};
+use pi_eval_core::grade::excerpt;
 use pi_eval_core::{Diagnostic, Reply};
-use pi_eval_runner::imported::{Logged, LoggedTask};
+use pi_eval_runner::imported::{Logged, LoggedTask, Spooled};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::selector::Selector;
-use super::{Item, Log, Need, asked, distinct, score, texts_in};
+use super::source::Source;
+use super::{Item, Log, Need, Reading, asked, distinct, score};
 use crate::json::{self, text_of};
 use crate::limits::MAX_FILE_BYTES;
 use crate::problem::{Place, problem};
@@ -38,47 +40,50 @@ struct Row {
     /// The id that the data set gives it.
     own_id: Option<String>,
     filter: String,
-    /// One for each repeat. Empty where the model only ranked options.
-    texts: Vec<String>,
+    /// One for each repeat that is needed. For a suite, none where the model only ranked options.
+    replies: Box<[Spooled]>,
     answer: Option<String>,
     /// Those that are one number for each task, unlike BLEU or F1.
-    metrics: Vec<(String, f64)>,
+    metrics: Box<[(String, f64)]>,
 }
 
-impl From<Written> for Row {
-    fn from(row: Written) -> Self {
+impl Row {
+    fn of(row: Written, reading: &Reading) -> Result<Self, Diagnostic> {
         let metric = |(name, value): (String, Value)| Some((name, score::number(&value)?));
         // Older versions keep a request's arguments in a list. A conversation is in one more.
         let prompt = ["/gen_args_0/arg_0/0", "/gen_args_0/arg_0", "/0/0"]
             .iter()
             .find_map(|place| row.arguments.pointer(place)?.as_str());
-        let replies = row.resps[0].as_array().into_iter().flatten();
+        let texts = row.resps[0].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let mut replies = texts.map(|text| Reply::text(text).settled());
+        let replies = match reading.need {
+            Need::Replies => replies.map(|reply| reading.keep(&reply)).collect::<Result<_, _>>()?,
+            Need::Scores => [reading.keep(&replies.next().unwrap_or_default())?].into(),
+        };
         let task = LoggedTask {
             id: text_of(&row.doc_id),
             prompt: prompt.map(asked),
-            inputs: texts_in(&row.doc),
+            inputs: reading.inputs(&row.doc),
             replies: Vec::new(),
         };
         let key = text_of(&row.target);
-        Self {
+        Ok(Self {
             own_id: Some(text_of(&row.doc["id"])).filter(|id| !id.is_empty()),
             filter: row.filter.unwrap_or_else(|| "none".to_owned()),
-            texts: replies.filter_map(Value::as_str).map(str::to_owned).collect(),
-            answer: row.filtered_resps[0].as_str().map(str::to_owned),
+            replies,
+            answer: row.filtered_resps[0].as_str().map(excerpt),
             metrics: row.rest.into_iter().filter_map(metric).collect(),
             item: Item { task, content: Some(json::digest(json!([row.doc, key]))), key },
-        }
+        })
     }
 }
 
-pub(super) fn samples(
-    path: &Path,
-    text: &str,
-    selector: &Selector,
-    need: Need,
-) -> Result<Log, Diagnostic> {
+pub(super) fn samples(path: &Path, source: &Source, reading: &Reading) -> Result<Log, Diagnostic> {
+    let Reading { selector, need, .. } = *reading;
     selector.allow(&["filter", "metric"])?;
-    let rows = json::records::<Written, _>(text, Row::from)?;
+    let mut stream = source.stream()?;
+    let mut rows = stream.records(|row| Row::of(row, reading))?;
+    stream.end()?;
     let (mut log, totals) = (Log::new("lm-eval"), totals(path).unwrap_or_default());
     log.state("model", totals["model_name"].clone());
     let filters = distinct(rows.iter().map(|row| &row.filter));
@@ -87,7 +92,7 @@ pub(super) fn samples(
         Some(first) if need == Need::Replies => first,
         _ => selector.pick("filter", &filters)?,
     };
-    let (rows, others): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.filter == *filter);
+    let others = Vec::from_iter(rows.extract_if(.., |row| row.filter != *filter));
     let metric = (need == Need::Scores).then(|| metric(&rows, &totals, selector)).transpose()?;
     if let Some(metric) = &metric {
         log.scoring = format!("{metric},{filter}");
@@ -99,10 +104,11 @@ pub(super) fn samples(
         row.item.task.id = row.own_id.filter(|_| has_own_ids).unwrap_or(row.item.task.id);
         row.item
     };
+    log.items.reserve_exact(rows.len());
     for mut row in rows {
         let replies = match &metric {
-            Some(metric) => scored(&mut row, metric).map(|logged| vec![logged]),
-            None => generated(&mut row),
+            Some(metric) => scored(&row, metric, reading).map(|logged| vec![logged]),
+            None => generated(&row),
         };
         row.item.task.replies = replies?;
         log.add(item(row))?;
@@ -138,23 +144,22 @@ fn metric(rows: &[Row], totals: &Value, selector: &Selector) -> Result<String, D
 }
 
 /// lm-eval gives a task one score, however often it was repeated.
-fn scored(row: &mut Row, metric: &str) -> Result<Logged, Diagnostic> {
+fn scored(row: &Row, metric: &str, reading: &Reading) -> Result<Logged, Diagnostic> {
     let value = row.metrics.iter().find(|(name, _)| name == metric).map(|(_, value)| *value);
     let grade = |value| score::grade(value, row.answer.as_deref(), &format!("{metric} is {value}"));
     let grade = value.map(grade).transpose();
     let grade =
         grade.map_err(|fault| fault.within(format!("{metric} of task {}", row.item.task.id)))?;
-    let reply = row.texts.drain(..).next().map(|text| Reply::text(text).settled());
-    Ok(Logged { rep: 0, reply: reply.unwrap_or_default(), grade })
+    Ok(Logged { rep: 0, reply: row.replies[0], grade: grade.map(|it| reading.grades.shared(it)) })
 }
 
-fn generated(row: &mut Row) -> Result<Vec<Logged>, Diagnostic> {
-    if row.texts.is_empty() {
+fn generated(row: &Row) -> Result<Vec<Logged>, Diagnostic> {
+    if row.replies.is_empty() {
         return Err(problem(
             format!("task {} has likelihoods, and no reply for a suite to grade", row.item.task.id),
             "name only logs and no --suite, to use lm-eval's own scores",
         ));
     }
-    let logged = |(rep, text)| Logged { rep, reply: Reply::text(text).settled(), grade: None };
-    Ok(row.texts.drain(..).enumerate().map(logged).collect())
+    let logged = |(rep, &reply)| Logged { rep, reply, grade: None };
+    Ok(row.replies.iter().enumerate().map(logged).collect())
 }

@@ -9,17 +9,20 @@ mod promptfoo;
 mod score;
 mod selector;
 mod side;
+mod source;
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
-use pi_eval_core::Diagnostic;
 use pi_eval_core::evidence::Resolved;
+use pi_eval_core::{Diagnostic, Reply};
 use pi_eval_runner::MAX_REPS;
-use pi_eval_runner::imported::LoggedTask;
+use pi_eval_runner::imported::{LoggedTask, Spool, Spooled};
 use serde_json::Value;
 
 pub use self::argument::Logs;
+use self::selector::Selector;
 pub use self::side::own_scores;
 use crate::problem::problem;
 
@@ -30,6 +33,31 @@ enum Need {
     Scores,
     /// Its replies, to be graded again.
     Replies,
+}
+
+/// How the files of one side are read.
+struct Reading<'a> {
+    selector: &'a Selector,
+    need: Need,
+    spool: Arc<Spool>,
+    grades: score::Grades,
+}
+
+impl Reading<'_> {
+    /// Puts a reply out of memory.
+    fn keep(&self, reply: &Reply) -> Result<Spooled, Diagnostic> {
+        self.spool.add(reply).map_err(|error| {
+            let message = format!("cannot keep its replies in a temporary file: {error}");
+            problem(message, "set TMPDIR to a folder with room for them")
+        })
+    }
+
+    /// The texts that a prompt was made from, if a suite's prompts are to be sought among them.
+    fn inputs(&self, fields: &Value) -> Vec<String> {
+        let fields = fields.as_object().filter(|_| self.need == Need::Replies);
+        let values = fields.into_iter().flat_map(|fields| fields.values());
+        values.filter_map(Value::as_str).map(str::to_owned).collect()
+    }
 }
 
 /// One model's results in one file.
@@ -43,6 +71,8 @@ struct Log {
     run: Option<String>,
     /// Tells it from the other results in its file.
     column: String,
+    /// Whether a setting that it does not state was left unset, rather than not logged.
+    states_all: bool,
     /// Whether some replies came from the harness's cache.
     cached: bool,
     /// By id.
@@ -86,6 +116,7 @@ impl Log {
             let message = format!("task {} is in it twice", item.task.id);
             return Err(problem(message, "keep each run, and each benchmark, in its own file"));
         }
+        known.task.replies.reserve_exact(item.task.replies.len());
         known.task.replies.extend(item.task.replies);
         Ok(())
     }
@@ -121,10 +152,4 @@ fn last_turn(messages: &Value) -> Option<String> {
 fn asked(prompt: &str) -> String {
     let messages = serde_json::from_str(prompt).ok();
     messages.as_ref().and_then(last_turn).unwrap_or_else(|| prompt.to_owned())
-}
-
-/// The values of an object that are text.
-fn texts_in(fields: &Value) -> Vec<String> {
-    let values = fields.as_object().into_iter().flat_map(|fields| fields.values());
-    values.filter_map(Value::as_str).map(str::to_owned).collect()
 }

@@ -8,8 +8,7 @@ use pi_eval_runner::imported::{Logged, LoggedTask, Recording};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::selector::Selector;
-use super::{Item, Log, Need, score};
+use super::{Item, Log, Need, Reading, score};
 use crate::json::{self, text_of};
 use crate::problem::{Place, problem};
 
@@ -31,26 +30,17 @@ struct Row {
 }
 
 /// `NAME.graded.json` has only grades. Replies and costs are in `NAME.json`, if that is beside it.
-pub(super) fn graded(
-    path: &Path,
-    text: &str,
-    selector: &Selector,
-    need: Need,
-) -> Result<Log, Error> {
+pub(super) fn graded(path: &Path, text: &str, reading: &Reading) -> Result<Log, Error> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let answers =
         name.strip_suffix(".graded.json").map(|stem| path.with_file_name(format!("{stem}.json")));
     let recording = answers.filter(|path| path.is_file()).map(|path| Recording::load(&path));
-    read(text, recording.transpose()?.as_ref(), selector, need).map_err(|fault| fault.of(path))
+    read(text, recording.transpose()?.as_ref(), reading).map_err(|fault| fault.of(path))
 }
 
-fn read(
-    text: &str,
-    recording: Option<&Recording>,
-    selector: &Selector,
-    need: Need,
-) -> Result<Log, Diagnostic> {
-    selector.allow(&[])?;
+fn read(text: &str, recording: Option<&Recording>, reading: &Reading) -> Result<Log, Diagnostic> {
+    let need = reading.need;
+    reading.selector.allow(&[])?;
     if need == Need::Replies && recording.is_none() {
         return Err(problem(
             "this has grades, but no replies for a suite to grade",
@@ -70,8 +60,9 @@ fn read(
         let grade = Grade { passed, ..grade.map_err(|fault| fault.within(format!("task {id}")))? };
         let reply = recording.and_then(|recording| recording.reply(&id));
         let reply = reply.or((need == Need::Scores).then(Reply::default));
+        let reply = reply.map(|reply| reading.keep(&reply)).transpose()?;
         let replies =
-            Vec::from_iter(reply.map(|reply| Logged { rep: 0, reply, grade: Some(grade) }));
+            Vec::from_iter(reply.map(|reply| Logged { rep: 0, reply, grade: Some(grade.into()) }));
         let task = LoggedTask { id, replies, ..LoggedTask::default() };
         log.add(Item { task, key: String::new(), content })?;
     }

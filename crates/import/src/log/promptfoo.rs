@@ -1,37 +1,51 @@
 //! promptfoo's results: a row for each test, provider, prompt and repeat.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
 
+use indexmap::IndexSet;
 use pi_eval_core::{Diagnostic, Outcome, Reply, Usage};
 use pi_eval_grader::Grade;
-use pi_eval_runner::imported::{Logged, LoggedTask};
+use pi_eval_runner::imported::{Logged, LoggedTask, Spooled};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::selector::Selector;
-use super::{Item, Log, Need, asked, score, texts_in};
-use crate::json::{self, text_of};
-use crate::problem::Place;
+use super::source::Source;
+use super::{Item, Log, Need, Reading, asked, score};
+use crate::json::{self, DAMAGED, text_of};
+use crate::problem::{Place, problem};
 use crate::test_ids::test_ids;
 
 /// The `failureReason` of a test that could not be run. An assertion that fails has 1.
 const ERROR: u8 = 2;
+const OVERALL: &str = "score";
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Document {
-    eval_id: Option<String>,
-    results: Results,
-}
-
-#[derive(Deserialize)]
-struct Results {
-    results: Vec<Row>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+/// A row, less all that is not needed, before a column is chosen.
 struct Row {
+    prompt_idx: usize,
+    test_idx: usize,
+    repeat_index: Option<usize>,
+    description: Option<Box<str>>,
+    vars: blake3::Hash,
+    content: blake3::Hash,
+    prompt: Option<Box<str>>,
+    inputs: Box<[String]>,
+    key: Box<str>,
+    reply: Spooled,
+    is_cached: bool,
+    /// Its pass or fail, unless its judge failed.
+    grade: Option<Arc<Grade>>,
+    /// Its scores, if one is asked for.
+    metrics: Box<[(String, Option<f64>)]>,
+}
+
+/// The provider and the prompt of each column, by its index.
+type Columns = BTreeMap<usize, [String; 2]>;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Written {
     provider: Labelled,
     prompt: Labelled,
     prompt_idx: usize,
@@ -81,6 +95,9 @@ struct Response {
 struct Tokens {
     prompt: Option<u64>,
     completion: Option<u64>,
+    total: Option<u64>,
+    #[serde(default)]
+    completion_details: Value,
 }
 
 #[derive(Deserialize)]
@@ -91,26 +108,56 @@ struct Grading {
     component_results: Option<Vec<Grading>>,
 }
 
-pub(super) fn document(text: &str, selector: &Selector, need: Need) -> Result<Log, Diagnostic> {
-    let Document { eval_id, results } = json::parse(text)?;
-    Ok(Log { run: eval_id, ..read(results.results, selector, need)? })
+pub(super) fn document(source: &Source, reading: &Reading) -> Result<Log, Diagnostic> {
+    let (mut stream, columns) = (source.stream()?, Mutex::default());
+    let (mut run, mut rows) = (None, None);
+    while let Some(key) = stream.key()? {
+        match &*key {
+            "evalId" => run = stream.value()?,
+            "results" => {
+                while let Some(key) = stream.key()? {
+                    match key == "results" && stream.is_at_a_list()? {
+                        true => {
+                            rows = Some(
+                                stream.records(|row: Written| row.digested(reading, &columns))?,
+                            )
+                        }
+                        false => stream.skip()?,
+                    }
+                }
+            }
+            _ => stream.skip()?,
+        }
+    }
+    stream.end()?;
+    let rows = rows.ok_or_else(|| problem("it has no list of `results`", DAMAGED))?;
+    Ok(Log { run, ..read(rows, columns, reading)? })
 }
 
-pub(super) fn rows(text: &str, selector: &Selector, need: Need) -> Result<Log, Diagnostic> {
-    read(json::records(text, |row: Row| row)?, selector, need)
+pub(super) fn rows(source: &Source, reading: &Reading) -> Result<Log, Diagnostic> {
+    let (mut stream, columns) = (source.stream()?, Mutex::default());
+    let rows = stream.records(|row: Written| row.digested(reading, &columns))?;
+    stream.end()?;
+    read(rows, columns, reading)
 }
 
-fn read(mut rows: Vec<Row>, selector: &Selector, need: Need) -> Result<Log, Diagnostic> {
+fn read(mut rows: Vec<Row>, columns: Mutex<Columns>, reading: &Reading) -> Result<Log, Diagnostic> {
+    let Reading { selector, need, .. } = *reading;
     selector.allow(&["provider", "prompt", "metric"])?;
     let mut log = Log::new("promptfoo");
     if rows.is_empty() {
         return Ok(log);
     }
-    rows.sort_by_key(|row| (row.prompt_idx, row.test_idx));
-    keep_one_column(&mut rows, selector)?;
-    log.column = format!(", column {}", rows[0].prompt_idx + 1);
-    log.state("model", rows[0].provider.name());
-    log.state("prompt", rows[0].prompt.name());
+    let columns = columns.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let column = chosen_column(&columns, selector)?;
+    rows.retain(|row| row.prompt_idx == column);
+    rows.shrink_to_fit();
+    if !rows.is_sorted_by_key(|row| row.test_idx) {
+        rows.sort_by_key(|row| row.test_idx);
+    }
+    log.column = format!(", column {}", column + 1);
+    log.state("model", &*columns[&column][0]);
+    log.state("prompt", &*columns[&column][1]);
     let metric = selector.get("metric").filter(|_| need == Need::Scores);
     let metric = metric.map(|_| selector.pick("metric", &metrics(&rows)).cloned()).transpose()?;
     if let Some(metric) = &metric {
@@ -118,35 +165,33 @@ fn read(mut rows: Vec<Row>, selector: &Selector, need: Need) -> Result<Log, Diag
         log.state("scorer", &**metric);
     }
     let places = places(&rows);
-    for (mut row, (id, rep, content)) in rows.into_iter().zip(places) {
-        log.cached |= row.response.as_ref().is_some_and(|response| response.cached == Some(true));
-        let grade =
-            row.grade(metric.as_deref()).map_err(|fault| fault.within(format!("test {id}")))?;
+    log.items.reserve_exact(places.iter().filter(|(_, rep)| *rep == 0).count());
+    for (row, (id, rep)) in rows.into_iter().zip(places) {
+        log.cached |= row.is_cached;
+        let grade = match &metric {
+            Some(metric) => row.grade_by(metric).map_err(|it| it.within(format!("test {id}")))?,
+            None => row.grade,
+        };
         let task = LoggedTask {
             id,
-            prompt: row.prompt.raw.as_deref().map(asked),
-            inputs: texts_in(row.vars()),
-            replies: vec![Logged { rep, reply: row.take_reply(), grade }],
+            prompt: row.prompt.map(String::from),
+            inputs: row.inputs.into(),
+            replies: vec![Logged { rep, reply: row.reply, grade }],
         };
-        let key = match row.test_case.assert.as_array().map(Vec::as_slice) {
-            Some([only]) => format!("{} {}", text_of(&only["type"]), text_of(&only["value"])),
-            _ => String::new(),
-        };
-        log.add(Item { task, key, content: Some(content) })?;
+        log.add(Item { task, key: row.key.into(), content: Some(row.content) })?;
     }
     Ok(log)
 }
 
-/// A column is one provider with one prompt. Two providers may have one name, and differ in config.
-fn keep_one_column(rows: &mut Vec<Row>, selector: &Selector) -> Result<(), Diagnostic> {
+/// Two providers may have one name, and differ in config.
+fn chosen_column(columns: &Columns, selector: &Selector) -> Result<usize, Diagnostic> {
     let mut seen = HashMap::new();
-    let columns = rows.chunk_by(|a, b| a.prompt_idx == b.prompt_idx).map(|column| {
-        let (provider, prompt) = (column[0].provider.name(), column[0].prompt.name());
+    let columns = columns.iter().map(|(index, [provider, prompt])| {
         let provider = match *seen.entry((provider, prompt)).and_modify(|n| *n += 1).or_insert(1) {
             1 => provider.to_owned(),
             namesake => format!("{provider} ({namesake})"),
         };
-        (column[0].prompt_idx, [provider, prompt.to_owned()])
+        (*index, [provider, prompt.to_owned()])
     });
     let mut columns = Vec::from_iter(columns);
     for (part, key) in ["provider", "prompt"].into_iter().enumerate() {
@@ -154,24 +199,22 @@ fn keep_one_column(rows: &mut Vec<Row>, selector: &Selector) -> Result<(), Diagn
         let chosen = selector.pick(key, &options)?;
         columns.retain(|(_, names)| names[part] == *chosen);
     }
-    rows.retain(|row| row.prompt_idx == columns[0].0);
-    Ok(())
+    Ok(columns[0].0)
 }
 
+/// The overall `score` comes last.
 fn metrics(rows: &[Row]) -> Vec<String> {
-    let named = rows.iter().flat_map(|row| row.named_scores.iter().flat_map(BTreeMap::keys));
-    let overall = "score".to_owned();
-    super::distinct(named.chain([&overall]))
+    let named = rows.iter().filter_map(|row| Some(row.metrics.split_last()?.1)).flatten();
+    super::distinct(named.map(|(name, _)| name).chain([&OVERALL.to_owned()]))
 }
 
-/// Each row's task id, repetition and content. Every repeat has a `testIdx` of its own, so rows are
+/// Each row's task id and repetition. Every repeat has a `testIdx` of its own, so rows are
 /// grouped by what they ask.
-fn places(rows: &[Row]) -> Vec<(String, usize, blake3::Hash)> {
-    let content = |row: &Row| {
-        json::digest(json!([row.vars(), row.test_case.assert, row.test_case.threshold]))
-    };
-    let tests =
-        Vec::from_iter(rows.iter().map(|row| (row.test_case.description.as_deref(), content(row))));
+fn places(rows: &[Row]) -> Vec<(String, usize)> {
+    let mut tests = IndexSet::new();
+    let tests = Vec::from_iter(
+        rows.iter().map(move |row| tests.insert_full((&row.description, &row.content)).0),
+    );
     let (mut sizes, mut seen) = (HashMap::new(), HashMap::new());
     tests.iter().for_each(|test| *sizes.entry(test).or_insert(0) += 1);
     // Older versions do not number repeats. A test that is merely written twice is no repeat.
@@ -184,10 +227,16 @@ fn places(rows: &[Row]) -> Vec<(String, usize, blake3::Hash)> {
         let earlier = *seen.entry(test).and_modify(|n| *n += 1).or_insert(0);
         let rep = row.repeat_index.unwrap_or(earlier % repeats);
         let copy = *copies.entry((test, rep)).and_modify(|n| *n += 1).or_insert(0);
-        slots.push((tasks.insert_full((test, copy), (test.0, row.vars())).0, rep, test.1));
+        slots.push((
+            tasks.insert_full((test, copy), (row.description.as_deref(), &row.vars)).0,
+            rep,
+        ));
     }
-    let ids = test_ids(&Vec::from_iter(tasks.into_values()));
-    slots.into_iter().map(|(task, rep, content)| (ids[task].clone(), rep, content)).collect()
+    drop((seen, copies));
+    let ids = test_ids(&Vec::from_iter(
+        tasks.into_values().map(|(description, vars)| (description, *vars)),
+    ));
+    slots.into_iter().map(|(task, rep)| (ids[task].clone(), rep)).collect()
 }
 
 impl Labelled {
@@ -206,22 +255,65 @@ impl Grading {
 }
 
 impl Row {
-    fn vars(&self) -> &Value {
-        self.vars.as_ref().filter(|_| self.test_case.vars.is_null()).unwrap_or(&self.test_case.vars)
+    fn grade_by(&self, metric: &str) -> Result<Option<Arc<Grade>>, Diagnostic> {
+        let value = self.metrics.iter().find(|(name, _)| name == metric).and_then(|it| it.1);
+        let grade = |(value, passed): (f64, &Arc<Grade>)| score::grade(value, None, &passed.detail);
+        Ok(value.zip(self.grade.as_ref()).map(grade).transpose()?.map(Arc::new))
     }
+}
 
-    fn grade(&self, metric: Option<&str>) -> Result<Option<Grade>, Diagnostic> {
-        let grading = self.grading_result.as_ref();
-        let value = match metric {
-            _ if grading.is_some_and(Grading::judge_failed) => None,
-            None => Some(self.success.into()),
-            Some(name) => match self.named_scores.as_ref().and_then(|scores| scores.get(name)) {
-                Some(value) => *value,
-                None => self.score.filter(|_| name == "score"),
-            },
+impl Tokens {
+    fn usage(self) -> Option<Usage> {
+        let (input, said) = self.prompt.zip(self.completion).filter(|counts| *counts != (0, 0))?;
+        let reasoning = self.completion_details["reasoning"].as_u64();
+        // Google's providers count reasoning apart from the completion.
+        let is_apart = |thought: &u64| {
+            *thought > said
+                || self.total == input.checked_add(said).and_then(|it| it.checked_add(*thought))
         };
+        let output = said.saturating_add(reasoning.filter(is_apart).unwrap_or(0));
+        // promptfoo also writes 0 where a provider gives no count.
+        Some(Usage { input, output, reasoning: reasoning.filter(|it| *it > 0), ..Usage::default() })
+    }
+}
+
+impl Written {
+    fn digested(mut self, reading: &Reading, columns: &Mutex<Columns>) -> Result<Row, Diagnostic> {
+        let names = || [&self.provider, &self.prompt].map(|it| it.name().to_owned());
+        columns
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(self.prompt_idx)
+            .or_insert_with(names);
+        let is_cached = self.response.as_ref().is_some_and(|it| it.cached == Some(true));
+        let reply = reading.keep(&self.take_reply())?;
+        let grading = self.grading_result.as_ref();
         let reason = grading.and_then(|grading| grading.reason.as_deref()).unwrap_or_default();
-        value.map(|value| score::grade(value, None, reason)).transpose()
+        let grade = score::grade(self.success.into(), None, reason)?;
+        let is_graded = !grading.is_some_and(Grading::judge_failed);
+        let metrics =
+            self.named_scores.into_iter().flatten().chain([(OVERALL.to_owned(), self.score)]);
+        let Test { description, vars, assert, threshold } = self.test_case;
+        let vars = self.vars.filter(|_| vars.is_null()).unwrap_or(vars);
+        let key = match assert.as_array().map(Vec::as_slice) {
+            Some([only]) => format!("{} {}", text_of(&only["type"]), text_of(&only["value"])),
+            _ => String::new(),
+        };
+        Ok(Row {
+            prompt_idx: self.prompt_idx,
+            test_idx: self.test_idx,
+            repeat_index: self.repeat_index,
+            description: description.map(Box::from),
+            content: json::digest(json!([vars, assert, threshold])),
+            prompt: self.prompt.raw.as_deref().map(|raw| asked(raw).into()),
+            inputs: reading.inputs(&vars).into(),
+            vars: json::digest(vars),
+            key: key.into(),
+            reply,
+            is_cached,
+            grade: is_graded.then(|| reading.grades.shared(grade)),
+            metrics: metrics.filter(|_| reading.selector.get("metric").is_some()).collect(),
+        })
     }
 
     fn take_reply(&mut self) -> Reply {
@@ -239,10 +331,10 @@ impl Row {
         if response.cached == Some(true) {
             return reply;
         }
-        let counts = response.token_usage.and_then(|tokens| tokens.prompt.zip(tokens.completion));
-        let usage = counts.filter(|counts| *counts != (0, 0));
+        let usage = response.token_usage.and_then(Tokens::usage);
         Reply {
-            usage: usage.map(|(input, output)| Usage { input, output, ..Usage::default() }),
+            usage,
+            reasoned: reply.reasoned.max(usage.and_then(|usage| usage.reasoning).map(|_| true)),
             cost_usd: score::dollars(self.cost),
             latency_ms: self.latency_ms.map(|ms| ms as u64),
             ..reply

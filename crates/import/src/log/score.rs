@@ -1,5 +1,8 @@
 //! Another harness's figures as ours.
 
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
 use pi_eval_core::grade::excerpt;
 use pi_eval_core::{Diagnostic, Grade};
 use rust_decimal::Decimal;
@@ -21,6 +24,23 @@ pub(super) fn grade(score: f64, answer: Option<&str>, detail: &str) -> Result<Gr
     }
     let (extracted, detail) = (answer.map(excerpt), excerpt(detail));
     Ok(Grade { score, extracted, ..Grade::new(score == 1.0, detail) })
+}
+
+/// The first distinct grades of a log. Most replies are scored like many others.
+#[derive(Default)]
+pub(super) struct Grades(Mutex<HashMap<(u64, Option<String>, String), Arc<Grade>>>);
+
+impl Grades {
+    const MOST: usize = 4096;
+
+    pub fn shared(&self, grade: Grade) -> Arc<Grade> {
+        let key = (grade.score.to_bits(), grade.extracted.clone(), grade.detail.clone());
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        match known.len() < Self::MOST {
+            true => known.entry(key).or_insert_with(|| grade.into()).clone(),
+            false => known.get(&key).cloned().unwrap_or_else(|| grade.into()),
+        }
+    }
 }
 
 /// Harnesses write binary floats, and 0 where they know no price.

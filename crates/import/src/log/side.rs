@@ -1,20 +1,27 @@
 //! Joins logs into sides, and refuses those that do not belong together.
 
+use std::collections::HashMap;
+use std::io;
+use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use pi_eval_core::evidence::Check;
+use pi_eval_core::file::unreadable;
 use pi_eval_core::{Diagnostic, Error, Message, Refusal, Role};
 use pi_eval_grader::{Grader, Spec, SpecError};
-use pi_eval_runner::imported::Imported;
+use pi_eval_runner::imported::{Imported, Spool};
 use pi_eval_suite::{Suite, Task};
 use rayon::prelude::*;
 
 use super::lm_eval::benchmark;
-use super::{Item, Log, Logs, Need, detect};
+use super::{Log, Logs, Need, Reading, detect};
 use crate::limits::MAX_REPLIES;
 use crate::problem::{Place, problem};
+
+/// Tasks with one of the first so many keys share a grader.
+const MOST_SHARED_KEYS: usize = 4096;
 
 impl Logs {
     /// Reads the replies, to be graded by a suite.
@@ -28,7 +35,7 @@ impl Logs {
 /// That suite is of use with these sides only: it holds each task's key, but not how to grade by it.
 pub fn own_scores(logs: &[Logs]) -> Result<(Suite, Vec<Imported>), Error> {
     let sides: Vec<_> = logs.par_iter().map(|logs| Side::read(logs, Need::Scores)).collect();
-    let sides = sides.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let mut sides = sides.into_iter().collect::<Result<Vec<_>, _>>()?;
     for (index, a) in sides.iter().enumerate() {
         for b in &sides[index + 1..] {
             if let Some(check) =
@@ -38,31 +45,66 @@ pub fn own_scores(logs: &[Logs]) -> Result<(Suite, Vec<Imported>), Error> {
             }
         }
     }
-    let mut items = IndexMap::new();
-    for (id, item) in sides.iter().flat_map(|side| &side.log.items) {
-        let known = items.entry(id).or_insert(item);
-        *known = if known.content.is_some() { known } else { item };
-    }
     let harness = sides.first().map_or("", |side| side.log.harness);
-    let file = Arc::from(harness);
-    let tasks: Result<_, _> =
-        Vec::from_iter(items.into_values()).par_iter().map(|item| task(item, &file)).collect();
-    let tasks = tasks.map_err(|error| Error::usage(error.message, error.remedy))?;
-    let suite = Suite { name: format!("from {harness}"), tasks, ..Suite::default() };
-    Ok((suite, sides.into_iter().map(|side| side.into_imported(Need::Scores)).collect()))
+    let questions = take_questions(&mut sides);
+    let sides = sides.into_iter().map(|side| side.into_imported(Need::Scores)).collect();
+    let (file, mut graders) = (Arc::from(harness), HashMap::new());
+    let mut tasks = Vec::with_capacity(questions.len());
+    for Question { id, prompt, key } in questions {
+        let grader = graders.get(&key).cloned().map_or_else(|| grader(&key), Ok);
+        let grader = grader.map_err(|error| Error::usage(error.message, error.remedy))?;
+        if graders.len() < MOST_SHARED_KEYS {
+            graders.insert(key, grader.clone());
+        }
+        tasks.push(task(id, prompt, grader, &file));
+    }
+    Ok((Suite { name: format!("from {harness}"), tasks, ..Suite::default() }, sides))
 }
 
-fn task(item: &Item, file: &Arc<str>) -> Result<Task, SpecError> {
+struct Question {
+    id: String,
+    prompt: String,
+    key: String,
+}
+
+/// Each task once, from the first side that ran it. The sides find their tasks by id, and so keep
+/// no prompts.
+fn take_questions(sides: &mut [Side]) -> Vec<Question> {
+    let mut questions = Vec::with_capacity(sides.first().map_or(0, |side| side.log.items.len()));
+    for at in 0..sides.len() {
+        let (earlier, rest) = sides.split_at_mut(at);
+        let [side, later @ ..] = rest else { break };
+        for (id, item) in &mut side.log.items {
+            if earlier.iter().all(|side| !side.log.items.contains_key(id)) {
+                let others = later.iter_mut().filter_map(|side| side.log.items.get_mut(id));
+                let mut ran =
+                    [&mut *item].into_iter().chain(others).filter(|it| it.content.is_some());
+                let taken = ran
+                    .next()
+                    .map(|it| (it.task.prompt.take().unwrap_or_default(), take(&mut it.key)));
+                let (prompt, key) = taken.unwrap_or_default();
+                questions.push(Question { id: id.clone(), prompt, key });
+            }
+            item.task.prompt = None;
+        }
+    }
+    questions
+}
+
+fn grader(key: &str) -> Result<Grader, SpecError> {
     let mut spec = Spec::default();
-    if item.key.trim().is_empty() {
+    if key.trim().is_empty() {
         spec.set("grader", "must_comply".into())?;
     } else {
         spec.set("grader", "exact_cs".into())?;
-        spec.set("expected", item.key.as_str().into())?;
+        spec.set("expected", key.into())?;
     }
-    let content = item.task.prompt.clone().unwrap_or_default();
-    Ok(Task {
-        id: item.task.id.clone(),
+    Grader::new(spec)
+}
+
+fn task(id: String, content: String, grader: Grader, file: &Arc<str>) -> Task {
+    Task {
+        id,
         system: None,
         messages: vec![Message { role: Role::User, content }],
         images: Vec::new(),
@@ -70,7 +112,7 @@ fn task(item: &Item, file: &Arc<str>) -> Result<Task, SpecError> {
         actions: Default::default(),
         followups: Vec::new(),
         max_turns: None,
-        grader: Grader::new(spec)?,
+        grader,
         category: None,
         cluster: None,
         must_pass: false,
@@ -80,7 +122,7 @@ fn task(item: &Item, file: &Arc<str>) -> Result<Task, SpecError> {
         meta: serde_json::Map::new(),
         file: file.clone(),
         line: 1,
-    })
+    }
 }
 
 /// The files of one side, as one log.
@@ -88,6 +130,7 @@ struct Side {
     name: String,
     identity: Vec<PathBuf>,
     log: Log,
+    spool: Arc<Spool>,
 }
 
 impl Side {
@@ -96,21 +139,31 @@ impl Side {
         logs.files
             .iter()
             .for_each(|path| benchmarks.entry(benchmark(path)).or_default().push(path));
-        let mut side = Self { name: logs.name.clone(), identity: Vec::new(), log: Log::default() };
+        let spool = Arc::new(Spool::new(&std::env::temp_dir()));
+        let reading = Reading {
+            selector: &logs.selector,
+            need,
+            spool: spool.clone(),
+            grades: Default::default(),
+        };
+        let mut side =
+            Self { name: logs.name.clone(), identity: Vec::new(), log: Log::default(), spool };
         for (name, files) in &benchmarks {
             let mut runs = Log::default();
             for path in files {
-                let log = detect::read(path, &logs.selector, need)?;
+                let log = detect::read(path, &reading)?;
                 side.admit(path, &log, &runs)?;
                 append(&mut runs, log).map_err(|fault| fault.of(path))?;
             }
             // Each benchmark numbers its tasks from 0.
             let prefix = name.filter(|_| benchmarks.len() > 1).map(|name| format!("{name}/"));
-            let prefix = prefix.unwrap_or_default();
-            side.log.items.extend(runs.items.into_values().map(|mut item| {
-                item.task.id.insert_str(0, &prefix);
-                (item.task.id.clone(), item)
-            }));
+            match prefix {
+                None if side.log.items.is_empty() => side.log.items = runs.items,
+                prefix => side.log.items.extend(runs.items.into_values().map(|mut item| {
+                    item.task.id.insert_str(0, prefix.as_deref().unwrap_or_default());
+                    (item.task.id.clone(), item)
+                })),
+            }
             if side.log.reps().saturating_mul(side.log.items.len()) > MAX_REPLIES {
                 return Err(
                     Diagnostic::too_large(MAX_REPLIES, "tasks times repetitions").of(files[0])
@@ -121,10 +174,10 @@ impl Side {
     }
 
     fn into_imported(self, need: Need) -> Imported {
-        let Self { name, identity, log } = self;
+        let Self { name, identity, log, spool } = self;
         let scored_by = (need == Need::Scores).then_some(log.harness);
-        let tasks = log.items.into_values().map(|item| item.task).collect();
-        Imported { name, settings: log.settings, identity, scored_by, tasks }
+        let tasks = Arc::new(log.items.into_values().map(|item| item.task).collect());
+        Imported { name, settings: log.settings, identity, scored_by, tasks, spool }
     }
 
     /// Notes what `log` says of this side, if it agrees with the earlier files. `runs` are those of the
@@ -134,7 +187,8 @@ impl Side {
             let remedy = "run it again, with the logging of samples on";
             return Err(problem("it has no samples", remedy).of(path));
         }
-        let identity = identity(path, log);
+        let identity =
+            identity(path, log, &self.spool).map_err(|error| unreadable(error).of(path))?;
         if let Some(check) = self.mismatch(log, &identity, runs) {
             return Err(Refusal::of(&format!("{} ({})", self.name, path.display()), check).into());
         }
@@ -142,6 +196,7 @@ impl Side {
         self.log.settings.extend(log.settings.clone());
         (self.log.harness, self.log.scoring) = (log.harness, log.scoring.clone());
         self.log.cached |= log.cached;
+        self.log.states_all = log.states_all;
         Ok(())
     }
 
@@ -149,8 +204,12 @@ impl Side {
         let mismatch = |found: String, remedy| {
             Some(Check::mismatch("repetitions", "separate runs of one config", found, remedy))
         };
-        let differing = self.log.settings.iter().find_map(|(setting, ours)| {
-            let theirs = log.settings.get(setting).filter(|theirs| *theirs != ours)?;
+        let differing = self.log.settings.keys().chain(log.settings.keys()).find_map(|setting| {
+            let [ours, theirs] = [&self.log, log].map(|log| {
+                let stated = log.settings.get(setting).map(ToString::to_string);
+                stated.or_else(|| log.states_all.then(|| "unset".to_owned()))
+            });
+            let (ours, theirs) = ours.zip(theirs).filter(|(ours, theirs)| ours != theirs)?;
             Some(format!("`{setting}` is {ours} in one file and {theirs} in another"))
         });
         if self.identity.is_empty() {
@@ -172,6 +231,10 @@ impl Side {
 fn append(runs: &mut Log, log: Log) -> Result<(), Diagnostic> {
     let earlier = runs.reps();
     runs.harness = log.harness;
+    if runs.items.is_empty() {
+        runs.items = log.items;
+        return Ok(());
+    }
     log.items.into_values().try_for_each(|mut item| {
         item.task.replies.iter_mut().for_each(|logged| logged.rep += earlier);
         runs.add(item)
@@ -179,20 +242,21 @@ fn append(runs: &mut Log, log: Log) -> Result<(), Diagnostic> {
 }
 
 /// The file, and the run with all its results, by which a copy of the file is known.
-fn identity(path: &Path, log: &Log) -> Vec<PathBuf> {
+fn identity(path: &Path, log: &Log, spool: &Spool) -> io::Result<Vec<PathBuf>> {
     // A pipe has no real path.
     let mut file = path.canonicalize().unwrap_or_else(|_| path.to_owned()).into_os_string();
     file.push(&log.column);
-    let copy = log.run.as_ref().map(|run| {
+    let copy = log.run.as_ref().map(|run| -> io::Result<_> {
         let mut results = blake3::Hasher::new();
         for logged in log.items.values().flat_map(|item| &item.task.replies) {
             let score = logged.grade.as_ref().map_or(f64::NAN, |grade| grade.score);
-            results.update(logged.reply.text.as_bytes()).update(&score.to_le_bytes());
-            results.update(logged.reply.outcome.as_str().as_bytes());
+            let reply = spool.get(logged.reply)?;
+            results.update(reply.text.as_bytes()).update(&score.to_le_bytes());
+            results.update(reply.outcome.as_str().as_bytes());
         }
-        Path::new(&*results.finalize().to_hex()).join(format!("run {run}{}", log.column))
+        Ok(Path::new(&*results.finalize().to_hex()).join(format!("run {run}{}", log.column)))
     });
-    std::iter::once(file.into()).chain(copy).collect()
+    std::iter::once(Ok(file.into())).chain(copy).collect()
 }
 
 /// A few tasks that one log lacks are missing replies. Most of them mean another benchmark.

@@ -21,7 +21,7 @@ use crate::digest::Digest;
 use crate::price::Pricing;
 use crate::prompts::Prompts;
 use crate::table::{Entry, Table};
-pub(crate) use export::Spool;
+pub(crate) use export::write;
 pub use single::Recording;
 
 /// One file of answers, which can be read while its suite is still loading.

@@ -246,8 +246,7 @@ impl Side {
                 return recorded.read(prompts, reps, table, &mut self.observed, map);
             }
             Kind::Imported(log) => {
-                let map = |task, logged: &imported::Logged| {
-                    let mut reply = logged.reply.clone();
+                let map = |task, mut reply, _: Option<&_>| {
                     prompts.concealer.conceal(&mut reply, [task]);
                     map(task, &reply)
                 };

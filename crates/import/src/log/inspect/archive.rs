@@ -1,6 +1,6 @@
 //! `.eval` files, which are zip archives.
 
-use std::io::{Cursor, Read};
+use std::io::Read;
 
 use pi_eval_core::Diagnostic;
 use pi_eval_core::file::decode;
@@ -12,30 +12,27 @@ use super::Document;
 use super::sample::Sample;
 use crate::json;
 use crate::limits::{MAX_MEMBER_BYTES, MAX_UNPACKED_BYTES};
-use crate::log::selector::Selector;
-use crate::log::{Log, Need};
+use crate::log::source::Source;
+use crate::log::{Log, Reading};
 use crate::problem::{Place, problem};
 
 /// A run that never ended has only the second.
 const HEADERS: [&str; 2] = ["header.json", "_journal/start.json"];
 
-type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
+type Archive = ZipArchive<Source>;
 
-pub(in crate::log) fn archive(
-    bytes: &[u8],
-    selector: &Selector,
-    need: Need,
-) -> Result<Log, Diagnostic> {
-    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+pub(in crate::log) fn archive(source: Source, reading: &Reading) -> Result<Log, Diagnostic> {
+    let mut archive = ZipArchive::new(source).map_err(damaged)?;
     let header = HEADERS.iter().find_map(|name| archive.index_for_name(name));
     let header = header.ok_or_else(|| damaged("it has no header.json"))?;
     let members = samples(&mut archive)?;
     let header: Document = member(&mut archive, header)?;
     let sample = |archive: &mut Archive, index| {
-        member::<Sample>(archive, index).map(|sample| sample.digested(header.model()))
+        member::<Sample>(archive, index)?.digested(header.model(), reading)
     };
     let samples: Vec<_> = members.into_par_iter().map_init(|| archive.clone(), sample).collect();
-    header.log(samples.into_iter().collect::<Result<_, _>>()?, selector, need)
+    drop(archive);
+    header.log(samples.into_iter().collect::<Result<_, _>>()?, reading)
 }
 
 /// The members that are samples.

@@ -10,23 +10,47 @@ use serde_json::Value;
 
 pub(super) use self::archive::archive;
 use self::sample::{Digested, Sample};
-use super::selector::Selector;
-use super::{Item, Log, Need, distinct};
-use crate::json::{self, text_of};
+use super::source::Source;
+use super::{Item, Log, Need, Reading, distinct};
+use crate::json::text_of;
+
+/// Our names for some of Inspect's settings.
+const RENAMED: [(&str, &str); 2] = [("reasoning_effort", "thinking"), ("system_message", "system")];
+/// Those that repetitions of one config may differ in.
+const SHAPING_NO_REPLY: &str = "seed max_connections adaptive_connections max_retries timeout \
+    attempt_timeout stream_idle_timeout batch cache cache_prompt extra_headers logprobs top_logprobs \
+    prompt_logprobs fail_on_refusal fallback_models";
 
 #[derive(Deserialize)]
 struct Document {
     eval: Value,
     #[serde(default)]
     plan: Value,
-    samples: Option<Vec<Sample>>,
 }
 
-pub(super) fn document(text: &str, selector: &Selector, need: Need) -> Result<Log, Diagnostic> {
-    let mut document: Document = json::parse(text)?;
-    let samples = document.samples.take().into_iter().flatten();
-    let samples = samples.map(|sample| sample.digested(document.model())).collect();
-    document.log(samples, selector, need)
+pub(super) fn document(source: &Source, reading: &Reading) -> Result<Log, Diagnostic> {
+    let (mut document, mut stream) =
+        (Document { eval: Value::Null, plan: Value::Null }, source.stream()?);
+    // Samples need the model's name, which need not come before them.
+    while let Some(key) = stream.key()? {
+        if key == "eval" {
+            document.eval = stream.value()?;
+            break;
+        }
+        stream.skip()?;
+    }
+    let (mut samples, mut stream) = (Vec::new(), source.stream()?);
+    while let Some(key) = stream.key()? {
+        match &*key {
+            "plan" => document.plan = stream.value()?,
+            "samples" if stream.is_at_a_list()? => {
+                samples = stream.records(|it: Sample| it.digested(document.model(), reading))?;
+            }
+            _ => stream.skip()?,
+        }
+    }
+    stream.end()?;
+    document.log(samples, reading)
 }
 
 impl Document {
@@ -34,12 +58,8 @@ impl Document {
         self.eval["model"].as_str().unwrap_or_default()
     }
 
-    fn log(
-        &self,
-        mut samples: Vec<Digested>,
-        selector: &Selector,
-        need: Need,
-    ) -> Result<Log, Diagnostic> {
+    fn log(&self, mut samples: Vec<Digested>, reading: &Reading) -> Result<Log, Diagnostic> {
+        let Reading { selector, need, .. } = *reading;
         selector.allow(&["scorer"])?;
         let mut log = self.heading()?;
         samples.sort_by_key(|sample| sample.logged.rep);
@@ -50,7 +70,7 @@ impl Document {
             log.scoring = format!("{scorer} {}", self.options_of(scorer));
             log.state("scorer", &**scorer);
         }
-        samples.into_iter().try_for_each(|sample| log.add(sample.into_item(scorer)?))?;
+        samples.into_iter().try_for_each(|sample| log.add(sample.into_item(scorer, reading)?))?;
         Ok(log)
     }
 
@@ -59,15 +79,13 @@ impl Document {
         let mut log = Log::new("Inspect");
         log.run = self.eval["eval_id"].as_str().map(str::to_owned);
         log.state("model", self.eval["model"].clone());
-        let settings = [
-            ("thinking", "reasoning_effort"),
-            ("temperature", "temperature"),
-            ("max_tokens", "max_tokens"),
-            ("system", "system_message"),
-        ];
-        for (ours, theirs) in settings {
-            log.state(ours, self.eval["model_generate_config"][theirs].clone());
-            log.state(ours, self.plan["config"][theirs].clone());
+        log.states_all = true;
+        let configs = [&self.eval["model_generate_config"], &self.plan["config"]];
+        for (theirs, value) in configs.into_iter().filter_map(Value::as_object).flatten() {
+            let ours = RENAMED.iter().find(|(name, _)| name == theirs).map_or(&**theirs, |it| it.1);
+            if !SHAPING_NO_REPLY.split(' ').any(|name| name == theirs) {
+                log.state(ours, value.clone());
+            }
         }
         let steps = self.plan["steps"].as_array().into_iter().flatten();
         let step = |step: &Value| format!("{} {}", text_of(&step["solver"]), step["params"]);

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
 use indexmap::IndexMap;
+use pi_eval_core::grade::excerpt;
 use pi_eval_core::{Diagnostic, Outcome, Reply, ToolCall, Usage};
 use pi_eval_runner::imported::{Logged, LoggedTask};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::json::{digest, text_of};
-use crate::log::{Item, last_turn, message_text, score};
+use crate::log::{Item, Reading, last_turn, message_text, score};
 use crate::problem::{Place, problem};
 
 /// The reasons for a score that say nothing about the reply.
@@ -31,6 +32,7 @@ pub(super) struct Sample {
     scores: Option<IndexMap<String, WrittenScore>>,
     #[serde(default)]
     model_usage: BTreeMap<String, Tokens>,
+    model_fallbacks: Option<Vec<Fallback>>,
     error: Option<Value>,
     limit: Option<Value>,
     invalidation: Option<Value>,
@@ -52,6 +54,15 @@ struct Output {
     completion: Option<String>,
     usage: Option<Tokens>,
     error: Option<String>,
+    fallback: Option<Fallback>,
+}
+
+/// A call that another model served.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Fallback {
+    model: String,
+    fallback_model: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -84,7 +95,7 @@ struct WrittenScore {
 pub(super) struct Digested {
     item: Item,
     pub logged: Logged,
-    pub scores: Vec<Score>,
+    pub scores: Box<[Score]>,
 }
 
 pub(super) struct Score {
@@ -96,9 +107,9 @@ pub(super) struct Score {
 }
 
 impl Sample {
-    pub fn digested(mut self, model: &str) -> Digested {
-        let logged =
-            Logged { rep: self.epoch.get() - 1, reply: self.take_reply(model), grade: None };
+    pub fn digested(mut self, model: &str, reading: &Reading) -> Result<Digested, Diagnostic> {
+        let reply = reading.keep(&self.take_reply(model))?;
+        let logged = Logged { rep: self.epoch.get() - 1, reply, grade: None };
         let prompt = last_turn(&self.input).unwrap_or_else(|| text_of(&self.input));
         // Messages get new ids in every run.
         for message in self.input.as_array_mut().into_iter().flatten() {
@@ -117,19 +128,29 @@ impl Sample {
             content: Some(digest(json!([self.input, self.choices, key]))),
             key,
         };
-        Digested {
+        Ok(Digested {
             item,
             logged,
             scores: self.scores.into_iter().flatten().flat_map(scores).collect(),
-        }
+        })
     }
 
     fn take_reply(&mut self, model: &str) -> Reply {
-        let Output { choices, completion, usage, error } = self.output.take().unwrap_or_default();
+        let Output { choices, completion, usage, error, fallback } =
+            self.output.take().unwrap_or_default();
         let choice = choices.first();
         let text = completion.filter(|text| !text.is_empty());
         let text = text.or_else(|| choice.map(|choice| message_text(&choice.message["content"])));
-        let (outcome, error) = self.ending(choice, error);
+        // The sample's list also has a judge's.
+        let mut earlier = self.model_fallbacks.iter().flatten();
+        let is_ours = |it: &&Fallback| it.model.rsplit('/').next() == model.rsplit('/').next();
+        let (outcome, error) = match fallback.as_ref().or_else(|| earlier.find(is_ours)) {
+            Some(it) => (
+                Outcome::Error,
+                Some(format!("{} answered in place of {model}", it.fallback_model)),
+            ),
+            None => self.ending(choice, error),
+        };
         // The sample's total also has what a judge used, so it serves only for several turns.
         let turns = self.messages.iter().filter(|message| message.role == "assistant").count();
         let total = self.model_usage.get(model).copied();
@@ -209,7 +230,7 @@ fn scores((name, written): (String, WrittenScore)) -> Vec<Score> {
     let score = |name, value| Score {
         name,
         value: if is_scored { value } else { Value::Null },
-        answer: written.answer.clone(),
+        answer: written.answer.as_deref().map(excerpt),
     };
     match written.value {
         Value::Object(values) => {
@@ -220,7 +241,7 @@ fn scores((name, written): (String, WrittenScore)) -> Vec<Score> {
 }
 
 impl Digested {
-    pub fn into_item(self, scorer: Option<&String>) -> Result<Item, Diagnostic> {
+    pub fn into_item(self, scorer: Option<&String>, reading: &Reading) -> Result<Item, Diagnostic> {
         let Self { mut item, mut logged, scores } = self;
         let chosen =
             scores.iter().find(|score| Some(&score.name) == scorer && !score.value.is_null());
@@ -230,9 +251,9 @@ impl Digested {
                 numeric(value).and_then(|value| score::grade(value, answer.as_deref(), &detail));
             let place =
                 |fault: Diagnostic| fault.within(format!("{name} of sample {}", item.task.id));
-            logged.grade = Some(grade.map_err(place)?);
+            logged.grade = Some(reading.grades.shared(grade.map_err(place)?));
         }
-        item.task.replies.push(logged);
+        item.task.replies = vec![logged];
         Ok(item)
     }
 }

@@ -2,6 +2,7 @@
 
 mod matching;
 
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -12,7 +13,10 @@ use pi_eval_suite::Task;
 use rayon::prelude::*;
 
 pub use crate::recorded::Recording;
+pub use crate::spool::{Spool, Spooled};
 use crate::{Entry, Table};
+
+const TASKS_AT_ONCE: usize = 8192;
 
 /// A side that was read from logs. Clones share its replies.
 #[derive(Debug, Clone)]
@@ -26,7 +30,9 @@ pub struct Imported {
     /// The harness whose scores stand. `None` if the replies are to be graded again.
     pub scored_by: Option<&'static str>,
     /// The tasks, each once.
-    pub tasks: Arc<[LoggedTask]>,
+    pub tasks: Arc<Vec<LoggedTask>>,
+    /// Holds their replies.
+    pub spool: Arc<Spool>,
 }
 
 /// A task in a log.
@@ -43,14 +49,15 @@ pub struct LoggedTask {
 }
 
 /// A reply in a log.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Logged {
     /// The repetition, from 0.
     pub rep: usize,
-    /// The reply.
-    pub reply: Reply,
+    /// Where the reply is.
+    pub reply: Spooled,
     /// The harness's own score, if it gave one.
-    pub grade: Option<Grade>,
+    /// Replies that were scored alike share one.
+    pub grade: Option<Arc<Grade>>,
 }
 
 impl Imported {
@@ -61,7 +68,7 @@ impl Imported {
         tasks: &[Task],
         reps: usize,
         table: &mut Table<T>,
-        map: &(impl Fn(usize, &Logged) -> T + Sync),
+        map: &(impl Fn(usize, Reply, Option<&Grade>) -> T + Sync),
     ) -> Result<usize, Error> {
         let sources = match self.scored_by {
             Some(_) => Ok(matching::by_id(&self.tasks, tasks)),
@@ -76,14 +83,18 @@ impl Imported {
         let entries = |(task, source): (usize, &Option<usize>)| {
             let replies = source.map_or(&[][..], |source| &self.tasks[source].replies);
             replies.iter().filter(|logged| logged.rep < reps).map(move |logged| {
-                let entry = Entry::new(&logged.reply, logged.reply.cost_usd, map(task, logged));
-                (task, logged.rep, entry)
+                let reply = self.spool.get(logged.reply)?;
+                let value = map(task, reply.clone(), logged.grade.as_deref());
+                Ok((task, logged.rep, Entry::new(&reply, reply.cost_usd, value)))
             })
         };
-        let entries: Vec<_> =
-            sources.par_iter().enumerate().with_min_len(64).flat_map_iter(entries).collect();
-        for (task, rep, entry) in entries {
-            table.insert(task, rep, entry);
+        for (first, sources) in (0..).step_by(TASKS_AT_ONCE).zip(sources.chunks(TASKS_AT_ONCE)) {
+            let numbered = (first..first + sources.len()).into_par_iter().zip(sources);
+            let entries: io::Result<Vec<_>> =
+                numbered.with_min_len(64).flat_map_iter(entries).collect();
+            for (task, rep, entry) in entries.map_err(Error::store(&std::env::temp_dir()))? {
+                table.insert(task, rep, entry);
+            }
         }
         let mut unused = vec![true; self.tasks.len()];
         sources.into_iter().flatten().for_each(|source| unused[source] = false);
@@ -95,6 +106,6 @@ impl Imported {
             let value = self.settings.get(setting)?.as_str()?;
             Some(Check::passed(setting, value, Evidence::Resolved, "the log states it"))
         };
-        ["model", "thinking", "scorer"].into_iter().filter_map(stated).collect()
+        ["model", "thinking", "effort", "scorer"].into_iter().filter_map(stated).collect()
     }
 }
