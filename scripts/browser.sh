@@ -1,10 +1,11 @@
 #!/bin/sh
-# Installs Chromium and its driver library once, then runs the given command:
+# Installs Chromium, its driver library and axe once, then runs the given command:
 #   scripts/browser.sh cargo test --test reports -- --ignored
 # Needs node and npm. Unless $PI_EVAL_CHROMIUM or PATH has a browser, it takes Debian's package.
 set -eu
 
 PLAYWRIGHT=playwright-core@1.64.1
+AXE=axe-core@4.14.1
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/pi-eval/browser
 
 find_browser() {
@@ -21,10 +22,10 @@ if [ -z "$PI_EVAL_CHROMIUM" ]; then
     PI_EVAL_CHROMIUM=$(find_browser)
 fi
 
-if [ "$(cat "$cache/installed" 2>/dev/null)" != "$PLAYWRIGHT" ]; then
+if [ "$(cat "$cache/installed" 2>/dev/null)" != "$PLAYWRIGHT $AXE" ]; then
     mkdir -p "$cache"
-    npm install --prefix "$cache" --no-save --ignore-scripts --no-audit --no-fund "$PLAYWRIGHT" >&2
-    echo "$PLAYWRIGHT" >"$cache/installed"
+    npm install --prefix "$cache" --no-save --ignore-scripts --no-audit --no-fund "$PLAYWRIGHT" "$AXE" >&2
+    echo "$PLAYWRIGHT $AXE" >"$cache/installed"
 fi
 
 NODE_PATH=$cache/node_modules

@@ -186,6 +186,11 @@ impl<'a> Session<'a> {
         self.read(&Vec::from_iter((0..self.sheets.len()).filter(|&side| self.runner.is_live(side))))
     }
 
+    /// False where logs bring their own scores.
+    pub fn is_graded_by_the_suite(&self) -> bool {
+        self.markers[0].harness().is_none()
+    }
+
     pub fn forget_stop(&mut self) {
         self.stopped = None;
     }

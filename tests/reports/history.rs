@@ -110,6 +110,20 @@ fn an_edited_program_is_named_as_the_change() {
 }
 
 #[test]
+fn a_slide_that_no_one_step_shows_is_told() {
+    let scratch = Scratch::with_sums(30);
+    for limit in [1030, 1026, 1022, 1018] {
+        let script = format!("read _ _ a _ b; b=${{b%?}}; echo $((a < {limit} ? a + b : 0))");
+        scratch.write("pi-eval.toml", "suite = 'suite.jsonl'\n");
+        scratch.config("app", &format!("backend = 'command'\ncommand = ['sh', '-c', '{script}']"));
+        scratch.run("run app --reps 1").exits(0);
+    }
+    let ran =
+        scratch.run("history").says("Cannot tell the latest run").says("it is 40 points behind");
+    ran.says("Next: find where it fell below the first run. It now fails 12 tasks");
+}
+
+#[test]
 fn an_empty_or_damaged_store_is_told() {
     Scratch::with_sums(3).run("history").exits(0).says("No stored run has replies to this suite");
     let scratch = project();

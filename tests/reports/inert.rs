@@ -4,7 +4,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
 use crate::read::{csv_rows, html_tasks, jsonl_lines, junit_cases};
-use crate::support::{Ran, Scratch};
+use crate::support::{Ran, Scratch, chat};
 
 pub const HOSTILE: [&str; 20] = [
     "</script><script>window.hit=1</script>",
@@ -185,5 +185,92 @@ fn html() {
         assert_eq!(ran.stdout.matches("</script").count(), scripts);
         assert!(!ran.stdout.contains("<img") && !ran.stdout.contains("<!--"));
         assert!(ran.code != 0 || html_tasks(&ran.stdout)[0][3] == HOSTILE[0]);
+    }
+}
+
+/// A ranking, a changed prompt, a history, a confusion matrix, a grader's settings and a transcript.
+fn other_places(format: &str) -> Vec<Ran> {
+    let (server, scratch) = (chat::models(), project(HOSTILE[1]));
+    let all = HOSTILE.join("\n");
+    let mut results = Vec::new();
+    for (name, model, system) in
+        [(HOSTILE[0], "good", all.clone()), (HOSTILE[8], "weak", all.replace("x", "y"))]
+    {
+        let system = json!(system).to_string().replace('\u{9b}', "");
+        scratch.chat_config(
+            &json!(name).to_string(),
+            &server.url,
+            model,
+            &format!("system = {system}"),
+        );
+    }
+    let task = |n: usize| {
+        let prompt = format!("What is {} + 1000?", 1000 + n);
+        json!({"id": HOSTILE[n], "prompt": prompt, "grader": "regex", "pattern": format!("{}|<img src=x>", 2000 + n)})
+    };
+    scratch.write("sums.json", &Value::from_iter((0..20).map(task)).to_string());
+    let both = [
+        "compare",
+        HOSTILE[0],
+        HOSTILE[8],
+        "--suite",
+        "sums.json",
+        "--reps",
+        "1",
+        "--format",
+        format,
+    ];
+    results.push(scratch.run_with(&both, ""));
+    results.push(
+        scratch
+            .run(&format!("history --suite sums.json --format {format}"))
+            .says("started to fail"),
+    );
+    results.push(scratch.run(&format!("compare --reps 1 --format {format}")).says("best of 4"));
+
+    let task = |n: usize| json!({"id": format!("t{n}"), "prompt": format!("p{n}"), "grader": "exact", "expected": HOSTILE[n % 3]});
+    scratch
+        .write("labels.json", &Value::from_iter((0..9).map(task)).to_string())
+        .write("a.json", r#"{"t0": "x"}"#);
+    results.push(
+        scratch
+            .run(&format!("grade labels.json --answers a.json --format {format}"))
+            .says("by label"),
+    );
+
+    let scratch = crate::replies::with_transcripts(&all);
+    results.extend(
+        ["show a t0", "compare --reps 1"]
+            .map(|line| scratch.run(&format!("{line} --format {format}"))),
+    );
+    results
+}
+
+#[test]
+fn text_stays_text_in_every_other_place() {
+    for ran in other_places("text") {
+        assert_harmless_in_a_log(&ran.stdout);
+    }
+    for ran in other_places("markdown") {
+        assert_harmless_in_a_log(&ran.stdout);
+        for event in Parser::new_ext(&ran.stdout, Options::all()) {
+            let is_markup = matches!(
+                event,
+                Event::Html(_)
+                    | Event::InlineHtml(_)
+                    | Event::Code(_)
+                    | Event::Start(Tag::Link { .. } | Tag::Image { .. } | Tag::List(_))
+            );
+            assert!(!is_markup, "{event:?} in\n{}", ran.stdout);
+        }
+    }
+    for ran in other_places("html") {
+        assert_harmless_in_a_log(&ran.stdout);
+        let scripts = 2 * usize::from(ran.stdout.contains("id=\"tasks\""));
+        assert_eq!(
+            [ran.stdout.matches("<script").count(), ran.stdout.matches("</script").count()],
+            [scripts; 2]
+        );
+        assert!(!ran.stdout.contains("<img") && !ran.stdout.contains("<!--"));
     }
 }

@@ -119,7 +119,7 @@ impl Grader {
     /// Grades a reply, and tells where its answer was read and what else was weighed.
     pub fn explain(&self, reply: &Response<'_>) -> Result<(Grade, Explanation), GraderError> {
         let notes = RefCell::default();
-        let grade = self.grade_with(reply, Trace(Some(&notes)))?;
+        let grade = self.grade_with(reply, Trace(Some((&notes, reply.text))))?;
         Ok((grade, notes.into_inner()))
     }
 

@@ -1,8 +1,11 @@
 //! What speaks for and against each candidate answer, and the one place that weighs it.
 
 use std::cell::RefCell;
+use std::ops::Range;
 
 use pi_eval_core::grade::excerpt;
+
+use crate::layout::offset;
 
 macro_rules! features {
     ($($feature:ident = $weight:expr, $words:literal;)*) => {
@@ -151,17 +154,19 @@ pub struct Explanation {
     pub place: Option<Place>,
     /// The text there.
     pub passage: Option<String>,
+    /// Where that stands in the reply, unless reasoning had to be cut out from around it.
+    pub passage_at: Option<Range<usize>>,
     /// The numbers, or the mentions of a text key, that were weighed.
     pub candidates: Vec<Candidate>,
 }
 
-/// Takes notes for an [`Explanation`], if one is wanted.
+/// Takes notes for an [`Explanation`] of a reply, if one is wanted.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Trace<'a>(pub Option<&'a RefCell<Explanation>>);
+pub(crate) struct Trace<'a>(pub Option<(&'a RefCell<Explanation>, &'a str)>);
 
 impl Trace<'_> {
     pub fn candidate(self, text: &str, sentence: &str, features: Features) {
-        let Some(notes) = self.0 else { return };
+        let Some((notes, _)) = self.0 else { return };
         let candidate = Candidate {
             text: excerpt(text),
             sentence: excerpt(sentence),
@@ -175,8 +180,11 @@ impl Trace<'_> {
     }
 
     pub fn place(self, place: Place, passage: &str) {
-        if let Some(mut notes) = self.0.map(RefCell::borrow_mut) {
-            (notes.place, notes.passage) = (Some(place), Some(excerpt(passage.trim())));
-        }
+        let Some((notes, reply)) = self.0 else { return };
+        let (mut notes, passage) = (notes.borrow_mut(), passage.trim());
+        let is_a_slice = reply.as_bytes().as_ptr_range().contains(&passage.as_ptr());
+        let start = is_a_slice.then(|| offset(reply, passage));
+        (notes.place, notes.passage) = (Some(place), Some(excerpt(passage)));
+        notes.passage_at = start.map(|start| start..start + passage.len());
     }
 }

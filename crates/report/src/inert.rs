@@ -25,5 +25,5 @@ pub(crate) fn block(text: &str) -> Cow<'_, str> {
         return plain.into();
     }
     let shown = |line: &str| Vec::from_iter(line.split('\t').map(inert)).join("\t");
-    Vec::from_iter(text.lines().map(shown)).join("\n").into()
+    Vec::from_iter(text.replace("\r\n", "\n").split('\n').map(shown)).join("\n").into()
 }

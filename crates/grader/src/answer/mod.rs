@@ -15,6 +15,8 @@ mod revision;
 mod structured;
 pub(crate) mod text;
 
+use std::borrow::Cow;
+
 use crate::layout::{self, MAX_SPAN};
 use crate::weigh::{Place, Trace};
 use bare::bare_line;
@@ -82,8 +84,21 @@ pub(crate) fn find<'a, R: Reader>(
         }
         _ => find_in_text(reader, text)?,
     };
-    trace.place(found.place, found.passage);
+    let enclosed = trace.0.and_then(|_| enclosed_before(text, found.passage));
+    trace.place(found.place, enclosed.as_deref().unwrap_or(found.passage));
     Some(found)
+}
+
+/// What is in the box or the tags that `passage` follows, if it does.
+fn enclosed_before<'a>(text: &'a str, passage: &str) -> Option<Cow<'a, str>> {
+    Marks::scan(text).last_first(text).take(MAX_MARKS).find_map(|mark| {
+        let (content, rest) = match mark {
+            Mark::Enclosed { content, rest } => (content, rest),
+            Mark::Tagged { content, rest } => (content.into(), rest),
+            _ => return None,
+        };
+        (rest.as_ptr() == passage.as_ptr()).then_some(content)
+    })
 }
 
 fn find_in_text<'a, R: Reader>(reader: &R, text: &'a str) -> Option<Found<'a, R::Value>> {

@@ -1,6 +1,9 @@
 //! The HTML format: one file that loads nothing.
 
+mod body;
 mod charts;
+mod groups;
+mod marks;
 mod sections;
 mod tasks;
 
@@ -10,36 +13,14 @@ use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-use self::charts::{Intervals, Scatter};
-use self::tasks::Tasks;
-use crate::page::{Block, Change, Page, Tone};
-use crate::{Content, Report};
+use self::body::{Body, Part};
+use crate::page::{Block, Change, Page, Table, Tone};
+use crate::{Content, Report, inert};
 
-const STYLE: &str = include_str!("../../templates/report.css");
-const SCRIPT: &str = include_str!("../../templates/report.js");
-
-/// What is shown, in order. A part that is empty is left out.
-#[derive(Default)]
-struct Body {
-    title: String,
-    subtitle: String,
-    verdicts: Vec<Verdict>,
-    /// What a reader must know before acting on the verdicts.
-    notices: Page,
-    intervals: Option<Intervals>,
-    scatter: Option<Scatter>,
-    questions: Page,
-    figures: Page,
-    tasks: Option<Tasks>,
-    categories: Page,
-    evidence: Page,
-}
-
-struct Verdict {
-    tone: Tone,
-    claim: String,
-    lines: Vec<String>,
-}
+const STYLE: &str =
+    concat!(include_str!("../../templates/page.css"), include_str!("../../templates/tasks.css"));
+const SCRIPT: &str =
+    concat!(include_str!("../../templates/task.js"), include_str!("../../templates/list.js"));
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -64,12 +45,32 @@ impl Inline {
 }
 
 #[derive(Template)]
-#[template(path = "page.html")]
+#[template(path = "blocks.html")]
 struct Blocks<'a>(&'a [Block]);
 
 impl Page {
     fn html(&self) -> Blocks<'_> {
         Blocks(&self.blocks)
+    }
+}
+
+impl Table {
+    /// Says at which width its rows must be laid out as a list.
+    fn class(&self) -> &'static str {
+        match self.columns() {
+            ..3 => "",
+            3..12 => "wide",
+            _ => "widest",
+        }
+    }
+
+    /// Only a word that is too long for a column may be broken, so that no figure is.
+    fn wrapping(cell: &str) -> &'static str {
+        match cell.split(' ').map(str::len).max() {
+            Some(17..) => r#" class="long""#,
+            _ if cell.contains('-') && !cell.contains(' ') => r#" class="word""#,
+            _ => "",
+        }
     }
 }
 
@@ -99,10 +100,8 @@ pub(crate) fn write(report: &impl Report, out: &mut impl Write) -> io::Result<()
     let body = match report.content() {
         Content::Comparison(report) => sections::comparison(report)?,
         Content::Run(report) => sections::run(report)?,
-        _ => {
-            let page = report.page();
-            Body { title: page.gist().to_owned(), notices: page, ..Body::default() }
-        }
+        Content::History(report) => sections::history(report),
+        _ => sections::plain(report.page()),
     };
     Document { body, style: Inline::new(STYLE), script: Inline::new(SCRIPT) }.write_into(out)?;
     out.write_all(b"\n")

@@ -1,106 +1,210 @@
-//! Arranges the sentences and tables of the text format on the HTML page.
+//! Arranges the sentences and tables of the text format on the HTML page: the answer first, and the statistics last.
 
+use std::collections::BTreeMap;
 use std::io;
 
-use super::charts::{Intervals, Scatter};
+use super::body::{Body, Part};
+use super::charts::{Gaps, Matrix, Plot};
+use super::groups::Grouping;
 use super::tasks::Tasks;
-use super::{Body, Verdict};
-use crate::text::answer::Answer;
+use crate::page::Block;
+use crate::text::answer::{Answer, Question};
+use crate::text::compare::BY_CATEGORY;
 use crate::text::verdict::Told;
-use crate::text::{audit, breakdown, gates, notes, preflight};
-use crate::{Collection, CompareReport, Page, RunReport, SideSummary, inert};
+use crate::text::{audit, breakdown, gates, history, notes, preflight, terms};
+use crate::words::{clip, percent};
+use crate::{
+    Collection, CompareReport, GateOutcome, HistoryReport, Page, RunReport, SideSummary,
+    TaskDetail, Tone,
+};
+
+const WARNINGS: &str = "Before you rely on this";
+/// A history shows the changed settings of this many runs.
+const CHANGES_SHOWN: usize = 50;
 
 pub(super) fn comparison(report: &CompareReport) -> io::Result<Body> {
     let (told, sides) = (Vec::from_iter(report.pairs.iter().map(Told::new)), report.sides());
-    let gates = gates::worst_first(&report.gates).map(crate::GateOutcome::answer);
-    let verdicts =
-        Vec::from_iter(gates.chain(report.answer().after_its_warnings()).map(Verdict::new));
+    let reps = report.pairs.first().map_or(0, |pair| pair.comparison.reps);
+    let mut answer = report.answer();
+    answer.points.splice(..0, report.not_run().map(|words| (Question::NotRun, words)));
+    let answer = answer.with(Question::Changed, report.what_changed());
     let mut body = Body {
-        title: verdicts.first().map(|verdict| verdict.claim.clone()).unwrap_or_default(),
-        verdicts,
-        intervals: Intervals::new(&told),
-        scatter: Scatter::new(&sides),
-        tasks: Tasks::of_comparison(report)?,
+        subtitle: notes::extent(&report.collection, reps),
+        answers: answers(&report.gates, answer),
+        tasks: Tasks::new(&sides, &report.detail, reps, &Grouping::of_comparison(report, reps))?,
         ..Body::default()
     };
-    notes::stopped(&mut body.notices, &report.collection);
-    add_warnings(&mut body.notices, Some(&report.collection), &sides);
-    body.notices.lines(report.exploratory_note());
-
-    report.add_open_questions(&mut body.questions);
-    audit::suspect_keys(&mut body.questions, &report.suspect_keys);
-
-    report.add_ranking(&mut body.figures);
-    notes::sides_table(&mut body.figures, &sides);
-    report.add_statistics(&mut body.figures);
-    breakdown::add(&mut body.figures, &sides);
-    told.iter().for_each(|pair| pair.add_leaning(&mut body.figures));
-    report.add_categories(&mut body.categories);
-
-    body.evidence.lines(report.method());
-    let reps = report.pairs.first().map_or(0, |pair| pair.comparison.reps);
-    body.add_evidence(&report.collection, &sides, reps);
+    body.card(WARNINGS, |page| {
+        add_warnings(page, Some(&report.collection), &sides);
+        page.lines(report.exploratory_note());
+        audit::suspect_keys(page, &report.suspect_keys);
+    });
+    let is_ranked = !report.ranking.is_empty();
+    body.parts.push(Part::Charts(
+        Gaps::new(&told).filter(|_| !is_ranked),
+        Vec::from_iter(Plot::of_configs(report)),
+    ));
+    body.card("", |page| report.add_ranking(page));
+    body.card("How they differ", |page| report.add_changes(page));
+    body.parts.push(Part::Tasks);
+    body.card("", |page| report.add_categories(page));
+    body.add_breakdown(&sides);
+    body.card("What a reply takes", |page| told.iter().for_each(|pair| pair.add_usage(page)));
+    body.parts.extend(is_ranked.then(|| Part::Charts(Gaps::new(&told), Vec::new())));
+    body.card("Statistics", |page| {
+        page.lines(report.not_run().map(|words| format!("{}: {words}", Question::NotRun.label())));
+        notes::sides_table(page, &sides);
+        page.gap();
+        report.add_statistics(page);
+        report.add_open_questions(page);
+        terms::add(page, &sides, &report.pairs);
+    });
+    body.card("Method and evidence", |page| {
+        page.lines(report.method());
+        add_evidence(page, &report.collection, &sides);
+    });
     Ok(body)
 }
 
 pub(super) fn run(report: &RunReport) -> io::Result<Body> {
-    let verdicts = Vec::from_iter(report.answer().after_its_warnings().map(Verdict::new));
+    let (sides, collection) = ([&report.config], report.collection.as_ref());
     let mut body = Body {
-        title: verdicts[0].claim.clone(),
-        verdicts,
-        tasks: Tasks::of_run(report)?,
+        subtitle: collection.map(|it| notes::extent(it, report.reps)).unwrap_or_default(),
+        answers: answers(&report.gates, report.answer()),
+        tasks: Tasks::new(
+            &sides,
+            &report.detail,
+            report.reps,
+            &Grouping::of_run(&report.detail, report.reps),
+        )?,
         ..Body::default()
     };
-    gates::add(&mut body.notices, &report.gates);
-    let sides = [&report.config];
-    notes::sides_table(&mut body.figures, &sides);
-    breakdown::add(&mut body.figures, &sides);
-    if let Some(collection) = &report.collection {
-        notes::stopped(&mut body.notices, collection);
-        body.add_evidence(collection, &sides, report.reps);
-    }
-    add_warnings(&mut body.notices, report.collection.as_ref(), &sides);
+    body.card(WARNINGS, |page| add_warnings(page, collection, &sides));
+    body.parts.push(Part::Tasks);
+    body.card("", |page| add_categories(page, &report.detail));
+    body.add_breakdown(&sides);
+    body.card("Statistics", |page| {
+        notes::sides_table(page, &sides);
+        terms::add(page, &sides, &[]);
+    });
+    body.card("Method and evidence", |page| {
+        collection.into_iter().for_each(|it| add_evidence(page, it, &sides))
+    });
     Ok(body)
 }
 
+pub(super) fn history(report: &HistoryReport) -> Body {
+    let mut body =
+        Body { subtitle: report.extent(), answers: vec![report.answer()], ..Body::default() };
+    body.card(WARNINGS, |page| page.lines(&report.damage));
+    let plots = [Plot::of_pass_rates(report), Plot::of_costs(report)];
+    body.parts.push(Part::Charts(None, plots.into_iter().flatten().collect()));
+    body.card("", |page| {
+        page.whole_section(
+            history::STARTED_TO_FAIL,
+            &history::FAILURE_HEADING,
+            &report.started_to_fail,
+            history::failure_row,
+        );
+    });
+    body.card("", |page| {
+        page.title("Runs, newest first");
+        page.lines(report.notes());
+        page.gap();
+        page.headed_table(&history::RUN_HEADING, report.runs.iter().rev().map(history::run_row));
+    });
+    body.card("Changed settings", |page| {
+        let mut changed = report.runs.iter().rev().filter(|run| !run.differences.is_empty());
+        changed.by_ref().take(CHANGES_SHOWN).for_each(|run| report.add_changes(page, run));
+        page.lines(
+            changed.next().map(|_| "Earlier changes are left out: --format json has them all"),
+        );
+    });
+    body
+}
+
+/// Any other result, under its first headline or line.
+pub(super) fn plain(mut page: Page) -> Body {
+    let claim = page.gist().to_owned();
+    let at = page.blocks.iter().position(
+        |it| matches!(it, Block::Headline(_, text) | Block::Line(text) if *text == claim),
+    );
+    let tone = match at.map(|at| page.blocks.remove(at)) {
+        Some(Block::Headline(tone, _)) => tone,
+        _ => Tone::Plain,
+    };
+    let claim = if claim.is_empty() { "Result".to_owned() } else { claim };
+    let mut body = Body { answers: vec![Answer::new(tone, claim, None)], ..Body::default() };
+    page.blocks.drain(..page.blocks.iter().take_while(|it| matches!(it, Block::Gap)).count());
+    body.card("Details", |card| card.append(page));
+    body
+}
+
+/// A gate is what its reader came for.
+fn answers(gates: &[GateOutcome], answer: Answer) -> Vec<Answer> {
+    gates::worst_first(gates).map(GateOutcome::answer).chain(answer.after_its_warnings()).collect()
+}
+
 fn add_warnings(page: &mut Page, collection: Option<&Collection>, sides: &[&SideSummary]) {
-    page.gap();
+    collection.into_iter().for_each(|collection| notes::stopped(page, collection));
     page.lines(sides.iter().flat_map(|side| notes::gaps(side, collection)));
     if let Some(collection) = collection {
         page.lines(notes::borrowed_scores(collection));
         page.lines(collection.preflight.sides.iter().flat_map(notes::on_trust));
-        page.lines(crate::text::notes::several_changes(&collection.preflight));
+        page.lines(notes::several_changes(&collection.preflight).filter(|_| sides.len() == 2));
     }
+}
+
+fn add_categories(page: &mut Page, tasks: &[TaskDetail]) {
+    let mut categories = BTreeMap::<_, [usize; 3]>::new();
+    for task in tasks {
+        let [members, passed, graded] = categories.entry(task.category.as_deref()).or_default();
+        *members += 1;
+        for has_passed in task.sides.iter().flatten().filter_map(|it| it.graded.passed) {
+            *passed += usize::from(has_passed);
+            *graded += 1;
+        }
+    }
+    let categories = Vec::from_iter(categories.iter().filter(|_| categories.len() > 1));
+    page.whole_section(
+        BY_CATEGORY,
+        &["category", "tasks", "replies that passed"],
+        &categories,
+        |&(name, &[tasks, passed, graded])| {
+            let share = if graded > 0 {
+                format!(" ({})", percent(passed as f64 / graded as f64))
+            } else {
+                String::new()
+            };
+            vec![
+                clip(name.unwrap_or("(none)"), 60),
+                tasks.to_string(),
+                format!("{passed} of {graded}{share}"),
+            ]
+        },
+    );
+}
+
+fn add_evidence(page: &mut Page, collection: &Collection, sides: &[&SideSummary]) {
+    page.lines(notes::provenance(collection, sides));
+    page.title("Preflight");
+    preflight::evidence(page, &collection.preflight);
+    page.title("Fingerprints");
+    let suite =
+        vec![format!("suite {}", collection.suite.name), collection.suite.fingerprint.clone()];
+    let runs =
+        collection.preflight.sides.iter().filter_map(|side| {
+            Some(vec![format!("stored run of {}", side.name), side.run.clone()?])
+        });
+    let version = vec!["pi-eval".to_owned(), env!("CARGO_PKG_VERSION").to_owned()];
+    page.table([suite].into_iter().chain(runs).chain([version]));
 }
 
 impl Body {
-    fn add_evidence(&mut self, collection: &Collection, sides: &[&SideSummary], reps: usize) {
-        self.subtitle = inert::line(&notes::extent(collection, reps)).into_owned();
-        let page = &mut self.evidence;
-        page.lines(notes::provenance(collection, sides));
-        page.title("Preflight");
-        preflight::evidence(page, &collection.preflight);
-        page.title("Fingerprints");
-        let suite =
-            vec![format!("suite {}", collection.suite.name), collection.suite.fingerprint.clone()];
-        let runs = collection.preflight.sides.iter().filter_map(|side| {
-            Some(vec![format!("stored run of {}", side.name), side.run.clone()?])
+    fn add_breakdown(&mut self, sides: &[&SideSummary]) {
+        let matrices = sides.iter().filter_map(|side| Matrix::new(side)).collect();
+        self.card_with("In more detail", matrices, |page| {
+            breakdown::add_with_no_matrix(page, sides)
         });
-        let version = vec!["pi-eval".to_owned(), env!("CARGO_PKG_VERSION").to_owned()];
-        page.table([suite].into_iter().chain(runs).chain([version]));
-    }
-}
-
-impl Verdict {
-    fn new(answer: Answer) -> Self {
-        let points =
-            answer.points.iter().map(|(question, reply)| format!("{}: {reply}", question.label()));
-        let lines = answer
-            .figures
-            .into_iter()
-            .chain(points)
-            .map(|line| inert::line(&line).into_owned())
-            .collect();
-        Self { tone: answer.tone, claim: inert::line(&answer.claim).into_owned(), lines }
     }
 }

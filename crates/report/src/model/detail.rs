@@ -1,8 +1,9 @@
 //! What HTML, CSV and JUnit show of each task.
 
-use rust_decimal::Decimal;
+use std::ops::Range;
 
-use pi_eval_core::Outcome;
+use pi_eval_core::{Image, Outcome};
+use rust_decimal::Decimal;
 use serde::Serialize;
 
 /// A task, and what each config made of it.
@@ -15,9 +16,37 @@ pub struct TaskDetail {
     /// Its key.
     pub expected: Option<String>,
     /// What was asked. `None` unless its replies are kept too.
-    pub prompt: Option<String>,
+    pub posed: Option<Box<Posed>>,
     /// For each config, the repetitions that were used.
     pub sides: Vec<Vec<Attempt>>,
+}
+
+/// What a task asks, and what its grader wants.
+#[derive(Debug, Clone)]
+pub struct Posed {
+    /// The prompt, or the whole conversation.
+    pub prompt: String,
+    /// Whether that is shortened.
+    pub is_cut: bool,
+    /// Its pictures; `None` for each that is left out.
+    pub images: Vec<Option<Image>>,
+    /// The grader's name, and when a reply passes it.
+    pub grader: Option<(&'static str, &'static str)>,
+    /// The grader's other settings.
+    pub settings: Vec<(String, String)>,
+}
+
+/// A reply, and what led to it.
+#[derive(Debug, Clone)]
+pub struct Said {
+    /// What the model said.
+    pub text: String,
+    /// Where in that the grader read its answer.
+    pub answer_at: Option<Range<usize>>,
+    /// Each step of its transcript, with its text.
+    pub steps: Vec<(String, String)>,
+    /// Whether any of it is shortened.
+    pub is_cut: bool,
 }
 
 /// One repetition of a task by one config.
@@ -32,7 +61,7 @@ pub struct Attempt {
     /// How long it took.
     pub latency_ms: Option<u32>,
     /// What the model said, if that is kept.
-    pub reply: Option<String>,
+    pub reply: Option<Box<Said>>,
 }
 
 /// The grade of one reply, or the reason why there is none.

@@ -16,7 +16,7 @@ mod uses;
 pub use audit::{AuditReport, MissedKey, SuspectKey, Wavering};
 pub use breakdown::{Classification, Disagreement, FieldScore, LabelReport, LabelScore};
 pub use compare::{Category, CompareReport, Flip, Lean, Measure, Pair, Ranked};
-pub use detail::{Attempt, Graded, TaskDetail};
+pub use detail::{Attempt, Graded, Posed, Said, TaskDetail};
 pub use gate::GateOutcome;
 pub use history::{HistoryReport, NewFailure, PastRun, Step};
 pub use lines::{Line, LineWriter, Lines, Shelf};

@@ -17,6 +17,8 @@ pub(crate) struct Answer {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Question {
     Required,
+    Found,
+    NotRun,
     HowMuch,
     HowSure,
     Used,
@@ -29,6 +31,8 @@ impl Question {
     pub fn label(self) -> &'static str {
         match self {
             Self::Required => "Required",
+            Self::Found => "Found",
+            Self::NotRun => "Not run",
             Self::HowMuch => "How much",
             Self::HowSure => "How sure",
             Self::Used => "Used",
@@ -89,10 +93,11 @@ pub(crate) fn lead_and_range([difference, low, high]: [f64; 3], besides: &str) -
     format!("{}; allowing for chance{besides}, from {from} to {to} (95% sure)", lead(difference))
 }
 
-/// How often something with this chance happens.
-pub(crate) fn how_often(chance: f64) -> String {
+/// How often something happens that has this chance, or at most this chance.
+pub(crate) fn how_often(chance: f64, is_a_bound: bool) -> String {
     match chance.recip().round() {
         times if times > 10_000.0 => "less than 1 time in 10,000".to_owned(),
+        _ if is_a_bound => format!("at most 1 time in {}", chance.recip().floor()),
         times => format!("about 1 time in {times}"),
     }
 }

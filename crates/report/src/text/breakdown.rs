@@ -1,16 +1,29 @@
 //! Grades by class and by field, and `grade --labels`, as parts of a page.
 
 use super::words::{clip, count, or_unknown, percent, some_of};
-use crate::{Classification, LabelReport, Page, Report, SideSummary, Status};
+use crate::{Classification, LabelReport, LabelScore, Page, Report, SideSummary, Status};
 
-/// With more labels than this, a matrix is too wide to read, and only JSON has it.
-const WIDEST_MATRIX: usize = 12;
+/// With more labels than this, a matrix is too wide to read, and each label lists its mistakes instead.
+pub(crate) const WIDEST_MATRIX: usize = 12;
+
+const SCORES: &str = "Precision is how often that answer was right, and recall how often it was given when due. \
+                      F1 blends the two, and macro-F1 is the mean of those";
 
 pub(crate) fn add(page: &mut Page, sides: &[&SideSummary]) {
+    add_tables(page, sides, WIDEST_MATRIX);
+}
+
+/// For a format that draws its own.
+pub(crate) fn add_with_no_matrix(page: &mut Page, sides: &[&SideSummary]) {
+    add_tables(page, sides, 0);
+}
+
+fn add_tables(page: &mut Page, sides: &[&SideSummary], widest: usize) {
     super::uses::add(page, sides);
     for side in sides {
-        side.classification.iter().for_each(|classes| by_label(page, &side.name, classes));
+        side.classification.iter().for_each(|classes| by_label(page, &side.name, classes, widest));
     }
+    page.lines(sides.iter().any(|side| side.classification.is_some()).then_some(SCORES));
     let Some(first) = sides.first().filter(|side| !side.by_field.is_empty()) else { return };
     page.title("Fields that are right");
     let heading = Vec::from_iter(["field"].into_iter().chain(sides.iter().map(|side| &*side.name)));
@@ -25,28 +38,43 @@ pub(crate) fn add(page: &mut Page, sides: &[&SideSummary]) {
     page.gap();
 }
 
-fn by_label(page: &mut Page, name: &str, classes: &Classification) {
-    let has_matrix = classes.labels.len() <= WIDEST_MATRIX;
+fn by_label(page: &mut Page, name: &str, classes: &Classification, widest: usize) {
+    let has_matrix = classes.labels.len() <= widest;
     let legend = if has_matrix { "; each row counts what its tasks were answered" } else { "" };
     page.title(format!("{name} by label: macro-F1 {:.3}{legend}", classes.macro_f1));
     let answers = classes.labels.iter().map(|it| clip(&it.label, 14)).chain(["other".to_owned()]);
-    let answers = Vec::from_iter(answers.filter(|_| has_matrix));
+    let answers = if has_matrix { answers.collect() } else { vec!["answered instead".to_owned()] };
     let heading =
         ["key", "precision", "recall", "F1"].into_iter().chain(answers.iter().map(String::as_str));
-    let rows = classes.labels.iter().map(|it| {
+    let rows = classes.labels.iter().enumerate().map(|(key, it)| {
         let scores = [
             clip(&it.label, 32),
             or_unknown(it.precision, percent),
             or_unknown(it.recall, percent),
             format!("{:.3}", it.f1),
         ];
-        scores
-            .into_iter()
-            .chain(it.answered.iter().take(answers.len()).map(usize::to_string))
-            .collect()
+        match has_matrix {
+            true => scores.into_iter().chain(it.answered.iter().map(usize::to_string)).collect(),
+            false => scores.into_iter().chain([mistakes(classes, key)]).collect(),
+        }
     });
     page.headed_table(&Vec::from_iter(heading), rows);
     page.gap();
+}
+
+/// What the tasks with this key were answered instead, most often first.
+fn mistakes(classes: &Classification, key: usize) -> String {
+    let answered = classes.labels[key].answered.iter().enumerate();
+    let mut wrong =
+        Vec::from_iter(answered.filter(|(answer, count)| *answer != key && **count > 0));
+    wrong.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+    let name = |answer| {
+        classes.labels.get(answer).map_or("other".to_owned(), |it: &LabelScore| clip(&it.label, 32))
+    };
+    let told = Vec::from_iter(
+        wrong.into_iter().map(|(answer, count)| format!("{} ({count})", name(answer))),
+    );
+    if told.is_empty() { "-".to_owned() } else { some_of(&told) }
 }
 
 impl Report for LabelReport {

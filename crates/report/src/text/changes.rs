@@ -56,7 +56,12 @@ pub(crate) fn briefly(difference: &Difference, base: usize) -> String {
             let [from, to] = [base, 1 - base].map(|side| cell(difference, &values[side]));
             format!("{} from {from} to {to}", difference.setting)
         }
-        _ => difference.setting.clone(),
+        _ => match &*difference.setting {
+            "system" => "the system prompt",
+            "template" => "the prompt's template",
+            other => other,
+        }
+        .to_owned(),
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use pi_eval_stats::{Comparison, Reason, Rule, Standing, Test};
 
 use super::verdict::{self, Told};
-use super::words::{answers, clip, count, or_unknown, percent};
+use super::words::{answers, clip, count, or_unknown, percent, some_of};
 use super::{audit, breakdown, changes, gates, notes, plan, terms};
 use crate::{CompareReport, Content, Flip, Page, Pair, Report, Status};
 
@@ -72,8 +72,44 @@ impl CompareReport {
     }
 
     /// Two configs are read as new and old, and more as changes to the first.
-    pub(crate) fn base(&self) -> usize {
+    fn base(&self) -> usize {
         usize::from(self.pairs.len() == 1)
+    }
+
+    /// The settings in which two configs differ, in a few words.
+    pub(crate) fn what_changed(&self) -> Option<String> {
+        let differences = changes::known(&self.collection.preflight);
+        let told = Vec::from_iter(differences.iter().map(|it| changes::briefly(it, self.base())));
+        let [pair] = &self.pairs[..] else { return None };
+        (!told.is_empty())
+            .then(|| format!("from {} to {}: {}", pair.b.name, pair.a.name, some_of(&told)))
+    }
+
+    /// What a way of saving calls left out.
+    pub(crate) fn not_run(&self) -> Option<String> {
+        let first = &self.pairs.first()?.comparison;
+        let stops = self
+            .pairs
+            .iter()
+            .filter_map(|pair| Some((pair, pair.comparison.stop_early.filter(|it| it.stopped)?)));
+        let stops = Vec::from_iter(stops.map(|(pair, stop)| {
+            let whose =
+                if self.pairs.len() > 1 { format!(" for {}", pair.b.name) } else { String::new() };
+            format!("{} of {} tasks{whose}", first.tasks - stop.tasks_used, first.tasks)
+        }));
+        let stopped = (!stops.is_empty()).then(|| {
+            format!(
+                "{}, since the answer was clear without them. No figure counts them, and a stop tends to overstate the gap",
+                some_of(&stops)
+            )
+        });
+        let spared = (first.frugal && first.reps > 1).then(|| {
+            "later tries of a task were left out once neither config could win it. The rates are of the first try alone".to_owned()
+        });
+        stopped
+            .into_iter()
+            .chain(spared)
+            .reduce(|stopped, spared| format!("{stopped}. Also, {spared}"))
     }
 
     pub(crate) fn add_changes(&self, page: &mut Page) {
@@ -212,7 +248,7 @@ fn flips(page: &mut Page, told: &Told) {
 }
 
 impl Told<'_> {
-    pub fn add_leaning(&self, page: &mut Page) {
+    fn add_leaning(&self, page: &mut Page) {
         let heading = ["task", &self.first.name, &self.second.name];
         let title = "Mean scores on unstable tasks, widest gap first";
         page.section(title, &heading, &self.pair.leaning, |lean| {

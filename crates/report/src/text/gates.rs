@@ -96,8 +96,9 @@ impl GateOutcome {
 
     pub(crate) fn answer(&self) -> Answer {
         let (tone, outcome) = self.outcome();
-        Answer::new(tone, outcome.to_owned(), Some(self.found.clone()))
+        Answer::new(tone, outcome.to_owned(), None)
             .with(Question::Required, self.claim.clone())
+            .with(Question::Found, self.found.clone())
             .with(Question::Next, self.next.clone())
     }
 

@@ -17,6 +17,7 @@ impl Report for HistoryReport {
         page.section(STARTED_TO_FAIL, &FAILURE_HEADING, &self.started_to_fail, failure_row);
         self.runs.last().into_iter().for_each(|run| self.add_changes(&mut page, run));
         page.gap();
+        page.lines(&self.damage);
         page.lines(self.notes());
         page.line(self.extent());
         page
@@ -34,6 +35,43 @@ pub(crate) const FAILURE_HEADING: [&str; 6] =
 pub(crate) fn failure_row(it: &NewFailure) -> Vec<String> {
     let [before, now] = [it.before, it.now].map(|[passed, graded]| format!("{passed} of {graded}"));
     vec![clip(&it.id, 64), it.name.clone(), moment(it.date), before, now, clip(&it.detail, 100)]
+}
+
+pub(crate) const RUN_HEADING: [&str; 8] = [
+    "date",
+    "run",
+    "config",
+    "passed",
+    "true rate, 95% sure",
+    "cost",
+    "against the run before",
+    "what changed",
+];
+
+pub(crate) fn run_row(run: &PastRun) -> Vec<String> {
+    let mark = if run.suite_changed {
+        format!(" (on {}*)", count(run.tasks, "task"))
+    } else {
+        String::new()
+    };
+    let missing =
+        if run.missing > 0 { format!(", {} missing", run.missing) } else { String::new() };
+    vec![
+        moment(run.date),
+        run.id.clone(),
+        run.name.clone(),
+        or_unknown(run.pass_rate, percent) + &mark + &missing,
+        or_unknown(run.interval, |[low, high]| format!("{:.1} to {}", 100.0 * low, percent(high))),
+        or_unknown(run.cost_usd, dollars),
+        run.since_previous.as_ref().map_or("-".to_owned(), Step::briefly),
+        clip(&what_changed(run).unwrap_or("-".to_owned()), 160),
+    ]
+}
+
+impl PastRun {
+    pub(crate) fn for_a_thousand(&self) -> Option<Decimal> {
+        self.cost_per_reply_usd?.checked_mul(Decimal::ONE_THOUSAND)
+    }
 }
 
 impl HistoryReport {
@@ -107,8 +145,7 @@ impl HistoryReport {
     }
 
     fn cost(&self, run: &PastRun) -> String {
-        let thousand =
-            |run: &PastRun| run.cost_per_reply_usd?.checked_mul(Decimal::ONE_THOUSAND).map(dollars);
+        let thousand = |run: &PastRun| run.for_a_thousand().map(dollars);
         let before = run.since_previous.as_ref().and_then(|step| thousand(&self.runs[step.from]));
         let before = before.map(|cost| format!(", against {cost} before")).unwrap_or_default();
         thousand(run).map_or("unknown, since its replies have no price".to_owned(), |cost| {
@@ -118,67 +155,37 @@ impl HistoryReport {
 
     fn next(&self, latest: &PastRun, step: &Step) -> String {
         let failing = self.started_to_fail.iter().filter(|it| it.name == latest.name).count();
-        let look = format!("look at {} that it once passed and now fails", count(failing, "task"));
-        match (step.verdict, step.reason, failing) {
-            (_, Some(Reason::MissingReplies), _) => {
+        let failing = count(failing, "task");
+        let has_sunk =
+            self.since_first.as_ref().is_some_and(|first| first.verdict == Some(Verdict::BBetter));
+        match (step.verdict, step.reason) {
+            (_, Some(Reason::MissingReplies)) => {
                 "get the missing replies, since they could change this".to_owned()
             }
-            (Some(Verdict::BBetter), _, 0) => {
-                "undo the change, unless the drop is intended".to_owned()
+            (Some(Verdict::BBetter), _) => {
+                format!("undo the change, or look at {failing} that it once passed and now fails")
             }
-            (Some(Verdict::ABetter), _, 0) => "keep the change".to_owned(),
-            (_, _, 0) => {
-                "nothing, though a change within that range could have been missed".to_owned()
-            }
-            _ => look,
+            _ if has_sunk => format!(
+                "find where it fell below the first run. It now fails {failing} that it once passed"
+            ),
+            (Some(Verdict::ABetter), _) => "keep the change".to_owned(),
+            _ => "nothing, though a change within that range could have been missed".to_owned(),
         }
     }
-
-    pub(crate) fn add_runs(&self, page: &mut Page) {
-        let heading = [
-            "date",
-            "run",
-            "config",
-            "passed",
-            "95% interval",
-            "cost",
-            "against the run before",
-            "what changed",
-        ];
+    fn add_runs(&self, page: &mut Page) {
         let newest_first = Vec::from_iter(self.runs.iter().rev());
-        page.whole_section("Runs, newest first", &heading, &newest_first, |run| {
-            let mark = if run.suite_changed {
-                format!(" (on {}*)", count(run.tasks, "task"))
-            } else {
-                String::new()
-            };
-            let missing =
-                if run.missing > 0 { format!(", {} missing", run.missing) } else { String::new() };
-            vec![
-                moment(run.date),
-                run.id.clone(),
-                run.name.clone(),
-                or_unknown(run.pass_rate, percent) + &mark + &missing,
-                or_unknown(run.interval, |[low, high]| {
-                    format!("{:.1} to {}", 100.0 * low, percent(high))
-                }),
-                or_unknown(run.cost_usd, dollars),
-                run.since_previous.as_ref().map_or("-".to_owned(), Step::briefly),
-                clip(&what_changed(run).unwrap_or("-".to_owned()), 160),
-            ]
-        });
+        page.whole_section("Runs, newest first", &RUN_HEADING, &newest_first, |run| run_row(run));
     }
 
     /// The settings that a run changed.
     pub(crate) fn add_changes(&self, page: &mut Page, run: &PastRun) {
-        let Some(step) = &run.since_previous else { return };
-        let names = [&self.runs[step.from], run].map(|run| format!("{}@{}", run.name, run.id));
-        let title = format!("Changed on {}", moment(run.date));
-        changes::add(page, &title, &Vec::from_iter(&run.differences), &[&names[0], &names[1]], 0);
+        let (title, own) =
+            (format!("Settings of {}", run.name), format!("that of {}", moment(run.date)));
+        changes::add(page, &title, &Vec::from_iter(&run.differences), &["the run before", &own], 0);
     }
 
     pub(crate) fn notes(&self) -> Vec<String> {
-        let mut notes = self.damage.clone();
+        let mut notes = Vec::new();
         if self.runs.iter().any(|run| run.suite_changed) {
             notes.push("* This run answered other tasks than exactly today's. Two runs are compared on the tasks that they share".to_owned());
         }
@@ -189,9 +196,7 @@ impl HistoryReport {
             ));
         }
         if self.runs.len() > 1 {
-            notes.push(
-                "The 95% interval holds the true pass rate 95 times in 100. Chance alone makes up to 1 step in 20 look better or worse".to_owned(),
-            );
+            notes.push("Chance alone makes up to 1 step in 20 look better or worse".to_owned());
         }
         notes
     }

@@ -4,7 +4,7 @@ pub(crate) mod answer;
 pub(crate) mod audit;
 pub(crate) mod breakdown;
 pub(crate) mod changes;
-mod compare;
+pub(crate) mod compare;
 pub(crate) mod cost;
 pub(crate) mod faults;
 pub(crate) mod gates;

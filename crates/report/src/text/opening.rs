@@ -100,7 +100,7 @@ impl Told<'_> {
             None => {
                 return format!(
                     "{split}; equally good configs would differ this much {}",
-                    how_often(p)
+                    how_often(p, c.stop_early.is_some())
                 );
             }
             Some(Reason::MissingReplies) => {

@@ -1,10 +1,15 @@
 //! Each task's grades, and the replies that a reader is most likely to want.
 
+mod excerpts;
+mod reading;
+
 use pi_eval_core::{Outcome, Reply};
 use pi_eval_report::{Attempt, Depth, Graded, TaskDetail};
 use pi_eval_runner::{Entry, Table};
 use pi_eval_suite::Task;
 
+pub(crate) use self::excerpts::conversation;
+use self::excerpts::{posed, said};
 use crate::Error;
 use crate::pipeline::mark::{Mark, key_of};
 use crate::pipeline::session::Session;
@@ -14,9 +19,9 @@ const MOST_TASKS: usize = 10_000;
 const MOST_BYTES: usize = 24 << 20;
 /// Tasks that every reply passes are kept only while the report is this small.
 const SMALL_BYTES: usize = 4 << 20;
-/// What is kept of each end of a long text. The answer tends to come last.
-const HEAD_BYTES: usize = 4_000;
-const TAIL_BYTES: usize = 12_000;
+/// The most for pictures, and the least and the most for one transcript.
+const PICTURE_BYTES: usize = 16 << 20;
+const TRANSCRIPT_BYTES: [usize; 2] = [16 << 10, 256 << 10];
 
 /// Why a task's replies are worth reading, best reason first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,7 +50,7 @@ pub(crate) fn gather(
             id: task.id.clone(),
             category: task.category.clone(),
             expected: key_of(task),
-            prompt: None,
+            posed: None,
             sides: sides.collect(),
         }
     };
@@ -89,7 +94,12 @@ fn add_replies(
 ) -> Result<(), Error> {
     let mut is_wanted = vec![false; tasks.len()];
     wanted.iter().for_each(|&(_, task)| is_wanted[task] = true);
-    let keep = |task: usize, reply: &Reply| is_wanted[task].then(|| transcript(reply));
+    let (suite, is_graded) = (session.suite, session.is_graded_by_the_suite());
+    let share = MOST_BYTES / (wanted.len() * session.sheets.len() * session.reps).max(1);
+    let room = share.clamp(TRANSCRIPT_BYTES[0], TRANSCRIPT_BYTES[1]);
+    let keep = |task: usize, reply: &Reply| {
+        is_wanted[task].then(|| Box::new(said(&suite.tasks[task], is_graded, reply, room)))
+    };
     let mut tables = Vec::new();
     for side in 0..session.sheets.len() {
         let mut table = Table::new(tasks.len());
@@ -97,46 +107,30 @@ fn add_replies(
         session.runner.read(side, session.reps, &mut table, &keep)?;
         tables.push(table);
     }
-    let mut bytes = 0;
+    let (mut bytes, mut picture_room) = (0, PICTURE_BYTES);
     for &(interest, index) in wanted {
         if bytes > if interest == Interest::AlwaysPassed { SMALL_BYTES } else { MOST_BYTES } {
             break;
         }
         let task = &mut tasks[index];
-        bytes += task.prompt.insert(shortened(conversation(&session.suite.tasks[index]))).len();
+        let posed =
+            task.posed.insert(Box::new(posed(&suite.tasks[index], is_graded, &mut picture_room)));
+        bytes += posed.prompt.len() + size_of_all(&posed.settings);
         for (attempts, table) in task.sides.iter_mut().zip(&mut tables) {
             for (rep, attempt) in attempts.iter_mut().enumerate() {
                 attempt.reply = table.take(index, rep).and_then(|entry| entry.value);
-                bytes += attempt.reply.as_ref().map_or(0, String::len);
+                bytes += attempt
+                    .reply
+                    .as_ref()
+                    .map_or(0, |said| said.text.len() + size_of_all(&said.steps));
             }
         }
     }
     Ok(())
 }
 
-pub(crate) fn conversation(task: &Task) -> String {
-    if task.system.is_none() && task.messages.len() == 1 {
-        return task.prompt().to_owned();
-    }
-    let system = task.system.iter().map(|system| format!("system: {system}"));
-    let turns =
-        task.messages.iter().map(|turn| format!("{}: {}", turn.role.as_str(), turn.content));
-    Vec::from_iter(system.chain(turns)).join("\n\n")
-}
-
-fn transcript(reply: &Reply) -> String {
-    let calls = reply.tool_calls.iter().flatten();
-    let calls = calls.map(|call| format!("\ncalled {} {}", call.name, call.arguments));
-    shortened([reply.text.clone()].into_iter().chain(calls).collect())
-}
-
-fn shortened(text: String) -> String {
-    if text.len() <= HEAD_BYTES + TAIL_BYTES {
-        return text;
-    }
-    let [head, tail] = [HEAD_BYTES, text.len() - TAIL_BYTES].map(|at| text.floor_char_boundary(at));
-    let left_out = text[head..tail].chars().count();
-    format!("{}\n\n[{left_out} characters left out]\n\n{}", &text[..head], &text[tail..])
+fn size_of_all(labelled: &[(String, String)]) -> usize {
+    labelled.iter().map(|(label, text)| label.len() + text.len()).sum()
 }
 
 /// A mark as reports show it. `rep` counts from 0.
