@@ -35,6 +35,7 @@ fn the_first_five_lines_need_no_statistics() {
         "compare",
         "compare new twin near",
         "run new",
+        "noise new",
         "run old --min-pass-rate 0.9",
     ] {
         let opening = String::from_iter(scratch.run(line).stdout.split_inclusive('\n').take(5));

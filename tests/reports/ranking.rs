@@ -43,6 +43,15 @@ fn a_config_that_only_a_later_one_beats_is_ruled_out() {
 }
 
 #[test]
+fn configs_that_stopped_on_different_tasks_are_not_chosen_between() {
+    let scratch = Scratch::with_sums(200);
+    for (name, marks) in [("base", "00"), ("middle", "10"), ("top", "11")] {
+        scratch.recorded(name, &[&marks.repeat(100)]);
+    }
+    scratch.run("compare --stop-early").exits(0).says("Next: compare again without --stop-early");
+}
+
+#[test]
 fn an_unknown_cost_is_never_the_cheapest_nor_lets_another_be() {
     let server = chat::models();
     let scratch = project(&server);

@@ -56,8 +56,13 @@ pub(crate) fn suspect_keys(page: &mut Page, keys: &[SuspectKey]) {
 }
 
 pub(super) fn wavering(page: &mut Page, tasks: &[Wavering]) {
-    page.section("Unstable tasks", &["task", "config", "passed", "answers"], tasks, |task| {
-        let passed = format!("{} of {}", task.passed, task.graded);
-        vec![clip(&task.id, 64), task.config.clone(), passed, answers(&task.answers, 56)]
-    });
+    page.section(
+        "Unstable tasks, on which a config disagrees with itself",
+        &["task", "config", "passed", "answers"],
+        tasks,
+        |task| {
+            let passed = format!("{} of {}", task.passed, task.graded);
+            vec![clip(&task.id, 64), task.config.clone(), passed, answers(&task.answers, 56)]
+        },
+    );
 }

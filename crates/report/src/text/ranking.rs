@@ -19,7 +19,7 @@ impl CompareReport {
             _ if out.is_empty() => {
                 (Tone::Open, format!("Cannot tell which of {all} configs is best"))
             }
-            _ => (Tone::Open, format!("The best of {all} configs is one of {}", names(&open))),
+            _ => (Tone::Open, format!("{} of {all} configs could be best", open.len())),
         };
         let sure = match (open.len(), out.len()) {
             (1, _) => "95% sure, since each of the others is behind by more than chance explains"
@@ -29,7 +29,8 @@ impl CompareReport {
                     .to_owned()
             }
             _ => format!(
-                "95% sure that it is one of these, though not which. Shown to be worse: {}",
+                "95% sure that the best is one of {}, though not which. Shown to be worse: {}",
+                names(&open),
                 names(&out)
             ),
         };
@@ -39,14 +40,17 @@ impl CompareReport {
             .with(Question::Next, self.choice_among(&open))
     }
 
+    fn has_stopped_early(&self) -> bool {
+        self.pairs.iter().any(|pair| pair.comparison.stop_early.is_some_and(|it| it.stopped))
+    }
+
     fn leaders(&self) -> Option<String> {
         let [first, second, ..] = &self.ranking[..] else { return None };
         let scores = [first, second].map(|it| Some(percent(it.mean_score?)));
         let [Some(high), Some(next)] = scores else { return None };
-        let comparisons = || self.pairs.iter().map(|pair| &pair.comparison);
         let missing: usize = self.sides().iter().map(|side| side.missing_count()).sum();
         let extent = match () {
-            () if comparisons().any(|c| c.stop_early.is_some_and(|it| it.stopped)) => {
+            () if self.has_stopped_early() => {
                 "on the tasks that each ran before it was stopped".to_owned()
             }
             () if missing > 0 => format!("with {} missing", count(missing, "reply")),
@@ -97,6 +101,11 @@ impl CompareReport {
         }
         if self.exit_status() == Status::Incomplete {
             return Some("get the missing replies, and compare again".to_owned());
+        }
+        if self.has_stopped_early() {
+            return Some(
+                "compare again without --stop-early, so that all run the same tasks".to_owned(),
+            );
         }
         let cheapest = open.iter().find(|it| it.cheapest).copied();
         let choice =

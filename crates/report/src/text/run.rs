@@ -114,6 +114,12 @@ impl Report for NoiseReport {
         });
         let rates = Vec::from_iter(self.pass_rates.iter().map(|rate| or_unknown(*rate, percent)));
         page.line(format!("Pass rate by repetition: {}", rates.join(", ")));
+        let cost = cost::of_side(&self.config).unwrap_or_else(|| cost::UNKNOWN.to_owned());
+        page.line(format!("{}: {cost}", Question::Cost.label()));
+        page.line(format!(
+            "{}: `pi-eval plan` tells how many tasks can show a change through this",
+            Question::Next.label()
+        ));
         audit::wavering(&mut page, &self.unstable);
         details(&mut page, &self.config, &self.collection, self.pass_rates.len());
         page
