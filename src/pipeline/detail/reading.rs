@@ -19,10 +19,7 @@ pub(super) fn answer_at(grader: &Grader, reply: &Reply) -> Option<Range<usize>> 
     let (Some(place), Some(passage)) =
         (explanation.place.filter(|it| *it != Place::Field), explanation.passage_at)
     else {
-        let shown = visible(text);
-        let start = text.rfind(&*shown)?;
-        let mut found = occurrences(text, start..start + shown.len(), &answer);
-        return found.next().filter(|_| found.next().is_none());
+        return in_literal_scope(grader, text, &answer);
     };
     // The answer may be extracted in another spelling than the reply's, which a candidate then has.
     let weighed = explanation.candidates.iter().max_by_key(|it| it.weight).map(|it| &it.text);
@@ -36,6 +33,26 @@ pub(super) fn answer_at(grader: &Grader, reply: &Reply) -> Option<Range<usize>> 
         .filter(|line| line.len() <= LONGEST_MARK && place != Place::Revision);
     let whole = || line.map(|line| passage.start..passage.start + line.len());
     find(&answer).or_else(|| find(weighed?)).or_else(whole)
+}
+
+/// For a grader that reads the whole reply or its last line. Only `number` says which of several it takes.
+fn in_literal_scope(grader: &Grader, text: &str, answer: &str) -> Option<Range<usize>> {
+    let (spec, shown) = (serde_json::json!(grader.spec()), visible(text));
+    let scope = match spec["scope"].as_str() {
+        Some("last_line") => shown.trim().lines().last()?,
+        _ => &shown,
+    };
+    let start = text[..text.rfind(&*shown)? + shown.len()].rfind(scope)?;
+    let mut found = occurrences(text, start..start + scope.len(), answer);
+    let is_literal =
+        ["full", "last_line"].iter().any(|it| spec["scope"] == *it) || spec["which"].is_string();
+    match spec["which"].as_str() {
+        _ if spec["grader"] != "number" || !is_literal => {
+            found.next().filter(|_| found.next().is_none())
+        }
+        Some("last") => found.last(),
+        _ => found.next(),
+    }
 }
 
 /// Where `part` stands in a range of the text, other than inside a longer word or number.
@@ -78,6 +95,9 @@ mod tests {
             ("number", "42", r#"{"answer": 42, "why": "42 is 6 x 7"}"#),
             ("number", "42", "42? <answer>«42»</answer> Yes, 42."),
             ("number", "42", "42, I think.\n#### «42»"),
+            ("number scope=full", "42", "«42» it is, yes, 42"),
+            ("number which=last", "42", "42 it is, yes, «42»"),
+            ("number scope=last_line", "42", "42 it is.\nANSWER: «42»\n"),
             ("choice", "A", "The answer is «A». A good one, as A is short."),
             ("choice", "B", "Not A. Answer: («B») since B fits"),
             ("exact", "Paris", "Où? The capital is «Paris»."),
@@ -85,7 +105,10 @@ mod tests {
             ("math", "1/2", "So $\\boxed{«\\frac{1}{2}»}$, or half."),
         ] {
             let mut spec = Spec::default();
-            spec.set("grader", name.into()).and(spec.set("expected", key.into())).unwrap();
+            for setting in format!("grader={name} expected={key}").split(' ') {
+                let (field, value) = setting.split_once('=').unwrap();
+                spec.set(field, value.into()).unwrap();
+            }
             let mut reply = Reply::text(marked.replace(['«', '»'], ""));
             if let Some(at) = answer_at(&Grader::new(spec).unwrap(), &reply) {
                 reply.text.insert(at.end, '»');
