@@ -45,6 +45,7 @@ pub fn dispatch(command: Command, output: &Output) -> Result<Status, Error> {
         Command::Audit { configs, sources } => output.print(&audit(&configs, &sources)?),
         Command::Plan(args) => output.print(&plan(&args)?),
         Command::Import(args) => crate::import::dispatch(&args, output)?,
+        Command::Tasks(step) => crate::tasks::dispatch(&step, output)?,
         Command::Debate(args) => crate::debate::dispatch(*args, output)?,
         Command::Prereg(step) => crate::prereg::dispatch(step, output)?,
         Command::Gate(step) => crate::gate::dispatch(step, output)?,
@@ -64,7 +65,11 @@ pub fn dispatch(command: Command, output: &Output) -> Result<Status, Error> {
                         suite.as_ref(),
                     )?)
                 }
-                Some(run) => output.print(&pi_eval::show_run(&store, &run, task, rep)?),
+                Some(run) => {
+                    // The replies are worth showing even if the suite is gone or broken.
+                    let suite = || workspace.optional_suite(&sources.suite, &[]).ok().flatten();
+                    output.print(&pi_eval::show_run_with_tests(&store, &run, task, rep, suite)?)
+                }
                 None => output.print(&pi_eval::list_runs(&store)?),
             }
         }

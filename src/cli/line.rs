@@ -133,8 +133,11 @@ Examples:
         after_help = "Examples:\n  pi-eval plan new old --difference 0.03\n  pi-eval plan --accuracy 0.8 --difference 0.05 --cost-per-reply 0.002"
     )]
     Plan(PlanArgs),
-    /// Turn a promptfoo config's deterministic assertions into a suite
+    /// Make a suite of a promptfoo config, a skill's evals.json, or Harbor or SWE-bench tasks
     Import(crate::import::ImportArgs),
+    /// Make tasks from a repository's history
+    #[command(subcommand)]
+    Tasks(crate::tasks::Tasks),
     /// Lock a plan before its data exist, then run it and check it
     #[command(subcommand)]
     Prereg(crate::prereg::Prereg),

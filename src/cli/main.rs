@@ -14,6 +14,7 @@ mod prereg;
 mod progress;
 mod review;
 mod target;
+mod tasks;
 mod workspace;
 
 use std::process::ExitCode;

@@ -109,7 +109,7 @@ impl Mark {
             }
             _ => return Self::Ungraded(reply.error.as_deref().map(Box::from)),
         };
-        match graded {
+        match graded.and_then(|it| suite.tasks[task].required_uses.judge(grader, it, &reply.uses)) {
             Ok(grade) => {
                 let excerpt = grade
                     .extracted

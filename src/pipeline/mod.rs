@@ -30,4 +30,4 @@ pub use self::plan::{Question, plan, plan_from_assumptions};
 pub use self::resolve::resolve;
 pub use self::run::{check_grades, collect_shard, dry_run, grade, noise, preflight, run};
 pub use self::session::require_sandbox;
-pub use self::show::{list_runs, show_run, show_run_as_lines};
+pub use self::show::{list_runs, show_run, show_run_as_lines, show_run_with_tests};

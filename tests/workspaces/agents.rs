@@ -101,7 +101,7 @@ fn the_other_commands_take_such_tasks() {
         scratch.run(&format!("run it --reps 1 --shard {shard}")).exits(0);
     }
     assert_eq!(scratch.json("run it --reps 1 --record rec", 0)["spend"]["calls"], 0);
-    scratch.run("show it t1").exits(0).says(&format!("| +{FIXED}")).says("said: Done");
+    scratch.run("show it t1").exits(0).says(&format!("| +{FIXED}")).says("said:\n  | Done");
     scratch.run("audit").exits(0);
     scratch.config("old", "backend = 'recorded'\nanswers = ['rec/it-r1.json']");
     let replayed = scratch.json("run old", 0);

@@ -68,7 +68,9 @@ fn an_agent_changes_nothing_outside_its_copy() {
         || Vec::from_iter(scratch.files("").iter().map(|it| (it.clone(), fs::read(it).unwrap())));
     let before = contents();
     assert_eq!(scratch.result("it", 0)["passed"], true);
-    fs::remove_dir_all(scratch.path(".pi-eval")).unwrap();
+    for ours in [".pi-eval", "home/.cache/pi-eval"] {
+        fs::remove_dir_all(scratch.path(ours)).unwrap();
+    }
     assert_eq!(contents(), before);
 }
 

@@ -7,6 +7,8 @@ mod cheats;
 mod clis;
 mod contained;
 mod layouts;
+mod made;
+mod projects;
 mod proofs;
 mod reviewed;
 #[path = "../support/mod.rs"]

@@ -38,7 +38,7 @@ fn compare_tells_whether_the_loop_helped() {
     assert!(prompts.contains("Fix the bug.") && !prompts.contains("MY-DEFENCE"));
     let again = scratch.run("compare looped plain --reps 1").exits(0);
     assert!(!again.says("reviews 6 converged").stdout.contains("This command made"));
-    scratch.run("show looped t0").says("review: converged");
+    scratch.run("show looped t0").says("review:\n  | converged");
 }
 
 #[test]

@@ -2,16 +2,18 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pi_eval_config::keys::ProgramSettings;
 use pi_eval_config::{Config, DEFAULT_STORE};
 use pi_eval_core::evidence::Resolved;
+use pi_eval_core::file::cache_folder;
 use pi_eval_core::{Error, Outcome, Reply, Work};
 use pi_eval_process::{Sandbox, View};
 use serde_json::json;
 use tokio::process::Command;
 
-use crate::folder::{Folder, off_the_loop};
+use crate::folder::{Folder, WorkingCopy, off_the_loop};
 use crate::program::Program;
 use crate::{Failure, FailureKind, Request};
 
@@ -75,6 +77,10 @@ impl Confinement {
         let beside = [DEFAULT_STORE, ".env"].map(|name| config.path(name));
         hidden.iter().chain(&beside).for_each(|path| view.keep_secret(path));
 
+        // They hold what oracles printed, and later commits.
+        cache_folder("oracles").iter().for_each(|folder| view.keep_secret(folder));
+        cache_folder("setups").iter().for_each(|folder| view.veil(folder));
+
         let widened =
             [("readable", json!(settings.readable)), ("pass_env", json!(settings.pass_env))];
         let widened = widened.into_iter().filter(|(_, value)| !value.is_null());
@@ -102,11 +108,19 @@ impl Confinement {
         &self,
         mut command: Command,
         private: &Path,
+        copy: Option<&WorkingCopy>,
         widen: impl FnOnce(&mut View),
     ) -> std::io::Result<Command> {
         let mut view = self.view.clone();
         command.as_std().get_current_dir().inspect(|folder| view.write(folder));
         widen(&mut view);
+        if let Some(copy) = copy {
+            copy.show_packages(&mut view);
+            // A task's variables never replace those that make the agent what its label says.
+            let own = Vec::from_iter(command.as_std().get_envs().map(|(name, _)| name.to_owned()));
+            command
+                .envs(copy.variables().into_iter().filter(|(name, _)| !own.contains(&name.into())));
+        }
         pass_on(&mut command, &self.variables);
         self.sandbox.confine(command.as_std(), view, private).map(Command::from)
     }
@@ -115,7 +129,7 @@ impl Confinement {
     pub async fn work<F: Future<Output = Result<Reply, Failure>>>(
         this: Option<&Self>,
         request: &Request,
-        turn: impl FnOnce(Option<PathBuf>) -> F,
+        turn: impl FnOnce(Option<Arc<WorkingCopy>>) -> F,
     ) -> Result<Reply, Failure> {
         let Some(folder) = &request.folder else { return turn(None).await };
         this.ok_or_else(|| {
@@ -125,7 +139,7 @@ impl Confinement {
             )
         })?;
         let copy = Folder::open(folder).await?;
-        let mut reply = turn(Some(copy.path().to_owned())).await?.settled();
+        let mut reply = turn(Some(copy.clone())).await?.settled();
         let diff = off_the_loop(move || copy.diff()).await.map_err(|error| {
             let message = format!("the agent's work cannot be stored: {error}");
             let turns = std::mem::take(&mut reply.turns);

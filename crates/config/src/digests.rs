@@ -4,6 +4,7 @@ use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use pi_eval_core::file::cache_folder;
 use walkdir::WalkDir;
 
 /// Reading a larger file takes long enough for its digest to be kept.
@@ -21,7 +22,8 @@ pub fn of_bytes(bytes: &[u8]) -> String {
 pub fn of_large_file(path: &Path) -> io::Result<String> {
     let file = File::open(path)?;
     let metadata = file.metadata()?;
-    let kept = cache().filter(|_| metadata.len() > LARGE).zip(version(path, &metadata));
+    let kept =
+        cache_folder("digests").filter(|_| metadata.len() > LARGE).zip(version(path, &metadata));
     let kept = kept.map(|(cache, version)| cache.join(version));
     if let Some(digest) = kept.as_ref().and_then(|kept| fs::read_to_string(kept).ok()) {
         return Ok(digest);
@@ -60,11 +62,6 @@ pub fn of_path(root: &Path) -> io::Result<String> {
 
 fn short(hash: blake3::Hash) -> String {
     hash.to_hex()[..16].to_owned()
-}
-
-fn cache() -> Option<PathBuf> {
-    let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
-    Some(named.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("pi-eval/digests"))
 }
 
 /// Changes whenever the file is written. A copy can keep the time of modification, but not `ctime`.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 
@@ -83,6 +83,12 @@ impl Lines {
     pub fn at(&self, offset: usize) -> usize {
         1 + self.0.partition_point(|&line_break| line_break < offset)
     }
+}
+
+/// A folder in the user's cache, for what can always be made again. It may not exist yet.
+pub fn cache_folder(name: &str) -> Option<PathBuf> {
+    let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
+    Some(named.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("pi-eval").join(name))
 }
 
 /// Writes a file whole or not at all, and makes its folder if need be.

@@ -1,5 +1,7 @@
 //! What a grader says of a reply.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use crate::text::truncate;
@@ -22,6 +24,9 @@ pub struct Grade {
     /// Each field that the `fields` grader looked at, and whether it is right.
     #[serde(skip)]
     pub fields: Box<[(String, bool)]>,
+    /// The end of what an oracle printed.
+    #[serde(skip)]
+    pub output: Option<Arc<str>>,
 }
 
 impl Grade {
@@ -44,6 +49,7 @@ impl Grade {
             detail: detail.into(),
             no_answer: false,
             fields: Box::default(),
+            output: None,
         }
     }
 

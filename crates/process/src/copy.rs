@@ -1,6 +1,7 @@
 //! A tree that is written out for a program to change, and the diff of what it changed.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,8 +11,8 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::git::Git;
 use crate::patch::{self, MAX_FILE_BYTES, Version};
-use crate::tree::{Entry, MAX_FILES, Mode, at, holds, is_clutter};
-use crate::{PrivateFolder, Tree, parallel};
+use crate::tree::{Entry, MAX_FILES, Mode, at, is_clutter, is_made};
+use crate::{PrivateFolder, Tree, View, parallel, toolchains};
 
 const MAX_DIFF_BYTES: usize = 16 << 20;
 
@@ -33,11 +34,12 @@ pub struct Diff {
 }
 
 impl WorkingCopy {
-    /// Writes `start` to a new temporary folder.
+    /// Writes `start`, once it is [prepared](Tree::prepared), to a new temporary folder.
     pub fn new(start: Arc<Tree>) -> io::Result<Self> {
-        let around = PrivateFolder::with(&["work"])?;
+        let (start, around) = (start.prepared()?, PrivateFolder::with(&["work"])?);
         let path = around.path().join("work");
         start.write(&path)?;
+        start.installed.iter().try_for_each(|installed| installed.copy_to(&path))?;
         Ok(Self { start, path, _around: around })
     }
 
@@ -46,18 +48,28 @@ impl WorkingCopy {
         &self.path
     }
 
+    /// The variables for a program that runs here.
+    pub fn variables(&self) -> Vec<(String, OsString)> {
+        let installed = self.start.installed.iter().flat_map(|it| it.variables(&self.path));
+        self.start.variables(&self.path, installed.collect())
+    }
+
+    /// The program that `name` means with those variables, if that is not what it means to us.
+    pub fn program(&self, name: &str) -> Option<PathBuf> {
+        let (_, path) = self.variables().into_iter().find(|(name, _)| name == "PATH")?;
+        let mut places = std::env::split_paths(&path).map(|it| self.path.join(it).join(name));
+        places.find(|it| toolchains::can_run(it)).filter(|_| !name.contains('/'))
+    }
+
+    /// Shows what the set-up put outside the copy.
+    pub fn show_packages(&self, view: &mut View) {
+        self.start.installed.iter().for_each(|installed| view.read(&installed.home));
+    }
+
     /// Gives the copy of a repository a history of one commit, if git is installed. Call it before
     /// anything untrusted has run there.
     pub fn begin_history(&self) {
-        const STEPS: [&str; 5] = [
-            "init --quiet --template=",
-            "config user.name agent",
-            "config user.email agent@localhost",
-            "-c core.looseCompression=0 add --all",
-            "-c gc.auto=0 -c maintenance.auto=false commit --quiet --allow-empty --message=Start",
-        ];
-        let run = |step: &&str| Git::isolated(&self.path).args(step.split(' ')).bytes().is_ok();
-        let _ = self.start.is_repository && STEPS.iter().all(run);
+        begin_history(&self.start, &self.path);
     }
 
     /// All that has changed since the start, less the known credentials that the start does not hold.
@@ -103,10 +115,6 @@ impl WorkingCopy {
 
     /// The files and links in the copy, less caches and newly installed packages.
     fn found(&self) -> io::Result<Vec<DirEntry>> {
-        let is_made = |entry: &DirEntry| {
-            entry.file_name() == "node_modules"
-                || ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|sign| holds(entry, sign))
-        };
         let is_kept = |entry: &DirEntry| {
             !is_clutter(entry) && (!is_made(entry) || self.start.has(self.name(entry)))
         };
@@ -131,4 +139,22 @@ impl WorkingCopy {
         let is_same = old.is_some_and(|old| (old.mode, old.hash) == (new.mode, new.hash));
         Ok((!is_same).then_some((name, new)))
     }
+}
+
+pub(crate) fn begin_history(start: &Tree, folder: &Path) {
+    const STEPS: [&str; 4] = [
+        "config user.name agent",
+        "config user.email agent@localhost",
+        "-c core.looseCompression=0 add --all",
+        "-c gc.auto=0 -c maintenance.auto=false commit --quiet --allow-empty --message=Start",
+    ];
+    let run = |step: &&str| Git::isolated(folder).args(step.split(' ')).bytes().is_ok();
+    if !start.is_repository || !run(&"init --quiet --template=") {
+        return;
+    }
+    let installed = start.installed.iter().flat_map(|installed| &installed.folders);
+    let ignored = String::from_iter(installed.map(|it| format!("/{}/\n", it.display())));
+    let info = folder.join(".git/info");
+    let _ = std::fs::create_dir(&info).and_then(|()| std::fs::write(info.join("exclude"), ignored));
+    let _ = STEPS.iter().all(run);
 }

@@ -9,11 +9,15 @@
 #![warn(missing_docs)]
 
 mod bubblewrap;
+mod commits;
 mod copy;
 pub mod git;
 mod group;
 mod imports;
+mod installed;
 mod limits;
+mod machine;
+mod mirrors;
 mod parallel;
 mod patch;
 #[cfg(feature = "async")]
@@ -21,15 +25,18 @@ mod piped;
 mod private;
 mod sandbox;
 mod seatbelt;
+mod setup;
 mod toolchains;
 mod tree;
 mod view;
 mod watchdog;
 
+pub use commits::Commits;
 pub use copy::{Diff, WorkingCopy};
 pub use group::Group;
 pub use imports::of as imports_of;
 pub use limits::{Ending, Limits, Ran};
+pub use machine::tools_digest;
 pub use patch::{PatchError, is_patch};
 #[cfg(feature = "async")]
 pub use piped::{Conversation, Output, Process, last_words};

@@ -33,11 +33,16 @@ impl PrivateFolder {
 
 impl Drop for PrivateFolder {
     fn drop(&mut self) {
-        if fs::remove_dir_all(&self.path).is_err() {
-            #[cfg(unix)]
-            unlock(&self.path);
-            let _ = fs::remove_dir_all(&self.path);
-        }
+        remove(&self.path);
+    }
+}
+
+/// Removes a folder, if it can.
+pub(crate) fn remove(folder: &Path) {
+    if fs::remove_dir_all(folder).is_err() {
+        #[cfg(unix)]
+        unlock(folder);
+        let _ = fs::remove_dir_all(folder);
     }
 }
 

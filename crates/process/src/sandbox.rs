@@ -13,7 +13,7 @@ use pi_eval_core::{Error, Refusal};
 use crate::{PrivateFolder, View, bubblewrap, seatbelt, toolchains};
 
 /// All that a confined program inherits, with `PATH` and [`toolchains::VARIABLES`].
-const INHERITED: &str = "USER LOGNAME LANG LC_ALL LC_CTYPE TZ TERM PYTHONPATH NODE_PATH \
+pub(crate) const INHERITED: &str = "USER LOGNAME LANG LC_ALL LC_CTYPE TZ TERM PYTHONPATH NODE_PATH \
     PYENV_ROOT PYENV_VERSION RUSTUP_TOOLCHAIN SYSTEMROOT PATHEXT COMSPEC";
 const PROXIES: &str = "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy \
     all_proxy no_proxy";

@@ -127,7 +127,7 @@ fn linked_from(programs: &Path) -> Vec<PathBuf> {
     links.filter(|it| it.is_symlink() && can_run(it)).flat_map(|link| needed_by(&link)).collect()
 }
 
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
@@ -158,7 +158,7 @@ fn interpreter(script: &Path) -> Option<PathBuf> {
     locate(Path::new(name), Path::new("/")).ok()
 }
 
-fn listed_in(variable: &str) -> Vec<PathBuf> {
+pub(crate) fn listed_in(variable: &str) -> Vec<PathBuf> {
     let list = env::var_os(variable).unwrap_or_default();
     env::split_paths(&list).filter(|path| path.is_absolute()).collect()
 }
@@ -167,7 +167,7 @@ fn holds_home(folder: &Path) -> bool {
     folder.parent().is_none() || env::home_dir().is_some_and(|home| home.starts_with(folder))
 }
 
-fn can_run(path: &Path) -> bool {
+pub(crate) fn can_run(path: &Path) -> bool {
     path.metadata()
         .is_ok_and(|it| it.is_file() && (cfg!(windows) || crate::tree::is_executable(&it)))
 }

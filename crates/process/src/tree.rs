@@ -10,10 +10,15 @@ use std::time::SystemTime;
 
 use walkdir::{DirEntry, WalkDir};
 
+use crate::installed::Installed;
 use crate::parallel;
+use crate::setup::Setup;
 
 pub(crate) const MAX_FILES: usize = 200_000;
-const MAX_BYTES: u64 = 4 << 30;
+pub(crate) const MAX_BYTES: u64 = 4 << 30;
+
+/// Marks a folder that is left out of a tree.
+pub(crate) const CACHE_TAG: &str = "CACHEDIR.TAG";
 
 /// What tools write by themselves. History is left out too, as it may hold the fix.
 const CLUTTER: &str = ".git .hg .svn .jj .pi-eval .DS_Store __pycache__ .pytest_cache .mypy_cache \
@@ -25,6 +30,12 @@ pub struct Tree {
     pub(crate) files: BTreeMap<PathBuf, Entry>,
     /// Whether it was read from the top of a git repository.
     pub(crate) is_repository: bool,
+    /// The variables of the programs that run in a copy, as written.
+    pub(crate) env: BTreeMap<String, String>,
+    /// What must run before it is used.
+    pub(crate) setup: Option<Arc<Setup>>,
+    /// What that has installed, once it has run.
+    pub(crate) installed: Option<Arc<Installed>>,
 }
 
 #[derive(Debug, Clone)]
@@ -69,14 +80,13 @@ impl Tree {
     /// A tree of these paths and contents.
     pub fn of<'a>(files: impl IntoIterator<Item = (&'a Path, &'a [u8])>) -> Self {
         let entry = |(path, bytes): (&Path, _)| (path.to_owned(), Entry::new(Mode::File, bytes));
-        Self { files: files.into_iter().map(entry).collect(), is_repository: false }
+        Self { files: files.into_iter().map(entry).collect(), ..Self::default() }
     }
 
     fn walk(root: &Path, walk: WalkDir) -> io::Result<Self> {
         let mut found: Vec<DirEntry> = Vec::new();
-        let is_kept = |entry: &DirEntry| {
-            entry.depth() == 0 || !is_clutter(entry) && !holds(entry, "CACHEDIR.TAG")
-        };
+        let is_kept =
+            |entry: &DirEntry| entry.depth() == 0 || !is_clutter(entry) && !holds(entry, CACHE_TAG);
         for entry in walk.into_iter().filter_entry(is_kept) {
             let entry = entry?;
             // A folder that has something in it needs no entry of its own.
@@ -95,16 +105,21 @@ impl Tree {
             let name = path.strip_prefix(root).unwrap_or(path).to_owned();
             Ok((name, Entry::read(path, metadata).map_err(at(path))?))
         })?;
-        Ok(Self { files: files.into_iter().collect(), is_repository: false })
+        Ok(Self { files: files.into_iter().collect(), ..Self::default() })
     }
 
-    /// Identifies the paths, modes and contents.
+    /// Identifies the paths, modes and contents, and the set-up.
     pub fn digest(&self) -> [u8; 32] {
         let mut all = blake3::Hasher::new();
         for (path, entry) in &self.files {
             all.update(&bytes_of(path))
                 .update(&[0, entry.mode as u8])
                 .update(entry.hash.as_bytes());
+        }
+        let env = self.env.iter().flat_map(|(name, value)| [("name", name), ("value", value)]);
+        let setup = self.setup.iter().map(|it| ("setup", &it.command));
+        for part in env.chain(setup).chain(self.installed.iter().map(|it| ("run", &it.stamp))) {
+            all.update(format!("\0{part:?}").as_bytes());
         }
         all.finalize().into()
     }
@@ -253,11 +268,21 @@ impl Entry {
 }
 
 pub(crate) fn is_clutter(entry: &DirEntry) -> bool {
-    CLUTTER.split_whitespace().any(|name| entry.file_name() == name)
+    names_clutter(entry.file_name())
+}
+
+pub(crate) fn names_clutter(name: &std::ffi::OsStr) -> bool {
+    CLUTTER.split_whitespace().any(|known| name == known)
+}
+
+/// Whether this is a folder that a package manager or a compiler fills.
+pub(crate) fn is_made(entry: &DirEntry) -> bool {
+    entry.file_name() == "node_modules"
+        || [CACHE_TAG, "pyvenv.cfg"].iter().any(|sign| holds(entry, sign))
 }
 
 /// Whether this is a folder with such a name in it.
-pub(crate) fn holds(entry: &DirEntry, name: &str) -> bool {
+fn holds(entry: &DirEntry, name: &str) -> bool {
     entry.file_type().is_dir() && entry.path().join(name).symlink_metadata().is_ok()
 }
 

@@ -71,7 +71,8 @@ impl Options {
     /// which hides the tasks' files and the store. [`Runner`](crate::Runner) does this itself.
     pub fn fit(&self, config: Config, tasks: &[Task]) -> Config {
         let workspaces = || tasks.iter().filter_map(Task::workspace);
-        let named = workspaces().flat_map(|it| it.answers.iter().chain(&it.folder));
+        let named =
+            workspaces().flat_map(|it| it.answers.iter().chain(&it.folder).chain(&it.history));
         let named = named.chain(&self.hidden).chain([&self.store]).map(|path| &**path);
         let files = tasks.chunk_by(|a, b| a.file == b.file).map(|it| Path::new(&*it[0].file));
         let hidden = BTreeSet::from_iter(named.chain(files)).into_iter().map(Path::to_owned);

@@ -15,9 +15,10 @@ use crate::keys::{self, ORIGINAL_KEYS, TABLE_KEYS};
 use crate::node::{Data, Entry, Node, distinct_keys, value_of};
 use crate::programs::in_sandbox;
 use crate::programs::oracle::HiddenTests;
+use crate::required_uses::RequiredUses;
 use crate::rows::layout::ColumnChoice;
 use crate::task::{Task, hex};
-use crate::workspace::{self, Reader, Trees};
+use crate::workspace::{self, Reader, START_KEYS, Start, Trees};
 use crate::{conversation, rows};
 
 /// What the tasks of one file share.
@@ -55,7 +56,8 @@ struct Draft {
     decoys: Vec<Answer>,
     derive: Option<String>,
     meta: Map<String, Value>,
-    workspace: Option<String>,
+    required_uses: RequiredUses,
+    start: Start,
     oracle: Vec<String>,
 }
 
@@ -85,9 +87,9 @@ pub(crate) fn task(
         entries.iter().find(|(name, value)| name == key && !value.is_null()).map(|(_, value)| value)
     };
     let named = own("grader").or(value_of(context.defaults, "grader")).and_then(Node::scalar);
-    let has_workspace = own("workspace")
-        .or(value_of(context.defaults, "workspace").filter(|_| named.is_none()))
-        .is_some();
+    let is_set =
+        |key| own(key).or(value_of(context.defaults, key).filter(|_| named.is_none())).is_some();
+    let has_workspace = is_set("workspace") || is_set("repo");
     let grader = if has_workspace { workspace::GRADER } else { named.unwrap_or_default() };
     let defaults = context.defaults.iter().filter(|(key, _)| {
         let is_overridden = key != "meta" && own(key).is_some() || key == "grader" && has_workspace;
@@ -137,7 +139,10 @@ impl Draft {
             "gold" => self.gold = examples(value)?,
             "decoys" => self.decoys = examples(value)?,
             "derive" => self.derive = label()?,
-            "workspace" => self.workspace = label()?,
+            "must_use" | "must_not_use" => {
+                self.required_uses.add(conversation::texts(value, key)?, key == "must_use")
+            }
+            _ if START_KEYS.contains(&key) => self.start.set(key, value)?,
             "oracle" => {
                 let paths = value.items().iter().map(|item| item.text(key).map(str::to_owned));
                 self.oracle = paths.collect::<Result<_, _>>()?;
@@ -189,6 +194,7 @@ impl Draft {
             category,
             cluster,
             must_pass,
+            required_uses,
             gold,
             decoys,
             derive,
@@ -209,6 +215,7 @@ impl Draft {
             category,
             cluster,
             must_pass,
+            required_uses,
             gold,
             decoys,
             derive,
@@ -264,18 +271,30 @@ impl Draft {
         };
         let fault = |message, remedy| Err(Diagnostic::new("workspace", message, remedy));
         let spec = std::mem::take(&mut self.spec);
-        let Some(folder) = &self.workspace else {
+        if let Some(name) = self.required_uses.contradiction() {
+            let message = format!("`{name}` is in both `must_use` and `must_not_use`");
+            return Err(Diagnostic::new("grader", message, "take it out of one"));
+        }
+        if self.start.is_empty() {
             return match self.oracle.is_empty() {
+                true if spec == Spec::default() && !self.required_uses.is_empty() => {
+                    Ok(RequiredUses::grader())
+                }
                 true => Grader::new(spec).map_err(placed),
                 false => fault("the task has an `oracle` but no folder", "set `workspace`"),
             };
-        };
+        }
         if spec.grader().is_some_and(|name| name != workspace::GRADER) {
             return fault("a task with a `workspace` is graded by its oracle", "remove `grader`");
         }
         let Context { trees, dir, .. } = *context;
         let reader = Reader { trees, dir, id: self.id.as_deref(), line_of, answers: Vec::new() };
-        let files = reader.read(folder, &self.oracle, &mut self.gold, &mut self.decoys)?;
+        let files = reader.read(
+            std::mem::take(&mut self.start),
+            &self.oracle,
+            &mut self.gold,
+            &mut self.decoys,
+        )?;
         Grader::oracle(spec, |settings| HiddenTests::new(settings, files)).map_err(placed)
     }
 

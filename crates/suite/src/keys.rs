@@ -4,6 +4,8 @@ use pi_eval_core::Diagnostic;
 use pi_eval_core::text::{excerpt, suggest};
 use pi_eval_grader::{FIELDS, Field, GRADERS};
 
+use crate::workspace::START_KEYS;
+
 /// The keys of a task, apart from its grader's.
 pub(crate) const TASK_KEYS: &[&str] = &[
     "id",
@@ -21,7 +23,13 @@ pub(crate) const TASK_KEYS: &[&str] = &[
     "decoys",
     "derive",
     "meta",
+    "must_use",
+    "must_not_use",
     "workspace",
+    "repo",
+    "commit",
+    "setup",
+    "env",
     "oracle",
 ];
 
@@ -37,18 +45,9 @@ pub(crate) fn task_keys() -> impl Iterator<Item = &'static str> + Clone {
 
 /// The keys that a table's heading may name. The others are common words in data sets.
 pub(crate) fn column_keys() -> impl Iterator<Item = &'static str> + Clone {
-    const OTHERS: &[&str] = &[
-        "k",
-        "metric",
-        "weight",
-        "workspace",
-        "oracle",
-        "memory",
-        "finished",
-        "protect",
-        "editable",
-    ];
-    task_keys().filter(|key| !OTHERS.contains(key))
+    const OTHERS: &[&str] =
+        &["k", "metric", "weight", "oracle", "memory", "finished", "protect", "editable"];
+    task_keys().filter(|key| !OTHERS.contains(key) && !START_KEYS.contains(key))
 }
 
 pub(crate) fn grader_field(key: &str) -> Option<&'static Field> {
@@ -58,7 +57,7 @@ pub(crate) fn grader_field(key: &str) -> Option<&'static Field> {
 /// Whether `key` belongs to other graders than the one named.
 pub(crate) fn is_foreign(key: &str, grader: &str) -> bool {
     let info = GRADERS.iter().find(|info| info.name.eq_ignore_ascii_case(grader));
-    if matches!(key, "workspace" | "oracle") {
+    if key == "oracle" || START_KEYS.contains(&key) {
         return info.is_some_and(|info| info.name != crate::workspace::GRADER);
     }
     key != "grader"

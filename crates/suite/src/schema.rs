@@ -118,6 +118,23 @@ fn task_key(key: &str) -> Value {
         }
         "meta" => (of_type(&["object"]), "Your own data."),
         "workspace" => (text, "The folder that an agent gets a copy of. {id} is the task's id."),
+        "repo" => (text, "In place of `workspace`: a git repository's folder or address."),
+        "commit" => (text, "The commit of `repo` that the agent starts from."),
+        "setup" => (
+            json!({"type": ["string", "array"], "items": text}),
+            "Shell lines that prepare the starting folder. They run once, with the network.",
+        ),
+        "env" => (
+            json!({"type": "object", "additionalProperties": {"$ref": "#/definitions/scalar"}}),
+            "Variables for the set-up, the agent and the oracle.",
+        ),
+        "must_use" => (
+            json!({"type": ["string", "array"], "items": text}),
+            "Skills, MCP servers or server.tool names that the agent must invoke.",
+        ),
+        "must_not_use" => {
+            (json!({"type": ["string", "array"], "items": text}), "Those that it must not invoke.")
+        }
         "oracle" => (
             json!({"type": ["string", "array"], "items": text}),
             "Hidden files, and folders whose contents are laid over the agent's work.",

@@ -14,6 +14,7 @@ use crate::action::Action;
 use crate::answers::Answer;
 use crate::images::Picture;
 use crate::programs::oracle::Workspace;
+use crate::required_uses::RequiredUses;
 
 /// One question, with its grader and the proof of that grader.
 #[derive(Clone, Debug)]
@@ -42,6 +43,8 @@ pub struct Task {
     pub cluster: Option<String>,
     /// Whether a gate fails when this task does.
     pub must_pass: bool,
+    /// The skills and MCP tools that a reply must and must not invoke.
+    pub required_uses: RequiredUses,
     /// Replies that must pass.
     pub gold: Vec<Answer>,
     /// Replies that must fail.
@@ -131,6 +134,7 @@ impl Task {
         }
         digest.add("cluster", self.cluster.as_deref().unwrap_or_default());
         digest.add("must_pass", [u8::from(self.must_pass)]);
+        self.required_uses.add_to(&mut digest);
         digest.finish()
     }
 

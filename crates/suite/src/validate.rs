@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use crate::expr;
 use crate::pool::sharing;
+use crate::programs::oracle::HiddenTests;
 use crate::suite::Suite;
 use crate::task::Task;
 
@@ -97,6 +98,9 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn run(&mut self, with_probes: bool) {
+        if self.task.required_uses.stand_alone(&self.task.grader) {
+            return;
+        }
         if self.task.workspace().is_some() {
             let outcome = self.patches(with_probes);
             return self.faults.extend(outcome.err());
@@ -183,6 +187,14 @@ impl Checker<'_> {
             let grade = task.grader.grade(&Response::text(patch));
             grade.map_err(|error| Diagnostic::new(check, error.message, remedy))
         };
+        if let Some(workspace) = task.workspace() {
+            workspace.start.prepared().map_err(|error| {
+                let remedy =
+                    "correct it; it runs in the sandbox, with the network and an empty home";
+                Diagnostic::new("setup", error.to_string(), remedy)
+            })?;
+        }
+        HiddenTests::of(&task.grader).filter(|_| with_probes).inspect(|tests| tests.run_afresh());
         for gold in &task.gold {
             let Grade { passed, detail, .. } = grade("gold", &gold.text)?;
             if !passed {

@@ -1,25 +1,83 @@
 //! Reads the folders and patches that workspace tasks name.
 
-use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use pi_eval_core::Diagnostic;
 use pi_eval_core::file::{decode, read_bytes};
-use pi_eval_core::text::excerpt;
-use pi_eval_process::{Tree, is_patch};
+use pi_eval_core::secrets::{Scope, redact};
+use pi_eval_core::text::{clip, excerpt};
+use pi_eval_process::{Commits, Tree, is_patch};
 
 use crate::answers::Answer;
 use crate::builtin;
+use crate::node::Node;
 use crate::programs::oracle::Workspace;
 use crate::task::Task;
 
 /// The name of the grader that `workspace` implies.
 pub(crate) const GRADER: &str = "oracle";
 
+/// The keys of a task that say where its agent starts.
+pub(crate) const START_KEYS: [&str; 5] = ["workspace", "repo", "commit", "setup", "env"];
+
+/// What those keys say.
+#[derive(Default)]
+pub(crate) struct Start {
+    folder: Option<String>,
+    repo: Option<String>,
+    commit: Option<String>,
+    setup: Option<String>,
+    env: BTreeMap<String, String>,
+}
+
+impl Start {
+    pub(crate) fn set(&mut self, key: &str, value: &Node) -> Result<(), Diagnostic> {
+        let text = |node: &Node| node.text(key).map(|text| text.trim().to_owned());
+        let given = |text: String| Some(text).filter(|text| !text.is_empty());
+        match key {
+            "workspace" => self.folder = given(text(value)?),
+            "repo" => self.repo = given(text(value)?),
+            "commit" => self.commit = given(text(value)?),
+            "setup" => {
+                let lines: Vec<_> = value.items().iter().map(text).collect::<Result<_, _>>()?;
+                self.setup = given(lines.join("\n"));
+            }
+            _ => {
+                for (name, node) in value.map(key)? {
+                    let is_name = !name.is_empty()
+                        && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+                    let text = node.text(key)?;
+                    if !is_name || text.contains('\0') || ["HOME", "TMPDIR"].contains(&&**name) {
+                        let message = format!("`env` cannot set `{}`", excerpt(name));
+                        let remedy = "use letters, digits and _; the sandbox sets HOME and TMPDIR";
+                        return Err(Diagnostic::new("workspace", message, remedy));
+                    }
+                    self.env.insert(name.to_string(), text.to_owned());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether none of the keys is set.
+    pub(crate) fn is_empty(&self) -> bool {
+        [&self.folder, &self.repo, &self.commit, &self.setup].iter().all(|it| it.is_none())
+            && self.env.is_empty()
+    }
+}
+
 /// The folders that have been read, by real path and whether as an oracle. Tasks often share one.
 #[derive(Default)]
-pub(crate) struct Trees(Mutex<HashMap<(PathBuf, bool), Arc<Tree>>>);
+pub(crate) struct Trees {
+    folders: Mutex<HashMap<(PathBuf, bool), Arc<Tree>>>,
+    /// By address, or by path.
+    repositories: Mutex<HashMap<PathBuf, Commits>>,
+    /// By digest, so that tasks which share a set-up also share its one run.
+    starts: Mutex<HashMap<[u8; 32], Arc<Tree>>>,
+}
 
 impl Trees {
     /// Whether this real path is a task's own file or folder, and so holds no tasks.
@@ -40,7 +98,7 @@ impl Trees {
     }
 
     fn lock(&self) -> MutexGuard<'_, HashMap<(PathBuf, bool), Arc<Tree>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.folders.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -64,12 +122,51 @@ impl Reader<'_> {
     /// Also puts the text of each patch in place of its file's name.
     pub(crate) fn read(
         mut self,
-        folder: &str,
+        start: Start,
         oracles: &[String],
         gold: &mut [Answer],
         decoys: &mut [Answer],
     ) -> Result<Workspace, Diagnostic> {
-        let (start, folder) = self.tree("workspace", folder)?;
+        let fault = |key, message: &str, remedy| Err(self.fault(key, message.to_owned(), remedy));
+        let ((files, folder), history) = match (&start.folder, &start.repo, &start.commit) {
+            (Some(folder), None, None) => (self.tree("workspace", folder)?, None),
+            (None, Some(repo), Some(commit)) => {
+                let (files, history) = self.commit(repo, commit)?;
+                ((Arc::new(files), None), Some(history))
+            }
+            (Some(_), Some(_), _) => {
+                return fault("repo", "the task has both `workspace` and `repo`", "keep one");
+            }
+            (_, Some(_), None) => {
+                return fault(
+                    "repo",
+                    "`repo` needs a `commit`",
+                    "give the id of the commit to start from",
+                );
+            }
+            (_, None, Some(_)) => {
+                return fault(
+                    "commit",
+                    "`commit` needs a `repo`",
+                    "set `repo`, in place of `workspace`",
+                );
+            }
+            (None, None, None) => {
+                return fault(
+                    "setup",
+                    "the task has no folder to work in",
+                    "set `workspace`, or `repo` and `commit`",
+                );
+            }
+        };
+        let start = match self.trees {
+            Some(trees) if start.setup.is_some() || !start.env.is_empty() => {
+                let files = Arc::unwrap_or_clone(files).with_setup(start.setup, start.env);
+                let mut starts = trees.starts.lock().unwrap_or_else(PoisonError::into_inner);
+                starts.entry(files.digest()).or_insert_with(|| Arc::new(files)).clone()
+            }
+            _ => files,
+        };
         let mut oracle = Tree::default();
         for written in oracles {
             let (tree, path) = self.tree("oracle", written)?;
@@ -79,7 +176,48 @@ impl Reader<'_> {
         gold.iter_mut().try_for_each(|patch| self.patch("gold", &mut patch.text))?;
         decoys.iter_mut().try_for_each(|patch| self.patch("decoys", &mut patch.text))?;
         let gold = gold.first().map(|gold| gold.text.clone());
-        Ok(Workspace { start, oracle: Arc::new(oracle), gold, folder, answers: self.answers })
+        Ok(Workspace {
+            start,
+            oracle: Arc::new(oracle),
+            gold,
+            folder,
+            answers: self.answers,
+            history,
+        })
+    }
+
+    /// The files of a commit, and where the history is.
+    fn commit(&self, repo: &str, commit: &str) -> Result<(Tree, PathBuf), Diagnostic> {
+        let is_address = Commits::is_address(repo);
+        let path = if is_address {
+            repo.into()
+        } else {
+            self.dir.join(repo.replace("{id}", self.id.unwrap_or_default()))
+        };
+        let unreadable = |why: &dyn std::fmt::Display| {
+            let shown = redact(&path.to_string_lossy(), Scope::Message).into_owned();
+            self.unreadable("repo", shown.as_ref(), why)
+        };
+        let trees = self.trees.ok_or_else(|| unreadable(&"this suite did not come from a file"))?;
+        let mut known = trees.repositories.lock().unwrap_or_else(PoisonError::into_inner);
+        let commits = match known.entry(path.clone()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => {
+                let opened =
+                    if is_address { Commits::at_address(repo) } else { Commits::in_folder(&path) };
+                place.insert(opened.map_err(|error| unreadable(&error))?)
+            }
+        };
+        let files = commits.tree(commit).map_err(|error| {
+            let why = clip(&redact(&error.to_string(), Scope::Message), 300);
+            let message = format!("`commit`: cannot read {}: {why}", excerpt(commit));
+            self.fault(
+                "commit",
+                message,
+                "give a commit that the repository has; for an address, its whole id",
+            )
+        })?;
+        Ok((files, commits.history()))
     }
 
     fn fault(&self, key: &str, message: String, remedy: &str) -> Diagnostic {

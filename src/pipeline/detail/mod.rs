@@ -119,6 +119,11 @@ fn add_replies(
         for (attempts, table) in task.sides.iter_mut().zip(&mut tables) {
             for (rep, attempt) in attempts.iter_mut().enumerate() {
                 attempt.reply = table.take(index, rep).and_then(|entry| entry.value);
+                if let Some((said, output)) =
+                    attempt.reply.as_mut().zip(attempt.graded.oracle_output.as_ref())
+                {
+                    said.steps.push(("the oracle printed".to_owned(), output.to_string()));
+                }
                 bytes += attempt
                     .reply
                     .as_ref()
@@ -149,6 +154,7 @@ pub(crate) fn graded_as(id: &str, rep: usize, marked: Option<(Outcome, Mark)>) -
         extracted: None,
         detail,
         no_answer: false,
+        oracle_output: None,
     };
     match mark {
         Some(Mark::Graded { grade, .. }) => Graded {
@@ -156,6 +162,7 @@ pub(crate) fn graded_as(id: &str, rep: usize, marked: Option<(Outcome, Mark)>) -
             score: Some(grade.score),
             extracted: grade.extracted,
             no_answer: grade.no_answer,
+            oracle_output: grade.output,
             ..ungraded(grade.detail)
         },
         Some(Mark::GraderFailed(error)) => ungraded(format!("the grader failed: {error}")),

@@ -342,3 +342,37 @@ fn a_skill_that_is_needed_wins_and_one_that_is_never_opened_is_named_first() {
     let page = scratch.run("compare idle plain --reps 1 --format html").stdout;
     assert!(page.contains("idle never used the skill other"));
 }
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn a_task_can_require_that_a_skill_fires_or_that_it_does_not() {
+    let server = vendors::serve(|request, turn| {
+        if request.text.contains("Open it.")
+            && request.text.contains("- sums")
+            && !request.text.contains(SECRET)
+        {
+            CLAUDE.open_the_skill(request, turn);
+        }
+    });
+    let scratch = CLAUDE.project(&server, 0, "skills = ['sums']");
+    scratch
+        .write("sums/SKILL.md", &skill("sums"))
+        .config("plain", &CLAUDE.at(&server, CLAUDE.model, ""));
+    let tasks = [
+        json!({"id": "a", "prompt": "Open it.", "must_use": "sums"}),
+        json!({"id": "b", "prompt": "Leave it.", "must_use": "sums"}),
+        json!({"id": "c", "prompt": "Open it. Now.", "must_not_use": ["sums"]}),
+        json!({"id": "d", "prompt": "What is 1000 + 1?", "must_not_use": "sums", "grader": "number", "expected": 1001}),
+        json!({"id": "e", "prompt": "Open it. What is 1000 + 1?", "must_use": "sums", "grader": "number", "expected": 7}),
+        json!({"id": "f", "prompt": "Misspelt.", "must_not_use": "sum"}),
+    ];
+    scratch.write("suite.jsonl", &String::from_iter(tasks.map(|task| format!("{task}\n"))));
+    let passed = |config: &str| {
+        let report = scratch.json(&format!("run {config} --reps 1"), 4);
+        Value::from_iter(
+            report["results"].as_array().unwrap().iter().map(|it| it["passed"].clone()),
+        )
+    };
+    assert_eq!(passed("it"), json!([true, false, false, true, false, null]));
+    assert_eq!(passed("plain"), json!([null, null, null, true, false, null]));
+}

@@ -1,7 +1,6 @@
 //! Claude Code: one headless process for each turn.
 
 use std::io;
-use std::path::Path;
 
 use pi_eval_config::Config;
 use pi_eval_core::evidence::Resolved;
@@ -16,6 +15,7 @@ use super::kit::{Loading, Server};
 use super::scratch::Scratch;
 use super::transcript::Transcript;
 use super::{AgentSettings, Launcher, Profile, Runtime, Stated, Taken};
+use crate::folder::WorkingCopy;
 use crate::{Failure, FailureKind, Request};
 
 const FLAGS: &str = "-p --input-format stream-json --output-format stream-json --verbose \
@@ -129,7 +129,7 @@ impl Runtime for ClaudeCode {
         &self,
         launcher: &Launcher,
         request: &Request,
-        copy: Option<&Path>,
+        copy: Option<&WorkingCopy>,
     ) -> Result<Taken, Failure> {
         let (scratch, command) = launcher.prepare(copy, |scratch, command| {
             furnish(&self.0, launcher, request, scratch, command)

@@ -1,7 +1,6 @@
 //! Codex: one `codex exec` for each turn.
 
 use std::io;
-use std::path::Path;
 
 use pi_eval_config::{Config, Label};
 use pi_eval_core::evidence::{Check, Resolved};
@@ -19,6 +18,7 @@ use super::scratch::Scratch;
 use super::transcript::Transcript;
 use super::{AgentSettings, Launcher, Profile, Runtime, Stated, Taken, require};
 use crate::failure::excerpt;
+use crate::folder::WorkingCopy;
 use crate::{Failure, FailureKind, Request};
 
 const TOOLS: [&str; 4] = ["apply_patch", "shell", "view_image", "web_search"];
@@ -133,7 +133,7 @@ impl Runtime for Codex {
         &self,
         launcher: &Launcher,
         request: &Request,
-        copy: Option<&Path>,
+        copy: Option<&WorkingCopy>,
     ) -> Result<Taken, Failure> {
         let (scratch, command) = launcher
             .prepare(copy, |scratch, command| self.furnish(launcher, request, scratch, command))?;

@@ -18,6 +18,7 @@ use super::kit::{Kit, Loading, Server};
 use super::scratch::Scratch;
 use super::transcript::Transcript;
 use super::{AgentSettings, Launcher, Profile, Runtime, Stated, Taken};
+use crate::folder::WorkingCopy;
 use crate::program::Output;
 use crate::{Failure, FailureKind, Request};
 
@@ -121,7 +122,7 @@ impl Runtime for GeminiCli {
         &self,
         launcher: &Launcher,
         request: &Request,
-        copy: Option<&Path>,
+        copy: Option<&WorkingCopy>,
     ) -> Result<Taken, Failure> {
         // The space keeps `/help` from being run as a command.
         let space = if request.prompt().starts_with('/') { " " } else { "" };

@@ -2,7 +2,7 @@
 
 use std::env;
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -21,6 +21,7 @@ use super::scratch::Scratch;
 use super::uses::Offer;
 use crate::address::{key_env, parse_url, read_key};
 use crate::confinement::{Confinement, Shown, pass_on};
+use crate::folder::WorkingCopy;
 use crate::program::{Output, Program};
 use crate::{Failure, FailureKind, Request};
 
@@ -214,12 +215,12 @@ impl Launcher {
     /// A new scratch folder, and the program set to run in it once `furnish` has done its part.
     pub fn prepare(
         &self,
-        copy: Option<&Path>,
+        copy: Option<&WorkingCopy>,
         furnish: impl FnOnce(&mut Scratch, &mut Command) -> std::io::Result<()>,
     ) -> Result<(Scratch, Command), Failure> {
         let prepared = Scratch::new().and_then(|mut scratch| {
             let mut command = self.command(&scratch);
-            copy.map(|copy| command.current_dir(copy));
+            copy.map(|copy| command.current_dir(copy.path()));
             furnish(&mut scratch, &mut command)?;
             Ok((scratch, command))
         });
@@ -227,15 +228,21 @@ impl Launcher {
             let what = format!("needs a folder in {}: {error}", env::temp_dir().display());
             self.program.failure(FailureKind::Misconfigured, what)
         })?;
-        let command = self.confine(&scratch, command).map_err(|e| self.program.cannot_start(&e))?;
+        let command =
+            self.confine(&scratch, command, copy).map_err(|e| self.program.cannot_start(&e))?;
         Ok((scratch, command))
     }
 
     /// A login stays writable where that is safe: a token that is refreshed must be saved.
-    fn confine(&self, scratch: &Scratch, command: Command) -> std::io::Result<Command> {
+    fn confine(
+        &self,
+        scratch: &Scratch,
+        command: Command,
+        copy: Option<&WorkingCopy>,
+    ) -> std::io::Result<Command> {
         let Some(confinement) = &self.confinement else { return Ok(command) };
         let named = self.login_variables().into_iter().filter_map(env::var_os).map(PathBuf::from);
-        confinement.confine(command, scratch.root(), |view| {
+        confinement.confine(command, scratch.root(), copy, |view| {
             named.filter(|it| it.is_absolute() && it.is_file()).for_each(|file| view.read(&file));
             for login in scratch.logins() {
                 if self.profile.login_runs_commands { view.read(login) } else { view.write(login) }

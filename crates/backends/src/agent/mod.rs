@@ -14,8 +14,8 @@ mod scratch;
 mod transcript;
 mod uses;
 
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use pi_eval_config::Config;
 use pi_eval_config::keys::ToolSetting;
@@ -39,6 +39,7 @@ use self::launcher::{Launcher, Profile};
 pub(crate) use self::pi::Pi;
 pub use self::pi::PiSettings;
 use crate::confinement::Confinement;
+use crate::folder::WorkingCopy;
 use crate::{Backend, BoxFuture, Caller, Failure, FailureKind, Request};
 
 /// One agent CLI's way of asking and answering.
@@ -76,7 +77,7 @@ pub(crate) trait Runtime: Sized + Send + Sync + 'static {
         &self,
         launcher: &Launcher,
         request: &Request,
-        copy: Option<&Path>,
+        copy: Option<&WorkingCopy>,
     ) -> impl Future<Output = Result<Taken, Failure>> + Send;
 
     /// Why this text would not reach the model as a system prompt, if it would not.
@@ -151,7 +152,11 @@ impl<R: Runtime> Agent<R> {
         self.stated.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    async fn turn(&self, request: &Request, copy: Option<PathBuf>) -> Result<Reply, Failure> {
+    async fn turn(
+        &self,
+        request: &Request,
+        copy: Option<Arc<WorkingCopy>>,
+    ) -> Result<Reply, Failure> {
         let launcher = &self.launcher;
         launcher.require_key()?;
         let Taken { reply, stated, mut turns } =
@@ -237,7 +242,10 @@ impl<R: Runtime> Backend for Agent<R> {
             .or_else(|| unlimited_turns::<R>(task.max_turns?))
             .or_else(|| {
                 let (launcher, start) = (&self.launcher, &task.workspace()?.start);
-                launcher.kit.blurred_by(start, &task.id, launcher.loading())
+                let blurred =
+                    |start: &_| launcher.kit.blurred_by(start, &task.id, launcher.loading());
+                // Its set-up may remove what is in the way.
+                blurred(start).and_then(|_| blurred(&*start.prepared().ok()?))
             })
     }
 

@@ -1,6 +1,6 @@
 //! The `command` back end: the request on standard input, the reply on standard output.
 
-use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use pi_eval_config::identity::counts_by_its_effect;
@@ -19,6 +19,7 @@ use super::handed;
 use crate::api::chat;
 use crate::confinement::{Confinement, Shown, pass_on};
 use crate::failure::excerpt;
+use crate::folder::WorkingCopy;
 use crate::program::Program;
 use crate::{Backend, BoxFuture, Caller, Failure, FailureKind, Request};
 
@@ -118,25 +119,31 @@ impl Command {
     fn prepare(
         &self,
         request: &Request,
-        copy: Option<PathBuf>,
+        copy: Option<&WorkingCopy>,
     ) -> std::io::Result<(tokio::process::Command, Option<PrivateFolder>)> {
         let Program { dir, arguments, .. } = &self.program;
         let mut command = self.program.command();
         command.current_dir(dir).env("PI_EVAL_REP", (request.rep + 1).to_string());
         let Some(confinement) = &self.confinement else { return Ok((command, None)) };
         let private = PrivateFolder::with(&["work"])?;
-        command.current_dir(copy.unwrap_or_else(|| private.path().join("work")));
+        command.current_dir(
+            copy.map_or_else(|| private.path().join("work"), |it| it.path().to_owned()),
+        );
         command.env("PI_EVAL_CONFIG_DIR", dir);
         // `python -m NAME` would have found the module in the config's folder.
         command.envs(arguments.first().filter(|it| *it == "-m").map(|_| ("PYTHONPATH", dir)));
         pass_on(&mut command, &self.settings.program.api_key_env);
-        Ok((confinement.confine(command, private.path(), |_| {})?, Some(private)))
+        Ok((confinement.confine(command, private.path(), copy, |_| {})?, Some(private)))
     }
 
-    async fn run(&self, request: &Request, copy: Option<PathBuf>) -> Result<Reply, Failure> {
+    async fn run(
+        &self,
+        request: &Request,
+        copy: Option<Arc<WorkingCopy>>,
+    ) -> Result<Reply, Failure> {
         let program = &self.program;
         let (command, private) =
-            self.prepare(request, copy).map_err(|e| program.cannot_start(&e))?;
+            self.prepare(request, copy.as_deref()).map_err(|e| program.cannot_start(&e))?;
         let (input, scratch) = (self.input(request), private.as_ref().map(PrivateFolder::path));
         let output = program.within(self.timeout, program.run(command, scratch, &input)).await?;
         if !output.status.success() {

@@ -142,7 +142,7 @@ pub(super) fn yaml<T: DeserializeOwned>(text: &str) -> Result<T, Diagnostic> {
 }
 
 /// A list's items, nothing for null, and any other value alone.
-pub(super) fn items(value: &Value) -> &[Value] {
+pub(crate) fn items(value: &Value) -> &[Value] {
     match value {
         Value::Array(items) => items,
         Value::Null => &[],

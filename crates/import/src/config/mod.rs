@@ -25,6 +25,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use self::files::Files;
+pub(crate) use self::files::items;
 use self::settings::Shared;
 use self::task::{Task, Translator};
 use crate::json::digest;
@@ -140,6 +141,13 @@ pub fn convert(path: &Path, prompt: usize, to: &Path) -> Result<Conversion, Erro
     let unproven = tasks.iter().filter(|task| !task.proof.is_whole).map(|task| task.id.clone());
     let (file, unproven) = (to.display().to_string(), unproven.collect());
     Ok(Conversion { file, tests: cases.len(), tasks: tasks.len(), left_out, unproven })
+}
+
+/// A grader's `settings`, with a gold answer and a decoy if it needs them. Empty if it is unsound.
+pub(crate) fn proof_of(settings: &Value) -> serde_json::Map<String, Value> {
+    let Ok(grader) = assertion::built(settings) else { return Default::default() };
+    let proof = serde_json::json!(proof::Proof::of(&grader, settings));
+    [settings, &proof].into_iter().filter_map(Value::as_object).flat_map(Clone::clone).collect()
 }
 
 fn nothing_to_write(path: &Path, left_out: &[LeftOut]) -> Error {

@@ -116,6 +116,7 @@ fn task(id: String, content: String, grader: Grader, file: &Arc<str>) -> Task {
         category: None,
         cluster: None,
         must_pass: false,
+        required_uses: Default::default(),
         gold: Vec::new(),
         decoys: Vec::new(),
         derive: None,

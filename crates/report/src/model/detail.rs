@@ -83,4 +83,7 @@ pub struct Graded {
     pub detail: String,
     /// It failed because no answer was found, not because of a wrong one.
     pub no_answer: bool,
+    /// The end of what the oracle printed.
+    #[serde(skip)]
+    pub oracle_output: Option<std::sync::Arc<str>>,
 }

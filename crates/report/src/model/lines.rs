@@ -50,6 +50,7 @@ struct Head<'a> {
     score: Option<f64>,
     outcome: Option<Outcome>,
     detail: &'a str,
+    oracle_output: Option<&'a str>,
     cost_usd: Option<f64>,
 }
 
@@ -170,6 +171,7 @@ impl LineWriter {
             score: graded.score,
             outcome: graded.outcome,
             detail: &graded.detail,
+            oracle_output: graded.oracle_output.as_deref(),
             cost_usd: cost_usd.and_then(|cost| cost.to_f64()),
         };
         self.head.clear();

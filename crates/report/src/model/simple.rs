@@ -124,6 +124,9 @@ pub struct ShownReplies {
     pub whole: bool,
     /// The replies.
     pub replies: Vec<StoredReply>,
+    /// What the oracle makes of each, if that is known.
+    #[serde(skip)]
+    pub tested: Vec<Option<super::Graded>>,
     /// Each reply, at [`Depth::Lines`](crate::Depth::Lines).
     #[serde(skip)]
     pub lines: Option<Lines>,

@@ -71,7 +71,13 @@ impl Report for ShownReplies {
         let run = &self.run;
         page.line(format!("Run {} of {}, started {}", run.id, run.name, moment(run.started)));
         if self.whole {
-            self.replies.iter().for_each(|reply| whole_reply(&mut page, reply));
+            for (index, reply) in self.replies.iter().enumerate() {
+                whole_reply(&mut page, reply);
+                if let Some(Some(graded)) = self.tested.get(index) {
+                    page.line(format!("  the oracle: {}", graded.detail));
+                    page.verbatim(graded.oracle_output.as_deref().unwrap_or_default());
+                }
+            }
             return page;
         }
         page.table(run.settings.iter().map(|(key, value)| vec![key.clone(), setting(value)]));

@@ -132,6 +132,21 @@ impl Format {
     }
 }
 
+/// The rows or the documents of a file in any of a suite's formats, as they are.
+pub fn records(path: &Path) -> Result<Vec<serde_json::Value>, Diagnostic> {
+    let (bytes, mut records) = (pi_eval_core::file::read_bytes(path)?, Vec::new());
+    let headings = Headings { is_known: &|_| true, remedy: "give each column a heading" };
+    let mut faults = Vec::new();
+    Format::read(path, &bytes, &headings, |mut contents| {
+        records.extend(contents.nodes.iter().flat_map(Node::items).map(Node::json));
+        faults.append(&mut contents.faults);
+    })?;
+    faults
+        .into_iter()
+        .find(|it| it.severity == pi_eval_core::Severity::Error)
+        .map_or(Ok(records), Err)
+}
+
 fn damaged(format: &str, cause: impl std::fmt::Display) -> Diagnostic {
     let remedy = format!(
         "check that the file is whole, has no password and is really {format}, or export it as CSV"

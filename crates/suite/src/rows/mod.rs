@@ -52,7 +52,12 @@ fn is_conversation(node: &Node) -> bool {
 pub(crate) fn is_row(record: &Node) -> bool {
     let has = |key| record.get(key).is_some();
     match (has("prompt") || has("messages"), has("grader")) {
-        (true, false) if has("workspace") && (has("command") || has("oracle")) => false,
+        (true, false)
+            if (has("workspace") || has("repo") && has("commit"))
+                && (has("command") || has("oracle")) =>
+        {
+            false
+        }
         (true, true) => ["answer", "target"].into_iter().any(has) && !has("expected"),
         (true, false) => {
             !record.entries().unwrap_or_default().iter().any(|(key, _)| misspells_grader(key))

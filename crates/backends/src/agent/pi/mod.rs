@@ -19,6 +19,7 @@ use super::events::{self, count, items, of_type, said, text};
 use super::kit::Loading;
 use super::transcript::Transcript;
 use super::{AgentSettings, Launcher, Profile, Runtime, Stated, Taken, require};
+use crate::folder::WorkingCopy;
 use crate::{Failure, FailureKind, Request};
 
 /// pi keeps this much of the context window free, and lowers the output cap to fit.
@@ -131,7 +132,7 @@ impl Runtime for Pi {
         &self,
         launcher: &Launcher,
         request: &Request,
-        copy: Option<&Path>,
+        copy: Option<&WorkingCopy>,
     ) -> Result<Taken, Failure> {
         let settings = &self.settings;
         let turn = json!({

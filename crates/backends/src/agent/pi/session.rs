@@ -1,7 +1,6 @@
 //! One pi process in RPC mode, which serves tasks one after another.
 
 use std::io;
-use std::path::Path;
 
 use pi_eval_core::Thinking;
 use serde_json::{Map, Value, json};
@@ -13,6 +12,7 @@ use crate::agent::launcher::variables;
 use crate::agent::scratch::Scratch;
 use crate::agent::{Launcher, Runtime};
 use crate::confinement::pass_on;
+use crate::folder::WorkingCopy;
 use crate::program::{Conversation, Process, last_words};
 use crate::{Failure, FailureKind};
 
@@ -39,7 +39,7 @@ pub(super) struct Heard {
 }
 
 impl Session {
-    pub fn start(launcher: &Launcher, copy: Option<&Path>) -> Result<Self, Failure> {
+    pub fn start(launcher: &Launcher, copy: Option<&WorkingCopy>) -> Result<Self, Failure> {
         let (scratch, command) = launcher.prepare(copy, |scratch, command| {
             furnish(launcher, scratch, command)?;
             load(launcher, scratch, command)

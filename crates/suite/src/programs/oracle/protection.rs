@@ -73,13 +73,13 @@ impl Protection {
         path: &Path,
         patched: &Tree,
         needed: &BTreeSet<PathBuf>,
-        workspace: &Workspace,
+        [start, oracle]: [&Tree; 2],
     ) -> bool {
         let is_among = |listed: &[PathBuf]| listed.iter().any(|above| path.starts_with(above));
         if is_among(&self.protected) || is_among(&self.editable) {
             return !is_among(&self.editable);
         }
-        let start = &workspace.start;
+
         if needed.contains(path) {
             // A real fix often brings tests of its own, which another fix need not have.
             let is_test = |path: &Path| is_test(path) && !is_plain_code(path, start);
@@ -93,8 +93,13 @@ impl Protection {
                 && !is_plain_code(path, if start.has(path) { start } else { patched })
             || path.ends_with("package.json")
                 && test_settings(path, start) != test_settings(path, patched)
-            || shadows_a_module(path, workspace)
+            || shadows_a_module(path, start, oracle)
     }
+}
+
+/// Whether this file of `tree` is a test, or is there only for the tests.
+pub fn is_test_file(path: &Path, tree: &Tree) -> bool {
+    path.ends_with("conftest.py") || is_test(path) && !is_plain_code(path, tree)
 }
 
 /// Whether a file, such as `ab_test.py` or `testimonials.py`, is a test in name alone.
@@ -144,7 +149,7 @@ fn is_hook(path: &Path) -> bool {
 }
 
 /// Python looks first in the folder where it runs, and in that of its script.
-fn shadows_a_module(path: &Path, Workspace { start, oracle, .. }: &Workspace) -> bool {
+fn shadows_a_module(path: &Path, start: &Tree, oracle: &Tree) -> bool {
     let is_python = path.extension().is_some_and(|it| it == "py" || it == "so");
     let module = if path.ends_with("__init__.py") { path.parent() } else { Some(path) };
     let Some(module) = module.filter(|_| is_python && !start.has(path)) else { return false };

@@ -1,5 +1,6 @@
 //! Proof that the tests ran to their end. Code under test can exit with 0 before any has run.
 
+use pi_eval_core::grade::excerpt;
 use pi_eval_core::patterns;
 use regex::Regex;
 
@@ -15,6 +16,8 @@ patterns! {
     NODE: Regex = r"(?m)^(?:#|ℹ) pass (?<ran>[0-9]+)";
     /// Also Jest, Vitest and Mocha.
     PYTEST: Regex = r"(?<ran>[0-9]+) pass(?:ed|ing)";
+    /// An exception, or a compiler's complaint.
+    CAUSE: Regex = r"(?m)^(?:E +)?(?<cause>(?:[A-Za-z.]*(?:Error|Exception)|error(?:\[E[0-9]+\])?): .*)$";
     /// Times differ from run to run, and the same replies must give the same report.
     TIMING: Regex = r"(?: in |\s+\(?)[0-9]+\.[0-9]+ ?m?s\)?$";
 }
@@ -25,7 +28,14 @@ pub(super) fn failure_line(output: &str) -> String {
     let complains =
         |line: &&str| ["fail", "error"].iter().any(|it| line.to_lowercase().contains(it));
     let line = lines.clone().rfind(complains).or(lines.next_back()).unwrap_or_default();
-    last_words(&TIMING.replace(line, ""))
+    // pytest draws a rule through its last line.
+    last_words(&TIMING.replace(line.trim_matches(['=', ' ']), ""))
+}
+
+/// The first error that `output` names, in brackets, unless `said` has it. A summary only counts them.
+pub(super) fn first_cause(output: &str, said: &str) -> String {
+    let cause = CAUSE.captures(output).map(|found| excerpt(found["cause"].trim()));
+    cause.filter(|it| !said.contains(it)).map(|it| format!(" (first: {it})")).unwrap_or_default()
 }
 
 /// What `output` lacks of the signs that the gold patch's run gave. `is_oracles` says whether a

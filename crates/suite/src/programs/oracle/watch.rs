@@ -3,14 +3,15 @@
 //!
 //! Each watched script adds `+` to a log as it starts, and `-` as it ends.
 
-use std::ffi::OsStr;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use pi_eval_grader::Program;
-use pi_eval_process::{Tree, search_path};
+use pi_eval_process::{Tree, WorkingCopy, search_path};
 
 const MOST_LOG_BYTES: u64 = 1 << 20;
 const SHELLS: [&str; 3] = ["sh", "bash", "dash"];
@@ -39,8 +40,16 @@ impl Watch {
     }
 
     /// The command that runs `program` in `copy`, watched.
-    pub fn command(&self, program: &Program, oracle: &Tree, copy: &Path) -> io::Result<Command> {
-        let mut command = Command::new(&program.name);
+    pub fn command(
+        &self,
+        program: &Program,
+        oracle: &Tree,
+        copy: &WorkingCopy,
+    ) -> io::Result<Command> {
+        let mut command =
+            Command::new(copy.program(&program.name).unwrap_or_else(|| (&program.name).into()));
+        let (variables, copy) = (BTreeMap::from_iter(copy.variables()), copy.path());
+        command.envs(&variables);
         let name = Path::new(&program.name).file_name().unwrap_or_default().to_string_lossy();
         let version = name.strip_prefix("python");
         let is_python = version.is_some_and(|it| it.chars().all(|c| c == '.' || c.is_numeric()));
@@ -63,24 +72,28 @@ impl Watch {
         }
         command.args(arguments).current_dir(copy);
         command.env("PI_EVAL_COPY", copy).env("PI_EVAL_WATCH", &self.0);
-        command.env("NODE_OPTIONS", format!("--require {:?}", self.0.join("watch.cjs")));
+        let own = variables.get("NODE_OPTIONS").map(|it| it.to_string_lossy()).unwrap_or_default();
+        command.env(
+            "NODE_OPTIONS",
+            format!("--require {:?} {own}", self.0.join("watch.cjs")).trim_end(),
+        );
         // Python's own children are likely to be the code under test.
         if cfg!(unix) && !is_python {
-            command.env("PATH", self.path_with_shims()?);
+            let path = variables.get("PATH").cloned().or_else(search_path).unwrap_or_default();
+            command.env("PATH", self.with_shims(&path)?);
         }
         Ok(command)
     }
 
-    fn path_with_shims(&self) -> io::Result<std::ffi::OsString> {
-        let (shims, path) = (self.0.join("bin"), search_path().unwrap_or_default());
-        let is_installed = |name: &&str| env::split_paths(&path).any(|it| it.join(name).is_file());
+    fn with_shims(&self, path: &OsStr) -> io::Result<OsString> {
+        let shims = self.0.join("bin");
+        let is_installed = |name: &&str| env::split_paths(path).any(|it| it.join(name).is_file());
         let names = ["python", "python3"].into_iter().filter(is_installed);
         // A file that we write cannot be run while another thread's new child still has it open.
         let write = r#"for shim; do printf %s "$0" >"$shim"; done; command -p chmod +x "$@""#;
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", write, PYTHON_SHIM]).args(names.map(|name| shims.join(name))).output()?;
-        env::join_paths([shims].into_iter().chain(env::split_paths(&path)))
-            .map_err(io::Error::other)
+        env::join_paths([shims].into_iter().chain(env::split_paths(path))).map_err(io::Error::other)
     }
 
     /// How many scripts started and did not end by themselves.
