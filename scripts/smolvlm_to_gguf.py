@@ -10,7 +10,6 @@ from typing import Any
 
 import gguf
 import numpy as np
-
 from smollm_to_gguf import add_architecture, add_tensors, add_tokenizer, finish, read_json, read_tensors
 
 TEXT = "model.text_model."

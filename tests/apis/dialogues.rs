@@ -164,6 +164,8 @@ fn what_cannot_hold_a_dialogue_refuses_it() {
         server.url
     );
     scratch.config("http", &http).run("run http").exits(3).says("`request` has no {messages}");
+    let misplaced = project(&server, "tools = [{ name = 'stock', result = '31' }]", json!({}));
+    misplaced.run(ONCE).exits(2).says("belongs in a suite's `tools`");
     assert_eq!(server.requests().iter().filter(|it| it.method == "POST").count(), 0);
 }
 

@@ -96,7 +96,10 @@ pub struct ProgramSettings {
 
 /// An entry of `tools`.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "a tool's name, or a table with `name` and `parameters`")]
+#[serde(
+    untagged,
+    expecting = "a tool's name, or a table with only `name`, `description` and `parameters`; a `result` or a `command` belongs in a suite's `tools`"
+)]
 pub enum ToolSetting {
     /// A tool that an agent runtime already has.
     Name(String),

@@ -99,6 +99,7 @@ fn shot(config: &Config, task: Task) -> Result<Shot, Error> {
     if task.messages.len() > 1
         || !task.images.is_empty()
         || !task.tools.is_empty()
+        || !task.followups.is_empty()
         || task.workspace().is_some()
     {
         return Err(unfit(

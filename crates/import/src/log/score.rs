@@ -26,9 +26,12 @@ pub(super) fn grade(score: f64, answer: Option<&str>, detail: &str) -> Result<Gr
     Ok(Grade { score, extracted, ..Grade::new(score == 1.0, detail) })
 }
 
+/// A grade's score, answer and detail.
+type Likeness = (u64, Option<String>, String);
+
 /// The first distinct grades of a log. Most replies are scored like many others.
 #[derive(Default)]
-pub(super) struct Grades(Mutex<HashMap<(u64, Option<String>, String), Arc<Grade>>>);
+pub(super) struct Grades(Mutex<HashMap<Likeness, Arc<Grade>>>);
 
 impl Grades {
     const MOST: usize = 4096;
