@@ -3,7 +3,7 @@
 use std::io;
 
 use pi_eval_core::stored::StoredReply;
-use pi_eval_report::{Depth, Graded, Line, LineWriter, Lines, Shelf};
+use pi_eval_report::{Depth, Graded, Heads, Line, LineWriter, Lines, Shelf};
 use pi_eval_runner::{Run, Table};
 use pi_eval_suite::{Suite, Task};
 use rayon::prelude::*;
@@ -14,38 +14,47 @@ use crate::pipeline::detail::{conversation, graded, graded_as};
 use crate::pipeline::mark::{Mark, key_of};
 use crate::pipeline::session::{Session, require_sandbox};
 
-/// By side, task and repetition. `used` gives how many repetitions of a task a side used.
-pub(crate) fn gather(
-    session: &mut Session,
+/// Starts a line for each side, task and repetition, if lines are wanted. `used` gives how many
+/// repetitions of a task a side used.
+pub(crate) fn begin(
+    session: &Session,
     depth: Depth,
     used: impl Fn(usize, usize) -> usize,
-) -> Result<Option<Lines>, Error> {
-    if !depth.covers(Depth::Lines) {
-        return Ok(None);
-    }
-    let (tasks, mut writer) = (&session.suite.tasks, LineWriter::new().map_err(no_room)?);
-    for side in 0..session.sheets.len() {
-        // Marks hold no text, so the replies are read a second time.
-        let (shelf, mut places) = (Shelf::default(), Table::new(tasks.len()));
-        session.runner.rewind(side);
-        session.runner.read(side, session.reps, &mut places, &|_, reply| shelf.put(reply))?;
-        let (name, sheet) = (&session.names[side], &session.sheets[side]);
-        let written = writer.add_shelved(shelf, |add| {
-            for (index, task) in tasks.iter().enumerate() {
+) -> Result<Option<LineWriter>, Error> {
+    let write = || {
+        let mut heads = Heads::new()?;
+        for (side, (name, sheet)) in session.names.iter().zip(&session.sheets).enumerate() {
+            for (index, task) in session.suite.tasks.iter().enumerate() {
                 let asked = Asked::of(task);
                 for rep in 0..used(index, side) {
                     let entry = sheet.get(index, rep);
-                    let (grade, cost) =
-                        (graded(&task.id, rep, entry.cloned()), entry.and_then(|it| it.cost));
-                    add(
-                        &asked.line(name, &grade, cost),
-                        places.get(index, rep).map(|it| it.value),
-                    )?;
+                    let grade = graded(&task.id, rep, entry.cloned());
+                    heads.add(&asked.line(name, &grade, entry.and_then(|it| it.cost)))?;
                 }
             }
-            Ok(())
-        });
-        written.map_err(no_room)?;
+        }
+        heads.finish()
+    };
+    depth.covers(Depth::Lines).then(write).transpose().map_err(no_room)
+}
+
+/// Marks hold no text, so the replies are read a second time, in the room that the marks leave.
+pub(crate) fn finish(
+    mut session: Session,
+    begun: Option<LineWriter>,
+    used: impl Fn(usize, usize) -> usize,
+) -> Result<Option<Lines>, Error> {
+    let Some(mut writer) = begun else { return Ok(None) };
+    session.sheets.clear();
+    let tasks = session.suite.tasks.len();
+    for side in 0..session.names.len() {
+        let (shelf, mut places) = (Shelf::default(), Table::new(tasks));
+        session.runner.rewind(side);
+        session.runner.read(side, session.reps, &mut places, &|_, reply| shelf.put(reply))?;
+        let cells = (0..tasks).flat_map(|task| (0..used(task, side)).map(move |rep| (task, rep)));
+        writer
+            .add_shelved(shelf, cells.map(|(task, rep)| Some(places.get(task, rep)?.value)))
+            .map_err(no_room)?;
     }
     writer.finish().map(Some).map_err(no_room)
 }
@@ -69,7 +78,7 @@ pub(crate) fn of_stored(
             Some((reply.outcome, mark.unwrap_or_else(|| Mark::Ungraded(Some(why_not()))))),
         )
     };
-    let mut writer = LineWriter::new().map_err(no_room)?;
+    let mut heads = Heads::new().map_err(no_room)?;
     for (replies, tasks) in replies.chunks(1024).zip(tasks.chunks(1024)) {
         let grades: Vec<_> = replies.par_iter().zip(tasks).map(grade).collect();
         for ((stored, task), grade) in replies.iter().zip(tasks).zip(&grades) {
@@ -77,11 +86,11 @@ pub(crate) fn of_stored(
                 .zip(*task)
                 .map(|(suite, task)| Asked::of(&suite.tasks[task]))
                 .unwrap_or_default();
-            writer
-                .add(&asked.line(run.name(), grade, stored.reply.cost_usd), &stored.reply)
-                .map_err(no_room)?;
+            heads.add(&asked.line(run.name(), grade, stored.reply.cost_usd)).map_err(no_room)?;
         }
     }
+    let mut writer = heads.finish().map_err(no_room)?;
+    replies.iter().try_for_each(|stored| writer.add(&stored.reply)).map_err(no_room)?;
     writer.finish().map_err(no_room)
 }
 

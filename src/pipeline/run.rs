@@ -194,10 +194,11 @@ fn grades(
         None => None,
     };
     let reps = session.reps;
-    let lines = lines::gather(&mut session, depth, |_, _| reps)?;
+    let begun = lines::begin(&session, depth, |_, _| reps)?;
     let detail = detail::gather(&mut session, depth, |_, _| reps, |_| false)?;
     let results =
         results(session.suite, 0..session.suite.tasks.len(), reps, &mut session.sheets[0]);
+    let lines = lines::finish(session, begun, |_, _| reps)?;
     let failed = config.wrong + config.no_answer;
     let (n, passed, missing) = (results.len(), config.graded - failed, config.missing_count());
     Ok(RunReport {

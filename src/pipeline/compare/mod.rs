@@ -87,17 +87,18 @@ pub fn compare(job: Job, criteria: &Criteria) -> Result<CompareReport, Error> {
     let flipped = |task: usize| {
         comparisons().any(|c| matches!(c.standings[task], Standing::Win | Standing::Loss))
     };
+    let begun = lines::begin(&session, criteria.depth, used)?;
     let report = CompareReport {
         ranking: Vec::new(),
         detail: detail::gather(&mut session, criteria.depth, used, flipped)?,
-        lines: lines::gather(&mut session, criteria.depth, used)?,
-        pairs,
         gates: outcomes,
         exploratory: criteria.exploratory,
         suspect_keys: crate::pipeline::audit::suspect_keys(
             session.suite,
             &Vec::from_iter(&session.sheets),
         ),
+        lines: lines::finish(session, begun, used)?,
+        pairs,
         collection,
     };
     Ok(report.ranked(&ranks))

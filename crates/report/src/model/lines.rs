@@ -115,48 +115,18 @@ impl Shelf {
     }
 }
 
-/// Makes [`Lines`].
+/// The start of each line. These come first, so that the grades need not be in memory while the replies are read.
 #[derive(Debug)]
-pub struct LineWriter {
-    out: BufWriter<File>,
-    head: Vec<u8>,
-}
+pub struct Heads(BufWriter<File>);
 
-impl LineWriter {
-    /// One with no line yet.
+impl Heads {
+    /// None yet.
     pub fn new() -> io::Result<Self> {
-        Ok(Self { out: scratch_file()?, head: Vec::new() })
+        scratch_file().map(Self)
     }
 
-    /// Adds a reply's line.
-    pub fn add(&mut self, line: &Line, reply: &Reply) -> io::Result<()> {
-        self.join(line, &tail(Some(reply))?)
-    }
-
-    /// Adds the lines that `each` gives, with the place of each reply on the shelf if there was one.
-    pub fn add_shelved(
-        &mut self,
-        shelf: Shelf,
-        each: impl FnOnce(&mut dyn FnMut(&Line, Option<u64>) -> io::Result<()>) -> io::Result<()>,
-    ) -> io::Result<()> {
-        let (file, end) = shelf.0.into_inner().unwrap_or_else(PoisonError::into_inner)?;
-        let (mut reader, mut at, mut json) = (BufReader::new(file.into_inner()?), end, Vec::new());
-        each(&mut |line, place| {
-            let Some(place) = place else { return self.join(line, &tail(None)?) };
-            json.clear();
-            reader.seek_relative(place.cast_signed() - at.cast_signed())?;
-            at = place + reader.read_until(b'\n', &mut json)? as u64;
-            self.join(line, &json)
-        })
-    }
-
-    /// Ends the file.
-    pub fn finish(self) -> io::Result<Lines> {
-        Ok(Lines(Arc::new(Mutex::new(self.out.into_inner()?))))
-    }
-
-    /// Writes two JSON objects as one.
-    fn join(&mut self, line: &Line, tail: &[u8]) -> io::Result<()> {
+    /// Starts the next line.
+    pub fn add(&mut self, line: &Line) -> io::Result<()> {
         let &Line { config, graded, category, prompt, expected, cost_usd } = line;
         let head = Head {
             schema_version: SCHEMA_VERSION,
@@ -174,12 +144,65 @@ impl LineWriter {
             oracle_output: graded.oracle_output.as_deref(),
             cost_usd: cost_usd.and_then(|cost| cost.to_f64()),
         };
+        write_value(&head, &mut self.0)?;
+        self.0.write_all(b"\n")
+    }
+
+    /// Goes on to the replies, which must come in the same order.
+    pub fn finish(self) -> io::Result<LineWriter> {
+        let mut heads = self.0.into_inner()?;
+        heads.rewind()?;
+        Ok(LineWriter {
+            heads: BufReader::with_capacity(BUFFER_BYTES, heads),
+            head: Vec::new(),
+            out: scratch_file()?,
+        })
+    }
+}
+
+/// Makes [`Lines`], by ending each of the [`Heads`] with its reply.
+#[derive(Debug)]
+pub struct LineWriter {
+    heads: BufReader<File>,
+    head: Vec<u8>,
+    out: BufWriter<File>,
+}
+
+impl LineWriter {
+    /// Ends the next line.
+    pub fn add(&mut self, reply: &Reply) -> io::Result<()> {
+        self.join(&tail(Some(reply))?)
+    }
+
+    /// Ends a line for each place on the shelf, or lack of one.
+    pub fn add_shelved(
+        &mut self,
+        shelf: Shelf,
+        mut places: impl Iterator<Item = Option<u64>>,
+    ) -> io::Result<()> {
+        let (file, end) = shelf.0.into_inner().unwrap_or_else(PoisonError::into_inner)?;
+        let (mut reader, mut at, mut json) = (BufReader::new(file.into_inner()?), end, Vec::new());
+        places.try_for_each(|place| {
+            let Some(place) = place else { return self.join(&tail(None)?) };
+            json.clear();
+            reader.seek_relative(place.cast_signed() - at.cast_signed())?;
+            at = place + reader.read_until(b'\n', &mut json)? as u64;
+            self.join(&json)
+        })
+    }
+
+    /// Ends the file.
+    pub fn finish(self) -> io::Result<Lines> {
+        Ok(Lines(Arc::new(Mutex::new(self.out.into_inner()?))))
+    }
+
+    /// Writes two JSON objects as one.
+    fn join(&mut self, tail: &[u8]) -> io::Result<()> {
         self.head.clear();
-        write_value(&head, &mut self.head)?;
-        self.head.pop();
-        self.head.push(b',');
-        self.out.write_all(&self.head)?;
-        self.out.write_all(tail.strip_prefix(b"{").ok_or(io::ErrorKind::UnexpectedEof)?)
+        self.heads.read_until(b'\n', &mut self.head)?;
+        let halves = self.head.strip_suffix(b"}\n").zip(tail.strip_prefix(b"{"));
+        let (head, tail) = halves.ok_or(io::ErrorKind::UnexpectedEof)?;
+        [head, b",", tail].into_iter().try_for_each(|part| self.out.write_all(part))
     }
 }
 

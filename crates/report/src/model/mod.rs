@@ -19,7 +19,7 @@ pub use compare::{Category, CompareReport, Flip, Lean, Measure, Pair, Ranked};
 pub use detail::{Attempt, Graded, Posed, Said, TaskDetail};
 pub use gate::GateOutcome;
 pub use history::{HistoryReport, NewFailure, PastRun, Step};
-pub use lines::{Line, LineWriter, Lines, Shelf};
+pub use lines::{Heads, Line, LineWriter, Lines, Shelf};
 pub use plan::{Advice, PlanReport, Size};
 pub use run::{NoiseReport, RunReport, ShardGrades, ShardReport};
 pub use side::{ChosenTasks, Collection, SideSummary, SuiteSummary};
