@@ -59,18 +59,19 @@ def python_tests(work: Path, env: dict[str, str], real: Path | None) -> None:
 
 
 def limit(work: Path, env: dict[str, str]) -> None:
-    rows = [(f"t{n}", f"A crate holds {n} jars. How many jars are in 3 crates?", 3 * n) for n in range(ROWS)]
-    texts = {
-        "ids.jsonl": (json.dumps({"id": name, "question": text, "answer": key}) for name, text, key in rows),
-        "plain.jsonl": (json.dumps({"question": text, "answer": key}) for _, text, key in rows),
-        "ids.csv": ["id,question,answer", *(f"{name},{text},{key}" for name, text, key in rows)],
+    forms = {
+        "ids.jsonl": ("", '{{"id": "t{n}", "question": "{question}", "answer": {key}}}\n'),
+        "plain.jsonl": ("", '{{"question": "{question}", "answer": {key}}}\n'),
+        "ids.csv": ("id,question,answer\n", "t{n},{question},{key}\n"),
     }
-    for name, lines in texts.items():
-        (work / name).write_text("\n".join(lines))
+    for name, (heading, line) in forms.items():
+        with (work / name).open("w") as file:
+            file.write(heading)
+            for n in range(ROWS):
+                file.write(line.format(n=n, question=f"A crate holds {n} jars. How many are in 3 crates?", key=3 * n))
         few = median(3, partial(timed, [PI_EVAL, "validate", name, "--limit", 20], work, env))
         read = timed([sys.executable, "-c", READERS[name.split(".")[1]], name], work, env)
-        whole = timed([PI_EVAL, "validate", name], work, env)
-        print(f"--limit 20, {name}: {few}\n  Python only reading it: {read}\n  with no limit: {whole}")
+        print(f"--limit 20, {name}: {few}\n  Python only reading it: {read}")
 
 
 if __name__ == "__main__":

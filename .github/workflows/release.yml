@@ -47,6 +47,21 @@ jobs:
             "$name/pi-eval" completions "$shell" >"$name/completions/pi-eval.$shell"
           done
           if [ "$RUNNER_OS" = Windows ]; then 7z a "dist/$name.zip" "$name"; else tar czf "dist/$name.tar.gz" "$name"; fi
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Build the wheel, and try it where it can run
+        env:
+          CARGO_BUILD_TARGET: ${{ matrix.target }}
+          RUSTUP_TOOLCHAIN: stable
+          # Names the oldest C library that it runs on, which an index requires.
+          MATURIN_PEP517_ARGS: ${{ runner.os == 'Linux' && '--compatibility manylinux_2_35' || '' }}
+        run: |
+          python -m pip wheel --no-deps --wheel-dir dist .
+          if [ "$TARGET" != x86_64-apple-darwin ]; then
+            python -m pip install dist/*.whl
+            python -c 'import pi_eval; assert pi_eval.grade("4", grader="number", expected=4)'
+          fi
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
@@ -65,5 +80,5 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
         run: |
-          sha256sum pi-eval-* >SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --draft --generate-notes pi-eval-* SHA256SUMS
+          sha256sum pi?eval-* >SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --draft --generate-notes pi?eval-* SHA256SUMS

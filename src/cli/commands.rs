@@ -5,7 +5,7 @@ use std::path::Path;
 use pi_eval::report::{Depth, MergeReport, Report, RunReport, Status, ValidateReport};
 use pi_eval::runner::config::{Config, Project, Settings};
 use pi_eval::runner::{AnswerFile, Source, Store};
-use pi_eval::stats::{Assumptions, Error as StatsError, Rule};
+use pi_eval::stats::Assumptions;
 use pi_eval::suite::{Labels, Suite};
 use pi_eval::{Criteria, Error, Job, Question, Requirement};
 
@@ -123,26 +123,17 @@ fn compare(args: &CompareArgs, output: &Output) -> Result<Status, Error> {
         Some(dir) => Workspace::new(Some(example_project(dir.path())?), store),
         None => Workspace::find(store)?,
     };
-    let declared = workspace.rule()?;
-    if let Some(rule) = args.rule.filter(|rule| args.frugal && *rule != Rule::Strict) {
-        return Err(StatsError::FrugalRule(rule).into());
-    }
-    let rule = args.rule.or(declared).unwrap_or_default().in_force(args.frugal);
+    let by_rule = workspace.criteria(args.rule, args.frugal)?;
     let name = |typed: &String| workspace.name_of(typed, &args.configs);
     let requirements = (args.fail_if_worse.iter().map(|it| name(it).map(Requirement::NotBeaten)))
         .chain(args.require_better.iter().map(|it| name(it).map(Requirement::Better)))
         .chain(args.require_not_worse.iter().map(|it| name(it).map(Requirement::NotWorse)));
     let criteria = Criteria {
-        rule,
-        backing: Default::default(),
-        // The strict rule names no winner that the default would not, so it needs no declaring.
-        exploratory: declared
-            .map_or(!matches!(rule, Rule::Combined | Rule::Strict), |it| it != rule),
         margin: args.margin,
         requirements: requirements.collect::<Result<_, _>>()?,
-        frugal: args.frugal,
         stop_early: args.stop_early.then_some(args.seed),
         depth: output.depth(),
+        ..by_rule
     };
     collect(&workspace, &args.configs, &args.job, &args.collect, output, |job| {
         pi_eval::compare(job, &criteria)

@@ -12,7 +12,7 @@ use serde_json::Value;
 /// How much of a reply stands in for its answer, when the grader extracted none.
 const EXCERPT_CHARS: usize = 80;
 
-const TOOL_GRADERS: [&str; 3] = ["tool_call", "tool_misuse", "trajectory"];
+const TOOL_GRADERS: [&str; 4] = ["calls", "tool_call", "tool_misuse", "trajectory"];
 
 /// One side's marks.
 pub(crate) type Sheet = Table<Mark>;

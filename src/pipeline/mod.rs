@@ -15,7 +15,9 @@ pub(crate) mod mark;
 mod plan;
 mod resolve;
 mod run;
+mod scores;
 pub(crate) mod session;
+mod setup;
 mod show;
 pub(crate) mod summary;
 
@@ -29,5 +31,7 @@ pub use self::job::{DEFAULT_REPS, Job};
 pub use self::plan::{Question, plan, plan_from_assumptions};
 pub use self::resolve::resolve;
 pub use self::run::{check_grades, collect_shard, dry_run, grade, noise, preflight, run};
+pub use self::scores::{ScoreSheets, compare_scores};
 pub use self::session::require_sandbox;
+pub use self::setup::{Setup, SuiteRequest};
 pub use self::show::{list_runs, show_run, show_run_as_lines, show_run_with_tests};

@@ -34,7 +34,9 @@ pub use self::agent::{
     McpServer, PiSettings,
 };
 pub use self::api::{ApiSettings, Supports, tier};
-pub use self::app::{CommandSettings, HttpSettings, Protocol, ReplyPaths, fills};
+pub use self::app::{
+    Answering, CommandSettings, Function, HttpSettings, Protocol, Reads, ReplyPaths, fills,
+};
 pub use self::backend::{Backend, needs_more_than_a_prompt};
 pub use self::batch::BatchService;
 pub use self::caller::{Caller, Prober};

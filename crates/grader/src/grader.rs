@@ -65,7 +65,17 @@ impl Grader {
         name: &str,
         check: impl Fn(&Response<'_>) -> Result<Grade, GraderError> + Send + Sync + 'static,
     ) -> Grader {
-        Self::of(Spec::custom(name), Box::new(Custom(check)), Box::default())
+        Self::custom_with(name, Spec::default(), check)
+    }
+
+    /// The same for a task with these `fields`. Its key is the gold answer that proves the grader.
+    pub fn custom_with(
+        name: &str,
+        fields: Spec,
+        check: impl Fn(&Response<'_>) -> Result<Grade, GraderError> + Send + Sync + 'static,
+    ) -> Grader {
+        let key = fields.expected().map(str::to_owned);
+        Self::of(fields.custom(name), Box::new(Custom(check, key)), Box::default())
     }
 
     /// The `oracle` grader. `make` is given the spec's fields, once they are checked.

@@ -58,8 +58,8 @@ impl Spec {
         self.set_nested(field, value, 0)
     }
 
-    pub(crate) fn custom(name: &str) -> Self {
-        Self { custom: Some(["custom:", name].concat().into()), ..Self::default() }
+    pub(crate) fn custom(self, name: &str) -> Self {
+        Self { custom: Some(["custom:", name].concat().into()), info: None, ..self }
     }
 
     /// The grader's name, which is `custom:NAME` for one from [`crate::Grader::custom`].

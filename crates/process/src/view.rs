@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 use std::{env, fs};
 
 use walkdir::WalkDir;
@@ -34,6 +34,7 @@ pub(crate) enum Access {
     Link(PathBuf),
 }
 
+static OWN_FILES: OnceLock<Vec<PathBuf>> = OnceLock::new();
 static SYSTEM: LazyLock<View> = LazyLock::new(|| {
     let mut view = View { places: BTreeMap::new(), secrets: Vec::new(), has_network: false };
     toolchains::installed().iter().for_each(|path| view.read(path));
@@ -41,12 +42,18 @@ static SYSTEM: LazyLock<View> = LazyLock::new(|| {
     let named = env::var_os("PI_EVAL_READABLE").unwrap_or_default();
     env::split_paths(&named).for_each(|path| view.read(&path));
     toolchains::SYSTEM_SECRETS.iter().for_each(|path| view.keep_secret(Path::new(path)));
-    // It holds the built-in oracles.
-    env::current_exe().iter().for_each(|program| view.keep_secret(program));
+    // They hold the built-in oracles.
+    let own = OWN_FILES.get().cloned().unwrap_or_else(|| Vec::from_iter(env::current_exe()));
+    own.iter().for_each(|file| view.keep_secret(file));
     view
 });
 
 impl View {
+    /// Names the files that pi-eval is in, where the running program is an interpreter that others may use.
+    pub fn set_own_files(files: Vec<PathBuf>) {
+        let _ = OWN_FILES.set(files);
+    }
+
     /// The system's programs and the toolchains on `PATH`, read-only, with no network.
     pub fn system() -> Self {
         SYSTEM.clone()

@@ -22,6 +22,9 @@ pub use pi_eval_core::Status;
 pub use text::replies::steps;
 pub use text::words;
 
+/// What [`SuiteSummary::scored_by`] is for scores that came from no log.
+pub const CALLERS_OWN: &str = "the caller";
+
 /// The result of a command.
 pub trait Report: serde::Serialize {
     /// The result as lines and tables.

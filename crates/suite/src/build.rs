@@ -13,6 +13,7 @@ use crate::answers::Answer;
 use crate::images::Picture;
 use crate::keys::{self, ORIGINAL_KEYS, TABLE_KEYS};
 use crate::node::{Data, Entry, Node, distinct_keys, value_of};
+use crate::own_grader::OwnGrader;
 use crate::programs::in_sandbox;
 use crate::programs::oracle::HiddenTests;
 use crate::required_uses::RequiredUses;
@@ -28,6 +29,7 @@ pub(crate) struct Context<'a> {
     pub(crate) defaults: &'a [Entry<'a>],
     /// `None` if the suite may read no file.
     pub(crate) trees: Option<&'a Trees>,
+    pub(crate) own_grader: Option<&'a OwnGrader>,
 }
 
 /// A task, and whether its id was made from its prompt.
@@ -280,6 +282,8 @@ impl Draft {
                 true if spec == Spec::default() && !self.required_uses.is_empty() => {
                     Ok(RequiredUses::grader())
                 }
+                true if let (None, Some(own)) = (spec.grader(), context.own_grader) => Ok(own
+                    .for_task(spec, self.messages.last().map_or("", |it| &it.content), &self.meta)),
                 true => Grader::new(spec).map_err(placed),
                 false => fault("the task has an `oracle` but no folder", "set `workspace`"),
             };

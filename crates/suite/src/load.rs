@@ -15,6 +15,7 @@ use crate::format::table::Headings;
 use crate::format::{Contents, Format, Layout, plain_name};
 use crate::limits::{MAX_DEPTH, MAX_FILES, MAX_TASKS};
 use crate::node::{Entry, Node, value_of};
+use crate::own_grader::OwnGrader;
 use crate::pool::Pool;
 use crate::records::Reading;
 use crate::rows;
@@ -29,6 +30,8 @@ use crate::{builtin, folder};
 pub struct LoadOptions {
     /// The grader of tasks that name none.
     pub grader: Option<String>,
+    /// A function to grade them instead.
+    pub own_grader: Option<OwnGrader>,
     /// Makes each prompt from a row's columns, as in `{passage}\n\n{question}`.
     pub template: Option<String>,
     /// Says which column of a table holds a field.
@@ -244,7 +247,14 @@ impl Loader {
             let dir = if dir.as_os_str().is_empty() { Path::new(".") } else { dir };
             let trees = self.reads_files.then(|| self.trees.clone());
             let (trees, defaults) = (trees.as_deref(), &inherited.defaults);
-            let context = Context { file: file.as_str().into(), dir, defaults, trees };
+            let own_grader = self.options.own_grader.clone();
+            let context = Context {
+                file: file.as_str().into(),
+                dir,
+                defaults,
+                trees,
+                own_grader: own_grader.as_ref(),
+            };
             if !document.records.is_empty() {
                 self.truncation[usize::from(inherited.truncated_fails)]
                     .get_or_insert_with(|| file.clone());

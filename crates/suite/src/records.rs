@@ -47,31 +47,31 @@ impl Reading<'_> {
     ) -> Result<Outcome, Diagnostic> {
         let are_rows: Vec<bool> = records.par_iter().map(|record| self.is_row(record)).collect();
         let dir = context.trees.map(|_| context.dir);
-        let plan = Plan::new(&rows_among(&records, &are_rows), self.columns, self.placed, dir)?;
+        let mut plan = Plan::new(&rows_among(&records, &are_rows), self.columns, self.placed, dir)?;
+        plan.is_graded_otherwise = context.own_grader.is_some();
         plan.apply(&mut records, &are_rows);
         let rows = rows_among(&records, &are_rows);
         let how = (&plan, self.template);
-        let (importer, warnings) =
-            Importer::new(&rows, rows.len() == records.len(), self.layout, how, context.defaults)?;
+        let (importer, warnings) = Importer::new(
+            &rows,
+            rows.len() == records.len() && !plan.is_graded_otherwise,
+            self.layout,
+            how,
+            context.defaults,
+        )?;
         let had_rows = !rows.is_empty();
-        let mut records: Vec<_> = records.into_iter().zip(are_rows).collect();
-        if let Some(limit) = self.limit.filter(|limit| *limit < records.len()) {
-            let rank = |(record, is_row): &(Node, bool)| {
-                subset::rank_of(
-                    &entries_of(record, is_row.then_some(&importer)).ok()?,
-                    context.defaults,
-                )
+        let ranks = self.limit.filter(|limit| *limit < records.len()).map(|limit| {
+            let rank = |(record, is_row): (&Node, &bool)| {
+                let importer = is_row.then_some(&importer);
+                let plain = importer
+                    .and_then(|it| subset::rank_of(&it.placing_entries(record)?, context.defaults));
+                plain.or_else(|| {
+                    subset::rank_of(&entries_of(record, importer).ok()?, context.defaults)
+                })
             };
-            let ranks: Vec<_> = records.par_iter().map(rank).collect();
-            let last = subset::last_rank(&ranks, limit);
-            let is_wanted = |(_, rank): &(_, Option<u64>)| rank.is_none_or(|rank| rank <= last);
-            records = records
-                .into_par_iter()
-                .zip(ranks)
-                .filter(is_wanted)
-                .map(|(record, _)| record)
-                .collect();
-        }
+            let ranks: Vec<_> = records.par_iter().zip(&are_rows).map(rank).collect();
+            (subset::last_rank(&ranks, limit), ranks)
+        });
         let build = |(record, is_row): (Node, bool)| {
             let misread = |fault: Diagnostic| vec![fault.at(record.line).in_file(&context.file)];
             build::task(
@@ -80,7 +80,15 @@ impl Reading<'_> {
                 context,
             )
         };
-        let built = records.into_par_iter().map(build).collect();
+        let records = records.into_par_iter().zip(are_rows);
+        let built = match ranks {
+            Some((last, ranks)) => {
+                let wanted =
+                    records.zip(ranks).filter(|(_, rank)| rank.is_none_or(|rank| rank <= last));
+                wanted.map(|(record, _)| build(record)).collect()
+            }
+            None => records.map(build).collect(),
+        };
         Ok(Outcome { built, warnings, had_rows })
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use pi_eval_core::Diagnostic;
 use pi_eval_core::text::{excerpt, quoted, suggest};
 use rayon::prelude::*;
+use twox_hash::XxHash64;
 use wildmatch::WildMatch;
 
 use crate::build::id_from_prompt;
@@ -75,6 +76,11 @@ impl Suite {
 }
 
 impl Subset {
+    /// Whether any part is set.
+    pub fn chooses(&self) -> bool {
+        !self.flags().is_empty()
+    }
+
     fn flags(&self) -> String {
         let categories = self.categories.iter().map(|it| format!("--category {it}"));
         let flags = categories
@@ -134,9 +140,7 @@ fn is_in(task: &Task, category: &str) -> bool {
 
 /// A place in the order that limits follow.
 fn hash(text: &str) -> u64 {
-    let mut start = [0; 8];
-    start.copy_from_slice(&blake3::hash(text.trim().as_bytes()).as_bytes()[..8]);
-    u64::from_le_bytes(start)
+    XxHash64::oneshot(0, text.trim().as_bytes())
 }
 
 /// A made id stands for the prompt, which a row shows without the work of making the id.

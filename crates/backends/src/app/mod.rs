@@ -2,6 +2,7 @@
 
 mod answer;
 mod command;
+mod function;
 mod http;
 mod template;
 
@@ -14,6 +15,7 @@ use serde_json::{Map, Value, json};
 
 pub(crate) use self::command::Command;
 pub use self::command::{CommandSettings, Protocol};
+pub use self::function::{Answering, Function, Reads};
 pub(crate) use self::http::{Http, body as request_body};
 pub use self::http::{HttpSettings, ReplyPaths};
 use crate::{Caller, FailureKind, Probe, Request};

@@ -5,9 +5,10 @@ use std::fmt;
 use pi_eval_core::{Grade, GraderError};
 
 use super::{Check, Reply};
-use crate::response::Response;
+use crate::response::{Examples, Response};
 
-pub(crate) struct Custom<F>(pub F);
+/// The function, and the key if the task has one.
+pub(crate) struct Custom<F>(pub F, pub Option<String>);
 
 impl<F> fmt::Debug for Custom<F> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -26,5 +27,9 @@ impl<F: Fn(&Response<'_>) -> Result<Grade, GraderError> + Send + Sync> Check for
             )));
         }
         Ok(grade)
+    }
+
+    fn examples(&self) -> Examples {
+        self.1.as_ref().map(|key| Examples::of(key, ["Something else"])).unwrap_or_default()
     }
 }

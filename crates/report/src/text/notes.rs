@@ -94,6 +94,9 @@ pub(crate) fn provenance(collection: &Collection, sides: &[&SideSummary]) -> Vec
 
 pub(crate) fn borrowed_scores(collection: &Collection) -> Option<String> {
     let harness = collection.suite.scored_by.as_ref()?;
+    if harness == crate::CALLERS_OWN {
+        return Some("These are your own scores: pi-eval has not proven their grader".to_owned());
+    }
     Some(format!(
         "These are {harness}'s own scores, which nothing proves: add --suite to grade the replies again"
     ))

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use pi_eval_core::Diagnostic;
 use pi_eval_core::text::{excerpt, quoted, slug, suggest};
+use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
 use super::layout::Plan;
@@ -124,7 +125,19 @@ fn option_place(slug: &str) -> Option<usize> {
 impl Columns {
     pub(super) fn of(rows: &[&Node], plan: &Plan) -> Result<Columns, Diagnostic> {
         let mut columns = Columns(IndexMap::default());
-        for (heading, value) in rows.iter().filter_map(|row| row.entries()).flatten() {
+        // Most rows have only the headings of the first, which all cores can see at once.
+        let first = rows.first().and_then(|row| row.entries()).unwrap_or_default();
+        let is_like_first = |row: &Node| {
+            let own = row.entries().unwrap_or_default();
+            own.len() == first.len()
+                && own.iter().zip(first).all(|(own, (heading, value))| {
+                    own.0 == *heading && (own.1.is_null() || !value.is_null())
+                })
+        };
+        let others: Vec<_> = rows.par_iter().filter(|row| !is_like_first(row)).collect();
+        for (heading, value) in
+            first.iter().chain(others.iter().filter_map(|row| row.entries()).flatten())
+        {
             if !value.is_null() && !columns.0.contains_key(&**heading) {
                 let slug = slug(heading).into_owned();
                 let meaning = match heading.strip_prefix(ADDED) {
@@ -198,6 +211,11 @@ impl Columns {
         part: Meaning,
     ) -> impl Iterator<Item = &'n Node<'a>> {
         self.headings_of(part).filter_map(|(heading, _)| row.get(heading))
+    }
+
+    /// Whether several columns are headed as options are.
+    pub(super) fn may_be_options(&self) -> bool {
+        self.0.values().filter_map(|column| option_place(&column.slug)).count() >= 2
     }
 
     /// Takes columns such as `option_a` and `option_b` for options. A bare `a` and `b` might be operands.

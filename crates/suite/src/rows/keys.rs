@@ -1,6 +1,8 @@
 //! What the keys of a table look like, and the grader that follows from that.
 
 use pi_eval_core::Diagnostic;
+use rayon::prelude::*;
+use serde_json::Value;
 
 use super::choices::bare_label;
 use super::columns::Meaning;
@@ -49,10 +51,13 @@ impl Importer<'_> {
         &self,
         rows: &[&Node],
     ) -> Result<(&'static str, &'static str), Diagnostic> {
-        let open = Vec::from_iter(rows.iter().copied().filter(|row| !self.has_options(row)));
-        let keys: Vec<&str> = open.iter().filter_map(|row| self.key(row)).map(str::trim).collect();
-        let all =
-            |fits: &dyn Fn(&str) -> bool| !keys.is_empty() && keys.iter().all(|key| fits(key));
+        let open: Vec<&Node> =
+            rows.par_iter().copied().filter(|row| !self.has_options(row)).collect();
+        let keys: Vec<&str> =
+            open.par_iter().filter_map(|row| self.key(row)).map(str::trim).collect();
+        let all = |fits: &(dyn Fn(&str) -> bool + Sync)| {
+            !keys.is_empty() && keys.par_iter().all(|key| fits(key))
+        };
         let is_math = self.columns.slug_of("prompt") == Some("problem")
             && self.columns.slug_of("expected") != Some("solution");
         let is_latex = |key: &&str| match is_math {
@@ -65,7 +70,7 @@ impl Importer<'_> {
             |row: &&Node| self.key(row).is_none() && self.columns.cell(row, "expected").is_some();
         let is_listed =
             |key: &&str| self.has_cells && (key.starts_with("[\"") || key.starts_with("['"));
-        let bracketed = keys.iter().filter(|key| key.starts_with('(') && is_letter(key)).count();
+        let bracketed = || keys.iter().filter(|key| key.starts_with('(') && is_letter(key)).count();
         let namesake =
             ["tests", "constraints", "calls"].into_iter().find(|field| self.columns.has(field));
         let found = if let Some(grader) = namesake.filter(|_| !self.columns.has("expected")) {
@@ -73,7 +78,7 @@ impl Importer<'_> {
         } else if open.is_empty() && self.columns.has("expected") {
             Some(("choice", "every row has options"))
         } else if self.columns.has_part(Meaning::Alias)
-            || open.iter().any(has_several)
+            || (keys.len() < open.len() && open.iter().any(has_several))
             || keys.iter().any(is_listed)
         {
             let has_a_short_one = |row: &&&Node| {
@@ -83,7 +88,8 @@ impl Importer<'_> {
             (open.iter().filter(has_a_short_one).count() * 10 >= open.len() * 9)
                 .then_some(("one_of", "a row may have several right answers"))
         } else if all(&|key| {
-            self.decimals.is_plain_number(key)
+            is_a_count(key)
+                || self.decimals.is_plain_number(key)
                 || (is_math && key.bytes().all(|it| it.is_ascii_digit()))
                 || worked::after_marker(key).is_some()
                 || worked::stated(key)
@@ -103,7 +109,7 @@ impl Importer<'_> {
             Some(("number", "every key is a number or a fraction"))
         } else if all(&is_yes_or_no) {
             Some(("exact", "every key is yes, no, true or false"))
-        } else if bracketed * 10 > keys.len() * 9 {
+        } else if bracketed() * 10 > keys.len() * 9 {
             Some(("choice", "the keys are letters in brackets"))
         } else if all(&is_letter)
             && open.iter().all(|row| {
@@ -132,6 +138,16 @@ impl Importer<'_> {
     }
 }
 
+/// The field in which a grader takes its key, with the key as a table's key column would give it.
+pub fn key_as_field(grader: &str, key: &Value) -> (&'static str, Value) {
+    let own_field = super::KEY_FIELDS.iter().find(|(name, _)| *name == grader);
+    let last = key.as_str().and_then(|solution| worked::key_for(grader, solution));
+    (
+        own_field.map_or("expected", |(_, field)| field),
+        last.map_or_else(|| key.clone(), Value::from),
+    )
+}
+
 /// The texts of a key that is one, a list of them, or a map with `text` or `value` and `aliases`.
 fn answers_in<'n>(key: &'n Node) -> Result<Vec<&'n str>, Diagnostic> {
     let mut texts = Vec::new();
@@ -151,6 +167,11 @@ fn answers_in<'n>(key: &'n Node) -> Result<Vec<&'n str>, Diagnostic> {
 fn is_short_text(key: &str) -> bool {
     const MOST_WORDS: usize = 12;
     key.split_whitespace().count() <= MOST_WORDS && !key.contains(['\n', '\\', '{', '[', '|'])
+}
+
+/// The commonest key, told at a glance.
+fn is_a_count(key: &str) -> bool {
+    matches!(key.as_bytes(), [b'1'..=b'9', ..]) && key.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 fn is_a_fraction(key: &str) -> bool {

@@ -21,6 +21,7 @@ use self::choices::{Choices, KeyStyle};
 pub(crate) use self::columns::field_meant_by;
 use self::columns::{Columns, Meaning};
 use self::decimals::Decimals;
+pub use self::keys::key_as_field;
 pub(crate) use self::unshown::may_be_asked;
 use crate::keys::is_foreign;
 use crate::node::{Data, Entry, Node, distinct_keys};
@@ -246,9 +247,7 @@ impl<'r> Importer<'r> {
                 key
             };
             fields.put(field, key.data);
-        } else if let Some(last) =
-            worked::final_key(typed).filter(|_| matches!(grader, "number" | "math" | "exact"))
-        {
+        } else if let Some(last) = worked::key_for(grader, typed) {
             fields.put("expected", Data::Text(last.to_owned().into()));
             fields.meta.push(("solution".into(), key));
         } else {

@@ -8,7 +8,7 @@ use pi_eval_core::text::slug;
 use super::choices::Choices;
 use super::columns::Meaning;
 use super::{Fields, Importer, field_meant_by, is_conversation, lookup};
-use crate::node::{Data, Node};
+use crate::node::{Data, Entry, Node};
 
 const ONE_LETTER: &str = "Answer with the letter of the correct option.";
 const ALL_LETTERS: &str =
@@ -61,6 +61,24 @@ impl Importer<'_> {
         }
         fields.put("prompt", Data::Text(prompt));
         Ok(())
+    }
+
+    /// The entries that place a row in the order of a limit, where its cells show them as they are.
+    pub(crate) fn placing_entries<'n>(&self, row: &'n Node) -> Option<[Entry<'n>; 2]> {
+        let entry =
+            |field: &'static str| Some((field.into(), self.columns.cell(row, field)?.clone()));
+        let is_as_written = || {
+            self.template.is_none()
+                && self.no_key.is_none()
+                && !self.has_options(row)
+                && !self.columns.has_part(Meaning::Context)
+        };
+        let own = entry("id").or_else(|| entry("prompt").filter(|_| is_as_written()))?;
+        Some([
+            entry("cluster")
+                .unwrap_or(("cluster".into(), Node { line: row.line, data: Data::Null })),
+            own,
+        ])
     }
 
     /// A conversation is sent as it is, so it must hold the options already.

@@ -4,6 +4,8 @@ use pi_eval_core::Diagnostic;
 use pi_eval_core::text::{excerpt, quoted, slug, suggest};
 use pi_eval_grader::FieldKind;
 
+use rayon::prelude::*;
+
 use super::choices::KeyStyle;
 use super::columns::{Columns, Meaning};
 use super::decimals::Decimals;
@@ -125,17 +127,29 @@ impl<'r> Importer<'r> {
         plan: &Plan,
         defaults: &[Entry],
     ) -> Result<Vec<Diagnostic>, Diagnostic> {
-        let letters = rows.iter().filter(|row| self.key(row).is_some_and(is_letter)).count();
-        let asks_a_choice = rows.iter().any(|row| self.grader_of(row) == Some("choice"));
-        self.columns
-            .find_options(letters * 2 > rows.len() || asks_a_choice || self.lists_options(rows));
+        if self.columns.may_be_options() {
+            let letters =
+                rows.par_iter().filter(|row| self.key(row).is_some_and(is_letter)).count();
+            let asks_a_choice = rows.par_iter().any(|row| self.grader_of(row) == Some("choice"));
+            self.columns.find_options(
+                letters * 2 > rows.len() || asks_a_choice || self.lists_options(rows),
+            );
+        }
         self.check_prompt_source(rows, defaults)?;
         let context = self.find_parts(rows, plan);
+        let with_options: &[&Node] =
+            &rows.par_iter().copied().filter(|row| self.has_options(row)).collect::<Vec<_>>();
         let lacks_key = |row: &&Node| self.accepted(row).is_ok_and(|keys| keys.is_empty());
         self.no_key = plan.no_key().filter(|_| rows.iter().any(lacks_key));
         if let Layout::Cells { semicolons } = layout {
-            self.decimals =
-                Decimals::of(semicolons, rows.iter().flat_map(|row| self.numeric_cells(row)));
+            self.decimals = {
+                let has_mark = |cell: &&str| cell.contains(['.', ',']);
+                let cells: Vec<_> = rows
+                    .par_iter()
+                    .flat_map_iter(|row| self.numeric_cells(row).filter(has_mark))
+                    .collect();
+                Decimals::of(semicolons, cells.into_iter())
+            };
         }
         self.reading = match value_of(defaults, "first_option") {
             Some(first) if matches!(first.scalar(), Some("0" | "1")) => {
@@ -149,21 +163,22 @@ impl<'r> Importer<'r> {
                 ));
             }
             None if self.columns.has_part(Meaning::Distractor) => KeyStyle::Text,
-            None => plan
-                .first_option()
-                .map_or_else(|| self.read_keys(rows), |first| Ok(KeyStyle::Number(first)))?,
+            None => plan.first_option().map_or_else(
+                || self.read_keys(with_options),
+                |first| Ok(KeyStyle::Number(first)),
+            )?,
         };
         let has_several = |row: &&Node| {
             let key = self
                 .columns
                 .cell(row, "expected")
-                .filter(|key| key.scalar().is_none_or(|it| it.len() > 1) && self.has_options(row));
+                .filter(|key| key.scalar().is_none_or(|it| it.len() > 1));
             key.is_some_and(|key| {
                 self.choices(row)
                     .is_ok_and(|it| it.is_some_and(|it| self.reading.names_several(&it, key)))
             })
         };
-        self.allows_several = rows.iter().any(has_several);
+        self.allows_several = with_options.par_iter().any(has_several);
         let mut warnings = self.columns.warnings();
         warnings.extend(context);
         if let Some(key) = self
@@ -256,7 +271,7 @@ impl<'r> Importer<'r> {
     }
 
     fn read_keys(&self, rows: &[&Node]) -> Result<KeyStyle, Diagnostic> {
-        let of_choice = rows.iter().filter(|row| {
+        let of_choice = rows.par_iter().filter(|row| {
             self.grader_of(row).is_none_or(|grader| grader.eq_ignore_ascii_case("choice"))
         });
         let keyed: Vec<_> = of_choice

@@ -1,5 +1,10 @@
 //! Keys that come at the end of a worked solution.
 
+/// The [`final_key`], under the graders whose keys may come with their working.
+pub(super) fn key_for<'s>(grader: &str, solution: &'s str) -> Option<&'s str> {
+    final_key(solution).filter(|_| matches!(grader, "number" | "math" | "exact"))
+}
+
 /// The key that a solution ends with, however it is marked.
 pub(super) fn final_key(solution: &str) -> Option<&str> {
     after_marker(solution)

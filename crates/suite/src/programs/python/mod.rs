@@ -84,6 +84,8 @@ fn python() -> Command {
 /// What a fork wrote, which is `None` if its time ran out; or nothing if there can be no fork.
 fn forked(sandbox: &Sandbox, job: &str, allowance: Allowance) -> Option<Option<String>> {
     let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
+    // After a fork, those that are kept are the parent's, and so are theirs to end.
+    idle().extract_if(.., |server| server.owner != std::process::id()).for_each(std::mem::forget);
     let kept = idle().pop();
     let is_new = kept.is_none();
     let mut server = kept.or_else(|| Server::start(sandbox))?;
@@ -98,6 +100,7 @@ fn forked(sandbox: &Sandbox, job: &str, allowance: Allowance) -> Option<Option<S
 
 /// A Python in a sandbox, which forks for each trial. It ends when its input does.
 struct Server {
+    owner: u32,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
     _group: Group,
@@ -113,7 +116,7 @@ impl Server {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut group = Group::spawn(command).ok()?;
         let (input, output) = (group.stdin()?, BufReader::new(group.stdout()?));
-        Some(Server { input, output, _group: group, _private: private })
+        Some(Server { owner: std::process::id(), input, output, _group: group, _private: private })
     }
 
     fn ask(

@@ -174,6 +174,8 @@ pub(crate) struct Plan {
     /// Those of columns that a config puts into the request.
     placed: Vec<String>,
     known: Option<&'static Known>,
+    /// Whether a function of the caller's takes the place of a layout's grader.
+    pub(crate) is_graded_otherwise: bool,
 }
 
 impl Plan {
@@ -292,7 +294,7 @@ impl Plan {
     }
 
     pub(super) fn grader(&self) -> Option<&'static str> {
-        self.known?.grader.as_deref()
+        self.known.filter(|_| !self.is_graded_otherwise)?.grader.as_deref()
     }
 
     pub(super) fn first_option(&self) -> Option<usize> {
