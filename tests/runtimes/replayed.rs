@@ -245,3 +245,25 @@ fn a_missing_program_is_named() {
     scratch.config("it", "backend = 'codex'\nmodel = 'm'\ncommand = ['./absent']");
     scratch.run("run it").exits(2).says("cannot be started").says("is installed");
 }
+
+#[test]
+fn a_transcript_of_ten_megabytes_is_stored_and_shown() {
+    let scratch = replay(CLAUDE_OK, "sonnet", "allow_unverified = true");
+    let step = |number: usize| {
+        let id = format!("call-{number}");
+        let call =
+            json!({"type": "tool_use", "id": id, "name": "Bash", "input": {"command": "make"}});
+        let output = format!("{}end of {number}", "compiling a long line of output\n".repeat(1600));
+        let result = json!({"type": "tool_result", "tool_use_id": id, "content": output});
+        let asked = json!({"type": "assistant", "message": {"id": id, "content": [call]}});
+        format!("{asked}\n{}\n", json!({"type": "user", "message": {"content": [result]}}))
+    };
+    let steps = String::from_iter((0..200).map(step));
+    assert!(steps.len() > 10_000_000);
+    scratch.write("capture", &(steps + &scratch.read("capture")));
+    let page = scratch.run("run it --reps 1 --format html").exits(0).stdout;
+    assert!(page.len() < 1_000_000 && page.contains("end of 199"), "{}", page.len());
+    assert_eq!(scratch.run("show it t0").stdout.matches("end of ").count(), 200);
+    let line = scratch.run("show it t0 --format jsonl").json();
+    assert_eq!(line["turns"].as_array().unwrap().len(), 401);
+}

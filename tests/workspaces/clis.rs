@@ -95,3 +95,46 @@ fn a_users_own_login_works_and_cannot_be_rewritten() {
     assert_eq!(scratch.config("it", &PI.pinned("local/small")).result("it", 0)["passed"], true);
     assert!(std::fs::read_to_string(models).unwrap().contains("baseUrl"));
 }
+
+#[test]
+#[ignore = "needs bubblewrap and the agent CLIs"]
+fn a_kit_loads_in_the_sandbox_and_stays_out_of_the_diff() {
+    let server = serve(|request, turn| {
+        if request.text.contains("Fix the bug.") && matches!(request.heard(), Heard::Prompt(_)) {
+            let open = "find ../.. -path '*/sums/SKILL.md' -exec cat {} +";
+            turn.shell(request, &format!("{open}; echo mode $MODE; cat made; {FIX}"));
+        }
+    });
+    for cli in [PI, CLAUDE, CODEX, GEMINI] {
+        let scratch =
+            project(1, "setup = 'echo ready > made'\nenv.MODE = 'strict'").env("DUMMY", KEY);
+        scratch.write("sums/SKILL.md", "---\nname: sums\ndescription: Adds up.\n---\nTHE-BODY\n");
+        scratch
+            .write("mcp.py", include_str!("../runtimes/real/mcp.py"))
+            .write("notes.md", "Be exact.");
+        let kit = "skills = ['sums']\ninstructions = 'notes.md'\nmcp.calc.command = ['python3', 'mcp.py', 'a']";
+        let result = scratch.config("it", &cli.at(&server, cli.model, kit)).result("it", 0);
+        assert_eq!((&result["passed"], &result["extracted"]), (&json!(true), &json!("lib.sh")));
+        let sent = server.requests().pop().unwrap().text;
+        for part in ["THE-BODY", "Be exact.", "SIGN-a", "mode strict\\nready"] {
+            assert!(sent.contains(part), "{}: {part}", cli.program);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap and the agent CLIs"]
+fn a_workspace_whose_own_files_would_blur_the_comparison_is_refused() {
+    let server = model(FIX.to_owned());
+    for (cli, file, key, says) in [
+        (GEMINI, "GEMINI.md", "instructions = 'sums.md'", "every side loads the same text"),
+        (CODEX, ".agents/skills/sums/SKILL.md", "skills = ['sums.md']", "this side alone would"),
+    ] {
+        let (scratch, text) = (with_keys(1), "---\nname: sums\ndescription: a\n---\nBe exact.\n");
+        scratch.write("sums.md", text).write(&format!("suite/t0/start/{file}"), text);
+        scratch.config("it", &cli.at(&server, cli.model, key)).run("run it").exits(3).says(says);
+        let suite =
+            scratch.read("suite/tasks.toml") + "setup = 'rm -rf GEMINI.md .agents/skills'\n";
+        scratch.write("suite/tasks.toml", &suite).run("preflight it").exits(0);
+    }
+}

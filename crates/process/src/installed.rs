@@ -9,10 +9,9 @@ use std::time::SystemTime;
 use std::{env, io};
 
 use memchr::memmem;
-use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::tree::{CACHE_TAG, at, is_clutter, is_made};
+use crate::tree::{CACHE_TAG, Installed, at, is_clutter, is_made};
 use crate::{Tree, parallel, toolchains};
 
 /// A script or a list of paths is no larger.
@@ -20,21 +19,6 @@ const LARGEST_REWRITTEN: u64 = 1 << 20;
 /// Folders in the set-up's home, and the variables through which tools find them.
 const IN_THE_HOME: [(&str, &str); 3] =
     [(".cargo", "CARGO_HOME"), ("go/pkg/mod", "GOMODCACHE"), (".local/lib", "PYTHONUSERBASE")];
-
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Installed {
-    /// The folder in which the set-up ran.
-    pub origin: PathBuf,
-    /// Its home, which stays where it is, read-only.
-    pub home: PathBuf,
-    /// Relative to the origin.
-    pub folders: Vec<PathBuf>,
-    /// The text files in those that spell out the origin, as a virtual environment's scripts and an
-    /// editable install do. Left so, they would have the tests run the code from before the fix.
-    naming_the_origin: BTreeSet<PathBuf>,
-    /// Tells this run of the set-up from another, which may have got other versions.
-    pub stamp: String,
-}
 
 impl Installed {
     /// Finds what the set-up of `start` has left at `origin`.

@@ -14,19 +14,14 @@ use pi_eval_core::secrets::{Scope, redact};
 use pi_eval_core::text::clip;
 
 use crate::copy::begin_history;
-use crate::installed::{Installed, path_through};
+use crate::installed::path_through;
+use crate::tree::{Installed, Setup};
 use crate::{Ending, Limits, Ran, Sandbox, Tree, View, mirrors, private, search_path, toolchains};
 
 const VERSION: &str = "v1";
 const LIMITS: Limits = Limits { time: Duration::from_secs(3600), memory: 16 << 10 };
 /// Installed packages hold on to these by their real paths.
 const INTERPRETERS: [&str; 2] = ["python3", "node"];
-
-#[derive(Debug)]
-pub(crate) struct Setup {
-    pub command: String,
-    done: OnceLock<Result<Arc<Tree>, String>>,
-}
 
 impl Tree {
     /// This tree, to be prepared by a shell `command`, and worked on with the variables in `env`.

@@ -5,14 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
+use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::installed::Installed;
 use crate::parallel;
-use crate::setup::Setup;
 
 pub(crate) const MAX_FILES: usize = 200_000;
 pub(crate) const MAX_BYTES: u64 = 4 << 30;
@@ -36,6 +35,27 @@ pub struct Tree {
     pub(crate) setup: Option<Arc<Setup>>,
     /// What that has installed, once it has run.
     pub(crate) installed: Option<Arc<Installed>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Setup {
+    pub command: String,
+    pub done: OnceLock<Result<Arc<Tree>, String>>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Installed {
+    /// The folder in which the set-up ran.
+    pub origin: PathBuf,
+    /// Its home, which stays where it is, read-only.
+    pub home: PathBuf,
+    /// Relative to the origin.
+    pub folders: Vec<PathBuf>,
+    /// The text files in those that spell out the origin, as a virtual environment's scripts and an
+    /// editable install do. Left so, they would have the tests run the code from before the fix.
+    pub naming_the_origin: BTreeSet<PathBuf>,
+    /// Tells this run of the set-up from another, which may have got other versions.
+    pub stamp: String,
 }
 
 #[derive(Debug, Clone)]

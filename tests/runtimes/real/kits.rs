@@ -376,3 +376,22 @@ fn a_task_can_require_that_a_skill_fires_or_that_it_does_not() {
     assert_eq!(passed("it"), json!([true, false, false, true, false, null]));
     assert_eq!(passed("plain"), json!([null, null, null, true, false, null]));
 }
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn a_reply_made_while_the_mcp_server_was_down_is_asked_for_again() {
+    // It is down from the probe until the task is first asked.
+    let scratch = project(1);
+    let down = scratch.path("down");
+    let flaky = format!("[ ! -e {} ] && exec python3 $1 a", down.display());
+    let server = vendors::serve(move |request, _| match request.sum() {
+        None => std::fs::write(&down, "").unwrap(),
+        Some(_) => drop(std::fs::remove_file(&down)),
+    });
+    scratch.write("mcp.py", include_str!("mcp.py"));
+    let mcp = "mcp.calc.command = ['sh', 'flaky.sh', 'mcp.py']";
+    scratch.write("flaky.sh", &flaky).config("it", &CLAUDE.at(&server, CLAUDE.model, mcp));
+    assert_eq!(scratch.json("run it --reps 1", 0)["passed"], 1);
+    let had_it = task_requests(&server).into_iter().map(|it| it.text.contains("SIGN-a"));
+    assert_eq!(Vec::from_iter(had_it), [false, true]);
+}

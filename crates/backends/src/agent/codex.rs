@@ -16,7 +16,7 @@ use super::kit::{Kit, Loading, Server};
 use super::rehearsal::qualified;
 use super::scratch::Scratch;
 use super::transcript::Transcript;
-use super::{AgentSettings, Launcher, Profile, Runtime, Stated, Taken, require};
+use super::{AgentSettings, Launcher, Profile, Renaming, Runtime, Stated, Taken, require};
 use crate::failure::excerpt;
 use crate::folder::WorkingCopy;
 use crate::{Failure, FailureKind, Request};
@@ -82,7 +82,7 @@ impl Runtime for Codex {
         },
     };
     const LIMITS_TURNS: bool = false;
-    const TOOLS_IN_REQUEST: Option<fn(&[String]) -> Vec<String>> = Some(|sent| {
+    const TOOLS_IN_REQUEST: Option<Renaming> = Some(|sent| {
         let own = sent.iter().filter(|tool| *tool != "write_stdin");
         let mut own = Vec::from_iter(own.map(|tool| tool.replace("exec_command", "shell")));
         own.sort();

@@ -42,6 +42,8 @@ use crate::confinement::Confinement;
 use crate::folder::WorkingCopy;
 use crate::{Backend, BoxFuture, Caller, Failure, FailureKind, Request};
 
+type Renaming = fn(&[String]) -> Vec<String>;
+
 /// One agent CLI's way of asking and answering.
 pub(crate) trait Runtime: Sized + Send + Sync + 'static {
     /// What every agent CLI takes, and its own keys.
@@ -62,7 +64,7 @@ pub(crate) trait Runtime: Sized + Send + Sync + 'static {
     }
 
     /// Its tools in the config's words, from those in a request. `None` if it lists them itself.
-    const TOOLS_IN_REQUEST: Option<fn(&[String]) -> Vec<String>> = None;
+    const TOOLS_IN_REQUEST: Option<Renaming> = None;
 
     /// Learns what the installed copy is, with no model call, and adds that to `resolved`.
     fn open(
