@@ -145,6 +145,11 @@ fn files_that_are_not_what_they_seem_say_so() {
         .says("images/1.png")
         .says("images/2.png");
     scratch.run(&format!("validate {dir}/lfs-pointer.jsonl")).exits(2).says("git lfs pull");
+    scratch
+        .run(&format!("validate {dir}/gpqa.csv"))
+        .exits(0)
+        .says("read as GPQA")
+        .says("`Explanation`");
     scratch.write(&format!("{dir}/folder/more.zip"), "PK");
     scratch
         .run(&format!("validate {dir}/folder"))

@@ -45,6 +45,22 @@ fn each_kind_of_doubt_refuses_the_file_and_names_the_column() {
             "`label`, which may say which",
         ),
         (json!([row(json!({"choice_answer": "B"}))]), "`choice_answer`"),
+        (
+            json!([row(json!({"answer_2": "9:00"}))]),
+            "`answer_2`, which may hold another right answer",
+        ),
+        (
+            json!([row(json!({"question": "Solve the equation.", "equation": "x - 9 = 0"}))]),
+            "`equation`, which is mentioned",
+        ),
+        (
+            json!([row(json!({"question": "Spell the title.", "title": "9"}))]),
+            "`title`, which is mentioned",
+        ),
+        (
+            json!([row(json!({"input": "x", "question": null, "code": "def f(x): return 9"}))]),
+            "`code`",
+        ),
         (json!([row(json!({"label": 0}))]), "`label`, which may be the key"),
         (
             json!([row(json!({"answer": "no", "response": "At ten"}))]),
@@ -87,9 +103,20 @@ fn labels_remarks_and_working_are_no_reason_to_refuse() {
         "difficulty": "very hard", "source": "timetable.pdf", "tags": ["boats", "time"], "created_at": "2026-01-05",
         "notes": "Added after a complaint about the timetable.", "explanation": PASSAGE, "weight": 2, "region": "north",
         "url": "https://example.com/ferry", "question_type": "when", "num_choices": 0, "response": "It leaves at ten.",
-        "verb": "leave", "solution_image": "a.png",
+        "verb": "leave", "model_answer": "ten", "solution_image": "a.png",
     });
     assert_eq!(table(json!([row(data)])).tasks_of("s.json")[0].1, "When does it leave?");
+}
+
+#[test]
+fn a_passage_needs_no_heading_to_be_missed() {
+    let scratch = Scratch::new();
+    scratch.write("s.csv", &format!(",,question,answer\n0,{PASSAGE},When?,nine\n"));
+    scratch.run("validate s.csv").exits(2).says("`column_2`, which holds text");
+    assert_eq!(
+        scratch.tasks_of("s.csv --column context=column_2")[0].1,
+        format!("{PASSAGE}\n\nWhen?")
+    );
 }
 
 #[test]

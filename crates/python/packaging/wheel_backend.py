@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import maturin
+import maturin  # type: ignore[import-not-found, import-untyped, unused-ignore]
 from maturin import build_sdist, get_requires_for_build_sdist, get_requires_for_build_wheel
 
 __all__ = ["build_sdist", "build_wheel", "get_requires_for_build_sdist", "get_requires_for_build_wheel"]

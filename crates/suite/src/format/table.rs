@@ -112,7 +112,12 @@ pub(super) fn records<'a>(
             continue;
         }
         let named = |(column, data): (usize, Data<'a>)| {
-            Some((names.get(column)?.clone()?, Node { line, data }))
+            let cell = Node { line, data };
+            // A column with no heading is most often a data frame's row numbers, but may be a passage.
+            let is_prose =
+                cell.scalar().is_some_and(|text| text.split_whitespace().nth(3).is_some());
+            let unheaded = || is_prose.then(|| format!("column_{}", column + 1).into());
+            Some((names.get(column).cloned().flatten().or_else(unheaded)?, cell))
         };
         let entries: Vec<_> = row.cells.into_iter().filter_map(named).collect();
         if !entries.is_empty() {

@@ -54,15 +54,26 @@ impl Hint {
         };
         let has = |list| words.iter().any(|word| is_in(list, word));
         let ends_with = |list| words.last().is_some_and(|word| is_in(list, word));
+        let is_a_flag = matches!(words[..], ["is" | "has" | "num", _, ..]);
         match () {
             () if has(ABOUT_THE_ANSWER) => Hint::AboutTheAnswer,
-            () if ends_with(A_LABEL) => Hint::Label,
+            () if ends_with(A_LABEL) || is_a_flag => Hint::Label,
             () if has(A_PART) => Hint::Part,
             () if ends_with(A_REPLY) => Hint::Reply,
             () if ends_with(A_REMARK) => Hint::Remark,
             () => Hint::None,
         }
     }
+}
+
+/// Whether an answer in such a column is somebody's attempt, and not a key.
+pub(super) fn is_by_a_model(slug: &str) -> bool {
+    #[rustfmt::skip]
+    const WORDS: &[&str] = &[
+        "model", "llm", "ai", "gpt", "bot", "agent", "predicted", "generated", "actual", "extracted", "student", "user",
+        "baseline", "previous", "old", "original",
+    ];
+    slug.split('_').any(|word| WORDS.contains(&stem_of(word)))
 }
 
 /// A slug without the number that ends it.

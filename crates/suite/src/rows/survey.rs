@@ -181,6 +181,9 @@ impl<'r> Importer<'r> {
         self.allows_several = with_options.par_iter().any(has_several);
         let mut warnings = self.columns.warnings();
         warnings.extend(context);
+        let [settled, unused] =
+            [Meaning::Settled, Meaning::Meta].map(|it| self.columns.headings_of(it));
+        warnings.extend(plan.note(settled, unused).filter(|_| self.template.is_none()));
         if let Some(key) = self
             .columns
             .slug_of("expected")

@@ -10,7 +10,7 @@ use pi_eval_core::text::{excerpt, slug};
 use rayon::prelude::*;
 
 use super::columns::Meaning;
-use super::headings::{Hint, are_siblings};
+use super::headings::{Hint, are_siblings, is_by_a_model};
 use super::{Importer, keys};
 use crate::node::{Data, Entry, Node};
 
@@ -38,7 +38,7 @@ enum Doubt {
     Option,
     RightOption,
     Verdict,
-    Letter,
+    Alias,
     Mentioned,
     TellsApart,
 }
@@ -53,7 +53,7 @@ impl Doubt {
             Doubt::Option => "may be an option",
             Doubt::RightOption => "may say which of several answers is right",
             Doubt::Verdict => "may be the key, with the other as an answer to judge",
-            Doubt::Letter => "may be the key as a letter",
+            Doubt::Alias => "may hold another right answer",
             Doubt::Mentioned => "is mentioned by the question",
             Doubt::TellsApart => "differs between rows that ask the same and have other keys",
         }
@@ -121,7 +121,7 @@ impl Importer<'_> {
         let (first, doubt) = (excerpt(&doubted[0].0), doubted[0].1);
         let to_use = match doubt {
             Doubt::Picture => format!("send it with {}", flag("images", &first)),
-            Doubt::Letter => format!("accept it too with {}", flag("aliases", &first)),
+            Doubt::Alias => format!("accept it too with {}", flag("aliases", &first)),
             Doubt::File => "put the files' text in a column".to_owned(),
             Doubt::Option => {
                 let options = named().filter(|(_, doubt)| *doubt == Doubt::Option);
@@ -191,42 +191,36 @@ impl Unused<'_> {
         if self.importer.template.is_some() {
             return of_a_cell;
         }
-        let keys = Vec::from_iter(self.sample().filter_map(|row| self.importer.key(row)));
-        let has_options = self.sample().any(|row| self.importer.has_options(row));
-        let keys_are = |fits: fn(&str) -> bool| {
-            !has_options && !keys.is_empty() && keys.iter().all(|key| fits(key))
-        };
-        if has_sibling && keys_are(keys::is_a_place) {
+        let open = self.sample().filter(|row| !self.importer.has_options(row));
+        let open_keys = Vec::from_iter(open.filter_map(|row| self.importer.key(row)));
+        let keys_are =
+            |fits: fn(&str) -> bool| !open_keys.is_empty() && open_keys.iter().all(|key| fits(key));
+        let (are_places, are_verdicts) = (keys_are(keys::is_a_place), keys_are(keys::is_a_verdict));
+        if has_sibling && are_places {
             return Some(Doubt::Option);
         }
+        let is_unshown = || self.is_mostly(|row, cell| !self.is_shown(row, cell));
+        let holds = |fits: fn(&str) -> bool| self.is_mostly(|_, cell| cell.has_scalar(&fits));
+        let rivals_the_key = self.names_a_key() && !open_keys.is_empty();
         of_a_cell.or_else(|| match self.hint {
             _ if self.picks_from_the_key() => Some(Doubt::RightOption),
-            _ if self.names_a_key()
-                && !has_options
-                && !keys_are(keys::is_a_place)
-                && !keys_are(keys::is_a_verdict)
-                && self.is_mostly(|_, cell| cell.has_scalar(&keys::is_a_verdict))
-                && self.hint == Hint::Label =>
+            Hint::Label
+                if rivals_the_key && !are_places && !are_verdicts && holds(keys::is_a_verdict) =>
             {
                 Some(Doubt::Verdict)
             }
-            Hint::Reply
-                if self.names_a_key()
-                    && !has_options
-                    && self.is_mostly(|row, cell| {
-                        cell.has_scalar(&keys::is_letter)
-                            && !self.importer.key(row).is_some_and(keys::is_letter)
-                    }) =>
-            {
-                Some(Doubt::Letter)
+            Hint::Reply if rivals_the_key && !are_places && holds(keys::is_letter) => {
+                Some(Doubt::Alias)
             }
             Hint::Reply
-                if keys_are(keys::is_a_verdict)
-                    && self.is_mostly(|row, cell| !self.is_shown(row, cell)) =>
+                if rivals_the_key
+                    && !is_by_a_model(self.slug)
+                    && !holds(is_prose)
+                    && is_unshown() =>
             {
-                Some(Doubt::Text)
+                Some(Doubt::Alias)
             }
-            Hint::AboutTheAnswer | Hint::Reply => None,
+            Hint::Reply if are_verdicts && is_unshown() => Some(Doubt::Text),
             _ if self.is_mentioned() => Some(Doubt::Mentioned),
             _ if self.tells_rows_apart() => Some(Doubt::TellsApart),
             Hint::None if self.has_words_that_never_repeat() => Some(Doubt::Text),
@@ -291,7 +285,16 @@ impl Unused<'_> {
 
     /// As in "Translate the phrase", beside a column `phrase`.
     fn is_mentioned(&self) -> bool {
-        let name = format!("_{}_", self.slug);
+        // Prompts ask for an answer, a solution and an output all the time.
+        let is_asked_for =
+            ["answer", "solution", "output", "reasoning", "explanation", "number", "name"]
+                .contains(&self.slug);
+        let leads: &[&str] = match self.hint {
+            Hint::Part | Hint::Remark | Hint::None => &[""],
+            _ if is_asked_for => &["_this", "_following", "_given"],
+            _ => &["_the", "_this", "_following", "_given"],
+        };
+        let names = Vec::from_iter(leads.iter().map(|lead| format!("{lead}_{}_", self.slug)));
         self.is_mostly(|row, cell| {
             let prompt = self
                 .importer
@@ -300,8 +303,8 @@ impl Unused<'_> {
                 .and_then(Node::scalar)
                 .unwrap_or_default();
             let is_in_braces = prompt.contains(&format!("{{{}}}", self.heading));
-            let is_named =
-                || self.hint != Hint::Label && format!("_{}_", slug(prompt)).contains(&name);
+            let words = format!("_{}_", slug(prompt));
+            let is_named = || names.iter().any(|name| words.contains(name));
             is_in_braces || (is_named() && !self.is_shown(row, cell))
         })
     }

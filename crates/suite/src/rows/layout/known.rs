@@ -41,19 +41,21 @@ static KNOWN: LazyLock<BTreeMap<String, Known>> =
 
 impl Known {
     /// The layout that asks for the most of these columns. A table that names its graders has none.
-    pub(super) fn fitting(slugs: &[Cow<str>], dir: Option<&Path>) -> Option<&'static Known> {
+    pub(super) fn fitting(
+        slugs: &[Cow<str>],
+        dir: Option<&Path>,
+    ) -> Option<(&'static str, &'static Known)> {
         let has = |name: &str| slugs.iter().any(|slug| slug == name);
         if has("grader") {
             return None;
         }
         let is_beside = |name: &String| dir.is_some_and(|dir| dir.join(name).is_file());
-        let fits = |known: &&Known| {
+        let fits = |(_, known): &(&str, &Known)| {
             known.has.iter().all(|name| has(name)) && known.prompt_file.iter().all(is_beside)
         };
-        KNOWN
-            .values()
-            .filter(fits)
-            .max_by_key(|known| (known.prompt_file.is_some(), !known.verbatim, known.has.len()))
+        KNOWN.iter().map(|(name, known)| (name.as_str(), known)).filter(fits).max_by_key(
+            |(_, known)| (known.prompt_file.is_some(), !known.verbatim, known.has.len()),
+        )
     }
 }
 

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use pi_eval_core::file::{read_text, unix_lines};
-use pi_eval_core::text::{excerpt, slug};
+use pi_eval_core::text::{excerpt, quoted, slug};
 use pi_eval_core::{Diagnostic, Template};
 use rayon::prelude::*;
 
@@ -174,6 +174,7 @@ pub(crate) struct Plan {
     /// Those of columns that a config puts into the request.
     placed: Vec<String>,
     known: Option<&'static Known>,
+    name: &'static str,
     /// Whether a function of the caller's takes the place of a layout's grader.
     pub(crate) is_graded_otherwise: bool,
 }
@@ -207,7 +208,8 @@ impl Plan {
             }
         }
         let slugs = Vec::from_iter(headings.iter().map(|heading| slug(heading)));
-        if let Some(known) = Known::fitting(&slugs, dir) {
+        if let Some((name, known)) = Known::fitting(&slugs, dir) {
+            plan.name = name;
             plan.follow(known, chosen, dir)?;
         }
         Ok(plan)
@@ -277,6 +279,26 @@ impl Plan {
 
     pub(super) fn is_placed(&self, column: &str) -> bool {
         self.placed.iter().any(|name| name == column)
+    }
+
+    /// Says which columns a known layout leaves out. `unused` are those that have no meaning.
+    pub(super) fn note<'h>(
+        &self,
+        settled: impl Iterator<Item = (&'h str, &'h str)>,
+        unused: impl Iterator<Item = (&'h str, &'h str)>,
+    ) -> Option<Diagnostic> {
+        let known = self.known?;
+        let hidden = settled.filter(|(_, slug)| known.hidden.iter().any(|it| it == slug));
+        let left_out = Vec::from_iter(
+            hidden.chain(unused.filter(|_| known.hides_the_rest)).map(|(heading, _)| heading),
+        );
+        let message = format!(
+            "the file is read as {}, so the model is not shown {}",
+            self.name,
+            quoted(left_out.iter().take(8).copied())
+        );
+        let remedy = "to show one, use --template";
+        (!left_out.is_empty()).then(|| Diagnostic::new("layout", message, remedy).warning())
     }
 
     pub(super) fn is_known(&self) -> bool {
