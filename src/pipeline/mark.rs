@@ -199,10 +199,12 @@ pub(crate) fn answers(sheet: &Sheet, task: usize, reps: usize) -> Vec<Option<Str
 pub(crate) fn key_of(task: &Task) -> Option<String> {
     let spec = serde_json::to_value(task.grader.spec()).ok()?;
     match ["expected", "allowed", "needles", "pattern"].iter().find_map(|field| spec.get(field))? {
-        Value::Array(items) => {
+        Value::Null => None,
+        Value::String(key) => Some(key.clone()),
+        Value::Array(items) if items.iter().all(Value::is_string) => {
             Some(Vec::from_iter(items.iter().filter_map(Value::as_str)).join(", "))
         }
-        key => key.as_str().map(str::to_owned),
+        structured => Some(structured.to_string()),
     }
 }
 

@@ -118,6 +118,19 @@ fn jsonl_agrees_with_csv_in_every_mode_and_keeps_long_replies_whole() {
 }
 
 #[test]
+fn a_key_that_is_an_object_is_given_as_json() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "s.json",
+        r#"[{"id": "t", "prompt": "When?", "grader": "fields", "expected": {"year": 1952}}]"#,
+    );
+    let ran = scratch
+        .write("a.json", r#"{"t": "{}"}"#)
+        .run("grade s.json --answers a.json --format jsonl");
+    assert_eq!(jsonl_lines(&ran.stdout)[0]["expected"], r#"{"year":1952}"#);
+}
+
+#[test]
 fn jsonl_never_replaces_a_suite_and_a_failure_leaves_no_line() {
     let scratch = formats::project();
     scratch

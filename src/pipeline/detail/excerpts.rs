@@ -30,7 +30,7 @@ pub(super) fn posed(task: &Task, is_graded: bool, room: &mut usize) -> Posed {
     let setting = |field: &&str| {
         let text = match &settings[*field] {
             Value::Null => return None,
-            Value::String(_) if *field == "expected" => return None,
+            _ if *field == "expected" => return None,
             Value::String(text) => text.clone(),
             other => other.to_string(),
         };
