@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from measure import RELEASE
+from measure import PI_EVAL
 
 TASKS = 50
 ROUNDS = 3
@@ -49,7 +49,7 @@ def first_call(program: str, work: Path, store: str) -> float:
 
 
 def main() -> None:
-    program = sys.argv[1] if sys.argv[1:] else str(RELEASE / "pi-eval")
+    program = sys.argv[1] if sys.argv[1:] else str(PI_EVAL)
     rounds = []
     for _ in range(ROUNDS):
         with tempfile.TemporaryDirectory() as work:

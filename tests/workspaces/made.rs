@@ -115,6 +115,7 @@ fn swe_benchs_rows_become_tasks_where_their_tests_run_here() {
         row("../a__b-2", "import not_installed"),
     ];
     scratch.write("rows.jsonl", &format!("{}\n{}\n", rows[0], rows[1]));
+    scratch.run("validate rows.jsonl").exits(2).says("pi-eval import rows.jsonl");
     // Stands in for pytest, which is not installed.
     let setup = "echo 'import sys; assert sys.argv[1:] == [\"test_lib.py::test_sum\"]; import test_lib' > pytest.py";
     let line = ["import", "rows.jsonl", "--repo", "repo", "--setup", setup, "--format", "json"];
@@ -150,6 +151,7 @@ fn harbors_tasks_are_read_where_they_need_no_image() {
             scratch.write(&format!("harbor/{name}/{file}"), text);
         }
     }
+    scratch.run("validate harbor").exits(2).says("pi-eval import harbor/sum");
     let report = scratch.json("import harbor", 0);
     assert_eq!(report["tasks"], json!(["sum"]));
     assert_has(
@@ -184,6 +186,7 @@ fn a_skills_evals_keep_what_a_program_can_check_and_name_the_rest() {
     ]});
     scratch.write("sums/SKILL.md", "---\nname: sums\n---\n").write("private.txt", "Mine.");
     scratch.write("sums/evals/evals.json", &evals.to_string()).write("sums/evals/in.csv", "5,3\n");
+    scratch.run("validate sums/evals/evals.json").exits(2).says("pi-eval import sums/evals/evals.json");
     let report = scratch.json("import sums", 0);
     assert_eq!(report["tasks"], json!(["eval-1", "eval-3"]));
     assert_has(

@@ -17,6 +17,7 @@ mod conversation;
 mod document;
 pub mod expr;
 mod folder;
+mod foreign;
 mod format;
 mod images;
 mod keys;

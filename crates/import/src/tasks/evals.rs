@@ -43,6 +43,9 @@ pub(super) fn convert(path: &Path, records: &[Value], making: Making) -> Result<
     if tasks.is_empty() {
         return Err(nothing_made("eval", &reader.skipped));
     }
+    if !compares && evals.iter().any(|eval| !eval["should_trigger"].is_boolean()) {
+        reader.skip("every answer".to_owned(), "the tasks check only that the skill fires");
+    }
     let out = making.out.unwrap_or(Path::new("suite.toml"));
     let suite = json!({"tasks": tasks});
     let text = match out.extension() {
