@@ -186,7 +186,10 @@ fn a_skills_evals_keep_what_a_program_can_check_and_name_the_rest() {
     ]});
     scratch.write("sums/SKILL.md", "---\nname: sums\n---\n").write("private.txt", "Mine.");
     scratch.write("sums/evals/evals.json", &evals.to_string()).write("sums/evals/in.csv", "5,3\n");
-    scratch.run("validate sums/evals/evals.json").exits(2).says("pi-eval import sums/evals/evals.json");
+    scratch
+        .run("validate sums/evals/evals.json")
+        .exits(2)
+        .says("pi-eval import sums/evals/evals.json");
     let report = scratch.json("import sums", 0);
     assert_eq!(report["tasks"], json!(["eval-1", "eval-3"]));
     assert_has(

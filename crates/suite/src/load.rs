@@ -230,9 +230,9 @@ impl Loader {
     fn contents(&mut self, path: &Path, contents: Contents, inherited: &Inherited) {
         let file = contents.label(&path.display().to_string());
         let Contents { nodes, layout, mut faults, .. } = contents;
-if let Some(fault) = crate::foreign::needs_importing(path, &nodes) {
-return self.problems.push(fault.in_file(&file));
-}
+        if let Some(fault) = crate::foreign::needs_importing(path, &nodes) {
+            return self.problems.push(fault.in_file(&file));
+        }
         let dir = path.parent().unwrap_or(path);
         let mut problems = Vec::new();
         let expects_rows =

@@ -31,7 +31,10 @@ pub(super) fn convert(path: &Path, records: &[Value], making: Making) -> Result<
     let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let own = real.parent().unwrap_or(&real);
     let skill_folder = own.ancestors().take(2).find(|it| it.join("SKILL.md").exists());
-    let named = records[0]["skill_name"].as_str().map(str::to_owned);
+    let named = records[0]["skill_name"]
+        .as_str()
+        .map(|it| it.trim().to_owned())
+        .filter(|it| !it.is_empty());
     let skill = named.or_else(|| name_in(skill_folder?));
     let folders = [skill_folder.or(own.parent()).unwrap_or(own), own];
     let mut reader = Reader { folders, skill, skipped: Vec::new() };
