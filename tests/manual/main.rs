@@ -155,6 +155,7 @@ fn every_suite_and_config_in_the_manual_loads() {
         .flat_map(|page| blocks(&page, "toml").into_iter().map(move |block| (page.clone(), block)))
     {
         let scratch = Scratch::new();
+        scratch.write("prompts/system.md", "Be brief.");
         let path = scratch.write("it.toml", &block).path("it.toml");
         let fault = match block.split([' ', '\n']).next().unwrap() {
             // Its proof would need Python.

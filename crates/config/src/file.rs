@@ -9,6 +9,9 @@ use pi_eval_core::{Diagnostic, LoadError};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+/// The name of a project file.
+pub const PROJECT_FILE: &str = "pi-eval.toml";
+
 /// A TOML file's text, for turning spans into lines.
 pub struct TomlSource<'a> {
     /// The file, as errors name it.

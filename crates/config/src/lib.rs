@@ -20,11 +20,11 @@ mod review;
 
 pub use config::Config;
 pub use expand::allow_shorthands;
-pub use file::TomlSource;
+pub use file::{PROJECT_FILE, TomlSource};
 pub use gate::GateSettings;
 pub use label::{Label, without_version};
 pub use price::{Price, Rate};
-pub use project::{PROJECT_FILE, Project};
+pub use project::Project;
 pub use read::{AnySettings, keys_by_backend};
 pub use review::{CheckCommand, ReviewSettings};
 

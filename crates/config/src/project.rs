@@ -9,10 +9,8 @@ use toml::de::DeTable;
 use pi_eval_core::Error;
 
 use crate::expand::{Arenas, Expanded, Family, allow_shorthands, named_tables};
-use crate::{AnySettings, Config, GateSettings, ReviewSettings, TomlSource};
+use crate::{AnySettings, Config, GateSettings, PROJECT_FILE, ReviewSettings, TomlSource};
 
-/// The name of a project file.
-pub const PROJECT_FILE: &str = "pi-eval.toml";
 const KEYS: &[&str] = &["suite", "rule", "config", "gate", "review"];
 
 /// What a project file declares.

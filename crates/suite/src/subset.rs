@@ -10,7 +10,7 @@ use wildmatch::WildMatch;
 
 use crate::build::id_from_prompt;
 use crate::node::{Entry, Node, value_of};
-use crate::suite::Suite;
+
 use crate::task::Task;
 
 /// Which tasks are wanted. A task must meet every part that is set.
@@ -48,34 +48,31 @@ pub struct Chosen {
     pub failed_in: Option<Failures>,
 }
 
-impl Suite {
-    /// Keeps the tasks that are wanted, in their order. A part that finds none is an error.
-    pub fn choose(&mut self, subset: &Subset) -> Result<(), Diagnostic> {
-        let (by, from) = (subset.flags(), self.tasks.len());
+impl Subset {
+    /// Keeps the tasks that are wanted, and says how they were chosen if any part is set.
+    pub(crate) fn apply(&self, tasks: &mut Vec<Task>) -> Result<Option<Chosen>, Diagnostic> {
+        let (by, from) = (self.flags(), tasks.len());
         if by.is_empty() {
-            return Ok(());
+            return Ok(None);
         }
-        let patterns = Vec::from_iter(subset.ids.iter().map(|pattern| WildMatch::new(pattern)));
-        subset.check_each_part_finds(&self.tasks, &patterns)?;
-        self.tasks.retain(|task| {
-            (subset.categories.is_empty() || subset.categories.iter().any(|it| is_in(task, it)))
+        let patterns = Vec::from_iter(self.ids.iter().map(|pattern| WildMatch::new(pattern)));
+        self.check_each_part_finds(tasks, &patterns)?;
+        tasks.retain(|task| {
+            (self.categories.is_empty() || self.categories.iter().any(|it| is_in(task, it)))
                 && (patterns.is_empty() || patterns.iter().any(|it| it.matches(&task.id)))
-                && subset.failed_in.as_ref().is_none_or(|failed| failed.ids.contains(&task.id))
+                && self.failed_in.as_ref().is_none_or(|failed| failed.ids.contains(&task.id))
         });
-        if self.tasks.is_empty() {
+        if tasks.is_empty() {
             let message = format!("none of the {from} tasks is left by {by}");
             return Err(Diagnostic::new("empty", message, "choose more widely"));
         }
-        if let Some(limit) = subset.limit {
-            keep_first(&mut self.tasks, limit);
+        if let Some(limit) = self.limit {
+            keep_first(tasks, limit);
         }
 
-        self.chosen = Some(Chosen { from, by, failed_in: subset.failed_in.clone() });
-        Ok(())
+        Ok(Some(Chosen { from, by, failed_in: self.failed_in.clone() }))
     }
-}
 
-impl Subset {
     /// Whether any part is set.
     pub fn chooses(&self) -> bool {
         !self.flags().is_empty()

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pi_eval_core::Diagnostic;
 use rayon::prelude::*;
 
-use crate::subset::Chosen;
+use crate::subset::{Chosen, Subset};
 use crate::task::{Digest, Task, hex};
 
 /// Tasks, in the order of their files.
@@ -26,6 +26,12 @@ pub struct Suite {
 }
 
 impl Suite {
+    /// Keeps the tasks that are wanted, in their order. A part that finds none is an error.
+    pub fn choose(&mut self, subset: &Subset) -> Result<(), Diagnostic> {
+        self.chosen = subset.apply(&mut self.tasks)?.or(self.chosen.take());
+        Ok(())
+    }
+
     /// Whether grading it starts programs, which needs a sandbox.
     pub fn runs_programs(&self) -> bool {
         self.tasks.iter().any(|task| task.grader.runs_programs())
