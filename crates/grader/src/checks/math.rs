@@ -2,6 +2,7 @@
 
 use pi_eval_core::{Grade, GraderError};
 
+use super::number::Number;
 use super::{Check, Reply, Scope, judge};
 use crate::answer::math::{Formulas, key};
 use crate::answer::text::Phrases;
@@ -16,6 +17,8 @@ use crate::spec::{Spec, SpecError};
 pub(super) struct Equivalent {
     key: Math,
     scope: Scope,
+    /// For a key that is a plain number, which a reply may give in prose.
+    as_number: Option<Number>,
 }
 
 impl Equivalent {
@@ -29,7 +32,10 @@ impl Equivalent {
                 remedy,
             ));
         }
-        Ok(Self { key, scope: Scope::of(spec)? })
+        let scope = Scope::of(spec)?;
+        let is_plain = scope == Scope::Answer
+            && spec.key()?.chars().all(|it| it.is_ascii_digit() || "-.,".contains(it));
+        Ok(Self { key, scope, as_number: is_plain.then(|| Number::new(spec).ok()).flatten() })
     }
 
     /// Whether the key is words, such as a name, and the reply's answer is those words.
@@ -46,6 +52,33 @@ impl Equivalent {
     }
 }
 
+/// Whether what was taken for a formula is words, in a reply with no more notation than arithmetic has.
+fn is_prose(text: &str, grade: &Grade) -> bool {
+    const NOTATION: [&str; 14] = [
+        "sqrt",
+        "root",
+        "pi",
+        "log",
+        "ln",
+        "exp",
+        "sin",
+        "cos",
+        "tan",
+        "squared",
+        "cubed",
+        "power",
+        "factorial",
+        "infinity",
+    ];
+    let found = grade.extracted.as_deref().unwrap_or_default();
+    let mut words = found.split(|it: char| !it.is_ascii_alphabetic());
+    !text.contains(['\\', '^', '√', 'π'])
+        && found
+            .split_whitespace()
+            .any(|word| word.len() > 2 && word.chars().all(char::is_alphabetic))
+        && !words.any(|word| NOTATION.iter().any(|it| word.eq_ignore_ascii_case(it)))
+}
+
 impl Check for Equivalent {
     fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
         if self.scope.literal(reply.text).unwrap_or(reply.text.trim()) == self.key.text {
@@ -59,12 +92,17 @@ impl Check for Equivalent {
                 &self.key.text,
             )
         });
+        if let Some(number) =
+            self.as_number.as_ref().filter(|_| !grade.passed && is_prose(reply.text, &grade))
+        {
+            return number.grade(reply);
+        }
         let in_words = !grade.passed && self.is_said_in_words(reply);
         Ok(if in_words { Grade::compared(true, &self.key.text, &self.key.text) } else { grade })
     }
 
     fn reads_question(&self) -> bool {
-        !self.key.is_understood()
+        !self.key.is_understood() || self.as_number.is_some()
     }
 
     fn examples(&self) -> Examples {
