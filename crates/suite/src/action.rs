@@ -6,10 +6,10 @@ use pi_eval_core::{Diagnostic, Error, ToolUse};
 use pi_eval_grader::{Program, Spec};
 use pi_eval_process::Sandbox;
 
+use crate::digest::Digest;
 use crate::node::Node;
 use crate::programs::tool::ToolProgram;
-use crate::task::Digest;
-use crate::workspace::Trees;
+use crate::trees::Trees;
 
 const COMMAND_SECONDS: f64 = 30.0;
 

@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 
 use crate::action::{Action, Written};
 use crate::answers::Answer;
+use crate::digest::hex;
 use crate::images::Picture;
 use crate::keys::{self, ORIGINAL_KEYS, TABLE_KEYS};
 use crate::node::{Data, Entry, Node, distinct_keys, value_of};
@@ -18,8 +19,9 @@ use crate::programs::in_sandbox;
 use crate::programs::oracle::HiddenTests;
 use crate::required_uses::RequiredUses;
 use crate::rows::layout::ColumnChoice;
-use crate::task::{Task, hex};
-use crate::workspace::{self, Reader, START_KEYS, Start, Trees};
+use crate::task::Task;
+use crate::trees::Trees;
+use crate::workspace::{self, Reader, START_KEYS, Start};
 use crate::{conversation, rows};
 
 /// What the tasks of one file share.

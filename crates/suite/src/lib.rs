@@ -14,6 +14,7 @@ mod answers;
 mod build;
 mod builtin;
 mod conversation;
+mod digest;
 mod document;
 pub mod expr;
 mod folder;
@@ -35,6 +36,7 @@ mod schema;
 mod subset;
 mod suite;
 mod task;
+mod trees;
 mod validate;
 mod workspace;
 

@@ -22,7 +22,8 @@ use crate::rows;
 use crate::rows::layout::{ColumnChoice, rewrite_bfcl};
 use crate::subset::Subset;
 use crate::suite::Suite;
-use crate::workspace::{self, Trees};
+use crate::trees::Trees;
+use crate::workspace;
 use crate::{builtin, folder};
 
 /// What the command line may add to a suite.

@@ -4,8 +4,6 @@ use pi_eval_core::text::quoted;
 use pi_eval_core::{Grade, GraderError, Use};
 use pi_eval_grader::Grader;
 
-use crate::task::Digest;
-
 /// The name of the grader of a task that has nothing else to check.
 const ALONE: &str = "use";
 
@@ -42,10 +40,11 @@ impl RequiredUses {
             && grader.spec().grader().and_then(|it| it.strip_prefix("custom:")) == Some(ALONE)
     }
 
-    pub(crate) fn add_to(&self, digest: &mut Digest) {
-        for (name, is_wanted) in &self.0 {
-            digest.add(if *is_wanted { "must_use" } else { "must_not_use" }, name);
-        }
+    /// Each name, after the key under which it was written.
+    pub(crate) fn written(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        self.0.iter().map(|(name, is_wanted)| {
+            (if *is_wanted { "must_use" } else { "must_not_use" }, name.as_str())
+        })
     }
 
     /// The `grade` that `grader` gave a reply, unless what the reply used fails it.

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use pi_eval_core::Diagnostic;
 use rayon::prelude::*;
 
+use crate::digest::{Digest, hex};
 use crate::subset::{Chosen, Subset};
-use crate::task::{Digest, Task, hex};
+use crate::task::Task;
 
 /// Tasks, in the order of their files.
 #[derive(Clone, Debug, Default)]

@@ -12,6 +12,7 @@ use serde_json::{Map, Value};
 
 use crate::action::Action;
 use crate::answers::Answer;
+use crate::digest::Digest;
 use crate::images::Picture;
 use crate::programs::oracle::Workspace;
 use crate::required_uses::RequiredUses;
@@ -134,7 +135,7 @@ impl Task {
         }
         digest.add("cluster", self.cluster.as_deref().unwrap_or_default());
         digest.add("must_pass", [u8::from(self.must_pass)]);
-        self.required_uses.add_to(&mut digest);
+        self.required_uses.written().for_each(|(key, name)| digest.add(key, name));
         digest.finish()
     }
 
@@ -145,26 +146,4 @@ impl Task {
     pub(crate) fn problem(&self, fault: Diagnostic) -> Diagnostic {
         fault.at(self.line).in_file(&self.file).for_task(Some(&self.id))
     }
-}
-
-/// A BLAKE3 hash of labelled parts, each after its length so that no two sequences run together.
-#[derive(Default)]
-pub(crate) struct Digest(blake3::Hasher);
-
-impl Digest {
-    pub(crate) fn add(&mut self, label: &str, content: impl AsRef<[u8]>) {
-        for part in [label.as_bytes(), content.as_ref()] {
-            self.0.update(&(part.len() as u64).to_le_bytes()).update(part);
-        }
-    }
-
-    pub(crate) fn finish(&self) -> [u8; 16] {
-        let mut digest = [0; 16];
-        self.0.finalize_xof().fill(&mut digest);
-        digest
-    }
-}
-
-pub(crate) fn hex(digest: [u8; 16]) -> String {
-    format!("{:032x}", u128::from_be_bytes(digest))
 }

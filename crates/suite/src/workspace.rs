@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, PoisonError};
 
 use pi_eval_core::Diagnostic;
 use pi_eval_core::file::{decode, read_bytes};
@@ -16,6 +16,7 @@ use crate::builtin;
 use crate::node::Node;
 use crate::programs::oracle::Workspace;
 use crate::task::Task;
+use crate::trees::Trees;
 
 /// The name of the grader that `workspace` implies.
 pub(crate) const GRADER: &str = "oracle";
@@ -66,39 +67,6 @@ impl Start {
     pub(crate) fn is_empty(&self) -> bool {
         [&self.folder, &self.repo, &self.commit, &self.setup].iter().all(|it| it.is_none())
             && self.env.is_empty()
-    }
-}
-
-/// The folders that have been read, by real path and whether as an oracle. Tasks often share one.
-#[derive(Default)]
-pub(crate) struct Trees {
-    folders: Mutex<HashMap<(PathBuf, bool), Arc<Tree>>>,
-    /// By address, or by path.
-    repositories: Mutex<HashMap<PathBuf, Commits>>,
-    /// By digest, so that tasks which share a set-up also share its one run.
-    starts: Mutex<HashMap<[u8; 32], Arc<Tree>>>,
-}
-
-impl Trees {
-    /// Whether this real path is a task's own file or folder, and so holds no tasks.
-    pub(crate) fn contains(&self, real: &Path) -> bool {
-        let trees = self.lock();
-        [false, true].into_iter().any(|is_oracle| trees.contains_key(&(real.into(), is_oracle)))
-    }
-
-    /// A file, or what is in a folder, that a tool may read.
-    pub(crate) fn of_a_tool(&self, path: &Path) -> std::io::Result<Arc<Tree>> {
-        let slot = (path.canonicalize()?, true);
-        let mut trees = self.lock();
-        if let Some(known) = trees.get(&slot) {
-            return Ok(known.clone());
-        }
-        let tree = Arc::new(Tree::read_following_links(&slot.0)?);
-        Ok(trees.entry(slot).or_insert(tree).clone())
-    }
-
-    fn lock(&self) -> MutexGuard<'_, HashMap<(PathBuf, bool), Arc<Tree>>> {
-        self.folders.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

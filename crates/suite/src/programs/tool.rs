@@ -12,8 +12,8 @@ use pi_eval_core::{Diagnostic, Error, ToolUse};
 use pi_eval_grader::Program;
 use pi_eval_process::{Ending, PrivateFolder, Ran, Sandbox, View, imports_of};
 
-use crate::task::Digest;
-use crate::workspace::Trees;
+use crate::digest::Digest;
+use crate::trees::Trees;
 
 const MAX_RESULT_BYTES: usize = 256 << 10;
 const MOST_BYTES_SEARCHED: u64 = 1 << 20;

@@ -6,7 +6,6 @@ use pi_eval_core::text::{excerpt, quoted, slug, suggest};
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
-use super::layout::Plan;
 use crate::keys;
 use crate::limits::MAX_COLUMNS;
 use crate::node::Node;
@@ -37,7 +36,7 @@ const ALIASES: &[(&str, &[&[&str]])] = &[
     ("meta", &[&["metadata"]]),
 ];
 
-/// What the heading of a column that a [`Plan`] adds starts with.
+/// What the heading of a column that a plan adds starts with.
 pub(super) const ADDED: char = '\u{1}';
 
 /// The parts of a task that any number of columns may hold: the name by which a user asks for each,
@@ -123,7 +122,12 @@ fn option_place(slug: &str) -> Option<usize> {
 }
 
 impl Columns {
-    pub(super) fn of(rows: &[&Node], plan: &Plan) -> Result<Columns, Diagnostic> {
+    /// A column that `is_settled` is no field. One that `is_placed` by a config is no more than its heading says.
+    pub(super) fn of(
+        rows: &[&Node],
+        is_settled: impl Fn(&str) -> bool,
+        is_placed: impl Fn(&str) -> bool,
+    ) -> Result<Columns, Diagnostic> {
         let mut columns = Columns(IndexMap::default());
         // Most rows have only the headings of the first, which all cores can see at once.
         let first = rows.first().and_then(|row| row.entries()).unwrap_or_default();
@@ -150,15 +154,15 @@ impl Columns {
                 return Err(Diagnostic::too_large(MAX_COLUMNS, "columns").at(value.line));
             }
         }
-        columns.relabel(Meaning::Settled, |slug| plan.settles(slug));
+        columns.relabel(Meaning::Settled, is_settled);
         for field in keys::column_keys().filter(|field| *field != "images") {
             columns.assign(field, &[field]);
         }
         for (field, tiers) in ALIASES {
             tiers.iter().for_each(|tier| columns.assign(field, tier));
         }
-        // A column that a config places is still the field that its heading names.
-        columns.relabel(Meaning::Settled, |slug| plan.is_placed(slug));
+
+        columns.relabel(Meaning::Settled, is_placed);
         Ok(columns)
     }
 

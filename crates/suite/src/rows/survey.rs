@@ -27,7 +27,7 @@ impl<'r> Importer<'r> {
         defaults: &'r [Entry],
     ) -> Result<(Importer<'r>, Vec<Diagnostic>), Diagnostic> {
         let mut importer = Importer {
-            columns: Columns::of(rows, plan)?,
+            columns: Columns::of(rows, |slug| plan.settles(slug), |slug| plan.is_placed(slug))?,
             has_cells: matches!(layout, Layout::Cells { .. }),
             template,
             decimals: Decimals::default(),

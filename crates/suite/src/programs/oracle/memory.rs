@@ -9,7 +9,7 @@ use pi_eval_grader::Program;
 use pi_eval_process::{Ending, Sandbox, Tree, tools_digest};
 
 use super::Run;
-use crate::task::{Digest, hex};
+use crate::digest::{Digest, hex};
 
 const VERSION: &str = "v1";
 
