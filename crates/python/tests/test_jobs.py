@@ -121,6 +121,8 @@ def test_gates_fail_as_assertions(sums):
 
 
 def test_ctrl_c_ends_a_run_whose_function_is_stuck_and_the_next_goes_on(sums):
+    # A job that a shell starts in the background ignores it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     released, calls = threading.Event(), []
 
     def model(prompt):
