@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pi_eval_core::Error;
 use pi_eval_hooks::Host;
-use pi_eval_runner::config::{Config, Project, Settings};
+use pi_eval_runner::config::{BARE_CLIS, Config, Project, Settings, bare_cli};
 use pi_eval_runner::{Exchange, Line};
 use serde::{Deserialize, Serialize};
 
@@ -40,13 +40,11 @@ struct Snapshot {
 impl Reviewers {
     /// The config that `name` stands for, as seen from `folder`. Nothing is sent to a model.
     pub fn named(name: &str, project: Option<&Project>, folder: &Path) -> Result<Self, Error> {
-        let cli = CLIS.iter().find(|(host, ..)| host.name() == name);
-        let config = match (Config::named(name, project, folder)?, cli) {
-            (Some(config), _) => config,
-            (None, Some(&(host, ..))) => Config::new(name, settings_of(host, None)),
-            (None, None) => {
+        let config = match Config::named(name, project, folder)?.or_else(|| bare_cli(name)) {
+            Some(config) => config,
+            None => {
                 let names = project.iter().flat_map(|it| &it.configs).map(|it| it.name.as_str());
-                let remedy = match pi_eval_core::text::suggest(name, names.chain(CLIS.map(|it| it.0.name()))) {
+                let remedy = match pi_eval_core::text::suggest(name, names.chain(BARE_CLIS)) {
                     Some(meant) => format!("did you mean `{meant}`?"),
                     None => "give a name from pi-eval.toml, a .toml file, provider/model:thinking or an agent CLI such as codex".into(),
                 };
@@ -84,8 +82,8 @@ impl Reviewers {
     /// Every agent CLI that is installed, each with its own default model.
     pub fn installed(folder: &Path) -> Result<Self, Error> {
         let frozen = |&(host, program, _): &(Host, &str, &[&str])| {
-            let command = Some(vec![on_path(program)?.to_str()?.to_owned()]);
-            let settings = settings_of(host, command);
+            let mut settings = bare_cli(host.name())?.settings;
+            settings.program_mut()?.command = Some(vec![on_path(program)?.to_str()?.to_owned()]);
             Some(Snapshot {
                 name: host.to_string(),
                 file: folder.join(Project::FILE),
@@ -106,9 +104,9 @@ impl Reviewers {
     pub fn choose_for(&mut self, author: Host, model: Option<&str>) {
         let model = model.unwrap_or_default().to_lowercase();
         let closeness = |frozen: &Snapshot| {
-            let cli = CLIS.iter().find(|cli| {
-                discriminant(&settings_of(cli.0, None)) == discriminant(&frozen.settings)
-            });
+            let is_same =
+                |cli: Config| discriminant(&cli.settings) == discriminant(&frozen.settings);
+            let cli = CLIS.iter().find(|cli| bare_cli(cli.0.name()).is_some_and(is_same));
             cli.map(|(host, .., marks)| {
                 (*host == author, marks.iter().any(|it| model.contains(it)))
             })
@@ -154,20 +152,6 @@ pub(crate) fn disarmed(mut config: Config) -> Config {
         config.settings.claims_mut().into_iter().for_each(|claims| claims.tools = None);
     }
     config
-}
-
-/// A host's own CLI, started with `command` or else by its usual name.
-fn settings_of(host: Host, command: Option<Vec<String>>) -> Settings {
-    let mut settings = match host {
-        Host::Codex => Settings::Codex(Default::default()),
-        Host::ClaudeCode => Settings::ClaudeCode(Default::default()),
-        Host::GeminiCli => Settings::GeminiCli(Default::default()),
-        _ => Settings::Pi(Default::default()),
-    };
-    if let Some(program) = settings.program_mut() {
-        program.command = command;
-    }
-    settings
 }
 
 fn program_digest(line: &Line) -> Option<String> {
