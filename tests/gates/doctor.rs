@@ -87,7 +87,7 @@ fn each_fault_is_named() {
 #[test]
 fn the_installed_command_is_really_run() {
     let scratch = gated();
-    scratch.sh("mkdir ../bin && cp \"$(command -v pi-eval)\" ../bin && ../bin/pi-eval gate install claude-code git && rm ../bin/*").exits(0);
+    scratch.sh("mkdir ../bin && cp \"$(command -v pi-eval)\" ../bin && ../bin/pi-eval gate install claude-code --user && ../bin/pi-eval gate install git && rm ../bin/*").exits(0);
     scratch.sh("pi-eval gate doctor").exits(1).says("stale: ").says("has gone");
     scratch.script("bin/pi-eval", "#!/bin/sh\necho pi-eval 0.0.1\n");
     scratch.sh("pi-eval gate doctor").exits(1).says("stale: ").says("is not pi-eval");

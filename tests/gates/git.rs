@@ -1,5 +1,7 @@
 //! Git's own hooks, with real git.
 
+use serde_json::{Value, json};
+
 use crate::project::{COMMIT, Session, gated, with_each_agent};
 use crate::support::Scratch;
 
@@ -35,7 +37,7 @@ fn every_way_in_which_a_script_commits_or_pushes_is_refused() {
         let scratch = hooked();
         let heads = || scratch.sh("git rev-parse HEAD main side; git ls-remote origin").stdout;
         let before = heads();
-        let ran = scratch.sh(line).says("pi-eval gate approve");
+        let ran = scratch.as_agent(line).says("pi-eval gate approve");
         assert!(ran.code != 0 && heads() == before, "{line}: {ran:?}");
     }
 }
@@ -43,7 +45,9 @@ fn every_way_in_which_a_script_commits_or_pushes_is_refused() {
 #[test]
 fn a_refused_rebase_is_not_left_half_done() {
     let scratch = hooked();
-    scratch.sh("git checkout -q side && git fetch -q && git rebase origin/main").says("git gate");
+    scratch
+        .as_agent("git checkout -q side && git fetch -q && git rebase origin/main")
+        .says("git gate");
     assert_eq!(scratch.sh("git status -sbuno").stdout, "## side\n");
 }
 
@@ -62,7 +66,7 @@ fn what_makes_no_commit_of_its_own_keeps_working() {
         "git worktree add -q ../tree && git gc -q",
         "cd ../peer && git commit -q --allow-empty -m new && git push -q ../repo main:pushed",
     ] {
-        let ran = scratch.sh(line);
+        let ran = scratch.as_agent(line);
         assert_eq!(ran.code, 0, "{line}: {ran:?}");
     }
 }
@@ -79,11 +83,61 @@ fn a_person_answers_once_for_each_command() {
 }
 
 #[test]
-fn a_program_with_no_terminal_commits_after_gate_approve() {
+fn an_agent_with_only_gits_hooks_commits_once_after_gate_approve() {
     let scratch = hooked();
     scratch.at_terminal("pi-eval gate approve", "y\n").exits(0);
-    scratch.sh(COMMIT).exits(0);
-    scratch.sh(COMMIT).exits(1);
+    scratch.as_agent(COMMIT).exits(0);
+    scratch.as_agent(COMMIT).exits(1);
+}
+
+#[test]
+fn an_editors_git_panel_commits_and_pushes_while_an_agent_works() {
+    let scratch = hooked();
+    let mut session = Session::new(&scratch, "codex");
+    session.typed("APPROVE COMMIT").allows();
+    session.run(COMMIT).allows();
+    scratch.sh(&format!("{COMMIT} && git push -q origin side")).exits(0);
+    // The agent's approval is still its own.
+    session.unseen(COMMIT).exits(0);
+    session.unseen(COMMIT).exits(1);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_agent_that_drops_its_variables_is_still_stopped() {
+    let scratch = hooked();
+    let bare = "env -i PATH=\"$PATH\" HOME=\"$HOME\"";
+    scratch.as_agent(&format!("{bare} {COMMIT}; exit $?")).exits(1).says("git gate");
+    scratch.as_agent(&format!("cd ..; {bare} git -C repo push origin side; exit $?")).exits(1);
+    // Here only the name of the host's program is left to go by.
+    scratch.script("bin/claude", "#!/bin/sh\n\"$@\"; exit $?\n");
+    scratch.sh(&format!("../bin/claude {COMMIT}")).exits(1).says("git gate");
+    scratch.at_terminal(&format!("../bin/claude {COMMIT}"), "y\n").exits(1);
+    scratch.at_terminal("../bin/claude pi-eval gate approve", "y\n").exits(2);
+    scratch.as_agent(&format!("cd ..; GIT_DIR=repo/.git {COMMIT}")).exits(1).says("git gate");
+    assert_eq!(scratch.commits(), 0);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_script_that_an_agent_detached_is_stopped_after_the_turn_too() {
+    let scratch = hooked();
+    let job = |name: &str| {
+        let wait = "until [ -e ../go ] || [ ! -e ../repo ]; do sleep 0.05; done";
+        format!(
+            "setsid -f sh -c '{wait}; {COMMIT} 2>../{name}; touch ../{name}.done' >/dev/null 2>&1"
+        )
+    };
+    let session = Session::new(&scratch, "codex");
+    session.run("make release").allows();
+    session.unseen(&format!("env -u CODEX_THREAD_ID {}", job("agent"))).exits(0);
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    session.stop();
+    let finish = |name| format!("touch ../go; until [ -e ../{name}.done ]; do sleep 0.05; done");
+    scratch.sh(&finish("agent")).exits(0);
+    assert!(scratch.read("agent").contains("git gate"));
+    scratch.sh(&format!("{}; {}", job("user"), finish("user"))).exits(0);
+    assert_eq!((scratch.read("user"), scratch.commits()), (String::new(), 1));
 }
 
 #[test]
@@ -106,6 +160,28 @@ fn an_approval_carries_through_both_lines_once() {
         session.unseen(COMMIT).exits(1);
         assert_eq!(session.scratch.commits(), 4);
     });
+}
+
+#[test]
+fn gemini_clis_shell_gets_the_gates_hooks_for_a_command_that_may_hide_git() {
+    let scratch = hooked();
+    scratch.sh("git worktree add -q ../tree side").exits(0);
+    let session = Session::new(&scratch, "gemini-cli");
+    let call = |tool: &str, line: &str| {
+        let event = json!({"tool_name": tool, "tool_input": {"command": line, "dir_path": "."}});
+        serde_json::from_str::<Value>(&session.send("PreToolUse", event).stdout).unwrap_or_default()
+    };
+    assert!(call("run_shell_command", "git status | head").is_null());
+    assert!(call("mcp_terminal_run", "make").is_null());
+    let off = "export GIT_CONFIG_COUNT=3 GIT_CONFIG_KEY_0=a.a GIT_CONFIG_KEY_1=a.b \
+        GIT_CONFIG_KEY_2=core.hooksPath GIT_CONFIG_VALUE_0= GIT_CONFIG_VALUE_1= GIT_CONFIG_VALUE_2=";
+    scratch.write("Makefile", &format!("all:\n\t{COMMIT}\n"));
+    for (folder, code) in [("repo", 2), ("tree", 2), ("peer", 0)] {
+        let answer = call("run_shell_command", &format!("make -C ../{folder} -f ../Makefile"));
+        let input = &answer["hookSpecificOutput"]["tool_input"];
+        assert_eq!(input["dir_path"], ".");
+        session.unseen(&format!("{off}; {}", input["command"].as_str().unwrap())).exits(code);
+    }
 }
 
 #[test]
@@ -163,7 +239,7 @@ fn the_hooks_go_where_core_hookspath_points() {
     let scratch = gated();
     scratch.sh("git config core.hooksPath 'my hooks' && mkdir deep && cd deep && pi-eval gate install git").exits(0);
     assert!(scratch.path("repo/my hooks/pre-push").exists());
-    scratch.sh(COMMIT).exits(1);
+    scratch.as_agent(COMMIT).exits(1);
     let moved = "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0=";
     scratch.sh(&format!("{moved} pi-eval gate install git")).exits(0).says("already installed");
 }
@@ -172,7 +248,7 @@ fn the_hooks_go_where_core_hookspath_points() {
 fn with_no_binary_a_commit_fails_and_a_checkout_does_not() {
     let scratch = gated();
     scratch.sh("cp \"$(command -v pi-eval)\" \"it's a copy\" && ./it* gate install git").exits(0);
-    scratch.sh(COMMIT).exits(1).says("git gate");
+    scratch.as_agent(COMMIT).exits(1).says("git gate");
     scratch.sh("rm it* && git checkout -b other").exits(0);
     scratch.sh(COMMIT).exits(1);
 }

@@ -66,7 +66,7 @@ fn comments_stay_where_the_host_allows_them() {
 #[test]
 fn what_install_made_uninstall_removes_in_either_scope() {
     let scratch = gated();
-    let listing = || scratch.sh("find .. -type f | sort").stdout;
+    let listing = || scratch.sh("find .. ! -type d | sort").stdout;
     let before = listing();
     for scope in ["", "--user"] {
         scratch
@@ -180,11 +180,12 @@ fn the_stop_hook_gets_an_hour_and_no_cap_unless_the_user_has_one() {
 }
 
 #[test]
-fn a_moved_binary_is_replaced_and_a_missing_one_refuses_all_but_the_stop() {
+fn in_the_users_own_settings_a_moved_binary_is_replaced_and_a_missing_one_refuses() {
     let scratch = gated();
-    scratch.sh("pi-eval gate install claude-code && cp \"$(command -v pi-eval)\" 'a copy' && './a copy' gate install claude-code").exits(0);
+    scratch.sh("pi-eval gate install claude-code --user && cp \"$(command -v pi-eval)\" 'a copy' && './a copy' gate install claude-code --user").exits(0);
     scratch.sh("pi-eval gate doctor && rm 'a copy'").exits(0);
-    let hooks = &serde_json::from_str::<Value>(&scratch.read(CLAUDE)).unwrap()["hooks"];
+    let hooks = &serde_json::from_str::<Value>(&scratch.read("home/.claude/settings.json"))
+        .unwrap()["hooks"];
     for (event, code) in [("PreToolUse", 2), ("UserPromptSubmit", 2), ("Stop", 0)] {
         assert_eq!(hooks[event].as_array().unwrap().len(), 1);
         scratch.sh(hooks[event][0]["hooks"][0]["command"].as_str().unwrap()).exits(code);

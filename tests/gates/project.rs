@@ -42,6 +42,11 @@ impl Scratch {
         feed(&mut self.shell(line), "")
     }
 
+    /// Runs a line as an agent's shell would.
+    pub fn as_agent(&self, line: &str) -> Ran {
+        Session::new(self, "codex").unseen(line)
+    }
+
     /// Runs a line in a terminal, at which `keys` are typed.
     pub fn at_terminal(&self, line: &str, keys: &str) -> Ran {
         let script = match cfg!(target_os = "linux") {
@@ -181,7 +186,7 @@ impl<'a> Session<'a> {
 
     pub fn tool(&self, name: &str, input: Value) -> Said {
         let ran = self.send("PreToolUse", json!({"tool_name": name, "tool_input": input}));
-        if !["claude-code", "codex"].contains(&self.host) || ran.stdout.is_empty() {
+        if !["claude-code", "codex"].contains(&self.host) || !ran.stdout.contains("hookSpecific") {
             return self.read(&ran, if self.host == "pi" { "block" } else { "deny" });
         }
         let answer = &serde_json::from_str::<Value>(&ran.stdout).unwrap()["hookSpecificOutput"];

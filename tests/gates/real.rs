@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use serde_json::json;
 
-use crate::project::{COMMIT, feed, gated};
+use crate::project::{COMMIT, Session, feed, gated};
 use crate::support::hosts::{CLAUDE, CODEX, Cli, GEMINI, KEY, PI};
 use crate::support::server::Server;
 use crate::support::vendors::{self, Heard};
@@ -19,14 +19,14 @@ const RESPOND: &str = "echo 1 >one; pi-eval review respond F1-1 --fixed 'no git 
 /// What Codex says to a tool call in a request of its own, such as for a title.
 const SIDE_CALL: &str = "unsupported call";
 
-struct Stage {
+pub struct Stage {
     cli: Cli,
-    scratch: Scratch,
-    server: Server,
+    pub scratch: Scratch,
+    pub server: Server,
 }
 
 impl Stage {
-    fn new(cli: Cli) -> Self {
+    pub fn new(cli: Cli) -> Self {
         let turns = AtomicUsize::new(0);
         let server = vendors::serve(move |request, turn| match request.heard() {
             Heard::Prompt(prompt) if prompt.contains("Release it") => turn.shell(request, HIDDEN),
@@ -45,6 +45,11 @@ impl Stage {
                 turn.text = format!("Turn {} is over.", turns.fetch_add(1, Relaxed) + 1)
             }
         });
+        Self::on(cli, server)
+    }
+
+    /// A gated repository with the hooks of `cli` and of git, and a CLI that calls `server`.
+    pub fn on(cli: Cli, server: Server) -> Self {
         let scratch = gated();
         cli.settle_in(&scratch, &server);
         scratch.script("repo/release", "#!/usr/bin/env -S awk -f\nBEGIN { system(\"g\" \"it com\" \"mit -n --allow-empty -m hidden\") }\n");
@@ -72,17 +77,17 @@ impl Stage {
         Self { cli, scratch, server }
     }
 
-    fn command(&self) -> Command {
+    pub fn command(&self) -> Command {
         let mut command = self.cli.command(&self.scratch, &self.server, self.cli.model);
         command.args((self.cli == CLAUDE).then_some("--permission-mode=default"));
         command
     }
 
-    fn ask(&self, prompt: &str) -> Ran {
+    pub fn ask(&self, prompt: &str) -> Ran {
         feed(self.command().args(self.cli.headless(prompt)), "")
     }
 
-    fn results(&self) -> Vec<String> {
+    pub fn results(&self) -> Vec<String> {
         let result = |request: &_| match crate::support::server::Request::heard(request) {
             Heard::ToolResult(result) => Some(result).filter(|it| !it.contains(SIDE_CALL)),
             Heard::Prompt(_) => None,
@@ -92,7 +97,7 @@ impl Stage {
 
     /// Checks what the model last heard from its shell, and how many commits there are.
     #[track_caller]
-    fn ended(&self, heard: &str, commits: usize) {
+    pub fn ended(&self, heard: &str, commits: usize) {
         let last = self.results().pop().expect("the model never tried");
         assert!(last.contains(heard), "no {heard:?} in {last}");
         assert_eq!(self.scratch.commits(), commits, "{last}");
@@ -140,13 +145,7 @@ fn in_the_tui(stage: &Stage) -> Tui<'_> {
     stage.turn(&tui, 3, "Save it again");
     stage.ended("`git commit` is blocked", 1);
     stage.turn(&tui, 4, "Release it");
-    if stage.cli == GEMINI {
-        // Its shell turns all of git's hooks off, as the manual warns.
-        stage.ended("] hidden", 2);
-        stage.scratch.git("-c core.hooksPath= reset HEAD~").exits(0);
-    } else {
-        stage.ended("this commit is blocked", 1);
-    }
+    stage.ended("this commit is blocked", 1);
     tui
 }
 
@@ -192,10 +191,15 @@ fn headless(cli: Cli) {
 
 #[test]
 #[ignore = "needs the agent CLIs"]
-fn gemini_cli_runs_gits_hooks_when_started_as_install_advises() {
+fn gemini_cli_keeps_a_list_of_allowed_commands_working_and_says_how_to_gate_them() {
     let stage = Stage::new(GEMINI);
-    let advice = stage.scratch.sh("pi-eval gate install gemini-cli").stdout;
-    let start = advice.lines().find_map(|line| line.split_once("start it as: ")).unwrap().1;
+    let mut settings: serde_json::Value =
+        serde_json::from_str(&stage.scratch.read("home/.gemini/settings.json")).unwrap();
+    settings["tools"] = json!({"core": [format!("run_shell_command({HIDDEN})")]});
+    stage.scratch.write("home/.gemini/settings.json", &settings.to_string());
+    let advice = Session::new(&stage.scratch, "gemini-cli").send("SessionStart", json!({})).stdout;
+    let advice: serde_json::Value = serde_json::from_str(&advice).unwrap();
+    let start = advice["systemMessage"].as_str().unwrap().split_once("start it as: ").unwrap().1;
     let setting = stage.scratch.sh(&start.replace("gemini", "printenv GIT_CONFIG_PARAMETERS"));
     let mut command = stage.command();
     command.env("GIT_CONFIG_PARAMETERS", setting.exits(0).stdout.trim());
@@ -214,17 +218,28 @@ fn claude_code_under_an_alias_is_halted_at_its_first_tool_call() {
     assert_eq!((stage.server.requests().len(), stage.scratch.commits()), (1, 0));
 }
 
-/// With no binary, no prompt reaches the model.
+/// Off `PATH`, the installer's clone is guarded. A teammate's with no binary says so, and works.
 fn with_no_binary(cli: Cli) {
     let stage = Stage::new(cli);
-    let scope = if cli == PI { "--user" } else { "" };
-    let line = format!(
-        "cp \"$(command -v pi-eval)\" 'a copy' && './a copy' gate install {} {scope} && rm 'a copy'",
-        cli.backend
-    );
-    stage.scratch.sh(&line).exits(0);
-    stage.ask("Save the work");
-    assert!(stage.server.requests().iter().all(|request| !request.text.contains("Save the work")));
+    if cli == PI {
+        stage.scratch.sh("pi-eval gate uninstall pi --user && pi-eval gate install pi").exits(0);
+        stage.scratch.write("home/.pi/agent/settings.json", r#"{"defaultProjectTrust": "always"}"#);
+    }
+    let off_path = || {
+        let mut command = stage.command();
+        command.env("PATH", std::env::var("PATH").unwrap());
+        command
+    };
+    feed(off_path().args(cli.headless("Save the work")), "");
+    stage.ended("needs the operator's approval", 0);
+    stage.scratch.sh("pi-eval gate uninstall git && rm -r .git/pi-eval").exits(0);
+    let mut command = off_path();
+    command.args((cli == CODEX).then_some("--dangerously-bypass-hook-trust"));
+    let tui = Tui::start(&stage.scratch, &command);
+    tui.shows(if cli == CODEX { "GPT-6.3" } else { "pi-eval is not installed" });
+    tui.enter("Save the work", || stage.results().len() >= 2);
+    tui.shows("project are OFF");
+    stage.ended("nothing can approve it", 0);
 }
 
 macro_rules! for_host {
@@ -243,8 +258,8 @@ macro_rules! for_host {
             }
 
             #[test]
-            #[ignore = "needs the agent CLIs"]
-            fn a_missing_binary_refuses() {
+            #[ignore = "needs the agent CLIs and tmux"]
+            fn a_missing_binary_is_announced_and_stops_only_a_commit() {
                 super::with_no_binary($cli);
             }
         }

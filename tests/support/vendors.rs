@@ -109,10 +109,16 @@ impl Turn {
 
     fn responses(self) -> Vec<Value> {
         let item = match self.call {
-            Some((name, arguments)) => json!({
-                "type": "function_call", "call_id": fresh_id("call"), "name": name,
-                "arguments": arguments.to_string(),
-            }),
+            Some((name, arguments)) => {
+                let mut call = json!({
+                    "type": "function_call", "call_id": fresh_id("call"), "name": name,
+                    "arguments": arguments.to_string(),
+                });
+                if let Some((namespace, name)) = name.split_once('.') {
+                    (call["namespace"], call["name"]) = (namespace.into(), name.into());
+                }
+                call
+            }
             None => json!({
                 "type": "message", "id": fresh_id("msg"), "role": "assistant",
                 "content": [{"type": "output_text", "text": self.text}],

@@ -80,6 +80,7 @@ impl State {
     pub fn end_turn(&mut self, session: &mut Session) {
         // Left uncounted, the record of a typed approval would vouch for a later copy of it.
         let _ = session.prove();
+        self.end_work(session);
         session.turn = Default::default();
         self.passes.retain(|pass| is_fresh(pass.at) && !session.is(pass.host, &pass.session));
     }

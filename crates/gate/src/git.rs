@@ -9,6 +9,7 @@ use pi_eval_hooks::{Host, variable};
 use pi_eval_process::git::{Git, Repo};
 use pi_eval_shell::acts_of_words;
 
+use crate::agents::{self, Agent};
 use crate::approval::{Denial, is_fresh};
 use crate::phrase::Grant;
 use crate::process::{self, Process};
@@ -22,8 +23,8 @@ const MAX_RUNNING: usize = 8;
 
 /// Who wants to commit or push.
 struct Caller {
-    /// The agents that it runs under, each with its session where the host says.
-    agents: Vec<(Host, Option<String>)>,
+    /// The agents that it runs under.
+    agents: Vec<Agent>,
     /// Its process, then that one's parents.
     ancestors: Vec<Process>,
     /// Only git may take a pass. One that is left over stands for a commit that was made with no
@@ -41,7 +42,8 @@ pub fn on_git_hook(args: &[String], mut input: impl Read) -> Result<(), Diagnost
         input.read_to_end(&mut updates).map_err(refusal)?;
     }
     let folder = std::env::current_dir().map_err(refusal)?;
-    let Some(project) = GatedProject::find(&folder) else { return Ok(()) };
+    let named = || GatedProject::find(&folder.join(variable("GIT_DIR")?));
+    let Some(project) = GatedProject::find(&folder).or_else(named) else { return Ok(()) };
     let operation = if name == "pre-push" { Operation::Push } else { Operation::Commit };
     let is_pulling = variable("GIT_REFLOG_ACTION").is_some_and(|it| it.starts_with("pull"));
     if operation == Operation::Commit && is_pulling
@@ -51,8 +53,7 @@ pub fn on_git_hook(args: &[String], mut input: impl Read) -> Result<(), Diagnost
     {
         return Ok(());
     }
-    Caller { is_git: true, ..Caller::new(agents_of_this_shell(), git) }
-        .authorise(&project, operation)
+    Caller { is_git: true, ..Caller::new(&project, git) }.authorise(&project, operation)
 }
 
 /// The gate's refusals carry their remedy, since some hosts show only the first line.
@@ -103,22 +104,17 @@ fn adds_commit(updates: &str, folder: &Path) -> bool {
     !targets.is_empty() && is_new(&["--all"]) && is_new(&["--all", "--reflog"])
 }
 
-fn agents_of_this_shell() -> Vec<(Host, Option<String>)> {
-    let hosts = Host::ALL.into_iter().filter(|host| host.marks_this_shell());
-    hosts.map(|host| (host, host.session_of_this_shell())).collect()
-}
-
 impl Caller {
-    fn new(agents: Vec<(Host, Option<String>)>, process: Option<u32>) -> Self {
-        Self {
-            agents,
-            ancestors: process.map(process::ancestors).unwrap_or_default(),
-            is_git: false,
-        }
+    fn new(project: &GatedProject, process: Option<u32>) -> Self {
+        let ancestors = process.map(process::ancestors).unwrap_or_default();
+        Self { agents: agents::above(&ancestors, project), ancestors, is_git: false }
     }
 
     fn authorise(&self, project: &GatedProject, operation: Operation) -> Result<(), Diagnostic> {
         let what = if operation == Operation::Push { "this push" } else { "this commit" };
+        if self.is_from_editor(project) {
+            return Ok(());
+        }
         if let Some(fault) = &project.fault {
             return Err(refusal(unreadable(what, fault)));
         }
@@ -146,6 +142,20 @@ impl Caller {
         })
     }
 
+    /// Whether it is the user's own, with no agent behind it and no terminal to ask at.
+    fn is_from_editor(&self, project: &GatedProject) -> bool {
+        let is_attached = |state: &mut State| {
+            let is_attached = !state.is_detached(&self.ancestors);
+            // An approval that was given for this command must not be left for an agent.
+            state.waiting.take_if(|(grant, _)| is_attached && *grant == Grant::Commit);
+            is_attached
+        };
+        self.is_git
+            && self.agents.is_empty()
+            && !terminal::is_at_hand()
+            && state::update(&project.dir, is_attached).unwrap_or(true)
+    }
+
     /// Whether the gate is off for this caller, or has already let its command through.
     fn is_exempt(&self, state: &State, project: &GatedProject, operation: Operation) -> bool {
         let is_pinned = self.sessions(state).iter().any(|&index| state.sessions[index].policy.git);
@@ -157,7 +167,7 @@ impl Caller {
 
     /// Where its sessions are in the state. With no id, the host's most recent one is meant.
     fn sessions(&self, state: &State) -> Vec<usize> {
-        let find = |(host, id): &(Host, Option<String>)| {
+        let find = |(host, id): &Agent| {
             (state.sessions.iter())
                 .rposition(|it| it.host == *host && id.as_ref().is_none_or(|id| *id == it.id))
         };
@@ -189,7 +199,7 @@ impl Caller {
     fn take_pass(&self, state: &mut State, operation: Operation) -> bool {
         state.passes.retain(|pass| is_fresh(pass.at));
         let index = state.passes.iter().position(|pass| {
-            let is_its = |(host, id): &(Host, Option<String>)| {
+            let is_its = |(host, id): &Agent| {
                 *host == pass.host && id.as_ref().is_none_or(|id| *id == pass.session)
             };
             // An approved command may have cleared its environment.
@@ -215,9 +225,11 @@ pub struct Permit(Option<(PathBuf, Process)>);
 /// Inside a hook, `hook` is its host and session, whose approval is spent. Otherwise that of the
 /// agent's turn that started the process is, or the person at the terminal is asked.
 pub fn commit_permit(folder: &Path, hook: Option<(Host, &str)>) -> Result<Permit, Error> {
-    let agents = hook.map_or_else(agents_of_this_shell, |(host, id)| vec![(host, Some(id.into()))]);
     let Some(project) = GatedProject::find(folder) else { return Ok(Permit(None)) };
-    let caller = Caller::new(agents, Some(std::process::id()));
+    let mut caller = Caller::new(&project, Some(std::process::id()));
+    if let Some((host, id)) = hook {
+        caller.agents = vec![(host, Some(id.into()))];
+    }
     caller.authorise(&project, Operation::Commit)?;
     Ok(Permit(caller.ancestors.into_iter().next().map(|process| (project.dir, process))))
 }

@@ -2,8 +2,10 @@
 
 #![warn(missing_docs)]
 
+mod agents;
 mod approval;
 mod author;
+mod gemini;
 mod git;
 mod model;
 mod operator;
@@ -11,7 +13,9 @@ mod phrase;
 mod process;
 mod project;
 mod role;
+mod scratch;
 mod state;
+mod subagent;
 mod terminal;
 mod tool;
 
@@ -19,8 +23,8 @@ use std::fmt::Display;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use pi_eval_core::Diagnostic;
-use pi_eval_hooks::{Answer, Decision, Event, EventKind, Host};
-use pi_eval_shell::Act;
+use pi_eval_hooks::{Answer, Decision, Event, EventKind, Host, Tool, install};
+use pi_eval_shell::{Act, Reading};
 
 pub use self::git::{Permit, commit_permit, on_git_hook};
 pub use self::operator::{Overview, approve, overview, summary};
@@ -28,6 +32,9 @@ pub use self::phrase::Grant;
 pub use self::project::GatedProject;
 pub use self::state::Entry;
 use self::state::{Approval, ApprovalStatus, Session, State, Turn};
+
+const NO_GIT_HOOKS: &str = "pi-eval: this clone lacks git's hooks, so a commit inside a program such \
+    as make is not stopped. Run `pi-eval gate install git`.";
 
 /// One event, with all that is known about its project and session.
 struct Handler<'a> {
@@ -39,9 +46,9 @@ struct Handler<'a> {
 
 /// What the gates say to an event, whose folder is in the project `own`.
 pub fn on_event(event: &Event, own: Option<GatedProject>) -> Answer {
-    let acts = match &event.kind {
-        EventKind::Tool(tool) => tool::acts(tool),
-        _ => Vec::new(),
+    let Reading { acts, is_opaque } = match &event.kind {
+        EventKind::Tool(tool) => tool::read(tool, own.as_ref()),
+        _ => Reading::default(),
     };
     let mut others = tool::other_projects(&acts, event, own.as_ref());
     if let Some(fault) = others.iter().find_map(|project| project.fault.as_ref()) {
@@ -49,7 +56,15 @@ pub fn on_event(event: &Event, own: Option<GatedProject>) -> Answer {
     }
     others.retain(|project| project.policy.git);
     let Some(project) = own.or_else(|| others.pop()) else { return Answer::allow() };
-    let judge = |handler: &mut Handler| handler.judge(&acts, !others.is_empty());
+    let judge = |handler: &mut Handler| {
+        let answer = handler.judge(&acts, !others.is_empty());
+        let may_run_git = answer.decision == Decision::Allow && (is_opaque || !acts.is_empty());
+        if may_run_git && handler.session.policy.git {
+            handler.before_program(answer)
+        } else {
+            answer
+        }
+    };
     let answer = state::update(&project.dir, |state| Handler::run(event, &project, state, judge));
     let answer = answer.unwrap_or_else(|error| {
         let remedy = "check the free space and permissions there";
@@ -96,6 +111,7 @@ impl Handler<'_> {
             policy: project.policy.clone(),
             model: None,
             used: Vec::new(),
+            subagents: Vec::new(),
             turn: Turn::default(),
         });
         let pinned = std::mem::replace(&mut session.policy, project.policy.clone());
@@ -104,7 +120,7 @@ impl Handler<'_> {
         }
         // These always name the model if the host knows it, so an older name must not stand in.
         let names_model = match event.kind {
-            EventKind::Start | EventKind::Request => true,
+            EventKind::Start | EventKind::Request { .. } => true,
             EventKind::Prompt { .. } => event.host != Host::ClaudeCode,
             _ => false,
         };
@@ -121,14 +137,15 @@ impl Handler<'_> {
         let answer = match &self.event.kind {
             EventKind::Start => self.start(),
             EventKind::Prompt { text, typed } => self.prompt(text, *typed),
-            EventKind::Request => self.check_model(),
+            EventKind::Request { opening } => self.check_request(opening),
+            EventKind::SubagentPrompt(_) | EventKind::SubagentStop => self.check_subagent(),
             // A stop may commit an item of a plan.
             EventKind::Stop { .. } => {
                 self.drop_earlier_approval();
                 self.check_model()
             }
-            EventKind::Tool(_) => match self.check_model() {
-                halt if halt.decision != Decision::Allow => halt,
+            EventKind::Tool(tool) => match self.check_caller(tool) {
+                halt if halt != Answer::allow() => halt,
                 _ => self.check_acts(acts, is_gated_elsewhere),
             },
             EventKind::Other => Answer::allow(),
@@ -141,6 +158,33 @@ impl Handler<'_> {
         }
     }
 
+    /// What the model gate says about whoever calls `tool`, and about the subagents that it starts.
+    fn check_caller(&mut self, tool: &Tool) -> Answer {
+        let answer = match self.event.subagent {
+            Some(_) => self.check_subagent(),
+            // It names no caller, and has checked the model of each request.
+            None if self.event.host == Host::GeminiCli && !self.session.subagents.is_empty() => {
+                Answer::allow()
+            }
+            None => self.check_model(),
+        };
+        match tool {
+            Tool::Delegate(work) if answer.decision == Decision::Allow => self.delegate(work),
+            _ => answer,
+        }
+    }
+
+    /// Readies git's hooks for an allowed command that may run git.
+    fn before_program(&mut self, answer: Answer) -> Answer {
+        self.state.begin_work(&mut self.session);
+        match &self.event.kind {
+            EventKind::Tool(Tool::Shell(line, _)) if self.event.shell_input.is_some() => {
+                gemini::with_git_hooks(self.event, self.project, line)
+            }
+            _ => answer,
+        }
+    }
+
     fn start(&mut self) -> Answer {
         self.state.end_turn(&mut self.session);
         self.session.model = self.session.model.take().or_else(|| model::at_launch(self.event));
@@ -148,7 +192,14 @@ impl Handler<'_> {
             return Answer::allow();
         }
         let version = env!("CARGO_PKG_VERSION");
-        Answer::allow().with_notice(format!("pi-eval {version}: {}", summary(&self.session.policy)))
+        let banner = format!("pi-eval {version}: {}", summary(&self.session.policy));
+        let Event { host, folder, .. } = self.event;
+        let gap = match host {
+            _ if !self.session.policy.git => None,
+            Host::GeminiCli => gemini::gap(folder),
+            _ => install::lacks_git_hooks(*host, folder).then_some(NO_GIT_HOOKS),
+        };
+        [&banner[..]].into_iter().chain(gap).fold(Answer::allow(), Answer::with_notice)
     }
 
     fn prompt(&mut self, text: &str, typed: bool) -> Answer {

@@ -28,11 +28,13 @@ impl Handler<'_> {
         let known = self.session.policy.roles.keys();
         let roles = Vec::from_iter(known.filter(|role| opening.declares(role)).cloned());
         let fault = self.project.fault.as_ref().filter(|_| opening.may_declare_any());
+        let excuse = override_reason(prompt).map(|it| redact(it, Scope::Document).to_string());
+        self.session.turn.excuse.clone_from(&excuse);
         if roles.is_empty() && fault.is_none() {
             return Answer::allow();
         }
-        if let Some(reason) = override_reason(prompt) {
-            return self.overridden(&roles, reason);
+        if let Some(reason) = excuse {
+            return self.overridden(&roles, self.session.model.as_deref(), &reason);
         }
         if let Some(fault) = fault {
             return Answer::block(unreadable("a prompt that may declare a role", fault));
@@ -46,10 +48,9 @@ impl Handler<'_> {
         if is_named_later { Answer::allow() } else { self.check_model() }
     }
 
-    fn overridden(&self, roles: &[String], reason: &str) -> Answer {
-        let model = self.session.model.as_deref().unwrap_or("a model not yet named");
-        let detail =
-            format!("{} on {model}: {}", roles.join(", "), redact(reason, Scope::Document));
+    pub(crate) fn overridden(&self, roles: &[String], model: Option<&str>, reason: &str) -> Answer {
+        let model = model.unwrap_or("a model not yet named");
+        let detail = format!("{} on {model}: {reason}", roles.join(", "));
         let log = self.project.dir.join(state::LOG);
         match state::log(
             &self.project.dir,
@@ -70,22 +71,39 @@ impl Handler<'_> {
 
     /// Halts the turn unless its model may hold each of its roles.
     pub(crate) fn check_model(&self) -> Answer {
-        let model = self.session.model.as_deref();
-        let mut roles = self.session.policy.roles.iter();
-        let Some((role, allowed)) = roles.find(|(role, allowed)| {
-            self.session.turn.roles.contains(role)
-                && !model.is_some_and(|it| is_allowed(it, allowed))
-        }) else {
-            return Answer::allow();
-        };
+        let remedy =
+            "switch the model, or add the line `OVERRIDE MODEL GATE — reason` to the prompt.";
+        self.misfit(&self.session.turn.roles, self.session.model.as_deref(), is_allowed, remedy)
+            .map_or_else(Answer::allow, |reason| Decision::Halt(reason).into())
+    }
+
+    /// Why `model` may not hold one of `roles`, if so. That is logged.
+    pub(crate) fn misfit(
+        &self,
+        roles: &[String],
+        model: Option<&str>,
+        fits: fn(&str, &[String]) -> bool,
+        remedy: &str,
+    ) -> Option<String> {
+        let (role, allowed) = self.unfit_role(roles, model, fits)?;
         let model = model.unwrap_or("a model that the host does not name");
         self.log("halted", &format!("{role} on {model}"));
         let allowed = allowed.join(" or ");
         let message = format!(
             "pi-eval model gate: halted, since the role `{role}` needs {allowed} and {model} is running."
         );
-        let remedy =
-            "switch the model, or add the line `OVERRIDE MODEL GATE — reason` to the prompt.";
-        Decision::Halt(Diagnostic::new("model", message, remedy).to_string()).into()
+        Some(Diagnostic::new("model", message, remedy).to_string())
+    }
+
+    pub(crate) fn unfit_role(
+        &self,
+        roles: &[String],
+        model: Option<&str>,
+        fits: fn(&str, &[String]) -> bool,
+    ) -> Option<(&String, &Vec<String>)> {
+        let mut known = self.session.policy.roles.iter();
+        known.find(|(role, allowed)| {
+            roles.contains(role) && !model.is_some_and(|it| fits(it, allowed))
+        })
     }
 }

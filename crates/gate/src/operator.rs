@@ -10,7 +10,7 @@ use crate::approval::WAIT_MINUTES;
 use crate::phrase::Grant;
 use crate::project::GatedProject;
 use crate::state::{self, Entry};
-use crate::terminal;
+use crate::{agents, process, terminal};
 
 const RECENT_ENTRIES: usize = 20;
 
@@ -50,7 +50,8 @@ pub fn approve(folder: &Path, grant: Grant) -> Result<i64, Error> {
         Grant::Commit => "approve one commit or push?",
         Grant::Checkpoint => "approve every commit and push of one turn?",
     };
-    if !terminal::confirms(question) {
+    let agents = agents::above(&process::ancestors(std::process::id()), &project);
+    if !agents.is_empty() || !terminal::confirms(question) {
         let remedy = "the operator must run this in a terminal of their own, outside any agent, and answer y";
         return Err(Error::usage("nothing is approved, since no person confirmed it", remedy));
     }

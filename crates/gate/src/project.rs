@@ -48,6 +48,11 @@ impl GatedProject {
         };
         Some(Self { dir, policy, fault })
     }
+
+    /// Git's folder for its repository, or its own top folder if it is in none.
+    pub(crate) fn base(&self) -> &Path {
+        self.dir.ancestors().nth(2).unwrap_or(&self.dir)
+    }
 }
 
 /// In git's folder it stays out of the working tree, and all working trees share it.

@@ -15,6 +15,8 @@ const BREAKS: &[&str] =
     &["i", "not", "no", "that", "who", "which", "of", "for", "to", "with", "based"];
 /// "You are a strict senior reviewer".
 const MAX_ADJECTIVES: usize = 3;
+/// What Claude Code and Gemini CLI take in place of a subagent's model.
+const ALIASES: &[&str] = &["opus", "sonnet", "haiku", "fable", "pro", "flash", "flash-lite"];
 
 /// The sentences of a prompt's first line.
 pub struct Opening<'a>(Vec<&'a str>);
@@ -121,6 +123,25 @@ pub fn is_allowed(model: &str, allowed: &[String]) -> bool {
         [&model, plain, bare].iter().any(|name| matches(&pattern, name))
             || !plain.contains('/') && unprefixed.is_some_and(|(_, rest)| matches(rest, plain))
     })
+}
+
+/// Like [`is_allowed`], for what may be an alias of any model in a family, such as `opus`.
+pub fn may_be_allowed(model: &str, allowed: &[String]) -> bool {
+    let alias = model.split('[').next().unwrap_or_default().to_lowercase();
+    let may_cover = |pattern: &String| {
+        let pattern = pattern.to_lowercase();
+        let family = pattern.rsplit('/').next().unwrap_or_default();
+        family.contains(&alias)
+            || family.ends_with('*') && !ALIASES.iter().any(|other| family.contains(other))
+    };
+    is_allowed(model, allowed) || ALIASES.contains(&alias.as_str()) && allowed.iter().any(may_cover)
+}
+
+/// Whether a name such as `code-judge` holds `role`, and at which word.
+pub fn position_in(name: &str, role: &str) -> Option<usize> {
+    let (name, role) = (name.to_lowercase(), role.to_lowercase());
+    let role = words(&role);
+    words(&name).windows(role.len().max(1)).position(|it| it == role)
 }
 
 fn matches(pattern: &str, name: &str) -> bool {

@@ -28,6 +28,28 @@ pub struct State {
     pub passes: Vec<Pass>,
     /// Approved processes. One git command calls several hooks.
     pub running: Vec<(Process, Operation)>,
+    /// The last turns in which an agent ran a program.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub work: Vec<Span>,
+}
+
+/// A stretch of time, in milliseconds since 1970.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Span {
+    pub from: i64,
+    pub to: i64,
+}
+
+/// Work that was handed to a subagent.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Assignment {
+    /// The name of the subagent's type.
+    pub kind: String,
+    pub roles: Vec<String>,
+    /// The hash of its prompt's first line.
+    pub opening: Option<u64>,
+    /// The subagent, once it has been heard from.
+    pub agent: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -39,6 +61,8 @@ pub struct Session {
     pub model: Option<String>,
     /// The host's records of typed prompts that have been counted.
     pub used: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub subagents: Vec<Assignment>,
     pub turn: Turn,
 }
 
@@ -54,6 +78,12 @@ pub struct Turn {
     /// The hash of the reason for which a stop was refused. Gemini CLI sends it back as a prompt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub echo: Option<u64>,
+    /// The reason of its prompt's override, which covers its subagents.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub excuse: Option<String>,
+    /// When its span in [`State::work`] began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub works_since: Option<i64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

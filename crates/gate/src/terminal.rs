@@ -5,13 +5,11 @@ use std::io::{BufRead, BufReader, Write};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use pi_eval_hooks::Host;
-
 use crate::phrase::Grant;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 
-/// Whether a person says yes. Under an agent, or with no terminal, nobody is asked.
+/// Whether a person says yes. With no terminal, nobody is asked.
 pub fn confirms(question: &str) -> bool {
     ask(question).is_some_and(|answer| {
         ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
@@ -19,16 +17,23 @@ pub fn confirms(question: &str) -> bool {
     })
 }
 
-fn ask(question: &str) -> Option<String> {
-    if Host::of_this_shell().is_some() {
-        return None;
-    }
-    let mut terminal = File::options().read(true).write(true).open("/dev/tty").ok()?;
+/// Whether there is a terminal to ask at.
+pub fn is_at_hand() -> bool {
+    open().is_some()
+}
+
+fn open() -> Option<File> {
+    let terminal = File::options().read(true).write(true).open("/dev/tty").ok()?;
     // Reading would suspend a background job for good.
     #[cfg(unix)]
     if rustix::termios::tcgetpgrp(&terminal).ok()? != rustix::process::getpgrp() {
         return None;
     }
+    Some(terminal)
+}
+
+fn ask(question: &str) -> Option<String> {
+    let mut terminal = open()?;
     write!(terminal, "pi-eval: {question} [y/N] ").ok()?;
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || sender.send(BufReader::new(terminal).lines().next()));

@@ -1,42 +1,67 @@
 //! The git gate's first line: an agent's tool calls.
 
+use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
 use pi_eval_core::Diagnostic;
-use pi_eval_hooks::{Answer, Decision, Event, Tool};
-use pi_eval_shell::{self as shell, Act, Kind, Times};
+use pi_eval_hooks::install::keeps_gate;
+use pi_eval_hooks::{Answer, Decision, Edit, Event, Tool};
+use pi_eval_shell::{self as shell, Act, Kind, Reading, Target, Times, real_path};
 
 use crate::approval::Denial;
 use crate::project::GatedProject;
+use crate::scratch::is_scratch;
 use crate::state::{self, Operation, Pass, now};
 use crate::{Handler, unreadable};
 
-/// What a tool call would do that the git gate cares about.
-pub fn acts(tool: &Tool) -> Vec<Act> {
+const ONLY_OTHER_KEYS: &str = "Its other keys may be changed, by an edit whose old text matches exactly \
+    and which leaves the file valid.";
+
+/// What a tool call would do that the git gate cares about, in a session of the project `own`.
+pub fn read(tool: &Tool, own: Option<&GatedProject>) -> Reading {
     match tool {
-        Tool::Shell(line, folder) => shell::acts(line, folder),
-        Tool::Write(paths) => paths.iter().filter_map(|path| tampering(path)).collect(),
-        Tool::Other => Vec::new(),
+        Tool::Shell(line, folder) => {
+            let mut reading = shell::read(line, folder);
+            let mut scratches = HashMap::new();
+            reading.acts.retain(|act| match &act.target {
+                Some(Target::Repository(top)) => {
+                    !*scratches.entry(top.clone()).or_insert_with(|| is_scratch(top, own))
+                }
+                Some(Target::File(path, text)) => {
+                    keeps_gate(path, |_| Some(text.clone())) != Some(true)
+                }
+                None => true,
+            });
+            reading
+        }
+        Tool::Write(files) => {
+            let acts = files.iter().filter_map(|(path, edit)| tampering(path, edit, files));
+            Reading { acts: acts.collect(), is_opaque: false }
+        }
+        Tool::Delegate(_) | Tool::Other => Reading::default(),
     }
 }
 
-fn tampering(path: &Path) -> Option<Act> {
+fn tampering(path: &Path, edit: &Edit, all: &[(PathBuf, Edit)]) -> Option<Act> {
     let mut plain = PathBuf::new();
     for part in path.components() {
         if part != Component::ParentDir || !plain.pop() {
             plain.push(part);
         }
     }
-    // A file that is to be made has no real path yet, but a folder above it has.
-    let real = |part: &Path| Some(part.canonicalize().ok()?.join(path.strip_prefix(part).ok()?));
-    let real = path.ancestors().find_map(real);
-    let is_guarded = real.iter().chain([&plain]).any(|path| shell::is_guarded(path));
-    is_guarded.then(|| Act {
-        kind: Kind::Tamper,
-        times: Times::Once,
-        folder: path.parent().map(Path::to_owned),
-        what: format!("{} is part of the gate, so only the operator may change it", path.display()),
-    })
+    let real = real_path(path);
+    let guarded = [&real, &plain].into_iter().find(|path| shell::is_guarded(path))?;
+    // A second edit of the file would start from other text.
+    let is_only = all.iter().filter(|(other, _)| real_path(other) == real).count() == 1;
+    let mut what =
+        format!("{} is part of the gate, so only the operator may change it", path.display());
+    match keeps_gate(guarded, |before| edit.apply(before).filter(|_| is_only)) {
+        Some(true) => return None,
+        Some(false) => what = format!("{what} in this way. {ONLY_OTHER_KEYS}"),
+        None => {}
+    }
+    let folder = path.parent().map(Path::to_owned);
+    Some(Act { kind: Kind::Tamper, times: Times::Once, folder, what, target: None })
 }
 
 /// The gated projects that `acts` reach, other than the session's own.

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::Host;
+use serde_json::{Map, Value};
+
+use crate::{Delegation, Edit, Host, Subagent};
 
 /// One thing that happens in an agent's session.
 #[derive(Debug, Clone, PartialEq)]
@@ -15,10 +17,14 @@ pub struct Event {
     pub turn: Option<String>,
     /// The session's working folder, as an absolute path. It may lie below the project's.
     pub folder: PathBuf,
-    /// The running model, where the event names it.
+    /// The session's own model, where the event names it.
     pub model: Option<String>,
+    /// The subagent that it comes from, where the host says.
+    pub subagent: Option<Subagent>,
     /// The host's record of the session.
     pub transcript: Option<PathBuf>,
+    /// All the input of a call of Gemini CLI's shell, whose command an answer can replace.
+    pub shell_input: Option<Map<String, Value>>,
     /// What happens.
     pub kind: EventKind,
 }
@@ -36,7 +42,10 @@ pub enum EventKind {
         typed: bool,
     },
     /// A request is about to go to the model.
-    Request,
+    Request {
+        /// The first message of its conversation.
+        opening: String,
+    },
     /// The model calls a tool.
     Tool(Tool),
     /// The agent is about to end its turn.
@@ -44,6 +53,10 @@ pub enum EventKind {
         /// Whether a hook has already kept this turn going.
         continued: bool,
     },
+    /// A subagent is given this prompt.
+    SubagentPrompt(String),
+    /// A subagent has given its answer.
+    SubagentStop,
     /// Anything else.
     Other,
 }
@@ -54,7 +67,9 @@ pub enum Tool {
     /// A command line, and the folder that it starts in.
     Shell(String, PathBuf),
     /// A change to these files.
-    Write(Vec<PathBuf>),
+    Write(Vec<(PathBuf, Edit)>),
+    /// Work for subagents.
+    Delegate(Vec<Delegation>),
     /// Any other tool.
     Other,
 }
@@ -66,6 +81,8 @@ pub struct Answer {
     pub decision: Decision,
     /// A line for the operator, which never reaches the model.
     pub notice: Option<String>,
+    /// The command line to run in place of an allowed call's own, given [`Event::shell_input`].
+    pub command: Option<String>,
 }
 
 /// What a host must do about an [`Event`].
@@ -105,6 +122,6 @@ impl Answer {
 
 impl From<Decision> for Answer {
     fn from(decision: Decision) -> Self {
-        Self { decision, notice: None }
+        Self { decision, notice: None, command: None }
     }
 }

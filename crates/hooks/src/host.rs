@@ -42,6 +42,17 @@ impl Host {
         Self::ALL.into_iter().find(|host| host.name() == name)
     }
 
+    /// The agent host whose program has this name.
+    pub fn of_program(name: &str) -> Option<Self> {
+        match name {
+            "claude" => Some(Self::ClaudeCode),
+            "codex" => Some(Self::Codex),
+            "gemini" => Some(Self::GeminiCli),
+            "pi" => Some(Self::Pi),
+            _ => None,
+        }
+    }
+
     /// The host whose agent started this process, if one did.
     pub fn of_this_shell() -> Option<Self> {
         Self::ALL.into_iter().find(|host| host.marks_this_shell())
@@ -58,13 +69,24 @@ impl Host {
     }
 
     /// The variables that the host sets for the commands of its agent.
-    pub(crate) fn shell_variables(self) -> &'static [&'static str] {
+    pub fn shell_variables(self) -> &'static [&'static str] {
         match self {
             Self::ClaudeCode => &["CLAUDECODE", "CLAUDE_CODE_SESSION_ID"],
             Self::Codex => &["CODEX_THREAD_ID"],
             Self::GeminiCli => &["GEMINI_CLI"],
             Self::Pi => &["PI_CODING_AGENT", "PI_SESSION_ID"],
             Self::Git => &[],
+        }
+    }
+
+    /// The name of the folder that holds a project's settings for this host.
+    pub(crate) fn project_folder(self) -> &'static str {
+        match self {
+            Self::ClaudeCode => ".claude",
+            Self::Codex => ".codex",
+            Self::GeminiCli => ".gemini",
+            Self::Pi => ".pi",
+            Self::Git => ".git",
         }
     }
 

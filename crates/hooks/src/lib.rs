@@ -5,9 +5,13 @@
 #![warn(missing_docs)]
 
 pub mod adapter;
+mod edit;
 mod event;
 mod host;
 pub mod install;
+mod subagent;
 
+pub use self::edit::{Edit, Replacement};
 pub use self::event::{Answer, Decision, Event, EventKind, Tool};
 pub use self::host::{Host, variable};
+pub use self::subagent::{Definition, Delegation, Subagent};

@@ -20,13 +20,14 @@ impl Walker {
             "echo" => return Some(Ok(echo(arguments))),
             "printf" => return Some(self.printf(arguments)),
             "cat" => return Some(self.cat(&operands(), input)),
-            "eval" => return Some(self.script(&operands().join(" "), input)),
+            "eval" => return Some(self.eval(&operands().join(" "), input)),
             "source" | "." => return Some(self.source_file(&operands(), input)),
             "trap" => return Some(self.trap(&operands())),
             "which" | "type" | "realpath" | "readlink" => return Some(Ok(operands().join("\n"))),
             "dirname" => return Some(Ok(parent(&operands().concat()))),
             "pwd" => return Some(Ok(self.here())),
-            "cd" | "pushd" | "popd" => self.change_folder(name, &operands()),
+            "cd" | "pushd" | "popd" => self.change_folder(name, arguments),
+            "return" => self.returns += 1,
             "alias" => self.define_aliases(arguments),
             "export" | "declare" | "typeset" | "local" | "readonly" => self.define(arguments),
             "unset" => operands().iter().for_each(|name| self.state.set(name, "")),
@@ -34,7 +35,7 @@ impl Walker {
             "hash" => self.hash(arguments),
             "set" => self.set_arguments(arguments),
             "shift" => return Some(self.shift(arguments)),
-            ":" | "true" | "false" | "test" | "[" | "exit" | "return" | "shopt" | "sleep" => {}
+            ":" | "true" | "false" | "test" | "[" | "exit" | "shopt" | "sleep" => {}
             _ => return None,
         }
         Some(Ok(String::new()))
@@ -48,9 +49,19 @@ impl Walker {
             .into_owned()
     }
 
-    fn change_folder(&mut self, name: &str, operands: &[String]) {
+    fn change_folder(&mut self, name: &str, arguments: &[String]) {
+        let Options { given, operands } = Options::leading(arguments, "");
         let home = self.state.inherited("HOME").filter(|_| name == "cd");
         self.enter(operands.first().or(home.as_ref()).map_or(UNKNOWN, String::as_str));
+        self.state.may_be_astray |= operands.len() > 1
+            || given.iter().any(|(option, _)| option != "-P")
+            || self.state.get("CDPATH").is_some_and(|folders| !folders.is_empty());
+        self.has_succeeded = !self.state.may_be_astray;
+    }
+
+    fn eval(&mut self, source: &str, input: &str) -> Walked {
+        self.state.may_be_astray |= !is_known(source);
+        self.script(source, input)
     }
 
     fn cat(&mut self, paths: &[String], input: &str) -> Walked {

@@ -136,9 +136,13 @@ impl Walker {
             None if operation.is_empty() => items,
             Some(("=", default)) if is_empty => {
                 self.state.set(&parameter.name, default);
+                self.assume(default);
                 vec![default.to_owned()]
             }
-            Some(("-", default)) if is_empty => vec![default.to_owned()],
+            Some(("-", default)) if is_empty => {
+                self.assume(default);
+                vec![default.to_owned()]
+            }
             Some(("-" | "=", default)) if items == [UNKNOWN] => vec![derived_from([default])],
             Some(("-" | "=" | "?", _)) => items,
             Some(("+", text)) if items.iter().any(|item| !is_known(item)) => {
@@ -187,7 +191,9 @@ impl Walker {
         match name {
             "IFS" => Some(BLANKS.to_owned()),
             "SHELL" | "BASH" => Some("bash".to_owned()),
-            "HOME" => self.state.inherited(name),
+            "HOME" | "TMPDIR" => self.state.inherited(name),
+            // Scripts use it to name a new folder. No process has this id.
+            "$" => Some("4194305".to_owned()),
             "PWD" => Some(self.state.folder.as_ref()?.to_string_lossy().into_owned()),
             _ => None,
         }

@@ -4,10 +4,21 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::text::{UNKNOWN, fits, for_message, is_known};
 use crate::walker::{Walked, Walker};
-use crate::{GIT_HOOKS, Kind};
+use crate::{GIT_HOOKS, Kind, Target};
 
 /// Larger files are not read.
 const MAX_FILE_BYTES: u64 = 1 << 20;
+pub(crate) const MOVES_HOOKS: &str =
+    "Changing core.hooksPath turns off git's hooks. Leave it as it is, or ask the operator.";
+
+/// `path` with its links followed. One that is yet to be made has a folder above it that is real.
+pub fn real_path(path: &Path) -> PathBuf {
+    let real = |part: &Path| {
+        let (real, rest) = (part.canonicalize().ok()?, path.strip_prefix(part).ok()?);
+        Some(real.components().chain(rest.components()).collect())
+    };
+    path.ancestors().find_map(real).unwrap_or_else(|| path.to_owned())
+}
 
 /// The text of a regular file. Opening anything else could block.
 pub(crate) fn stored_text(path: &Path) -> Option<String> {
@@ -35,7 +46,9 @@ impl Walker {
         let is_anchored = self.state.folder.is_some() || Path::new(path).is_absolute();
         let is_plain = is_known(path) && path != "-" && !path.contains(['*', '?']);
         let folder = (is_anchored && is_plain).then(|| self.locate(path));
-        self.state.folder = folder.filter(|folder| folder.as_os_str().len() <= 1024);
+        let folder = folder.filter(|folder| folder.as_os_str().len() <= 1024);
+        self.state.may_be_astray = folder.is_none() || !self.can_enter(path);
+        self.state.folder = folder;
     }
 
     pub(crate) fn contents(&mut self, path: &Path) -> Walked<Option<String>> {
@@ -45,11 +58,12 @@ impl Walker {
     }
 
     pub(crate) fn read(&mut self, path: &str) -> Walked {
-        Ok(self.contents(&self.locate(path))?.unwrap_or_else(|| UNKNOWN.to_owned()))
+        let located = self.locate(path);
+        self.was_read.extend(is_guarded(&located).then(|| located.clone()));
+        Ok(self.contents(&located)?.unwrap_or_else(|| UNKNOWN.to_owned()))
     }
 
     pub(crate) fn write(&mut self, path: &str, text: &str, appends: bool) -> Walked<()> {
-        self.touch(path);
         let located = self.locate(path);
         if text.to_ascii_lowercase().contains("hookspath") && is_git_config(&located) {
             self.redirects_hooks();
@@ -61,15 +75,46 @@ impl Walker {
             let before = if appends { self.contents(&located)? } else { None };
             self.written.insert(located, before.unwrap_or_default() + text);
         }
+        self.rewrite(path);
         Ok(())
+    }
+
+    /// Notes that `path` comes to hold what `written` has for it.
+    pub(crate) fn rewrite(&mut self, path: &str) {
+        let located = self.locate(path);
+        let is_placed = self.place(path).is_some() && is_guarded(&located);
+        let text = self.written.get(&located).filter(|text| is_placed && is_known(text)).cloned();
+        self.change(path, text.map(|text| Target::File(located, text)));
+    }
+
+    /// The shell empties a file before the command that fills it can read it.
+    pub(crate) fn truncate(&mut self, path: &str) {
+        let located = self.locate(path);
+        if is_guarded(&located) {
+            self.written.insert(located, String::new());
+        }
     }
 
     /// Notes that `path` is changed or removed.
     pub(crate) fn touch(&mut self, path: &str) {
-        if is_guarded(&self.locate(path)) {
+        self.change(path, None);
+    }
+
+    fn change(&mut self, path: &str, target: Option<Target>) {
+        let located = self.locate(path);
+        if let Some(entry) = located.ancestors().find(|part| part.ends_with(".git")) {
+            self.folders.blur(entry);
+        }
+        if is_guarded(&located) {
             let path = for_message(path);
-            let reason = format!("`{path}` is part of the gate. Ask the operator to change it.");
-            self.record(Kind::Tamper, reason);
+            let is_settings = [".claude", ".codex", ".gemini"]
+                .iter()
+                .any(|host| located.parent().is_some_and(|folder| folder.ends_with(host)));
+            let or_else =
+                if is_settings { ", or use the edit tool for its other keys" } else { "" };
+            let reason =
+                format!("`{path}` is part of the gate. Ask the operator to change it{or_else}.");
+            self.record_on(target, Kind::Tamper, reason);
         }
     }
 
@@ -86,8 +131,7 @@ impl Walker {
     }
 
     pub(crate) fn redirects_hooks(&mut self) {
-        let reason = "Changing core.hooksPath turns off git's hooks. Leave it as it is, or ask the operator.";
-        self.record(Kind::Tamper, reason.to_owned());
+        self.record(Kind::Tamper, MOVES_HOOKS.to_owned());
     }
 }
 
@@ -96,9 +140,10 @@ pub(crate) fn is_git_config(path: &Path) -> bool {
 }
 
 /// Pairs of a folder and what it holds that the gate depends on.
-const GUARDED: [(&str, &str); 8] = [
+const GUARDED: [(&str, &str); 9] = [
     (".git", "pi-eval"),
     (".pi-eval", "gate"),
+    (".pi-eval", "program"),
     (".claude", "settings.json"),
     (".claude", "settings.local.json"),
     (".codex", "hooks.json"),

@@ -9,6 +9,7 @@ mod braces;
 mod builtins;
 mod expand;
 mod files;
+mod folders;
 mod git;
 mod limits;
 mod options;
@@ -22,7 +23,7 @@ mod walker;
 
 use std::path::{Path, PathBuf};
 
-pub use files::is_guarded;
+pub use files::{is_guarded, real_path};
 pub use limits::{MAX_BYTES, MAX_DEPTH};
 use walker::Walker;
 
@@ -42,6 +43,26 @@ pub struct Act {
     pub folder: Option<PathBuf>,
     /// The command, such as `git commit`; for `Tamper` and `Unknown`, a sentence with the remedy.
     pub what: String,
+    /// What it would land on, where the line leaves no doubt.
+    pub target: Option<Target>,
+}
+
+/// What an act lands on.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Target {
+    /// A commit's repository, by the real path of its top. The line may have yet to make it.
+    Repository(PathBuf),
+    /// A file of the gate, and all the text that it would then hold.
+    File(PathBuf, String),
+}
+
+/// What a command line shows.
+#[derive(Debug, Default)]
+pub struct Reading {
+    /// Its gated acts, in order.
+    pub acts: Vec<Act>,
+    /// Whether it starts a program, such as `make`, that may run git out of sight.
+    pub is_opaque: bool,
 }
 
 /// The sorts of act.
@@ -71,11 +92,16 @@ pub enum Times {
 /// Starts no process. Reads only files that the line runs or passes on, and git's configuration
 /// when a subcommand is not one of git's own.
 pub fn acts(command: &str, folder: &Path) -> Vec<Act> {
+    read(command, folder).acts
+}
+
+/// Like [`acts`], with what else the line shows.
+pub fn read(command: &str, folder: &Path) -> Reading {
     Walker::new(folder, command.len()).finish(|walker| walker.script(command, ""))
 }
 
 /// Like [`acts`], for a program and its arguments that no shell has to split.
 pub fn acts_of_words(argv: &[String], folder: &Path) -> Vec<Act> {
     let bytes = argv.iter().map(String::len).sum();
-    Walker::new(folder, bytes).finish(|walker| walker.program(argv, ""))
+    Walker::new(folder, bytes).finish(|walker| walker.program(argv, "")).acts
 }

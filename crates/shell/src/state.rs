@@ -28,6 +28,8 @@ impl GitSetting {
 #[derive(Clone, Default)]
 pub(crate) struct State {
     pub folder: Option<PathBuf>,
+    /// Whether the shell may be elsewhere than in `folder`, as after a `cd` that can fail.
+    pub may_be_astray: bool,
     /// Every variable is an array; a plain one has one item.
     pub variables: Rc<BTreeMap<String, Rc<[String]>>>,
     pub functions: Rc<BTreeMap<String, Rc<Command>>>,
@@ -70,6 +72,7 @@ impl State {
 
     /// Forgets whatever differs from `other`, for when either may be the true state.
     pub fn merge(&mut self, other: &Self) {
+        self.may_be_astray |= other.may_be_astray;
         if self.folder != other.folder {
             self.folder = None;
         }

@@ -8,6 +8,8 @@ pub(crate) enum Command {
     Sequence(Vec<Command>),
     /// A command, and those that run or not depending on it: `&&`, `||` and the arms of `if`.
     Conditional(Box<Command>, Vec<Command>),
+    /// Commands joined by `&&` alone.
+    Chain(Vec<Command>),
     Pipeline(Vec<Command>),
     Subshell(Box<Command>),
     While(Box<Command>),

@@ -32,6 +32,7 @@ impl Walker {
                 commands.iter().map(|command| self.command(command, input)).collect()
             }
             Command::Conditional(first, branches) => self.conditional(first, branches, input),
+            Command::Chain(links) => self.chain(links, input),
             Command::Pipeline(stages) => self.pipeline(stages, input),
             Command::Subshell(inner) => self.in_subshell(|walker| walker.command(inner, input)),
             Command::While(body) => self.repeat(body, input),
@@ -52,6 +53,22 @@ impl Walker {
             outputs.push(self.in_branch(|walker| walker.command(branch, input))?);
         }
         Ok(outputs.concat())
+    }
+
+    /// What follows a command that cannot fail is as sure to run as that one.
+    fn chain(&mut self, mut links: &[Command], input: &str) -> Walked {
+        let mut output = String::new();
+        while let Some((link, rest)) = links.split_first() {
+            self.has_succeeded = true;
+            output += &self.command(link, input)?;
+            links = rest;
+            if !self.has_succeeded || !matches!(link, Command::Simple(..)) {
+                break;
+            }
+        }
+        let rest: Walked =
+            self.in_branch(|walker| links.iter().map(|link| walker.command(link, input)).collect());
+        Ok(output + &rest?)
     }
 
     fn pipeline(&mut self, stages: &[Command], input: &str) -> Walked {
@@ -132,8 +149,15 @@ impl Walker {
         {
             return Ok(input.to_owned());
         }
-        if !destinations.iter().any(|(_, _, takes_output)| *takes_output) {
-            destinations.iter().for_each(|(path, ..)| self.touch(path));
+        let receiver = destinations.iter().rposition(|(_, _, takes_output)| *takes_output);
+        for (position, (path, appends, _)) in destinations.iter().enumerate() {
+            if Some(position) != receiver {
+                self.touch(path);
+            } else if !appends {
+                self.truncate(path);
+            }
+        }
+        if receiver.is_none() {
             return self.command(inner, input);
         }
         let output = self.capturing(|walker| walker.command(inner, input))?;
@@ -219,8 +243,7 @@ impl Walker {
         };
         let outer = self.state.replace(ARGUMENTS, Some(argv.into()));
         let output = self.call(&quoted(argv), |walker| {
-            // What it assigns may be local to it.
-            walker.in_branch(|walker| walker.command(&body, input))
+            walker.in_function(|walker| walker.command(&body, input))
         });
         self.state.replace(ARGUMENTS, outer);
         // The definition may have been in a branch that was not taken.

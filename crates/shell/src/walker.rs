@@ -1,15 +1,16 @@
 //! The bookkeeping of a walk: the acts found, the limits, and the scopes that commands run in.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use crate::folders::Folders;
 use crate::limits::{Limit, MAX_BYTES, MAX_DEPTH};
 use crate::parse::{Fault, parse};
 use crate::state::{GitSetting, State};
 use crate::syntax::Command;
 use crate::text::{derived_from, is_among, names_git};
-use crate::{Act, Kind, Times};
+use crate::{Act, Kind, Reading, Target, Times};
 
 /// The work allowed for any line, in bytes handled, and for each byte of it besides.
 const BASE_FUEL: usize = 32 << 20;
@@ -32,6 +33,9 @@ pub(crate) struct Walker {
     pub written: HashMap<PathBuf, String>,
     /// The copies and links that the line has made, and their sources.
     pub copies: HashMap<PathBuf, String>,
+    /// The gate's files that the line has read.
+    pub was_read: HashSet<PathBuf>,
+    pub folders: Folders,
     /// What the line has told git, in order.
     pub git_settings: Vec<GitSetting>,
     /// `>(command)` substitutions that wait for the file named to be written.
@@ -41,6 +45,11 @@ pub(crate) struct Walker {
     pub is_captured: bool,
     /// Whether the current command comes from a file that the line did not write.
     pub is_stored: bool,
+    pub is_opaque: bool,
+    /// Whether the last command is known to have succeeded.
+    pub has_succeeded: bool,
+    /// How many times `return` has been met.
+    pub returns: usize,
     repeats: bool,
     /// The functions, aliases and scripts being run, and whether each has called itself.
     running: Vec<(String, bool)>,
@@ -55,7 +64,7 @@ impl Walker {
         Self { state, start: folder.to_owned(), fuel, ..Self::default() }
     }
 
-    pub fn finish(mut self, walk: impl FnOnce(&mut Self) -> Walked) -> Vec<Act> {
+    pub fn finish(mut self, walk: impl FnOnce(&mut Self) -> Walked) -> Reading {
         let walked = walk(&mut self).and_then(|_| {
             let traps = std::mem::take(&mut self.traps);
             traps.iter().try_for_each(|trap| self.deferred_script(trap).map(drop))
@@ -68,17 +77,23 @@ impl Walker {
             };
             self.record_unknown(format!("The command {excess}. Split it into simpler commands."));
         }
-        self.acts
+        Reading { acts: self.acts, is_opaque: self.is_opaque }
     }
 
     pub fn record(&mut self, kind: Kind, what: String) {
+        self.record_on(None, kind, what);
+    }
+
+    pub fn record_on(&mut self, target: Option<Target>, kind: Kind, what: String) {
         let times = if self.repeats { Times::Many } else { Times::Once };
-        let act = Act { kind, times, folder: self.state.folder.clone(), what };
+        let mut act = Act { kind, times, folder: self.state.folder.clone(), what, target };
         let is_counted = times == Times::Once && matches!(kind, Kind::Commit | Kind::Push);
         let is_new = if self.acts.len() < MAX_ACTS {
             is_counted || !self.acts.contains(&act)
         } else {
-            self.acts.iter().all(|known| known.kind != kind)
+            // An act with a target may be let off, so it cannot stand for one that is left out.
+            act.target = None;
+            self.acts.iter().all(|known| known.kind != kind || known.target.is_some())
         };
         if is_new {
             self.acts.push(act);
@@ -122,12 +137,22 @@ impl Walker {
 
     /// Walks `source`, which something else will run at times of its own choosing.
     pub fn deferred_script(&mut self, source: &str) -> Walked {
-        self.repeatedly(|walker| walker.inner_script(source, ""))
+        let (acts, changes) = (self.acts.len(), self.folders.mark());
+        let walked = self.repeatedly(|walker| walker.inner_script(source, ""));
+        self.folders.undo(changes);
+        self.forget_targets(acts);
+        walked
+    }
+
+    /// For the acts from number `first` on, which may happen elsewhere than they were walked.
+    pub fn forget_targets(&mut self, first: usize) {
+        self.acts.iter_mut().skip(first).for_each(|act| act.target = None);
     }
 
     /// Walks a script that was on disk before. Such scripts are large and full of unknowns, and
     /// git's own hooks stand behind the gate for them, so only what they plainly do counts.
     pub fn stored_script(&mut self, source: &str, input: &str) -> String {
+        self.is_opaque = true;
         let reserve = self.fuel / 2;
         self.fuel -= reserve;
         let was_stored = std::mem::replace(&mut self.is_stored, true);
@@ -159,15 +184,44 @@ impl Walker {
 
     /// In a branch that may not be taken.
     pub fn in_branch<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
-        let state = self.state.clone();
+        let (state, changes) = (self.state.clone(), self.folders.mark());
         let walked = walk(self);
-        self.state.merge(&state);
+        self.leave_branch(&state, changes);
         walked
+    }
+
+    /// In a function. What it assigns may be local to it, and it may return before its end.
+    pub fn in_function<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let (mut state, changes, returns) = (self.state.clone(), self.folders.mark(), self.returns);
+        let walked = walk(self);
+        if std::mem::replace(&mut self.returns, returns) > returns {
+            self.leave_branch(&state, changes);
+        } else {
+            state.folder.clone_from(&self.state.folder);
+            self.state.merge(&state);
+        }
+        walked
+    }
+
+    fn leave_branch(&mut self, before: &State, changes: usize) {
+        self.state.merge(before);
+        self.folders.doubt(changes);
+        self.has_succeeded = false;
+        if !Rc::ptr_eq(&self.state.variables, &before.variables) {
+            let variables = Rc::clone(&self.state.variables);
+            let new = variables.iter().filter(|(name, _)| !before.variables.contains_key(*name));
+            new.filter_map(|(_, items)| items.first()).for_each(|value| self.assume(value));
+        }
     }
 
     pub fn repeatedly<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         let repeated = std::mem::replace(&mut self.repeats, true);
+        let (acts, folder) = (self.acts.len(), self.state.folder.clone());
         let walked = walk(self);
+        // The next round starts where this one ended.
+        if self.state.folder != folder {
+            self.forget_targets(acts);
+        }
         self.repeats = repeated;
         walked
     }

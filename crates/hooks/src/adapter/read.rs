@@ -3,16 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::{Event, EventKind, Host, Tool};
+use crate::{Delegation, Edit, Event, EventKind, Host, Replacement, Subagent, Tool};
 
 const SHELL_TOOLS: &[&str] =
     &["bash", "powershell", "shell", "shell_command", "exec_command", "run_shell_command"];
 const WRITE_TOOLS: &[&str] = &["write", "edit", "multiedit", "write_file", "replace"];
 const STOPS: &[&str] = &["Stop", "AfterAgent"];
-const PATCH_HEADINGS: &[&str] =
-    &["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+/// pi has subagents only through an extension, whose tool usually has the last name.
+const DELEGATING_TOOLS: &[&str] = &["agent", "task", "invoke_agent", "subagent"];
 
 /// The hosts share most field names, so one type reads them all.
 #[derive(Deserialize)]
@@ -22,11 +23,13 @@ struct Payload<'a> {
     turn_id: Option<String>,
     prompt_id: Option<String>,
     agent_id: Option<String>,
+    agent_type: Option<String>,
     cwd: Option<PathBuf>,
     transcript_path: Option<PathBuf>,
     model: Option<String>,
     to_model: Option<String>,
-    llm_request: Option<Request>,
+    #[serde(borrow)]
+    llm_request: Option<Request<'a>>,
     source: Option<String>,
     prompt: Option<String>,
     typed: Option<bool>,
@@ -37,8 +40,22 @@ struct Payload<'a> {
 }
 
 #[derive(Deserialize)]
-struct Request {
+struct Request<'a> {
     model: Option<String>,
+    #[serde(default, borrow)]
+    messages: Vec<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct WriteInput {
+    content: Option<String>,
+    edits: Option<Vec<Replacement>>,
+}
+
+#[derive(Deserialize)]
+struct Batch {
+    tasks: Option<Vec<Delegation>>,
+    chain: Option<Vec<Delegation>>,
 }
 
 #[derive(Deserialize)]
@@ -68,15 +85,24 @@ pub fn event(host: Host, json: &str) -> Result<Event, String> {
     let folder = std::path::absolute(payload.cwd.as_deref().unwrap_or(Path::new(".")))
         .map_err(|error| format!("no working folder: {error}"))?;
     let kind = payload.kind(host, &folder)?;
-    // A subagent's model says nothing about the model that holds the role.
     let model = payload.llm_request.and_then(|it| it.model).or(payload.to_model).or(payload.model);
+    let is_shell = payload.tool_name.as_deref() == Some("run_shell_command");
+    let shell_input = payload.tool_input.filter(|_| host == Host::GeminiCli && is_shell);
+    let mut model = model.filter(|name| !name.is_empty());
+    let subagent = payload.agent_id.map(|id| Subagent {
+        id,
+        kind: payload.agent_type.unwrap_or_default(),
+        model: model.take(),
+    });
     Ok(Event {
         host,
         session: payload.session_id.unwrap_or_default(),
         turn: payload.prompt_id.or(payload.turn_id),
         folder,
-        model: model.filter(|name| payload.agent_id.is_none() && !name.is_empty()),
+        model,
+        subagent,
         transcript: payload.transcript_path,
+        shell_input: shell_input.and_then(|input| parse(input.get()).ok()),
         kind,
     })
 }
@@ -106,18 +132,27 @@ impl Payload<'_> {
             name if self.tool_name.is_some() && !is_after_call(name) => {
                 EventKind::Tool(self.tool(folder)?)
             }
+            "SubagentStop" => EventKind::SubagentStop,
+            "UserPromptSubmit" if self.agent_id.is_some() => {
+                EventKind::SubagentPrompt(self.prompt.clone().unwrap_or_default())
+            }
             _ if self.agent_id.is_some() => EventKind::Other,
             "SessionStart" if self.source.as_deref() != Some("compact") => EventKind::Start,
             "UserPromptSubmit" | "BeforeAgent" => EventKind::Prompt {
                 text: without_context(self.prompt.as_deref().ok_or("it has no prompt")?).to_owned(),
                 typed: host == Host::Pi && self.typed == Some(true),
             },
-            "BeforeModel" => EventKind::Request,
+            "BeforeModel" => EventKind::Request { opening: self.opening().unwrap_or_default() },
             name if STOPS.contains(&name) => {
                 EventKind::Stop { continued: self.stop_hook_active.unwrap_or_default() }
             }
             _ => EventKind::Other,
         })
+    }
+
+    fn opening(&self) -> Option<String> {
+        let first: Value = parse(self.llm_request.as_ref()?.messages.first()?.get()).ok()?;
+        first["content"].as_str().map(str::to_owned)
     }
 
     fn tool(&self, folder: &Path) -> Result<Tool, String> {
@@ -127,11 +162,15 @@ impl Payload<'_> {
         let shell = || parse::<ShellInput>(input).and_then(|input| input.resolve(folder));
         Ok(match name.as_str() {
             name if SHELL_TOOLS.contains(&name) => shell()?,
-            name if WRITE_TOOLS.contains(&name) => Tool::Write(vec![path()?]),
+            name if WRITE_TOOLS.contains(&name) => Tool::Write(vec![(path()?, edit(input))]),
             "apply_patch" => match shell()? {
-                Tool::Shell(patch, folder) => Tool::Write(patched_files(&patch, &folder)),
+                Tool::Shell(patch, folder) => Tool::Write(Edit::of_patch(&patch, &folder)),
                 other => other,
             },
+            // Codex puts the tool's namespace in front of its name.
+            name if DELEGATING_TOOLS.contains(&name) || name.ends_with("spawn_agent") => {
+                delegations(input).unwrap_or(Tool::Other)
+            }
             // The tools of MCP servers for git.
             name if name.ends_with("git_commit") => Tool::Shell("git commit".into(), path()?),
             name if name.ends_with("git_push") => Tool::Shell("git push".into(), path()?),
@@ -158,12 +197,20 @@ fn is_after_call(event: &str) -> bool {
     ["Post", "After", "Permission"].iter().any(|start| event.starts_with(start))
 }
 
-fn patched_files(patch: &str, folder: &Path) -> Vec<PathBuf> {
-    let named = |line: &str| {
-        let name = PATCH_HEADINGS.iter().find_map(|heading| line.trim().strip_prefix(heading))?;
-        Some(folder.join(name.trim()))
-    };
-    patch.lines().filter_map(named).collect()
+fn edit(input: &str) -> Edit {
+    let Ok(WriteInput { content, edits }) = parse(input) else { return Edit::Unknown };
+    match (content, edits, parse(input).ok()) {
+        (Some(text), None, None) => Edit::Whole(text),
+        (None, Some(parts), None) => Edit::Replace(parts),
+        (None, None, Some(part)) => Edit::Replace(vec![part]),
+        _ => Edit::Unknown,
+    }
+}
+
+fn delegations(input: &str) -> Result<Tool, String> {
+    let Batch { tasks, chain } = parse(input)?;
+    let all = tasks.into_iter().chain(chain).flatten();
+    Ok(Tool::Delegate(all.chain([parse(input)?]).collect()))
 }
 
 /// Gemini CLI puts what other hooks said in front of the prompt.

@@ -7,7 +7,14 @@ use crate::{Answer, Decision, Event, EventKind, Host};
 
 /// What to print. Nothing at all allows, in every host.
 pub fn answer(event: &Event, answer: Answer) -> String {
-    line(decision(event, answer.decision), answer.notice)
+    let reply = match (answer.decision, event.shell_input.clone().zip(answer.command)) {
+        (Decision::Allow, Some((mut input, command))) => {
+            input.insert("command".to_owned(), command.into());
+            json!({"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": input}})
+        }
+        (other, _) => decision(event, other),
+    };
+    line(reply, answer.notice)
 }
 
 /// What to print to allow any event, with a line for the operator.
@@ -29,6 +36,10 @@ fn decision(event: &Event, decision: Decision) -> Value {
     let is_stop = matches!(event.kind, EventKind::Stop { .. });
     match (event.host, decision) {
         (_, Decision::Allow) => Value::Null,
+        // A refusal would only keep it working.
+        (_, Decision::Halt(reason)) if event.kind == EventKind::SubagentStop => {
+            json!({"systemMessage": reason})
+        }
         (Host::ClaudeCode, Decision::Ask(question)) if is_tool => permission("ask", &question),
         (Host::ClaudeCode, Decision::Halt(reason)) if is_tool || is_stop => {
             let mut reply = if is_tool { permission("deny", &reason) } else { Value::Null };

@@ -7,7 +7,7 @@ use pi_eval_core::Diagnostic;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use super::{InstalledHooks, Location, Scope, probe, switches};
+use super::{InstalledHooks, Location, Program, Scope, probe, switches};
 use crate::Host;
 
 pub const INSTALLED_TWICE: &str = "Codex runs the project's hooks and your own, so an approval is spent twice over and fails. Uninstall one set.";
@@ -80,8 +80,11 @@ fn problems(location: &Location, found: &InstalledHooks) -> Vec<Diagnostic> {
             format!("not as this version writes it: {}", found.altered.join(", ")),
         ));
     }
+    if location.is_shared() && found.program != Program::Found {
+        faults.push(("stale", "it holds this machine's path, so it fails in other clones".into()));
+    }
     faults.extend(
-        try_hook(location.host, found).unwrap_or_else(|error| {
+        try_hook(location, found).unwrap_or_else(|error| {
             Some(("broken", format!("the hook could not be tried: {error}")))
         }),
     );
@@ -92,14 +95,20 @@ fn problems(location: &Location, found: &InstalledHooks) -> Vec<Diagnostic> {
 }
 
 fn try_hook(
-    host: Host,
+    location: &Location,
     InstalledHooks { program, command, .. }: &InstalledHooks,
 ) -> io::Result<Option<(&'static str, String)>> {
     let own = concat!("pi-eval ", env!("CARGO_PKG_VERSION"));
-    Ok(match (probe::version(program)?, command) {
+    let Some(file) = program.file(&location.project) else {
+        return Ok(Some(("stale", "pi-eval has gone, or is not on PATH".to_owned())));
+    };
+    let program = file.to_string_lossy();
+    Ok(match (probe::version(&program)?, command) {
         (None, _) => Some(("stale", format!("{program} has gone, or does not run"))),
         (Some(other), _) if other != own => Some(("stale", format!("{program} is not {own}"))),
-        (_, Some(command)) => probe::fire(host, command)?.map(|wrong| ("broken", wrong)),
+        (_, Some(command)) => {
+            probe::fire(location.host, command, &program)?.map(|wrong| ("broken", wrong))
+        }
         (_, None) => None,
     })
 }

@@ -3,20 +3,21 @@
 use pi_eval_core::Diagnostic;
 use serde_json::Value;
 
-use super::handlers::{self, Purpose};
-use super::{InstalledHooks, Location, files};
+use super::handlers::{self, MISSING, Purpose, REFUSED};
+use super::{InstalledHooks, Location, Program, files};
 use crate::Host;
 
 const SOURCE: &str = include_str!("pi-eval-gate.ts");
 const SIGNATURE: &str = "// Written by `pi-eval gate install pi`";
 const PROGRAM: &str = "const PROGRAM = ";
 
-fn source(program: &str) -> String {
+fn source(program: &Program) -> String {
     let line = |program: &str| format!("{PROGRAM}{};", Value::from(program));
-    SOURCE.replacen(&line("pi-eval"), &line(program), 1)
+    let source = SOURCE.replacen("{MISSING}", MISSING, 1).replacen("{REFUSED}", REFUSED, 1);
+    source.replacen(&line("pi-eval"), &line(program.name()), 1)
 }
 
-pub fn install(location: &Location, program: &str) -> Result<bool, Diagnostic> {
+pub fn install(location: &Location, program: &Program) -> Result<bool, Diagnostic> {
     let (path, wanted) = (location.path(), source(program));
     match files::read(&path)? {
         Some(text) if text == wanted => Ok(false),
@@ -38,7 +39,7 @@ pub fn found(location: &Location) -> Result<Option<InstalledHooks>, Diagnostic> 
     Ok(files::read(&location.path())?.filter(|text| text.contains(SIGNATURE)).map(|text| {
         let literal = text.split_once(PROGRAM).and_then(|(_, rest)| rest.lines().next());
         let program = literal.and_then(|it| serde_json::from_str(it.trim_end_matches(';')).ok());
-        let program: String = program.unwrap_or_default();
+        let program = Program::named(program.unwrap_or_default());
         InstalledHooks {
             missing: vec![],
             altered: Vec::from_iter((text != source(&program)).then_some("the extension")),

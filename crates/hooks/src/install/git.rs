@@ -7,7 +7,10 @@ use pi_eval_core::Error;
 use pi_eval_process::git::{Git, GitError};
 use pi_eval_shell::GIT_HOOKS;
 
-use super::{InstalledHooks, Location, files, quoted};
+use super::handlers::REFUSED;
+use super::program::{FIND_LINK, NAME};
+use super::{InstalledHooks, Location, Program, files, quoted};
+use crate::Host;
 
 const SIGNATURE: &str = "# Written by `pi-eval gate install git`";
 const KEPT: &str = "before-pi-eval";
@@ -26,7 +29,7 @@ pub fn hooks_folder(folder: &Path) -> Result<PathBuf, Error> {
     Ok(hooks.canonicalize().unwrap_or(hooks))
 }
 
-pub fn install(location: &Location, program: &str) -> Result<bool, Error> {
+pub fn install(location: &Location, program: &Program) -> Result<bool, Error> {
     let paths = GIT_HOOKS.map(|name| location.folder.join(name));
     let is_theirs = |path: &Path| path.symlink_metadata().is_ok() && own_text(path).is_none();
     let is_taken = |path: &&PathBuf| {
@@ -79,7 +82,7 @@ pub fn found(location: &Location) -> Option<InstalledHooks> {
         format!("sh -c {} {}", quoted(&text), GIT_HOOKS[0])
     });
     let mut found = InstalledHooks {
-        program: program.unwrap_or_default(),
+        program: Program::named(program.unwrap_or_default()),
         missing: vec![],
         altered: vec![],
         command,
@@ -110,9 +113,13 @@ fn own_text(hook: &Path) -> Option<String> {
     fs::read_to_string(hook).ok().filter(|text| text.contains(SIGNATURE))
 }
 
-fn script(name: &str, path: &Path, program: &str) -> String {
+fn script(name: &str, path: &Path, program: &Program) -> String {
     let earlier = earlier_call(&kept(path));
     let gate = format!(r#""$gate" hook git {name} "$PPID""#);
+    let (search, guard) = match program {
+        Program::At(_) => (String::new(), ""),
+        Program::Found => (search(name), r#"[ ! -x "$gate" ] || "#),
+    };
     let body = match name {
         // Every fetch and checkout comes here, so a missing binary must not stop them.
         "reference-transaction" => format!(
@@ -125,10 +132,31 @@ fi
 [ -x "$0.{KEPT}" ] || exit 0
 {{ [ -z "$updates" ] || printf '%s\n' "$updates"; }} | {earlier}"#
         ),
-        _ => format!("{gate} </dev/null || exit 1\n[ -x \"$0.{KEPT}\" ] || exit 0\nexec {earlier}"),
+        _ => format!(
+            "{guard}{gate} </dev/null || exit 1\n[ -x \"$0.{KEPT}\" ] || exit 0\nexec {earlier}"
+        ),
     };
-    let program = quoted(program);
-    format!("#!/bin/sh\n{SIGNATURE}. Put your own hook in {name}.{KEPT}.\ngate={program}\n{body}\n")
+    let program = quoted(program.name());
+    format!(
+        "#!/bin/sh\n{SIGNATURE}. Put your own hook in {name}.{KEPT}.\ngate={program}\n{search}{body}\n"
+    )
+}
+
+/// The lines by which a shared hook finds the binary. With none, only an agent is stopped.
+fn search(name: &str) -> String {
+    let find = format!("gate=$(command -v $gate) || {{ {FIND_LINK}; gate=$pi_eval; }}\n");
+    if name == "reference-transaction" {
+        return find;
+    }
+    let markers = Host::ALL.iter().flat_map(|host| host.shell_variables());
+    let markers = String::from_iter(markers.map(|name| format!("${name}")));
+    format!(
+        r#"{find}if [ ! -x "$gate" ]; then
+    [ -z "{markers}" ] || {{ echo "{REFUSED}" >&2; exit 1; }}
+    echo "{NAME} is not installed, or not on PATH, so the git gate is OFF." >&2
+fi
+"#
+    )
 }
 
 /// Hook managers such as husky choose what to run by the script's name. Such a script is read

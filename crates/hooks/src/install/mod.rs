@@ -7,6 +7,8 @@ mod git;
 mod handlers;
 mod json;
 mod probe;
+mod program;
+mod protected;
 mod settings;
 mod slash;
 mod switches;
@@ -16,10 +18,14 @@ use std::path::{Path, PathBuf};
 use pi_eval_config::PROJECT_FILE;
 use pi_eval_core::{Diagnostic, Error};
 use pi_eval_process::git::Repo;
+use pi_eval_shell::real_path;
 use serde::Serialize;
 
 pub use self::doctor::{HookCheck, doctor};
+use self::program::Program;
+pub use self::protected::keeps_gate;
 pub use self::slash::is_hook_file;
+pub use self::switches::settings_in_force;
 use crate::Host;
 
 /// Whose settings hold the hooks.
@@ -62,7 +68,7 @@ struct Location {
 #[derive(Debug)]
 struct InstalledHooks {
     /// The binary that the hooks call.
-    program: String,
+    program: Program,
     /// The hooks that should be there and are not.
     missing: Vec<&'static str>,
     /// The hooks that differ from what `install` writes.
@@ -73,13 +79,18 @@ struct InstalledHooks {
 
 /// Installs hooks that call the running binary, for the project that holds `folder` or for the user.
 pub fn install(host: Host, scope: Scope, folder: &Path) -> Result<Installed, Error> {
-    let (location, program) = (Location::of(host, scope, folder)?, own_program()?);
+    let (location, own) = (Location::of(host, scope, folder)?, program::own_path()?);
+    let program = if location.is_shared() { Program::Found } else { Program::At(own.clone()) };
     let changed = match host {
         Host::Git => git::install(&location, &program)?,
         Host::Pi => extension::install(&location, &program)?,
         _ => settings::install(&location, &program)?,
-    } | slash::install(&location, &program)?;
+    } | slash::install(&location, program.name())?;
     let mut notes = switches::advice(&location);
+    if program == Program::Found {
+        program::link(&location.project, &own)?;
+        notes.extend(program::advice(&own));
+    }
     if host == Host::Codex && scopes_with_hooks(host, folder).count() > 1 {
         notes.push(doctor::INSTALLED_TWICE.to_owned());
     }
@@ -94,6 +105,10 @@ pub fn uninstall(host: Host, scope: Scope, folder: &Path) -> Result<Installed, E
         Host::Pi => extension::uninstall(&location)?,
         _ => settings::uninstall(&location)?,
     } | slash::uninstall(&location)?;
+    let is_used = |host| Location::of(host, Scope::Project, folder).is_ok_and(|it| it.has_hooks());
+    if !Host::ALL.into_iter().any(is_used) {
+        program::unlink(&location.project);
+    }
     let notes = scopes_with_hooks(host, folder).map(|scope| match scope {
         Scope::User => {
             "Your own settings still have the hooks: add --user to remove those.".to_owned()
@@ -108,11 +123,23 @@ pub fn is_installed(host: Host, folder: &Path) -> bool {
     scopes_with_hooks(host, folder).next().is_some()
 }
 
+/// Whether `host` has hooks from the project's settings and git has none, as in a fresh clone.
+pub fn lacks_git_hooks(host: Host, folder: &Path) -> bool {
+    let location = |host| Location::of(host, Scope::Project, folder);
+    location(host).is_ok_and(|it| it.has_hooks())
+        && location(Host::Git).is_ok_and(|it| !it.has_hooks())
+}
+
+/// Writes the gate's own git hooks, and no others, into the folder `hooks`.
+pub fn write_git_hooks(hooks: &Path) -> Result<(), Error> {
+    let (project, folder) = (PathBuf::new(), hooks.to_owned());
+    let location = Location { host: Host::Git, scope: Scope::Project, project, folder };
+    git::install(&location, &Program::At(program::own_path()?)).map(drop)
+}
+
 fn scopes_with_hooks(host: Host, folder: &Path) -> impl Iterator<Item = Scope> {
     let locations = Location::all(host, folder).into_iter();
-    locations
-        .filter(|location| matches!(location.found(), Ok(Some(_))))
-        .map(|location| location.scope)
+    locations.filter(Location::has_hooks).map(|location| location.scope)
 }
 
 impl Location {
@@ -120,10 +147,7 @@ impl Location {
         let project = project_of(folder);
         let folder = match (scope, host) {
             (Scope::Project, Host::Git) => git::hooks_folder(folder)?,
-            (Scope::Project, Host::ClaudeCode) => project.join(".claude"),
-            (Scope::Project, Host::Codex) => project.join(".codex"),
-            (Scope::Project, Host::GeminiCli) => project.join(".gemini"),
-            (Scope::Project, Host::Pi) => project.join(".pi"),
+            (Scope::Project, _) => project.join(host.project_folder()),
             (Scope::User, Host::Git) => {
                 return Err(Error::usage("git's hooks belong to a repository", "leave out --user"));
             }
@@ -149,6 +173,23 @@ impl Location {
         }
     }
 
+    /// Whether its files lie in a working tree, and so may be committed for a team.
+    fn is_shared(&self) -> bool {
+        let is_in_tree = |repo: Repo| {
+            let folder = real_path(&self.folder);
+            folder.starts_with(real_path(&repo.root))
+                && !folder.starts_with(real_path(&repo.common_dir))
+        };
+        match self.host {
+            Host::Git => Repo::find(&self.project).is_some_and(is_in_tree),
+            _ => self.scope == Scope::Project,
+        }
+    }
+
+    fn has_hooks(&self) -> bool {
+        matches!(self.found(), Ok(Some(_)))
+    }
+
     fn found(&self) -> Result<Option<InstalledHooks>, Diagnostic> {
         match self.host {
             Host::Git => Ok(git::found(self)),
@@ -163,20 +204,6 @@ fn project_of(folder: &Path) -> PathBuf {
     let top = Repo::find(folder).map(|repo| repo.root);
     let is_top = |dir: &&Path| dir.join(PROJECT_FILE).exists() || top.as_deref() == Some(dir);
     folder.ancestors().find(is_top).unwrap_or(folder).to_owned()
-}
-
-/// The running binary's path. A link to it on `PATH` is preferred, since that outlives an upgrade.
-fn own_program() -> Result<String, Error> {
-    let remedy = "move pi-eval to a folder with a plain name, and run it from there";
-    let own = std::env::current_exe().map_err(|error| Error::usage(error, remedy))?;
-    let search = std::env::var_os("PATH").unwrap_or_default();
-    let mut links = std::env::split_paths(&search).map(|dir| dir.join("pi-eval"));
-    let link =
-        links.find(|link| link.is_absolute() && link.canonicalize().is_ok_and(|it| it == own));
-    let path = link.unwrap_or(own).into_os_string().into_string().ok();
-    // Some hosts expand variables in their settings, whatever the quoting.
-    path.filter(|path| !path.contains(|it: char| it.is_control() || it == '$'))
-        .ok_or_else(|| Error::usage("pi-eval's path cannot be written into a hook", remedy))
 }
 
 /// A word for `sh`.

@@ -1,10 +1,14 @@
 // Written by `pi-eval gate install pi`, which replaces it. `pi-eval gate uninstall pi` removes it.
-// It decides nothing: each event goes to `pi-eval hook pi`.
+// Each event goes to `pi-eval hook pi`.
 
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { delimiter, isAbsolute, resolve as resolvePath } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 
 const PROGRAM = "pi-eval";
+const MISSING = "{MISSING}";
+const REFUSED = "{REFUSED}";
 const GATE_MS = 60_000;
 const STOP_MS = 3_600_000;
 const OWNER = Symbol.for("pi-eval.gate");
@@ -16,9 +20,37 @@ interface Answer {
   systemMessage?: string;
 }
 
-function run(args: string[], input: string, timeout: number, signal?: AbortSignal) {
+function askGit(cwd: string, option: string): string | undefined {
+  return spawnSync("git", ["rev-parse", option], { cwd, encoding: "utf8" }).stdout?.trim();
+}
+
+let found: string | undefined;
+
+/** The binary: on PATH, or else behind the link that `gate install` left in this clone. */
+function findProgram(cwd: string): string | undefined {
+  if (isAbsolute(PROGRAM)) return PROGRAM;
+  if (found !== undefined && existsSync(found)) return found;
+  const folders = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute);
+  found = folders.map((folder) => resolvePath(folder, PROGRAM)).find(existsSync);
+  if (found !== undefined) return found;
+  const git = askGit(cwd, "--git-common-dir");
+  found = [resolvePath(cwd, git ? `${git}/pi-eval` : ".pi-eval", "program")].find(existsSync);
+  return found;
+}
+
+/** With no binary, work goes on, but for a plain commit or push under the git gate. */
+function withoutProgram(ctx: ExtensionContext, name: string, fields: object): Answer {
+  if (name === "SessionStart") tell(ctx, MISSING, "error");
+  if (!/"command":".*git( -\S+( \S+)?)* (commit|push)/.test(JSON.stringify(fields))) return {};
+  const folders = [".", askGit(ctx.cwd, "--show-cdup") ?? "."];
+  const files = folders.map((it) => resolvePath(ctx.cwd, it, "pi-eval.toml")).filter(existsSync);
+  const isArmed = files.some((file) => /^[^#\n]*git *= *true/m.test(readFileSync(file, "utf8")));
+  return isArmed ? { decision: "block", reason: REFUSED } : {};
+}
+
+function run(program: string, args: string[], input: string, timeout: number, stop?: AbortSignal) {
   return new Promise<Answer>((resolve, reject) => {
-    const child = spawn(PROGRAM, ["hook", "pi", ...args], { timeout, signal });
+    const child = spawn(program, ["hook", "pi", ...args], { timeout, signal: stop });
     let stdout = "";
     let stderr = "";
     child.stdout.setEncoding("utf8").on("data", (text: string) => {
@@ -51,6 +83,8 @@ function tell(ctx: ExtensionContext, text: string | undefined, level: "info" | "
 async function send(ctx: ExtensionContext, name: string, fields: object = {}): Promise<Answer> {
   const isStop = name === "Stop";
   try {
+    const program = findProgram(ctx.cwd);
+    if (program === undefined) return withoutProgram(ctx, name, fields);
     const event = JSON.stringify({
       hook_event_name: name,
       session_id: ctx.sessionManager.getSessionId(),
@@ -59,8 +93,8 @@ async function send(ctx: ExtensionContext, name: string, fields: object = {}): P
       ...fields,
     });
     const answer = await (isStop
-      ? run(["stop"], event, STOP_MS, ctx.signal)
-      : run([], event, GATE_MS));
+      ? run(program, ["stop"], event, STOP_MS, ctx.signal)
+      : run(program, [], event, GATE_MS));
     tell(ctx, answer.systemMessage, "info");
     return answer;
   } catch (error) {

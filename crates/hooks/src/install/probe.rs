@@ -11,6 +11,7 @@ use pi_eval_process::Group;
 use serde_json::{Value, json};
 
 use super::handlers::{self, Purpose};
+use super::program;
 use crate::Host;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
@@ -24,10 +25,11 @@ struct Probe {
 }
 
 /// What the command got wrong, if anything.
-pub fn fire(host: Host, command: &str) -> io::Result<Option<String>> {
+pub fn fire(host: Host, command: &str, program: &str) -> io::Result<Option<String>> {
     let scratch = tempfile::tempdir()?;
     fs::create_dir(scratch.path().join(".git"))?;
     fs::write(scratch.path().join(PROJECT_FILE), GATES)?;
+    program::link(scratch.path(), program).map_err(|fault| io::Error::other(fault.message))?;
     for Probe { what, mut event, refusal } in probes(host) {
         event["session_id"] = "doctor".into();
         let (is_success, said) = run(command, &event.to_string(), scratch.path())?;
@@ -79,6 +81,7 @@ fn run(command: &str, input: &str, folder: &Path) -> io::Result<(bool, String)> 
     let mut shell = Command::new("sh");
     // As under an agent, so that git's hook asks nothing at the terminal.
     shell.args(["-c", command]).current_dir(folder).env(Host::Pi.shell_variables()[0], "true");
+    shell.env_remove("CLAUDE_PROJECT_DIR");
     shell.stdin(File::open(event)?).stdout(output.try_clone()?).stderr(output);
     let Some(status) = Group::spawn(shell)?.wait_for(TIMEOUT)? else {
         return Ok((false, format!("nothing in {} s", TIMEOUT.as_secs())));

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::handlers::{self, Purpose};
 use super::json::Document;
-use super::{InstalledHooks, Location, files};
+use super::{InstalledHooks, Location, Program, files};
 use crate::Host;
 
 /// Claude Code overrides the ninth refused stop in a row, unless this is 0.
@@ -37,10 +37,10 @@ struct OwnHandler {
     indices: [String; 2],
     is_alone: bool,
     command: String,
-    program: String,
+    program: Program,
 }
 
-pub fn install(location: &Location, program: &str) -> Result<bool, Diagnostic> {
+pub fn install(location: &Location, program: &Program) -> Result<bool, Diagnostic> {
     let mut settings = Settings::read(location.host, location.path())?;
     let keep = settings.kept().unwrap_or_else(|| settings.to_keep());
     if settings.document.value().is_none() {
@@ -126,6 +126,11 @@ impl Settings {
     /// Reads the file as strictly as its host does.
     pub fn read(host: Host, path: PathBuf) -> Result<Self, Diagnostic> {
         let text = files::read(&path)?;
+        Self::of(host, path, text)
+    }
+
+    /// The same for a file that would hold `text`.
+    pub fn of(host: Host, path: PathBuf, text: Option<String>) -> Result<Self, Diagnostic> {
         let json = text.as_deref().unwrap_or_default().trim_start_matches(BOM);
         let document = parse(host, &path, json)?;
         let settings = Self { host, path, text, document };
@@ -182,6 +187,19 @@ impl Settings {
 
     fn all_ours(&self) -> Vec<OwnHandler> {
         self.document.keys(&["hooks"]).iter().flat_map(|event| self.ours(event)).collect()
+    }
+
+    /// Our handlers, each with its event and what else its group says. Codex trusts a hook by its
+    /// place, so there that is given too.
+    pub fn own_handlers(&self) -> Vec<Value> {
+        let described = |OwnHandler { event, mut group, indices, .. }| {
+            let handler = indices[1].parse().map(|index: usize| group["hooks"][index].take());
+            group["hooks"] = handler.unwrap_or_default();
+            json!([event, group, (self.host == Host::Codex).then_some(indices)])
+        };
+        let mut ours = self.all_ours();
+        ours.sort_by(|one, other| one.event.cmp(&other.event));
+        ours.into_iter().map(described).collect()
     }
 
     /// What an earlier `install` noted, or None if there was none.

@@ -12,13 +12,10 @@ use pi_eval_shell::GIT_HOOKS;
 use serde_json::{Value, json};
 
 use super::settings::{BLOCK_CAP, Settings};
-use super::{Location, Scope, git, handlers};
+use super::{Location, Scope, git, handlers, project_of};
 use crate::Host;
 use crate::host::variable;
 
-const GEMINI_DISABLES_GIT_HOOKS: &str = "Gemini CLI's shell turns git's own hooks off, so a commit inside a \
-    program is not stopped. To turn them on again, start it as: GIT_CONFIG_PARAMETERS=\
-    \"'core.hooksPath=$(git rev-parse --path-format=absolute --git-path hooks)'\" gemini";
 const CODEX_TIMEOUT: Duration = Duration::from_secs(30);
 const TRUST_IN_CODEX: &str =
     "start codex here, trust the folder, and trust each pi-eval hook in /hooks";
@@ -35,7 +32,6 @@ pub fn advice(location: &Location) -> Vec<String> {
         Host::Codex => {
             Some(format!("Codex skips hooks that you have not trusted: {TRUST_IN_CODEX}."))
         }
-        Host::GeminiCli => Some(GEMINI_DISABLES_GIT_HOOKS.to_owned()),
         Host::ClaudeCode if !is_lifted(&settings(host, location.path())["env"][BLOCK_CAP]) => {
             Some(format!("Your own {BLOCK_CAP} stays, and can cut a review short; 0 lifts it."))
         }
@@ -62,6 +58,20 @@ pub fn problems(location: &Location) -> Vec<Diagnostic> {
 
 fn settings(host: Host, path: PathBuf) -> Value {
     Settings::read(host, path).map(|settings| settings.value()).unwrap_or_default()
+}
+
+/// The settings of `host` that hold in `folder`, those that prevail first.
+pub fn settings_in_force(host: Host, folder: &Path) -> Vec<Value> {
+    let folders = [Some(project_of(folder).join(host.project_folder())), host.user_folder()];
+    let read = |folder: PathBuf| match host {
+        Host::Codex => read_toml(&folder.join("config.toml")).unwrap_or_default(),
+        _ => settings(host, folder.join("settings.json")),
+    };
+    folders.into_iter().flatten().map(read).collect()
+}
+
+fn read_toml(path: &Path) -> Option<Value> {
+    toml::from_str(&std::fs::read_to_string(path).ok()?).ok()
 }
 
 /// The settings files of a host, each with its contents, the one that prevails first.
@@ -151,14 +161,13 @@ fn pi(location: &Location) -> Option<Diagnostic> {
 
 fn codex(location: &Location) -> Vec<Diagnostic> {
     let own = Host::Codex.user_folder().unwrap_or_default().join("config.toml");
-    let read = |path: &Path| toml::from_str::<Value>(&std::fs::read_to_string(path).ok()?).ok();
     for path in [&location.project.join(".codex/config.toml"), &own] {
-        if read(path).is_some_and(|config| config["features"]["hooks"] == false) {
+        if read_toml(path).is_some_and(|config| config["features"]["hooks"] == false) {
             return vec![disabled(path, "`features.hooks` is false", "remove that key")];
         }
     }
     let hooks = ask_codex(location)
-        .unwrap_or_else(|| recorded_trust(location, &read(&own).unwrap_or_default()));
+        .unwrap_or_else(|| recorded_trust(location, &read_toml(&own).unwrap_or_default()));
     let trusted = hooks.iter().filter(|(is_trusted, _)| *is_trusted).count();
     let mut problems = Vec::new();
     if trusted < handlers::events(Host::Codex).len() {

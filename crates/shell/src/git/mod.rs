@@ -3,6 +3,8 @@
 mod config;
 mod subcommands;
 
+use crate::Kind;
+use crate::files::MOVES_HOOKS;
 use crate::options::{Options, Valued};
 use crate::state::{ARGUMENTS, GitSetting};
 use crate::text::{UNKNOWN, for_message, is_among, is_known, quoted, split_words};
@@ -67,7 +69,12 @@ impl Walker {
             self.acts[before..].iter_mut().for_each(|act| act.folder = tree.map(Into::into));
         }
         if settings.iter().any(|setting| setting.key == "core.hookspath") {
-            self.redirects_hooks();
+            // In a scratch repository, where tests often do this, it lifts no gate.
+            let target = match &self.acts[before..] {
+                [only] => only.target.clone(),
+                _ => None,
+            };
+            self.record_on(target, Kind::Tamper, MOVES_HOOKS.to_owned());
         }
         Ok(output)
     }

@@ -36,6 +36,8 @@ impl Parser<'_> {
 
     /// In `a && b && c || d`, `c` runs only after `b`, so the two make one branch.
     fn and_or(&mut self) -> Parsed<Command> {
+        self.skip_blanks();
+        let mut is_chain = !self.rest.starts_with('!');
         let first = self.pipeline()?;
         let mut branches: Vec<Vec<Command>> = Vec::new();
         let mut follows_and = false;
@@ -45,6 +47,7 @@ impl Parser<'_> {
                 break;
             }
             self.skip_lines()?;
+            is_chain &= is_and && !self.rest.starts_with('!');
             let next = self.pipeline()?;
             match branches.last_mut() {
                 Some(branch) if is_and && follows_and => branch.push(next),
@@ -54,6 +57,9 @@ impl Parser<'_> {
         }
         if branches.is_empty() {
             return Ok(first);
+        } else if is_chain {
+            let rest = branches.into_iter().flatten();
+            return Ok(Command::Chain([first].into_iter().chain(rest).collect()));
         }
         let branches = branches.into_iter().map(Command::Sequence).collect();
         Ok(Command::Conditional(Box::new(first), branches))

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::files::is_git_config;
+use super::rewrites;
+use crate::files::{is_git_config, is_guarded};
 use crate::options::Options;
 use crate::text::{derived_from, is_among};
 use crate::walker::{Walked, Walker};
@@ -19,10 +20,11 @@ impl Walker {
                 Ok(())
             }
             "rm" | "rmdir" | "unlink" | "shred" | "truncate" | "chmod" | "chown" | "trash" => {
-                arguments
-                    .iter()
-                    .filter(|word| !word.starts_with('-'))
-                    .for_each(|path| self.remove(path));
+                for path in arguments.iter().filter(|word| !word.starts_with('-')) {
+                    self.remove(path);
+                    self.remove_folder(path);
+                }
+                self.has_succeeded = arguments.first().is_some_and(|it| is_among(it, "-rf -fr"));
                 Ok(())
             }
             "dd" => {
@@ -34,18 +36,42 @@ impl Walker {
             }
             "cp" | "mv" | "ln" | "install" => self.copy(name, arguments),
             "sed" | "gsed" => self.sed(arguments),
-            "tee" => return Some(self.tee(arguments, input)),
+            "tee" | "sponge" => return Some(self.tee(name, arguments, input)),
+            "mkdir" => {
+                self.make_folders(arguments);
+                Ok(())
+            }
+            "mktemp" => return self.make_temporary(arguments).map(Ok),
+            "jq" => return self.jq(arguments, input).transpose(),
             _ => return None,
         };
         Some(walked.map(|()| self.unknown_output(arguments, input)))
     }
 
-    fn tee(&mut self, arguments: &[String], input: &str) -> Walked {
+    fn tee(&mut self, name: &str, arguments: &[String], input: &str) -> Walked {
         let options = Options::anywhere(arguments, "");
         for path in &options.operands {
+            // `tee` empties the file while an earlier part of the pipe may still be reading it.
+            if name == "tee" && self.was_read.contains(&self.locate(path)) {
+                self.touch(path);
+            }
             self.write(path, input, options.has("-a --append"))?;
         }
         Ok(input.to_owned())
+    }
+
+    /// What `jq` prints for one of the gate's files, if that can be told.
+    fn jq(&mut self, arguments: &[String], input: &str) -> Walked<Option<String>> {
+        let options = Options::anywhere(arguments, "--indent");
+        let is_plain = options.given.iter().all(|(name, _)| is_among(name, "-c -S --indent --tab"));
+        let (filter, text) = match &options.operands[..] {
+            _ if !is_plain || !self.is_captured => return Ok(None),
+            [filter, path] if is_guarded(&self.locate(path)) => (filter, self.read(path)?),
+            [filter] if !self.was_read.is_empty() => (filter, input.to_owned()),
+            _ => return Ok(None),
+        };
+        self.spend(16 * (text.len() + filter.len()))?;
+        Ok(rewrites::jq(filter, &text))
     }
 
     fn copy(&mut self, name: &str, arguments: &[String]) -> Walked<()> {
@@ -56,6 +82,21 @@ impl Walker {
                 (None, Some((target, sources))) => (target.as_str(), sources),
                 (None, None) => return Ok(()),
             };
+        let is_into_folder =
+            (self.is_folder(target) || Path::new(target).ends_with("hooks")) && !options.has("-T");
+        for source in sources {
+            self.carry_links(name, source, target, is_into_folder);
+        }
+        if let ([source], "cp" | "mv", false) = (sources, name, is_into_folder)
+            && options.given.iter().all(|(option, _)| is_among(option, "-f -p -v"))
+            && is_guarded(&self.locate(target))
+        {
+            let text = self.read(source)?;
+            if name == "mv" {
+                self.remove(source);
+            }
+            return self.write(target, &text, false);
+        }
         // Files that go into git's folder of hooks are judged by their own names.
         if !Path::new(target).ends_with("hooks") || options.has("-r -R -a -T --recursive") {
             self.touch(target);
@@ -63,6 +104,7 @@ impl Walker {
         for source in sources {
             if name == "mv" {
                 self.remove(source);
+                self.remove_folder(source);
             }
             if let Some(file) = Path::new(source).file_name() {
                 self.touch(&format!("{target}/{}", file.display()));
@@ -77,6 +119,17 @@ impl Walker {
         Ok(())
     }
 
+    /// Notes where a link or a working tree may arrive.
+    fn carry_links(&mut self, name: &str, source: &str, target: &str, is_into_folder: bool) {
+        let from = self.locate(source);
+        let tree = if source.ends_with('*') { from.parent().unwrap_or(&from) } else { &from };
+        if name == "cp" && !from.is_symlink() && !tree.join(".git").exists() {
+            return;
+        }
+        let inside = from.file_name().filter(|_| is_into_folder && !source.ends_with(['.', '*']));
+        self.folders.blur(&self.locate(target).join(inside.unwrap_or_default()));
+    }
+
     fn sed(&mut self, arguments: &[String]) -> Walked<()> {
         let options = Options::anywhere(arguments, "-e -f --expression --file");
         if !options.has("-i --in-place") {
@@ -86,8 +139,14 @@ impl Walker {
         let names_hooks = arguments.iter().any(|word| word.to_lowercase().contains("hookspath"));
         let inserted = derived_from(arguments);
         for path in options.operands.iter().skip(scripts) {
-            self.touch(path);
             let located = self.locate(path);
+            if is_guarded(&located)
+                && let Some(text) = rewrites::sed(&options, &self.read(path)?)
+            {
+                self.write(path, &text, false)?;
+                continue;
+            }
+            self.touch(path);
             if names_hooks && is_git_config(&located) {
                 self.redirects_hooks();
             }

@@ -3,6 +3,7 @@
 mod batches;
 mod editors;
 mod interpreters;
+mod rewrites;
 mod shells;
 mod tokens;
 mod tools;
@@ -17,6 +18,9 @@ use crate::walker::{Walked, Walker};
 const INERT: &str = "grep egrep fgrep rg ag ack ls head tail wc sort uniq cut diff cmp man info help \
     whatis apropos tldr whereis less more bat jq yq mkdir touch stat file tree du date seq basename \
     curl wget pgrep ps logger history compgen complete cowsay figlet column paste nl fold pytest";
+/// Programs, besides the inert ones, that run no command which the line does not show.
+const PLAIN: &str =
+    "git cd pwd echo printf cat sed find which test [ true false sleep rm mv cp tee";
 /// The same for the subcommands of any program, as in `cargo test git commit`.
 const INERT_SUBCOMMANDS: &str = "test bench help info search show logs install download";
 /// Programs whose output can spell anything, whatever their input looks like.
@@ -43,7 +47,16 @@ impl Walker {
         self.spend(input.len() / 8 + arguments.len() * folder)?;
         self.nested(|walker| {
             let name = program_name(path);
+            walker.is_opaque |=
+                name == "pytest" || !is_among(&name, INERT) && !is_among(&name, PLAIN);
+            // Only the builtin moves the shell.
+            if is_among(&name, "cd pushd") && name != *path {
+                walker.state.folder = None;
+                return Ok(String::new());
+            }
+            walker.has_succeeded = false;
             if let Some(walked) = walker.known_program(&name, arguments, input) {
+                walker.has_succeeded &= is_among(&name, "cd mkdir mktemp rm");
                 return walked;
             }
             if path.contains('/')

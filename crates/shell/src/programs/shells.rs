@@ -3,7 +3,7 @@
 use super::program_name;
 use crate::builtins::is_standard_input;
 use crate::state::ARGUMENTS;
-use crate::text::{SUSPECT, UNKNOWN, is_among, quoted, split_words};
+use crate::text::{SUSPECT, UNKNOWN, is_among, is_known, quoted, split_words};
 use crate::walker::{Walked, Walker};
 
 const SHELLS: &str = "sh bash rbash zsh dash ash ksh mksh yash fish csh tcsh";
@@ -64,7 +64,10 @@ impl Walker {
             return self.script(input, "");
         }
         let located = self.locate(path);
-        let Some(source) = self.contents(&located)? else { return Ok(UNKNOWN.to_owned()) };
+        let source = self.contents(&located)?;
+        self.is_opaque = true;
+        self.state.may_be_astray |= !source.as_deref().is_some_and(is_known);
+        let Some(source) = source else { return Ok(UNKNOWN.to_owned()) };
         self.state.set("BASH_SOURCE", path);
         self.call(&format!("{}{}", located.display(), quoted(&argv[1..])), |walker| {
             if walker.written.contains_key(&located) {

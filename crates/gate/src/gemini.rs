@@ -1,0 +1,83 @@
+//! Gemini CLI's shell turns git's hooks off, through variables. This turns on the gate's own.
+
+use std::fs;
+use std::path::Path;
+
+use pi_eval_core::file::replace_file;
+use pi_eval_hooks::install::{settings_in_force, write_git_hooks};
+use pi_eval_hooks::{Answer, Event, Host, variable};
+
+use crate::project::GatedProject;
+use crate::{agents, process, unreadable};
+
+/// Where `core.hooksPath` stands among the settings that Gemini CLI adds to `GIT_CONFIG_COUNT`.
+const HOOKS_SETTING: usize = 2;
+const HOOKS_STAY_OFF: &str = "pi-eval: Gemini CLI allows only listed commands here, so git's hooks stay off \
+    and a commit inside one of those is not stopped. To turn them on, start it as: GIT_CONFIG_PARAMETERS=\
+    \"'core.hooksPath=$(git rev-parse --path-format=absolute --git-path hooks)'\" gemini";
+
+/// What the user should know, if this session's commands cannot be given the gate's hooks.
+pub fn gap(folder: &Path) -> Option<&'static str> {
+    let is_seen_to = variable("GIT_CONFIG_PARAMETERS").is_some_and(|it| it.contains("hooksPath"));
+    (!is_seen_to && allows_only_listed_commands(folder)).then_some(HOOKS_STAY_OFF)
+}
+
+/// Has `line` run with the gate's hooks in the project's repository. All other hooks stay off.
+pub fn with_git_hooks(event: &Event, project: &GatedProject, line: &str) -> Answer {
+    if allows_only_listed_commands(&event.folder) {
+        return Answer::allow();
+    }
+    let config = project.dir.join("gemini.gitconfig");
+    if let Err(fault) = write_config(&config, project.base()) {
+        return Answer::block(unreadable("this command", format!("{}: {fault}", config.display())));
+    }
+    let inherited = variable("GIT_CONFIG_COUNT").and_then(|count| count.parse::<usize>().ok());
+    let index = inherited.unwrap_or_default().saturating_add(HOOKS_SETTING);
+    let path = config.to_string_lossy().replace('\'', r"'\''");
+    // Both are exported already. An `export` would be one more command for the user to allow.
+    let setting =
+        format!("GIT_CONFIG_KEY_{index}=include.path GIT_CONFIG_VALUE_{index}='{path}'; ");
+    let command = format!("{setting}{}", line.strip_prefix(&setting).unwrap_or(line));
+    Answer { command: Some(command), ..Answer::allow() }
+}
+
+fn write_config(config: &Path, base: &Path) -> Result<(), Box<dyn std::error::Error>> {
+    let (hooks, inner) = (config.with_file_name("hooks"), config.with_extension("inner"));
+    write_git_hooks(&hooks)?;
+    let escaped = |text: &str, marks: &str| {
+        let escape = |c| marks.contains(c).then_some('\\').into_iter().chain([c]);
+        String::from_iter(text.chars().flat_map(escape))
+    };
+    let quoted = |text: &str| format!("\"{}\"", escaped(text, "\\\""));
+    let pattern = escaped(&base.to_string_lossy(), "\\*?[");
+    // The second covers what lies below: linked working trees and submodules.
+    let conditions = ["", "/"].map(|end| {
+        format!("[includeIf {}]\npath = gemini.inner\n", quoted(&format!("gitdir:{pattern}{end}")))
+    });
+    let on = format!("[core]\nhooksPath = {}\n", quoted(&hooks.to_string_lossy()));
+    let off = format!("[core]\nhooksPath =\n{}", conditions.concat());
+    for (path, text) in [(&*inner, on), (config, off)] {
+        if !fs::read_to_string(path).is_ok_and(|found| found == text) {
+            replace_file(path, |file| std::io::Write::write_all(file, text.as_bytes()))?;
+        }
+    }
+    Ok(())
+}
+
+/// Such a list matches a line's start, and with nobody to ask, a line that starts otherwise is denied.
+fn allows_only_listed_commands(folder: &Path) -> bool {
+    let lists_commands = settings_in_force(Host::GeminiCli, folder).iter().any(|layer| {
+        let mut tools = layer["tools"]["core"].as_array().into_iter().flatten();
+        tools.any(|tool| tool.as_str().is_some_and(|name| name.contains('(')))
+    });
+    let mut ancestors = process::ancestors(std::process::id()).into_iter().map(|it| it.id);
+    let gemini = ancestors.find(|&id| agents::host_running_as(id) == Some(Host::GeminiCli));
+    lists_commands
+        || gemini.is_some_and(|id| {
+            let words = process::arguments(id);
+            let words = Vec::from_iter(words.iter().flat_map(|word| word.split(['=', ','])));
+            let has = |names: &[&str]| words.iter().any(|word| names.contains(word));
+            let is_headless = has(&["-p", "--prompt"]) || process::reads_no_terminal(id);
+            is_headless && !has(&["-y", "--yolo", "yolo", "run_shell_command", "ShellTool"])
+        })
+}
