@@ -58,6 +58,11 @@ pub trait Backend: Send + Sync {
         false
     }
 
+    /// Whether it acts on [`Request::tool_server`].
+    fn takes_a_tool_server(&self) -> bool {
+        false
+    }
+
     /// Whether its replies can have [`Reply::passages`].
     fn returns_passages(&self) -> bool {
         false

@@ -18,6 +18,7 @@ mod deployment;
 mod failure;
 mod folder;
 mod headers;
+mod loopback;
 mod model_api;
 mod observed;
 mod probe;
@@ -25,6 +26,7 @@ mod program;
 mod request;
 mod settings;
 pub mod system;
+mod toolbox;
 
 pub use futures_util::future::BoxFuture;
 pub use pi_eval_core::Tab;
@@ -53,3 +55,4 @@ pub use self::settings::{
     Config, CustomSettings, DebateSettings, Project, RecordedSettings, Settings, billing, build,
     destination, reject_foreign_keys, request_body,
 };
+pub use self::toolbox::{ToolServer, Toolbox};

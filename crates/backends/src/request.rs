@@ -28,6 +28,8 @@ pub struct Request {
     pub may_go_on: bool,
     /// The tools on offer.
     pub tools: Vec<Tool>,
+    /// The address of a [`ToolServer`](crate::ToolServer) that has them, for an agent CLI.
+    pub tool_server: Option<String>,
     /// Where the agent works, for a workspace task.
     pub folder: Option<crate::Folder>,
     /// The task's values for the columns that an application's `request` names.

@@ -117,6 +117,11 @@ impl Settings {
         )
     }
 
+    /// Whether it is one of the agent CLIs.
+    pub fn is_an_agent(&self) -> bool {
+        matches!(self, Self::Pi(_) | Self::ClaudeCode(_) | Self::Codex(_) | Self::GeminiCli(_))
+    }
+
     /// What it says runs. A debate leaves that to its speakers.
     pub fn claims(&self) -> Claims {
         self.clone().claims_mut().map(std::mem::take).unwrap_or_default()

@@ -48,6 +48,11 @@ impl WorkingCopy {
         &self.path
     }
 
+    /// The files that it began with.
+    pub fn start(&self) -> &Tree {
+        &self.start
+    }
+
     /// The variables for a program that runs here.
     pub fn variables(&self) -> Vec<(String, OsString)> {
         let installed = self.start.installed.iter().flat_map(|it| it.variables(&self.path));

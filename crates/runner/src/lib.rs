@@ -26,14 +26,14 @@ mod spool;
 mod store;
 mod table;
 
-pub use call::{Composite, DEFAULT_MAX_TURNS, Estimate, Line, Toolbox};
+pub use call::{Composite, DEFAULT_MAX_TURNS, Estimate, Line};
 pub use collect::Cell;
 pub use conceal::grade_as_it_arrived;
 pub use event::{Event, Listener};
 pub use exchange::Exchange;
 pub use identity::files_read_by;
 pub use options::{Concurrency, Interrupt, MAX_CONCURRENCY, MAX_REPS, Options, Shard};
-pub use pi_eval_backends::{self as backend, Caller, Folder, Request, system};
+pub use pi_eval_backends::{self as backend, Caller, Folder, Request, Toolbox, system};
 pub use pi_eval_core::{Error, Outcome, Refusal, Reply, Spend, ToolUse, Usage, Work};
 pub use recorded::AnswerFile;
 pub use runner::Runner;

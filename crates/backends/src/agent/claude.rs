@@ -188,12 +188,18 @@ fn furnish(
         command.env_remove("CLAUDE_CODE_DISABLE_ENVIRONMENT_INFO");
     }
     let tools = launcher.tools_with_skills();
+    if tools.is_empty() && launcher.confinement.is_none() {
+        // It would send the commit messages of any repository that holds the temporary folder.
+        command.env("CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS", "1");
+    }
     command.args(FLAGS.split_whitespace()).env("CLAUDE_CODE_MAX_RETRIES", "0");
     load(launcher, scratch, command)?;
     command.args(["--tools", &tools.join(",")]);
     command.args(Launcher::model_flag(&launcher.model));
     let of_servers = launcher.offer().tools.iter().map(|(called, _)| called.as_str());
-    let allowed = Vec::from_iter(tools.into_iter().chain(of_servers)).join(",");
+    let lent = launcher.borrows_tools.then(|| format!("mcp__{}", Server::LENT));
+    let allowed =
+        Vec::from_iter(tools.into_iter().chain(of_servers).chain(lent.as_deref())).join(",");
     if !allowed.is_empty() {
         command.args(["--allowed-tools", &allowed]);
     }

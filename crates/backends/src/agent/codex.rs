@@ -41,8 +41,9 @@ pub struct CodexSettings {
 }
 
 pub(crate) struct Codex {
-    /// The model's entry in Codex's catalog, with only the tools that the config names.
-    entry: Option<Value>,
+    /// The model's entry in Codex's catalog, or all of them if Codex chooses the model, with only
+    /// the tools that the config names.
+    entries: Vec<Value>,
 }
 
 impl Runtime for Codex {
@@ -126,7 +127,9 @@ impl Runtime for Codex {
                 ),
             }
         }
-        Ok(Self { entry: entry.map(|entry| without_own_tools(entry.clone(), launcher)) })
+        let all = items(&catalog["models"]).iter().filter(|_| launcher.model.is_empty());
+        let entries = all.chain(entry).map(|entry| without_own_tools(entry.clone(), launcher));
+        Ok(Self { entries: entries.collect() })
     }
 
     async fn turn(
@@ -150,7 +153,8 @@ impl Runtime for Codex {
             })
         });
         // Only the vendor is known to say so when another model answers.
-        let is_vouched_for = self.entry.is_some() && launcher.server.is_none();
+        let is_vouched_for =
+            !self.entries.is_empty() && !launcher.model.is_empty() && launcher.server.is_none();
         let model = is_vouched_for.then(|| launcher.model.clone());
         let turns = transcript(&scratch.session("home/sessions"));
         Ok(Taken { reply, stated: Stated { model, ..Stated::default() }, turns })
@@ -173,8 +177,9 @@ impl Codex {
         } else if launcher.uses_login() && std::env::var_os("CODEX_API_KEY").is_none() {
             command.envs(std::env::var_os("OPENAI_API_KEY").map(|key| ("CODEX_API_KEY", key)));
         }
-        if let Some(entry) = &self.entry {
-            let catalog = scratch.write("catalog.json", &json!({"models": [entry]}).to_string())?;
+        if !self.entries.is_empty() {
+            let catalog =
+                scratch.write("catalog.json", &json!({"models": self.entries}).to_string())?;
             settings["model_catalog_json"] = catalog.to_string_lossy().into();
         }
         if let Some(system) = &request.system {

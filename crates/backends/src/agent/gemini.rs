@@ -200,6 +200,10 @@ fn furnish(
     if let Some(most) = launcher.max_turns(request) {
         settings["model"]["maxSessionTurns"] = most.into();
     }
+    if launcher.borrows_tools {
+        // It would make model calls of its own, and end a long series of reads as an error.
+        settings["model"]["disableLoopDetection"] = true.into();
+    }
     load(kit, scratch, &mut settings)?;
     scratch.write("home/.gemini/settings.json", &settings.to_string())?;
     // Ends its search through the folders above for a file of variables.

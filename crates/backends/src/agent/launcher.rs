@@ -91,6 +91,8 @@ pub(crate) struct Launcher {
     pub kit: Kit,
     /// Whether the server is a port of our own, with no model behind it.
     pub is_rehearsal: bool,
+    /// Whether the kit has [`Server::LENT`].
+    pub borrows_tools: bool,
     offer: Arc<OnceLock<Offer>>,
     profile: &'static Profile,
     key_env: Option<String>,
@@ -132,6 +134,7 @@ impl Launcher {
             settings,
             kit,
             is_rehearsal: false,
+            borrows_tools: false,
             offer: Arc::default(),
         })
     }
@@ -142,6 +145,13 @@ impl Launcher {
         settings.base_url.clone_from(&server);
         let (timeout, is_rehearsal) = (REHEARSAL_LIMIT, true);
         Self { settings, server, kit, timeout, is_rehearsal, key_env: None, ..self.clone() }
+    }
+
+    /// The same, with the tools of the server at `url` too.
+    pub fn borrowing(&self, url: &str) -> Self {
+        let mut launcher = Self { borrows_tools: true, ..self.clone() };
+        launcher.kit.servers.push(Server::lent(url));
+        launcher
     }
 
     pub fn loading(&self) -> &'static Loading {
@@ -270,9 +280,14 @@ impl Launcher {
             command.env(profile.key_variable, key.as_deref().unwrap_or(PLACEHOLDER_KEY));
         }
         command.envs(profile.address_variable.zip(self.server.as_ref()));
-        for name in ["NO_PROXY", "no_proxy"].into_iter().filter(|_| self.is_rehearsal) {
-            let others = env::var(name).map(|hosts| format!(",{hosts}")).unwrap_or_default();
-            command.env(name, format!("127.0.0.1{others}"));
+        let calls_us = self.is_rehearsal || self.borrows_tools;
+        for (name, twin) in [("NO_PROXY", "no_proxy"), ("no_proxy", "NO_PROXY")] {
+            let hosts = match env::var(name).or_else(|_| env::var(twin)) {
+                Ok(all) if all == "*" => all,
+                Ok(others) => format!("127.0.0.1,{others}"),
+                Err(_) => "127.0.0.1".to_owned(),
+            };
+            command.envs(calls_us.then_some((name, hosts)));
         }
         command
     }

@@ -159,7 +159,8 @@ impl<R: Runtime> Agent<R> {
         request: &Request,
         copy: Option<Arc<WorkingCopy>>,
     ) -> Result<Reply, Failure> {
-        let launcher = &self.launcher;
+        let borrowing = request.tool_server.as_deref().map(|url| self.launcher.borrowing(url));
+        let launcher = borrowing.as_ref().unwrap_or(&self.launcher);
         launcher.require_key()?;
         let Taken { reply, stated, mut turns } =
             self.runtime.turn(launcher, request, copy.as_deref()).await?;
@@ -177,7 +178,7 @@ impl<R: Runtime> Agent<R> {
             Ok(reply) => reply,
             Err(failure) => return Err(Failure { turns, ..failure }),
         };
-        if !request.nonsense_level {
+        if !request.nonsense_level && !launcher.borrows_tools {
             let tools = stated.tools.or(self.stated().tools.take());
             *self.stated() = Stated { tools, ..stated };
         }
@@ -249,6 +250,10 @@ impl<R: Runtime> Backend for Agent<R> {
                 // Its set-up may remove what is in the way.
                 blurred(start).and_then(|_| blurred(&*start.prepared().ok()?))
             })
+    }
+
+    fn takes_a_tool_server(&self) -> bool {
+        true
     }
 
     fn works_in_folders(&self) -> bool {

@@ -1,29 +1,24 @@
 //! Runs a CLI against a port of our own, to read the request that it would send to a model.
 
 use std::io;
-use std::sync::LazyLock;
 
 use pi_eval_core::pattern;
 use regex::Regex;
 use serde_json::Value;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 
 use super::events::{items, text};
 use super::kit::Kit;
 use super::{Launcher, Runtime, Stated, Taken};
+use crate::loopback::{receive, respond};
 use crate::{Failure, FailureKind, Request};
 
-const LARGEST_REQUEST: u64 = 64 << 20;
 /// The fields that hold what a model reads, in any of the four APIs.
 const READ: [&str; 6] = ["text", "content", "name", "description", "instructions", "system"];
 
 /// No CLI waits to try again after a 400.
-static REFUSAL: LazyLock<String> = LazyLock::new(|| {
-    let body = r#"{"error":{"type":"invalid_request_error","code":400,"message":"a rehearsal"}}"#;
-    let head = "HTTP/1.1 400 Bad Request\r\ncontent-type: application/json\r\nconnection: close";
-    format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len())
-});
+const REFUSAL: &str =
+    r#"{"error":{"type":"invalid_request_error","code":400,"message":"a rehearsal"}}"#;
 
 pattern!(SCRATCH_FOLDER: Regex = r"pi-eval-[0-9A-Za-z]{6}");
 
@@ -79,17 +74,9 @@ async fn listen(listener: TcpListener, longest: &mut Vec<u8>) -> io::Error {
 }
 
 /// Reads one request, refuses it, and returns its body.
-async fn refuse(stream: TcpStream) -> io::Result<Vec<u8>> {
-    let mut stream = BufReader::new(stream).take(LARGEST_REQUEST);
-    let (mut line, mut length, mut body) = (String::new(), 0, Vec::new());
-    while stream.read_line(&mut line).await? > 2 {
-        if let Some(value) = line.to_ascii_lowercase().strip_prefix("content-length:") {
-            length = value.trim().parse().unwrap_or(0);
-        }
-        line.clear();
-    }
-    (&mut stream).take(length).read_to_end(&mut body).await?;
-    stream.get_mut().write_all(REFUSAL.as_bytes()).await?;
+async fn refuse(mut stream: TcpStream) -> io::Result<Vec<u8>> {
+    let (_, body) = receive(&mut stream).await?;
+    respond(stream, "400 Bad Request", REFUSAL).await?;
     Ok(body)
 }
 

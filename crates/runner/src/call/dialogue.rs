@@ -1,6 +1,6 @@
 //! Calls a model until it has answered: after each tool's result, and after each follow-up.
 
-use pi_eval_backends::{BoxFuture, Request, Step};
+use pi_eval_backends::{Request, Step, Toolbox};
 use pi_eval_core::text::{excerpt, quoted};
 use pi_eval_core::{Error, Outcome, Reply, Spoken, Tab, ToolCall, ToolResult, ToolUse, Turn};
 
@@ -8,14 +8,6 @@ use super::{Asked, Client};
 
 /// The most model calls for one reply, where the request does not say.
 pub const DEFAULT_MAX_TURNS: u32 = 10;
-
-/// Runs the tools that a request offers.
-pub trait Toolbox: Sync {
-    /// What the model is told: the result, or why its call failed. The outer error stops the run.
-    /// Only tools that are on offer are asked for, and only with an object of arguments.
-    fn run<'a>(&'a self, call: &'a ToolUse)
-    -> BoxFuture<'a, Result<Result<String, String>, Error>>;
-}
 
 /// What has been said and spent so far.
 #[derive(Default)]
@@ -29,12 +21,13 @@ struct Record {
 
 impl Client {
     /// Each call is paced, retried, priced and checked like any other. The reply is the last one,
-    /// with the turns, the tool calls and the cost of all.
+    /// with the turns, the tool calls and the cost of all. `hear` is given each call's own.
     pub(crate) async fn converse(
         &self,
         request: Request,
         tools: &dyn Toolbox,
         followups: &[String],
+        hear: &mut (dyn FnMut(&Reply) + Send),
     ) -> Asked {
         let mut started =
             match self.shared.gate.unless_closed(self.ration.start(&self.shared.meter)).await {
@@ -42,7 +35,7 @@ impl Client {
                 Err(stop) => return Asked { reply: None, stop: Some(stop) },
             };
         let mut record = Record::default();
-        let stop = self.take_turns(request, tools, followups, &mut record).await.err();
+        let stop = self.take_turns(request, tools, followups, hear, &mut record).await.err();
         let reply = record.into_reply(stop.as_ref());
         started.cost = reply.as_ref().and_then(|reply| reply.cost_usd);
         Asked { reply, stop }
@@ -53,13 +46,14 @@ impl Client {
         mut request: Request,
         tools: &dyn Toolbox,
         followups: &[String],
+        hear: &mut (dyn FnMut(&Reply) + Send),
         record: &mut Record,
     ) -> Result<(), Error> {
         request.may_go_on = true;
         let (mut followups, mut taken) = (followups.iter(), 0);
         loop {
             let Asked { reply, stop } = self.ask(&request).await;
-            let added = reply.map(|reply| record.add(reply));
+            let added = reply.inspect(|reply| hear(reply)).map(|reply| record.add(reply));
             stop.map_or(Ok(()), Err)?;
             let Some((last, spoken)) = record.last.as_mut().zip(added) else { return Ok(()) };
             taken += 1;

@@ -1,10 +1,13 @@
 //! A config that is asked directly, with no suite and no store.
 
-use pi_eval_backends::{Backend, Prober, Request};
+use pi_eval_backends::{Backend, Prober, Request, ToolServer, Toolbox};
 use pi_eval_core::evidence::{Attestation, Resolved};
 use pi_eval_core::{Error, Refusal, Reply};
 
-use super::{Asked, Client, Estimate, Toolbox};
+use super::{Asked, Client, DEFAULT_MAX_TURNS, Estimate};
+
+/// Not every agent CLI can be held to a number of turns. One is stopped after so many tool calls for each.
+const CALLS_PER_TURN: u32 = 3;
 
 /// One config, ready to be asked. Its calls are retried, priced and checked against its label.
 ///
@@ -68,19 +71,54 @@ impl Line {
             let message = format!("{} takes one prompt, and no tool results", self.name());
             return Err(Error::usage(message, "use a model API"));
         }
-        self.concealed(self.0.converse(request.clone(), tools, followups).await, request)
+        let asked = self.0.converse(request.clone(), tools, followups, &mut |_| ()).await;
+        self.concealed(asked, request)
+    }
+
+    /// Whether it is a model API or an agent CLI, and so can be [lent](Self::lend) tools.
+    pub fn borrows_tools(&self) -> bool {
+        self.backend().model_api().is_some() || self.backend().takes_a_tool_server()
+    }
+
+    /// As [`converse`](Self::converse), but also with an agent CLI, which reaches `tools` over MCP.
+    /// `hear` is given what is paid for as it ends: each turn of an API, or a CLI's whole run.
+    pub async fn lend(
+        &self,
+        request: &Request,
+        tools: &dyn Toolbox,
+        hear: &mut (dyn FnMut(Reply) + Send),
+    ) -> Result<Reply, Error> {
+        let mut hear = |reply: &Reply| hear(self.conceal(reply.clone(), request));
+        if !self.backend().takes_a_tool_server() {
+            let asked = self.0.converse(request.clone(), tools, &[], &mut hear).await;
+            return self.concealed(asked, request);
+        }
+        let server = ToolServer::bind().await?;
+        let served = Request { tool_server: Some(server.url().to_owned()), ..request.clone() };
+        let most = request.max_turns.unwrap_or(DEFAULT_MAX_TURNS).saturating_mul(CALLS_PER_TURN);
+        let asked = tokio::select! {
+            asked = self.0.ask(&served) => asked,
+            ended = server.serve(&request.tools, tools, most) => {
+                let reply = Some(Reply { out_of_turns: true, ..Reply::default() });
+                Asked { reply, stop: ended.err() }
+            }
+        };
+        asked.reply.iter().for_each(hear);
+        self.concealed(asked, request)
     }
 
     fn concealed(&self, asked: Asked, request: &Request) -> Result<Reply, Error> {
         match asked {
             Asked { stop: Some(stop), .. } => Err(stop),
-            Asked { reply, .. } => {
-                let mut reply = reply.unwrap_or_default().settled();
-                crate::conceal::conceal(&mut reply, &|value| {
-                    self.0.serves_a_suite && request.mentions(value)
-                });
-                Ok(reply)
-            }
+            Asked { reply, .. } => Ok(self.conceal(reply.unwrap_or_default(), request)),
         }
+    }
+
+    fn conceal(&self, reply: Reply, request: &Request) -> Reply {
+        let mut reply = reply.settled();
+        crate::conceal::conceal(&mut reply, &|value| {
+            self.0.serves_a_suite && request.mentions(value)
+        });
+        reply
     }
 }

@@ -28,7 +28,7 @@ use rust_decimal::Decimal;
 use self::attempt::Limits;
 pub(crate) use self::composite::AnyBackend;
 pub use self::composite::Composite;
-pub use self::dialogue::{DEFAULT_MAX_TURNS, Toolbox};
+pub use self::dialogue::DEFAULT_MAX_TURNS;
 use self::gate::Gate;
 pub use self::line::Line;
 pub(crate) use self::meter::{Bill, Meter, Reservation};

@@ -3,12 +3,12 @@
 use std::sync::LazyLock;
 use std::thread;
 
-use pi_eval_backends::{BoxFuture, Failure, FailureKind, Prober, Request};
+use pi_eval_backends::{BoxFuture, Failure, FailureKind, Prober, Request, Toolbox};
 use pi_eval_core::{Error, LoadError, Reply, ToolUse};
 use pi_eval_suite::Task;
 use tokio::sync::{Semaphore, oneshot};
 
-use super::dialogue::{DEFAULT_MAX_TURNS, Toolbox};
+use super::dialogue::DEFAULT_MAX_TURNS;
 use super::{Asked, Client, Estimate, HIDDEN_INPUT_TOKENS, MOST_IMAGE_TOKENS};
 
 const USUAL_IMAGE_TOKENS: u64 = 1000;
@@ -17,13 +17,15 @@ const USUAL_IMAGE_TOKENS: u64 = 1000;
 static PROGRAMS: LazyLock<Semaphore> =
     LazyLock::new(|| Semaphore::new(2 * thread::available_parallelism().map_or(1, usize::from)));
 
-impl Toolbox for Task {
+struct ToolsOf<'a>(&'a Task);
+
+impl Toolbox for ToolsOf<'_> {
     fn run<'a>(
         &'a self,
         call: &'a ToolUse,
     ) -> BoxFuture<'a, Result<Result<String, String>, Error>> {
         Box::pin(async move {
-            let Some(action) = self.actions.get(&call.name) else {
+            let Some(action) = self.0.actions.get(&call.name) else {
                 return Ok(Err("this tool returns nothing".to_owned()));
             };
             if action.text().is_some() {
@@ -55,7 +57,7 @@ impl Client {
             Err(stop) => Asked { reply: None, stop: Some(stop) },
             // Boxed, so that the many plain calls under way stay small.
             Ok(request) if task.is_a_dialogue() => {
-                Box::pin(self.converse(request, task, &task.followups)).await
+                Box::pin(self.converse(request, &ToolsOf(task), &task.followups, &mut |_| ())).await
             }
             Ok(request) => self.ask(&request).await,
         }

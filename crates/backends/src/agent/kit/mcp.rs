@@ -75,6 +75,14 @@ impl McpServer {
 }
 
 impl Server {
+    /// The name of the server with the tools that a caller lends.
+    pub const LENT: &str = "project";
+
+    pub fn lent(url: &str) -> Self {
+        let (name, transport) = (Self::LENT.to_owned(), Transport::Address(url.to_owned()));
+        Self { name, transport, values: BTreeMap::new(), identity: Value::Null }
+    }
+
     pub(super) fn read<S>(
         config: &Config<S>,
         name: &str,
