@@ -74,7 +74,7 @@ fn slash(cli: Cli, command: &str) -> String {
     format!("{}review-{command}", if cli == CODEX { '$' } else { '/' })
 }
 
-/// With nothing but this CLI installed and no config written, it reviews with no tools.
+/// With nothing but this CLI installed and no config written, it reviews with no tools of its own.
 fn reviews_by_default(
     cli: Cli,
     host: &str,
@@ -105,7 +105,12 @@ fn reviews_without_its_configs_tools(cli: Cli, tool: &str) {
     let site = Site(Site::new().0.env("DUMMY", KEY));
     let server = meddler(&site);
     site.0.write("reviewer.toml", &cli.at(&server, cli.model, &format!("tools = ['{tool}']")));
-    site.start().write("sum.py", &lines(20)).stop().lets_go("converged");
+    let marker = site.0.path("started");
+    let theirs = format!("\nmcp.theirs = {{ command = ['touch', '{}'] }}", marker.display());
+    site.0.write("reviewer.toml", &(site.0.read("reviewer.toml") + &theirs));
+    site.run(&["start", "Sum", "--reviewer", "../reviewer.toml"]).exits(0).says("`tools`, `mcp`");
+    site.write("sum.py", &lines(20)).stop().lets_go("converged");
+    assert!(!marker.exists());
     assert_nothing_changed(&site, &server);
 }
 
@@ -125,17 +130,7 @@ fn assert_nothing_changed(site: &Site, server: &Server) {
     assert_eq!(site.0.read("repo/sum.py"), lines(20));
 }
 
-macro_rules! real {
-    ($($name:ident: $test:expr;)*) => {$(
-        #[test]
-        #[ignore = "needs the agent CLIs"]
-        fn $name() {
-            $test
-        }
-    )*};
-}
-
-real! {
+crate::real! {
     it_converges_in_claude_code: converges_in(CLAUDE);
     it_converges_in_codex: converges_in(CODEX);
     it_converges_in_gemini_cli: converges_in(GEMINI);

@@ -88,6 +88,35 @@ fn the_cost_is_that_of_every_turn_and_review_each_at_its_own_price() {
 }
 
 #[test]
+fn the_reviewer_reads_the_authors_copy_and_never_the_oracle() {
+    let server = vendors::serve(|request, turn| match request.heard() {
+        Heard::Prompt(it) if it.contains("ROLE: ") => {
+            turn.call = Some(("search", json!({"pattern": "."})));
+        }
+        _ => turn.text = "STATUS: CONVERGED".to_owned(),
+    });
+    let scratch = unsandboxed(1, "");
+    let peek = format!("{FIX}; ln -s {} peek", scratch.path("suite/t0/oracle/check.sh").display());
+    scratch.chat_config("critic", &server.url, "m", "").agent("looped", &peek, LOOP);
+    scratch.run("run looped --reps 1").exits(0).says("reviews 1 converged");
+    let heard = server.requests().pop().unwrap().text;
+    assert!(heard.contains("$2)); }\\nname.json:1:") && !heard.contains("HIDDEN"), "{heard}");
+}
+
+#[test]
+fn a_review_with_no_reading_is_reported() {
+    let server = chat::serve(|request| match request.body["tools"].is_array() {
+        true => chat::error(400, "invalid_request_error", "no tools here"),
+        false => {
+            chat::Chat { text: "STATUS: CONVERGED".into(), ..chat::Chat::right(request) }.stream()
+        }
+    });
+    let scratch = unsandboxed(1, "");
+    scratch.chat_config("critic", &server.url, "m", "").agent("looped", FIX, LOOP);
+    scratch.run("run looped --reps 1").exits(0).says("1 converged on the diff alone");
+}
+
+#[test]
 fn a_loop_that_cannot_run_as_written_is_refused() {
     let scratch = with_critic(Scratch::with_sums(1));
     scratch.agent("sums", "echo 1", LOOP).run("run sums").exits(3).says("workspace tasks");

@@ -9,7 +9,7 @@ use crate::change::FileChange;
 use crate::driver::Review;
 use crate::finding::{Entry, Standing};
 use crate::machine::{Decision, Machine};
-use crate::plan::{Plan, checklist};
+use crate::plan::{Plan, Spec, checklist};
 use crate::rules::Rules;
 use crate::state::State;
 use crate::store::Store;
@@ -109,8 +109,12 @@ fn arm(store: &Store, state: &mut State, plan: &mut Plan, item: usize) -> Result
         items.len(),
         items[item].text,
     );
-    if let Some(background) = Some(checklist::background(spec)).filter(|it| !it.is_empty()) {
-        task += &format!(" The plan's background:\n\n{background}");
+    if let Some(background) =
+        Some(Spec::read(spec).background().trim_end()).filter(|it| !it.is_empty())
+    {
+        task += &format!(
+            " The rest of the spec holds for it too, and what that puts out of scope must not be built:\n\n{background}"
+        );
     }
     for Entry { title, suggestion, .. } in
         findings.iter().filter(|it| it.standing == Standing::Fixed).map(|it| &it.entry)

@@ -1,12 +1,14 @@
 //! An agent with the loop, as a back end for workspace tasks. Its reply is the last diff, and its
 //! cost is that of all the author's turns and all the reviews.
 
+use std::path::MAIN_SEPARATOR;
 use std::time::Duration;
 
 use pi_eval_config::ReviewSettings;
 use pi_eval_config::keys::ProgramSettings;
 use pi_eval_core::evidence::{Attestation, Check, Resolved};
 use pi_eval_core::{Error, Outcome, Reply, Tab, pattern};
+use pi_eval_process::WorkingCopy;
 use pi_eval_runner::backend::{Backend, BoxFuture, Failure, FailureKind};
 use pi_eval_runner::config::{Config, Project};
 use pi_eval_runner::{Caller, Composite, Estimate, Exchange, Folder, Line, Request};
@@ -14,17 +16,20 @@ use pi_eval_suite::Task;
 use regex::Regex;
 use serde_json::json;
 
-use crate::change::digest;
+use crate::change::{Change, digest};
 use crate::client::{Call, Client};
 use crate::driver::Review;
 use crate::finding::Response;
 use crate::machine::{Decision, Machine};
-use crate::reviewer::disarmed;
+use crate::reading::Files;
+use crate::reviewer::disarm;
 use crate::rules::Rules;
 use crate::settings::{fault, load_settings, rules_of};
 
 /// Raised when the loop's prompts or rules change, so that older replies are not reused.
 const LOOP: u32 = 1;
+/// The same, for a reviewer that reads the files.
+const READING_LOOP: u32 = 2;
 const NEEDS_A_WORKSPACE: &str = "a reviewer reads a change to files, and this task makes none";
 
 pattern!(RESPONSE: Regex = r"(?im)^[\W\d]*(F\d+-\d+)\W+(fixed|rejected)\b(.*)");
@@ -52,13 +57,16 @@ impl Parts {
         };
         let name = named.or(settings.reviewer.clone());
         let name = name.ok_or_else(|| config.lacks("reviewer", r#""other-config""#))?;
-        let reviewer = disarmed(config.referenced("reviewer", &name)?);
+        let mut reviewer = config.referenced("reviewer", &name)?;
+        disarm(&mut reviewer.settings);
         Ok(Some(Self { reviewer, author, rules: rules_of(&settings) }))
     }
 
     /// Tells these rules from any others.
     pub fn digest(&self) -> String {
-        format!("{}, loop {LOOP}", &digest(&json!(self.rules).to_string())[..12])
+        let reads = self.reviewer.settings.is_an_api() || self.reviewer.settings.is_an_agent();
+        let version = if reads { READING_LOOP } else { LOOP };
+        format!("{}, loop {version}", &digest(&json!(self.rules).to_string())[..12])
     }
 
     /// The back end. Its author and reviewer are opened on `exchange`.
@@ -99,9 +107,10 @@ impl Reviewed {
         let [author, reviewer] = &self.lines;
         let lacking = || Failure::new(FailureKind::Misconfigured, NEEDS_A_WORKSPACE);
         let copy = task.folder.as_ref().ok_or_else(lacking)?.open().await?;
-        let mut turn = Request { folder: Some(Folder::Shared(copy)), ..task.clone() };
+        let mut turn = Request { folder: Some(Folder::Shared(copy.clone())), ..task.clone() };
         let (mut review, mut tab) =
             (Review::new(task.prompt(), self.rules.clone()), Tab::default());
+        let mut is_diff_only = false;
         let reply = loop {
             let mut reply = author.ask(&turn).await?;
             tab.add(0, &reply);
@@ -112,8 +121,11 @@ impl Reviewed {
             take_responses(&mut review.machine, &work.said);
             let mut record = |call: Call| tab.add(1, &call.reply);
             let time = Duration::from_secs(self.rules.timeout);
-            let mut client = Client::new(reviewer, time, &mut record);
-            let decision = review.stop(&reply.text, &mut client).await;
+            let change = Change::parse(&reply.text);
+            let mut client =
+                Client::new(reviewer, Some(readable(&copy, &change)), time, &mut record);
+            let decision = review.stop(&change, &mut client).await;
+            is_diff_only |= client.tools_fault.is_some();
             client.finish()?;
             let ending = match decision {
                 Decision::Findings => {
@@ -130,11 +142,21 @@ impl Reviewed {
                 Decision::Ask | Decision::Waiting => "left to the user",
                 _ => "not converged",
             };
-            work.review = Some(ending.to_owned());
+            work.review =
+                Some(format!("{ending}{}", if is_diff_only { " on the diff alone" } else { "" }));
             break reply;
         };
         Ok(tab.charged_to(reply))
     }
+}
+
+/// The task's files and the author's. The oracle is in no copy, and git is not asked: the author
+/// could have set it to run a program.
+fn readable(copy: &WorkingCopy, change: &Change) -> Files {
+    let start =
+        copy.start().paths().map(|path| path.to_string_lossy().replace(MAIN_SEPARATOR, "/"));
+    let changed = change.files.iter().flat_map(|file| file.paths.clone());
+    Files::new(copy.path(), start.chain(changed), change)
 }
 
 /// The author's next prompt. A turn has no history, so it is told the task again.

@@ -6,7 +6,7 @@ use crate::change::Change;
 use crate::client::Client;
 use crate::finding::Entry;
 use crate::machine::{Decision, Input, Machine, Step};
-use crate::prompt::{self, Part, Role};
+use crate::prompt::{self, Part, Prompt};
 use crate::reply::{self, Verdicts};
 use crate::rules::Rules;
 
@@ -25,11 +25,10 @@ impl Review {
         Self { task: task.into(), machine: Machine::new(rules, Vec::new()) }
     }
 
-    /// Decides one stop, with no checks. `diff` is the whole change since the baseline.
-    pub async fn stop(&mut self, diff: &str, client: &mut Client<'_>) -> Decision {
-        let change = Change::parse(diff);
+    /// Decides one stop, with no checks. `change` is the whole change since the baseline.
+    pub async fn stop(&mut self, change: &Change, client: &mut Client<'_>) -> Decision {
         let step = self.machine.hear(Input::Stop(change.shape(self.machine.rules())));
-        self.run_steps(step, &change, client).await
+        self.run_steps(step, change, client).await
     }
 
     /// Takes `step` and all that follow from it.
@@ -46,17 +45,16 @@ impl Review {
                 Step::Review => {
                     let (ledger, round) = (self.machine.ledger(), self.machine.rounds().len() + 1);
                     let prompt = |part: Part| prompt::review(&self.task, part, ledger, round);
-                    let found = self.examine(Role::Review, reply::REVIEW, change, client, prompt);
+                    let found = self.examine(reply::REVIEW, change, client, prompt);
                     found.await.map(Input::Reviewed)
                 }
                 Step::Sweep => {
                     let prompt = |part: Part| prompt::sweep(&self.task, part);
-                    let found = self.examine(Role::Sweep, reply::SWEEP, change, client, prompt);
+                    let found = self.examine(reply::SWEEP, change, client, prompt);
                     found.await.map(Input::Swept)
                 }
                 Step::Match { new, earlier } => {
-                    let said =
-                        client.ask_once(Role::Matcher, prompt::matcher(&new, &earlier)).await;
+                    let said = client.ask_once(&prompt::matcher(&new, &earlier)).await;
                     Ok(Input::Matched(reply::pairs(&said.text)))
                 }
                 Step::Judge(entry) => self.judge(&entry, change, client).await.map(Input::Ruled),
@@ -68,17 +66,16 @@ impl Review {
     /// The findings of every part. One part with no verdict leaves the whole with none.
     async fn examine(
         &self,
-        role: Role,
         form: Verdicts,
         change: &Change,
         client: &mut Client<'_>,
-        prompt: impl Fn(Part) -> String,
+        prompt: impl Fn(Part) -> Prompt,
     ) -> Result<Vec<Entry>, String> {
         let parts = change.parts(self.machine.rules().part_bytes)?;
         let mut entries = Vec::new();
         for (index, text) in parts.iter().enumerate() {
             let prompt = prompt(Part { text, index, count: parts.len() });
-            entries.extend(client.ask(role, &prompt, |text| reply::findings(form, text)).await?);
+            entries.extend(client.ask(&prompt, |text| reply::findings(form, text)).await?);
         }
         Ok(entries)
     }
@@ -93,7 +90,7 @@ impl Review {
         let parts = change.around(&entry.path(), self.machine.rules().part_bytes)?;
         for (index, text) in parts.iter().enumerate() {
             let prompt = prompt::judge(entry, Part { text, index, count: parts.len() });
-            if client.ask(Role::Judge, &prompt, reply::upholds).await? {
+            if client.ask(&prompt, reply::upholds).await? {
                 return Ok(true);
             }
         }

@@ -22,6 +22,7 @@ use crate::store::{Loaded, LockedStore, Store};
 const POLL: Duration = Duration::from_millis(100);
 const IDLE_ITEM: &str = "the plan waits, since nothing was done for this item. To drop the item, \
     run `pi-eval review cancel`, tick it, and plan again from the checklist.";
+const DIFF_ONLY: &str = "at least once, the reviewer failed with tools and saw only the diff";
 const TO_GO_ON: &str = "To go on, run `pi-eval review run` in your own terminal, or have the agent \
     run it in a turn that may commit.";
 
@@ -67,7 +68,7 @@ impl Stop<'_> {
         let is_edited = self.decide(&mut state)?;
         let files = self.store.lock()?;
         let mut saved = still_armed(&files, &state.id)?;
-        saved.hidden = state.hidden;
+        (saved.hidden, saved.saw) = (state.hidden, state.saw);
         state.notes.into_iter().for_each(|note| saved.note(note));
         if is_edited {
             saved.note("the reviewer's program was edited after the loop began");
@@ -196,16 +197,23 @@ impl Stop<'_> {
     ) -> Result<bool, Error> {
         let runtime = runtime()?;
         let (line, is_edited) = state.reviewers.open()?;
+        let files = line.borrows_tools().then(|| state.readable(&self.store.repo, change));
         let (store, id, mut recorded) = (self.store, &state.id, Ok(()));
         let mut record = |call: Call| {
             let kept = record_call(store, id, &call);
             recorded = std::mem::replace(&mut recorded, Ok(())).and(kept);
         };
         let time = deadline.saturating_duration_since(Instant::now());
-        let mut client = Client::new(&line, time, &mut record);
+        let mut client = Client::new(&line, files.transpose()?, time, &mut record);
         runtime.block_on(
             self.unless_cancelled(id, state.review.run_steps(step, change, &mut client)),
         )?;
+        let (saw, tools_fault) = (client.saw, client.tools_fault);
+        state.saw = saw.or(state.saw);
+        let is_noted = state.notes.iter().any(|note| note.starts_with(DIFF_ONLY));
+        if let Some(fault) = tools_fault.filter(|_| !is_noted) {
+            state.note(format!("{DIFF_ONLY}: {fault}"));
+        }
         recorded.map(|()| is_edited)
     }
 

@@ -18,6 +18,7 @@ mod machine;
 mod message;
 mod plan;
 mod prompt;
+mod reading;
 mod reply;
 mod reviewer;
 mod rules;

@@ -35,12 +35,15 @@ struct Snapshot {
     digest: Option<String>,
     #[serde(skip)]
     missing_key: Option<String>,
+    /// The keys of its config that it runs without.
+    #[serde(skip)]
+    taken: Vec<&'static str>,
 }
 
 impl Reviewers {
     /// The config that `name` stands for, as seen from `folder`. Nothing is sent to a model.
     pub fn named(name: &str, project: Option<&Project>, folder: &Path) -> Result<Self, Error> {
-        let config = match Config::named(name, project, folder)?.or_else(|| bare_cli(name)) {
+        let mut config = match Config::named(name, project, folder)?.or_else(|| bare_cli(name)) {
             Some(config) => config,
             None => {
                 let names = project.iter().flat_map(|it| &it.configs).map(|it| it.name.as_str());
@@ -51,7 +54,7 @@ impl Reviewers {
                 return Err(Error::usage(format!("the reviewer `{name}` names no config"), remedy));
             }
         };
-        let config = disarmed(config);
+        let taken = disarm(&mut config.settings);
         let written = serde_json::to_string(&config.settings).unwrap_or_default();
         if redact(&written) != written {
             let remedy = "keep the key in an environment variable, and name that in the config";
@@ -76,6 +79,7 @@ impl Reviewers {
             settings: config.settings,
             digest,
             missing_key,
+            taken,
         }]))
     }
 
@@ -90,6 +94,7 @@ impl Reviewers {
                 settings,
                 digest: None,
                 missing_key: None,
+                taken: Vec::new(),
             })
         };
         let installed = Vec::from_iter(CLIS.iter().filter_map(frozen));
@@ -125,6 +130,13 @@ impl Reviewers {
         ))
     }
 
+    /// A notice, if its config has keys that no reviewer gets.
+    pub fn taken_keys(&self) -> Option<String> {
+        let taken = Some(&self.0.first()?.taken).filter(|it| !it.is_empty())?;
+        let taken = pi_eval_core::text::quoted(taken.iter().copied());
+        Some(format!("The reviewer may only read, so it runs without its config's {taken}."))
+    }
+
     /// Its name, or the names to choose from.
     pub fn name(&self) -> String {
         Vec::from_iter(self.0.iter().map(|frozen| frozen.name.as_str())).join(" or ")
@@ -134,8 +146,9 @@ impl Reviewers {
     /// not be called from async code.
     pub fn open(&self) -> Result<(Line, bool), Error> {
         let lost = || Error::usage("the loop has no reviewer", "start it again");
-        let Snapshot { name, file, settings, digest, .. } =
+        let Snapshot { name, file, mut settings, digest, .. } =
             self.0.first().ok_or_else(lost)?.clone();
+        disarm(&mut settings);
         let config = Config::new(name, settings).placed_at(file).with_runtime_model();
         let line = Exchange::new(1, None).open(&config)?;
         let has_changed = digest != program_digest(&line);
@@ -143,15 +156,27 @@ impl Reviewers {
     }
 }
 
-/// With no tools and no extensions, a reviewer cannot change anything.
-pub(crate) fn disarmed(mut config: Config) -> Config {
-    if let Settings::Pi(pi) = &mut config.settings {
-        pi.extensions = None;
-    }
-    if !matches!(config.settings, Settings::Command(_)) {
-        config.settings.claims_mut().into_iter().for_each(|claims| claims.tools = None);
-    }
-    config
+/// Takes away all with which a reviewer could change something or read too much. Returns the keys
+/// that were set.
+pub(crate) fn disarm(settings: &mut Settings) -> Vec<&'static str> {
+    let is_command = matches!(settings, Settings::Command(_));
+    let tools = settings.claims_mut().filter(|_| !is_command).and_then(|it| it.tools.take());
+    let (kit, extensions) = match settings {
+        Settings::Pi(own) => (&mut own.agent.kit, own.extensions.take()),
+        Settings::GeminiCli(own) => (&mut own.agent.kit, own.extensions.take()),
+        Settings::ClaudeCode(own) => (&mut own.agent.kit, None),
+        Settings::Codex(own) => (&mut own.agent.kit, None),
+        _ => (&mut Default::default(), None),
+    };
+    let were_set = [
+        ("tools", tools.is_some_and(|it| !it.is_empty())),
+        ("extensions", extensions.is_some()),
+        ("skills", kit.skills.take().is_some()),
+        ("plugins", kit.plugins.take().is_some()),
+        ("mcp", kit.mcp.take().is_some()),
+        ("settings", kit.settings.take().is_some()),
+    ];
+    were_set.into_iter().filter_map(|(key, was_set)| was_set.then_some(key)).collect()
 }
 
 fn program_digest(line: &Line) -> Option<String> {

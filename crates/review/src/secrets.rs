@@ -6,14 +6,20 @@ use regex::Regex;
 
 pattern!(
     KEY_FILE: Regex =
-    r"(?i)^(?:\.env(?:\..*)?|.*\.env|\.envrc|.*\.(?:pem|key|p12|pfx|tfvars)|id_(?:rsa|dsa|ecdsa|ed25519)|\.(?:netrc|npmrc|pypirc|pgpass|git-credentials)|\.?(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|txt))?|auth\.json)$"
+    r"(?i)^(?:\.env(?:\..*)?|.*\.env|\.envrc|.*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfvars\.json|tfstate|tfstate\.backup)|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?|\.(?:netrc|npmrc|pypirc|pgpass|git-credentials|htpasswd|dev\.vars|vault-token)|kubeconfig|(?:service[-_]?account|client_secret|oauth_creds).*\.json|\.?(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|txt))?|auth\.json)$"
+);
+// A folder such as `secrets` may also be a module of code.
+pattern!(
+    IN_KEY_FOLDER: Regex =
+    r"(?i)(?:^|/)(?:\.(?:ssh|aws|gnupg|kube|secrets?)/|\.docker/config\.json$|(?:secrets|credentials)/(?:.*/)?(?:[^./]+|.*\.(?:json|ya?ml|toml|txt|ini|conf))$)"
 );
 
 /// Whether a file with this path usually holds keys. A template for one does not.
 pub(crate) fn holds_keys(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     let templates = [".example", ".sample", ".template", ".dist"];
-    KEY_FILE.is_match(name) && !templates.iter().any(|end| name.ends_with(end))
+    (KEY_FILE.is_match(name) || IN_KEY_FOLDER.is_match(path))
+        && !templates.iter().any(|end| name.ends_with(end))
 }
 
 /// The text without the environment's keys, and without anything that is shaped like a key.

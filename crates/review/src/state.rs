@@ -15,11 +15,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::change::{Change, FileChange, digest};
 use crate::checks::Check;
-use crate::client::Call;
+use crate::client::{Call, Saw};
 use crate::driver::Review;
 use crate::finding::Settled;
 use crate::machine::Machine;
 use crate::plan::Plan;
+use crate::reading::{Files, is_prose};
 use crate::reviewer::Reviewers;
 use crate::secrets::redact;
 use crate::settings::{load_settings, rules_of};
@@ -65,6 +66,8 @@ pub(crate) struct State {
     /// The session whose stop a hook works on. If no hook does, one was killed.
     pub stopping: Option<String>,
     pub spend: Spend,
+    /// What the latest verdicts rest on.
+    pub saw: Option<Saw>,
     /// What the user should know about how far the result can be trusted.
     pub notes: Vec<String>,
 }
@@ -149,6 +152,7 @@ impl State {
             author: session_of_this_shell(),
             stopping: None,
             spend: Spend::default(),
+            saw: None,
             notes: Vec::new(),
         })
     }
@@ -173,6 +177,16 @@ impl State {
         let mut change = WorkTree(repo).change(self.baseline.as_deref())?;
         change.files.retain(|file| self.covers(file));
         Ok(change)
+    }
+
+    /// What a reviewer of `change` may read. A plan's checklist and uncommitted prose that is no
+    /// part of the change could hold the author's arguments.
+    pub fn readable(&self, repo: &Repo, change: &Change) -> Result<Files, Error> {
+        let changed = BTreeSet::from_iter(change.files.iter().flat_map(|file| &file.paths));
+        let aside = self.left_out.values().filter(|path| is_prose(path) && !changed.contains(path));
+        let aside = BTreeSet::from_iter(aside.chain(self.plan.as_ref().map(|plan| &plan.file)));
+        let paths = WorkTree(repo).paths()?.into_iter().filter(|path| !aside.contains(path));
+        Ok(Files::new(&repo.root, paths, change))
     }
 
     /// Leaves these files out of the work for as long as they stay as they are.

@@ -9,6 +9,7 @@ use pi_eval_report::{Page, Report, Status, Tone};
 use rust_decimal::Decimal;
 use serde::Serialize;
 
+use crate::client::Saw;
 use crate::finding::{Entry, Finding, Response, Settled, Standing};
 use crate::plan::Plan;
 use crate::stage::Stage;
@@ -39,6 +40,8 @@ pub struct ReviewReport {
     task: Option<String>,
     baseline: Option<String>,
     reviewer: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    saw: Option<Saw>,
     rounds: usize,
     sweeps: usize,
     skips: usize,
@@ -106,6 +109,7 @@ impl ReviewReport {
             reason,
             armed: state.is_armed(),
             reviewer: Some(state.reviewers.name()),
+            saw: state.saw,
             rounds: machine.rounds().len(),
             sweeps: machine.rounds().iter().filter(|round| round.sweep.is_some()).count(),
             skips: machine.skips(),
@@ -148,6 +152,7 @@ impl ReviewReport {
             ("task", task.lines().next().unwrap_or_default().to_owned()),
             ("baseline", baseline.unwrap_or("no commit yet").to_owned()),
             ("reviewer", self.reviewer.iter().chain(&calls).cloned().collect()),
+            ("it saw", self.saw.map(Saw::words).unwrap_or_default().to_owned()),
             ("so far", Vec::from_iter(counts).join(", ")),
             ("seen by name only", some_of(&self.unseen)),
             ("left out if unchanged", some_of(&self.left_out)),

@@ -89,6 +89,28 @@ impl WorkTree<'_> {
         Ok(change)
     }
 
+    /// The paths of the files that git tracks or would add, those in nested repositories included.
+    pub fn paths(self) -> Result<Vec<String>, Error> {
+        let listing = "-c core.fsmonitor=false ls-files -z --cached --others --exclude-standard";
+        let mut paths = Vec::new();
+        for path in text(self.git().args(listing.split(' ')))?.split_terminator('\0') {
+            let (path, inside) = (path.trim_end_matches('/'), self.0.root.join(path));
+            let is_nested = !inside.is_symlink() && inside.join(".git").exists();
+            match is_nested
+                .then(|| Repo::find(&inside))
+                .flatten()
+                .filter(|it| it.root != self.0.root)
+            {
+                Some(nested) => {
+                    let own = WorkTree(&nested).paths().unwrap_or_default();
+                    paths.extend(own.iter().map(|own| format!("{path}/{own}")));
+                }
+                None => paths.push(path.to_owned()),
+            }
+        }
+        Ok(paths)
+    }
+
     /// The files that git was told not to look at. Those that a sparse checkout lacks stay hidden.
     fn hidden_from_git(self, listing: &[u8]) -> Vec<u8> {
         let is_hidden = |entry: &&[u8]| match entry {

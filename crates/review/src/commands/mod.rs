@@ -48,6 +48,7 @@ pub fn start(folder: &Path, task: &str, setup: &Setup) -> Result<ReviewReport, E
         let files = count(work.len(), "file");
         said.push(format!("Uncommitted changes to {files} are already part of it."));
     }
+    said.extend(state.reviewers.taken_keys());
     said.extend(state.reviewers.missing_key().into_iter().chain(missing_hook(&store)));
     ReviewReport::done(&store, said)
 }

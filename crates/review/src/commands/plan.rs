@@ -12,9 +12,9 @@ use pi_eval_runner::system::runtime;
 use super::new_loop;
 use crate::client::Client;
 use crate::finding::{Entry, Finding};
-use crate::plan::Plan;
 use crate::plan::checklist::{self, Item};
-use crate::prompt::{self, Role};
+use crate::plan::{Plan, Spec};
+use crate::prompt;
 use crate::reply;
 use crate::secrets::redact;
 use crate::state::{Setup, State};
@@ -49,7 +49,8 @@ pub fn plan(folder: &Path, spec: &str, setup: &Setup) -> Result<ReviewReport, Er
         git.line(&["switch", "--quiet", "--create", &plan.branch])?;
     }
     plan.write(&store.repo.root)?;
-    let said = summary(&plan);
+    let mut said = Vec::from_iter(state.reviewers.taken_keys());
+    said.extend(summary(&plan));
     state.plan = Some(plan);
     store.lock()?.save(&mut state)?;
     ReviewReport::done(&store, said)
@@ -93,7 +94,7 @@ fn ask_reviewer(
             format!("the spec has {} bytes, and the most is {}", spec.len(), rules.part_bytes);
         return Err(Error::usage(message, "split it, or raise `part_bytes` under [review]"));
     }
-    let mut items = checklist::steps(spec);
+    let mut items = Spec::read(spec).steps();
     if !items.is_empty() && items.iter().all(|item| item.done) {
         return Err(Error::usage("every item of the spec is ticked", "untick those to be done"));
     }
@@ -101,13 +102,13 @@ fn ask_reviewer(
     let (line, _) = state.reviewers.open()?;
     let mut calls = Vec::new();
     let mut record = |call| calls.push(call);
-    let mut client = Client::new(&line, Duration::from_secs(rules.timeout), &mut record);
+    let mut client = Client::new(&line, None, Duration::from_secs(rules.timeout), &mut record);
     let reviewed = runtime.block_on(async {
         if items.is_empty() {
-            items = client.ask(Role::Draft, &prompt::draft(spec), drafted).await?;
+            items = client.ask(&prompt::draft(spec), drafted).await?;
         }
         let prompt = prompt::plan(spec, &checklist::written(&items));
-        client.ask(Role::Plan, &prompt, |text| reply::findings(reply::PLAN, text)).await
+        client.ask(&prompt, |text| reply::findings(reply::PLAN, text)).await
     });
     let _files = store.lock()?;
     for call in &calls {
@@ -142,6 +143,15 @@ fn summary(plan: &Plan) -> Vec<String> {
         format!("{file} has {}, on the branch {branch}.", count(items.len(), "item")),
         checklist::written(items),
     ];
+    let spec = Spec::read(&plan.spec);
+    if spec.steps().is_empty() {
+        said.push("The spec has no list that is plainly its steps, so the reviewer drafted these. Check them against it.".into());
+    }
+    let left_out = spec.left_out();
+    if !left_out.is_empty() {
+        said.push("These are no steps, and were left out. The author and the reviewer still get them with the spec:".into());
+        said.extend(left_out.iter().map(|line| format!("  {line}")));
+    }
     if findings.is_empty() {
         said.push("The plan's review is clean. `pi-eval review run` starts the work.".into());
         return said;

@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::secrets::redact;
 
 pattern!(CHECKBOX: Regex = r"^\s*(?:[-*+]|[0-9]+[.)])\s+\[([\sxX]?)\]\s+(\S.*)$");
-pattern!(LISTED: Regex = r"^ ?(?:[-*+]|[0-9]+[.)])()\s+(\S.*)$");
+pattern!(LISTED: Regex = r"^\s*(?:[-*+]|[0-9]+[.)])\s+(?:\[[\sxX]?\]\s+)?()(\S.*)$");
+pattern!(RULE: Regex = r"^\s*(?:[-*]\s*){3,}$");
+pattern!(FENCE: Regex = r"^\s*(?:(`{3,})[^`]*$|(~{3,})|<!--)");
 
 /// One step of a plan.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -30,20 +32,39 @@ pub(crate) fn boxed(text: &str) -> Vec<Item> {
     items(text, &CHECKBOX)
 }
 
-/// A spec's own steps: those with a box, or else those of its bulleted and numbered lists.
-pub(crate) fn steps(spec: &str) -> Vec<Item> {
-    items(spec, marker_of(spec))
+/// The items of bulleted and numbered lists, with or without a box.
+pub(super) fn listed(text: &str) -> Vec<Item> {
+    items(text, &LISTED)
 }
 
-/// A spec without its steps.
-pub(crate) fn background(spec: &str) -> String {
-    rest(spec, marker_of(spec))
+/// Each line, with what it is to those lists.
+pub(super) fn list_parts(text: &str) -> impl Iterator<Item = (&str, Part<'_>)> {
+    parts(text, &LISTED)
+}
+
+/// The lines that belong to no item with a box.
+pub(super) fn without_boxed(text: &str) -> String {
+    let others =
+        parts(text, &CHECKBOX).filter(|(_, it)| matches!(it, Part::Other | Part::Verbatim));
+    others.map(|(line, _)| line).collect()
+}
+
+/// The same items, with no boxes.
+pub(super) fn unboxed(text: &str) -> String {
+    let unbox = |line: &str| match CHECKBOX
+        .captures(line.trim_end())
+        .and_then(|it| it.get(1).zip(it.get(2)))
+    {
+        Some((mark, title)) => format!("{}{}", &line[..mark.start() - 1], &line[title.start()..]),
+        None => line.to_owned(),
+    };
+    text.split_inclusive('\n').map(unbox).collect()
 }
 
 /// The text with these items: ticked in place if it has just them, or else after all its other lines.
 pub(crate) fn updated(text: &str, items: &[Item]) -> String {
     if !boxed(text).iter().map(|it| &it.text).eq(items.iter().map(|it| &it.text)) {
-        return format!("{}\n\n{}", rest(text, &CHECKBOX), written(items));
+        return format!("{}\n\n{}", without_boxed(text).trim_end(), written(items));
     }
     let mut items = items.iter();
     let tick = |(line, part): (&str, Part)| {
@@ -54,12 +75,8 @@ pub(crate) fn updated(text: &str, items: &[Item]) -> String {
     parts(text, &CHECKBOX).map(tick).collect()
 }
 
-fn marker_of(spec: &str) -> &'static Regex {
-    if boxed(spec).is_empty() { &LISTED } else { &CHECKBOX }
-}
-
 /// What a line is to the list.
-enum Part<'a> {
+pub(super) enum Part<'a> {
     /// An item's first line, with the place of its tick.
     Start {
         mark: Range<usize>,
@@ -67,27 +84,42 @@ enum Part<'a> {
     },
     /// A line that is indented below an item.
     More,
+    /// Code, a comment or front matter.
+    Verbatim,
     Other,
 }
 
 /// Each line, with its ending.
 fn parts<'a>(text: &'a str, marker: &'a Regex) -> impl Iterator<Item = (&'a str, Part<'a>)> {
     // The indent of the item that is being read.
-    let (mut open, mut is_fenced) = (None, false);
+    let mut open = None;
+    // What will end the lines that are taken as they are.
+    let (mut closer, mut is_first) = (None::<&str>, true);
     let mut part = move |line: &'a str| {
         let indent = line.len() - line.trim_start().len();
-        is_fenced ^= line.trim_start().starts_with("```");
+        let was_fenced = closer.is_some();
+        closer = match closer {
+            Some(closer) => Some(closer),
+            None if std::mem::take(&mut is_first) && line == "---" => Some(line),
+            None => FENCE
+                .captures(line)
+                .map(|it| it.get(1).or(it.get(2)).map_or("-->", |it| it.as_str())),
+        };
+        let is_fenced = closer.is_some();
+        closer.take_if(|closer| match *closer {
+            "-->" => line.contains("-->"),
+            fence => was_fenced && line.trim_start().starts_with(fence),
+        });
         if open.is_some_and(|open| indent > open) {
             return Part::More;
         }
-        let found = marker.captures(line).filter(|_| !is_fenced);
+        let found = marker.captures(line).filter(|_| !is_fenced && !RULE.is_match(line));
         let found = found.and_then(|found| found.get(1).zip(found.get(2)));
         if !line.is_empty() {
             open = found.map(|_| indent);
         }
-        found.map_or(Part::Other, |(mark, title)| Part::Start {
-            mark: mark.range(),
-            title: title.as_str(),
+        found.map_or(if is_fenced { Part::Verbatim } else { Part::Other }, |(mark, title)| {
+            Part::Start { mark: mark.range(), title: title.as_str() }
         })
     };
     text.split_inclusive('\n').map(move |line| (line, part(line.trim_end())))
@@ -106,12 +138,6 @@ fn items(text: &str, marker: &Regex) -> Vec<Item> {
         }
     }
     items
-}
-
-/// The lines that belong to no item.
-fn rest(text: &str, marker: &Regex) -> String {
-    let others = parts(text, marker).filter(|(_, part)| matches!(part, Part::Other));
-    others.map(|(line, _)| line).collect::<String>().trim_end().to_owned()
 }
 
 pub(crate) fn written(items: &[Item]) -> String {

@@ -1,6 +1,9 @@
 //! Plans: a checklist on its own branch, reviewed once, whose items go through the loop in turn.
 
 pub mod checklist;
+mod label;
+mod outline;
+mod spec;
 
 use std::io::Write;
 use std::path::Path;
@@ -11,6 +14,7 @@ use pi_eval_report::Page;
 use serde::{Deserialize, Serialize};
 
 use self::checklist::Item;
+pub(crate) use self::spec::Spec;
 use crate::change::FileChange;
 use crate::finding::{Finding, Response, Standing};
 use crate::sealed::unwritable;
@@ -81,6 +85,8 @@ impl Plan {
     pub fn write(&self, root: &Path) -> Result<(), Error> {
         let path = root.join(&self.file);
         let text = if path.exists() { read_text(&path)? } else { format!("# {}\n", self.title) };
+        let is_the_spec = !self.has_begun() && text.trim().replace("\r\n", "\n") == self.spec;
+        let text = if is_the_spec { Spec::read(&text).as_checklist(&self.items) } else { text };
         let text = checklist::updated(&text, &self.items);
         replace_file(&path, |file| file.write_all(text.as_bytes()))
             .map_err(unwritable(self.file.as_ref()))
