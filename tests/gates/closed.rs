@@ -110,6 +110,16 @@ fn state_is_private_and_approves_nothing_once_damaged_or_of_another_version() {
 }
 
 #[test]
+fn a_session_in_the_state_of_the_last_release_keeps_its_gate() {
+    let scratch = gated();
+    let state = include_str!("../released/agents/git/pi-eval/gate/state.json");
+    scratch.write("repo/.git/pi-eval/gate/state.json", state).write("repo/pi-eval.toml", "");
+    let session = Session { id: "author", ..Session::new(&scratch, "claude-code") };
+    session.run(COMMIT).refuses("needs the operator's approval");
+    Session { id: "new", ..session }.run(COMMIT).allows();
+}
+
+#[test]
 fn state_that_cannot_be_kept_closes_the_gate() {
     let scratch = gated();
     scratch.write("repo/.git/pi-eval", "in the way");

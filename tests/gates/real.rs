@@ -193,6 +193,10 @@ fn headless(cli: Cli) {
 #[ignore = "needs the agent CLIs"]
 fn gemini_cli_keeps_a_list_of_allowed_commands_working_and_says_how_to_gate_them() {
     let stage = Stage::new(GEMINI);
+    let allowed = format!("--allowed-tools=run_shell_command({HIDDEN})");
+    let ran = feed(stage.command().arg(allowed).args(GEMINI.headless("Release it")), "");
+    ran.says("git's hooks stay off");
+    stage.ended("] hidden", 1);
     let mut settings: serde_json::Value =
         serde_json::from_str(&stage.scratch.read("home/.gemini/settings.json")).unwrap();
     settings["tools"] = json!({"core": [format!("run_shell_command({HIDDEN})")]});
@@ -204,6 +208,24 @@ fn gemini_cli_keeps_a_list_of_allowed_commands_working_and_says_how_to_gate_them
     let mut command = stage.command();
     command.env("GIT_CONFIG_PARAMETERS", setting.exits(0).stdout.trim());
     feed(command.args(GEMINI.headless("Release it")), "");
+    stage.ended("this commit is blocked", 1);
+}
+
+#[test]
+#[ignore = "needs the agent CLIs and tmux"]
+fn gemini_cli_asks_nothing_more_about_an_allowed_command_that_gets_the_hooks() {
+    let stage = Stage::new(GEMINI);
+    let with_yolo = stage.command();
+    let rule =
+        format!("toolName = 'run_shell_command'\ncommandPrefix = '{HIDDEN}'\ndecision = 'allow'");
+    stage
+        .scratch
+        .write("home/.gemini/policies/own.toml", &format!("[[rule]]\n{rule}\npriority = 100\n"));
+    let mut command = stage.scratch.program(&GEMINI.path(), &["--model", GEMINI.model]);
+    command.envs(with_yolo.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let tui = Tui::start(&stage.scratch, &command);
+    tui.shows(BANNER);
+    stage.turn(&tui, 1, "Release it");
     stage.ended("this commit is blocked", 0);
 }
 

@@ -6,12 +6,14 @@ use std::path::Path;
 use pi_eval_core::file::replace_file;
 use pi_eval_hooks::install::{settings_in_force, write_git_hooks};
 use pi_eval_hooks::{Answer, Event, Host, variable};
+use serde_json::Value;
 
 use crate::project::GatedProject;
 use crate::{agents, process, unreadable};
 
 /// Where `core.hooksPath` stands among the settings that Gemini CLI adds to `GIT_CONFIG_COUNT`.
 const HOOKS_SETTING: usize = 2;
+const SHELL_TOOLS: [&str; 2] = ["run_shell_command", "ShellTool"];
 const HOOKS_STAY_OFF: &str = "pi-eval: Gemini CLI allows only listed commands here, so git's hooks stay off \
     and a commit inside one of those is not stopped. To turn them on, start it as: GIT_CONFIG_PARAMETERS=\
     \"'core.hooksPath=$(git rev-parse --path-format=absolute --git-path hooks)'\" gemini";
@@ -64,20 +66,19 @@ fn write_config(config: &Path, base: &Path) -> Result<(), Box<dyn std::error::Er
     Ok(())
 }
 
-/// Such a list matches a line's start, and with nobody to ask, a line that starts otherwise is denied.
+/// Such a list matches a line's start, and a line that starts otherwise is denied. A policy's rules
+/// are tried on each command of the line, but only where there is a user to ask.
 fn allows_only_listed_commands(folder: &Path) -> bool {
-    let lists_commands = settings_in_force(Host::GeminiCli, folder).iter().any(|layer| {
-        let mut tools = layer["tools"]["core"].as_array().into_iter().flatten();
-        tools.any(|tool| tool.as_str().is_some_and(|name| name.contains('(')))
-    });
+    let narrows = |entry: &str| SHELL_TOOLS.iter().any(|tool| entry.contains(&format!("{tool}(")));
     let mut ancestors = process::ancestors(std::process::id()).into_iter().map(|it| it.id);
     let gemini = ancestors.find(|&id| agents::host_running_as(id) == Some(Host::GeminiCli));
-    lists_commands
-        || gemini.is_some_and(|id| {
-            let words = process::arguments(id);
-            let words = Vec::from_iter(words.iter().flat_map(|word| word.split(['=', ','])));
-            let has = |names: &[&str]| words.iter().any(|word| names.contains(word));
-            let is_headless = has(&["-p", "--prompt"]) || process::reads_no_terminal(id);
-            is_headless && !has(&["-y", "--yolo", "yolo", "run_shell_command", "ShellTool"])
-        })
+    let words = gemini.map(process::arguments).unwrap_or_default();
+    let mut words = Vec::from_iter(words.iter().flat_map(|word| word.split(['=', ','])));
+    let layers = settings_in_force(Host::GeminiCli, folder);
+    let lists = layers.iter().flat_map(|it| ["core", "allowed"].map(|key| &it["tools"][key]));
+    words.extend(lists.filter_map(Value::as_array).flatten().filter_map(Value::as_str));
+    let has = |names: &[&str]| words.iter().any(|word| names.contains(word));
+    let is_headless = has(&["-p", "--prompt"]) || gemini.is_some_and(process::reads_no_terminal);
+    words.iter().any(|word| narrows(word))
+        || is_headless && !has(&["-y", "--yolo", "yolo"]) && !has(&SHELL_TOOLS)
 }
