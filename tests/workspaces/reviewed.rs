@@ -145,3 +145,19 @@ fn a_real_cli_is_sent_back_to_its_folder() {
     scratch.config("looped", &CLAUDE.at(&server, CLAUDE.model, LOOP));
     assert_eq!(scratch.json("compare looped plain --reps 1", 0)["wins"], 1);
 }
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn a_real_cli_reviews_with_the_authors_files() {
+    let server = vendors::serve(|request, turn| match request.heard() {
+        Heard::Prompt(it) if it.contains("ROLE: ") => {
+            turn.call = Some(("mcp__project__search", json!({"pattern": "."})));
+        }
+        _ => turn.text = "STATUS: CONVERGED".to_owned(),
+    });
+    let scratch = unsandboxed(2, "").env("DUMMY", KEY);
+    scratch.config("critic", &CLAUDE.at(&server, CLAUDE.model, "")).agent("looped", FIX, LOOP);
+    scratch.run("run looped --reps 1").exits(0).says("reviews 2 converged");
+    let heard = String::from_iter(server.requests().into_iter().map(|it| it.text));
+    assert!(heard.matches("name.json:1:").count() == 2 && !heard.contains("HIDDEN"));
+}
