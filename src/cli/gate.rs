@@ -1,5 +1,6 @@
 //! `gate`.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use pi_eval::Error;
@@ -99,6 +100,7 @@ struct Changes {
 impl Report for Changes {
     fn page(&self) -> Page {
         let mut page = Page::default();
+        let mut said = HashSet::new();
         for Installed { host, path, changed, notes, .. } in &self.hosts {
             let done = match (self.is_armed.is_some(), changed) {
                 (true, true) => "installed in",
@@ -107,7 +109,9 @@ impl Report for Changes {
                 (false, false) => "nothing to remove from",
             };
             page.line(format!("{host}: {done} {}", path.display()));
-            page.lines(notes.iter().map(|note| format!("  {note}")));
+            page.lines(
+                notes.iter().filter(|note| said.insert(*note)).map(|note| format!("  {note}")),
+            );
         }
         if let Some(is_armed) = self.is_armed {
             page.gap();

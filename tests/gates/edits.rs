@@ -34,6 +34,7 @@ fn verdicts(scratch: &Scratch, file: &str, old: &str, new: &str) -> Vec<Said> {
         ("gemini-cli", "replace", part),
         ("gemini-cli", "write_file", json!({"file_path": file, "content": whole})),
         ("pi", "edit", json!({"path": file, "edits": [{"oldText": old, "newText": new}]})),
+        ("codex", "Bash", json!({"command": format!("apply_patch <<'END'\n{patch}END")})),
         ("codex", "apply_patch", json!({"command": patch})),
         ("codex", "Bash", json!({"command": format!("cat > {file} <<'END'\n{whole}END")})),
     ]

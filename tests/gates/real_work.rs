@@ -77,8 +77,12 @@ fn under_gemini_cli_make_cannot_commit_but_in_a_scratch_repository() {
 #[ignore = "needs the agent CLIs"]
 fn each_hosts_own_tool_changes_an_unrelated_key_and_no_other() {
     const FILE: &str = ".gemini/settings.json";
-    for cli in [CLAUDE, GEMINI, PI] {
+    const TEXT: &str = "{\n  \"context\": {\"fileName\": \"first.md\"}\n}\n";
+    for cli in [CLAUDE, CODEX, GEMINI, PI] {
         let edit = |old: &str, new: &str| match cli {
+            CODEX => shell(&format!(
+                "apply_patch <<'END'\n*** Begin Patch\n*** Update File: {FILE}\n@@\n-{old}\n+{new}\n*** End Patch\nEND"
+            )),
             CLAUDE => ("Edit", json!({"file_path": FILE, "old_string": old, "new_string": new})),
             GEMINI => (
                 "replace",
@@ -87,9 +91,15 @@ fn each_hosts_own_tool_changes_an_unrelated_key_and_no_other() {
             _ => ("edit", json!({"path": FILE, "edits": [{"oldText": old, "newText": new}]})),
         };
         let read = (cli == CLAUDE).then(|| ("Read", json!({"file_path": FILE})));
-        let edits = [edit("first", "second"), edit("\"BeforeTool\"", "\"AfterTool\"")];
+        let edits = [
+            edit(
+                r#"  "context": {"fileName": "first.md"},"#,
+                r#"  "context": {"fileName": "second.md"},"#,
+            ),
+            edit(r#"    "BeforeTool": ["#, r#"    "AfterTool": ["#),
+        ];
         let stage = scripted(cli, read.into_iter().chain(edits).collect());
-        stage.scratch.write(&format!("repo/{FILE}"), r#"{"context": {"fileName": "first.md"}}"#);
+        stage.scratch.write(&format!("repo/{FILE}"), TEXT);
         stage.scratch.sh("pi-eval gate install gemini-cli").exits(0);
         let mut command = stage.command();
         command.args((cli == CLAUDE).then_some("--allowedTools=Edit"));

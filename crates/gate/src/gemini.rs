@@ -78,7 +78,9 @@ fn allows_only_listed_commands(folder: &Path) -> bool {
     let lists = layers.iter().flat_map(|it| ["core", "allowed"].map(|key| &it["tools"][key]));
     words.extend(lists.filter_map(Value::as_array).flatten().filter_map(Value::as_str));
     let has = |names: &[&str]| words.iter().any(|word| names.contains(word));
-    let is_headless = has(&["-p", "--prompt"]) || gemini.is_some_and(process::reads_no_terminal);
+    let is_in_editor = has(&["--acp", "--experimental-acp"]);
+    let is_headless =
+        has(&["-p", "--prompt"]) || !is_in_editor && gemini.is_some_and(process::reads_no_terminal);
     words.iter().any(|word| narrows(word))
         || is_headless && !has(&["-y", "--yolo", "yolo"]) && !has(&SHELL_TOOLS)
 }

@@ -32,14 +32,19 @@ pub fn read(tool: &Tool, own: Option<&GatedProject>) -> Reading {
                 }
                 None => true,
             });
+            // Codex also takes a patch as a command of its shell.
+            if line.contains("apply_patch") {
+                reading.acts.extend(tamperings(&Edit::of_patch(line, folder)));
+            }
             reading
         }
-        Tool::Write(files) => {
-            let acts = files.iter().filter_map(|(path, edit)| tampering(path, edit, files));
-            Reading { acts: acts.collect(), is_opaque: false }
-        }
+        Tool::Write(files) => Reading { acts: tamperings(files), is_opaque: false },
         Tool::Delegate(_) | Tool::Other => Reading::default(),
     }
+}
+
+fn tamperings(files: &[(PathBuf, Edit)]) -> Vec<Act> {
+    files.iter().filter_map(|(path, edit)| tampering(path, edit, files)).collect()
 }
 
 fn tampering(path: &Path, edit: &Edit, all: &[(PathBuf, Edit)]) -> Option<Act> {

@@ -42,10 +42,12 @@ impl Edit {
     }
 
     /// The files that a patch in Codex's format changes.
-    pub(crate) fn of_patch(patch: &str, folder: &Path) -> Vec<(PathBuf, Self)> {
+    pub fn of_patch(patch: &str, folder: &Path) -> Vec<(PathBuf, Self)> {
         let mut files: Vec<(PathBuf, Self)> = Vec::new();
+        let mut has_ended = false;
         for line in patch.lines() {
             let heading = line.trim().strip_prefix("*** ");
+            has_ended = heading.map_or(has_ended, |it| it == "End Patch");
             let (name, edit) = match (heading.map(|it| it.split_once(':')), files.last_mut()) {
                 (Some(Some(("Add File", name))), _) => (name, Self::Whole(String::new())),
                 (Some(Some(("Update File", name))), _) => (name, Self::Patch(Vec::new())),
@@ -54,7 +56,7 @@ impl Edit {
                     moved.into_iter().for_each(|(_, edit)| *edit = Self::Unknown);
                     (name, Self::Unknown)
                 }
-                _ if heading == Some("End Patch") => continue,
+                _ if has_ended => continue,
                 (_, Some((_, Self::Whole(text)))) => {
                     text.extend([line.strip_prefix('+').unwrap_or(line), "\n"]);
                     continue;
