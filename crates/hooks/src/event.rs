@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::{Delegation, Edit, Host, Subagent};
+use crate::{Edit, Host};
 
 /// One thing that happens in an agent's session.
 #[derive(Debug, Clone, PartialEq)]
@@ -72,6 +73,30 @@ pub enum Tool {
     Delegate(Vec<Delegation>),
     /// Any other tool.
     Other,
+}
+
+/// A subagent at work.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Subagent {
+    /// The host's id for it.
+    pub id: String,
+    /// The name of its type.
+    pub kind: String,
+    /// Its own model, where the event names it.
+    pub model: Option<String>,
+}
+
+/// Work that an agent hands to a subagent.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+pub struct Delegation {
+    /// What the subagent is told.
+    #[serde(default, alias = "message", alias = "task")]
+    pub prompt: String,
+    /// What the work is called.
+    pub task_name: Option<String>,
+    #[serde(alias = "subagent_type", alias = "agent_type", alias = "agent_name")]
+    pub(crate) agent: Option<String>,
+    pub(crate) model: Option<String>,
 }
 
 /// What a hook tells its host.

@@ -12,6 +12,6 @@ pub mod install;
 mod subagent;
 
 pub use self::edit::{Edit, Replacement};
-pub use self::event::{Answer, Decision, Event, EventKind, Tool};
+pub use self::event::{Answer, Decision, Delegation, Event, EventKind, Subagent, Tool};
 pub use self::host::{Host, variable};
-pub use self::subagent::{Definition, Delegation, Subagent};
+pub use self::subagent::Definition;

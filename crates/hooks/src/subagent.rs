@@ -1,43 +1,18 @@
-//! Subagents: the work that they are given, and the files that define them.
+//! Subagents: the files that define them, and the models that they get.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use crate::install::settings_in_force;
-use crate::{Host, variable};
+use crate::{Delegation, Host, variable};
 
 /// The types that come with a host and run on its session's model.
 const INHERITING: [&str; 7] =
     ["general-purpose", "fork", "default", "worker", "explorer", "generalist", "Plan"];
 /// How deep a folder of definitions is searched.
 const MAX_DEPTH: usize = 3;
-
-/// A subagent at work.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Subagent {
-    /// The host's id for it.
-    pub id: String,
-    /// The name of its type.
-    pub kind: String,
-    /// Its own model, where the event names it.
-    pub model: Option<String>,
-}
-
-/// Work that an agent hands to a subagent.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-pub struct Delegation {
-    /// What the subagent is told.
-    #[serde(default, alias = "message", alias = "task")]
-    pub prompt: String,
-    /// What the work is called.
-    pub task_name: Option<String>,
-    #[serde(alias = "subagent_type", alias = "agent_type", alias = "agent_name")]
-    agent: Option<String>,
-    model: Option<String>,
-}
 
 /// What a file says about a type of subagent.
 #[derive(Debug)]

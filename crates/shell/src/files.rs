@@ -11,15 +11,6 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 pub(crate) const MOVES_HOOKS: &str =
     "Changing core.hooksPath turns off git's hooks. Leave it as it is, or ask the operator.";
 
-/// `path` with its links followed. One that is yet to be made has a folder above it that is real.
-pub fn real_path(path: &Path) -> PathBuf {
-    let real = |part: &Path| {
-        let (real, rest) = (part.canonicalize().ok()?, path.strip_prefix(part).ok()?);
-        Some(real.components().chain(rest.components()).collect())
-    };
-    path.ancestors().find_map(real).unwrap_or_else(|| path.to_owned())
-}
-
 /// The text of a regular file. Opening anything else could block.
 pub(crate) fn stored_text(path: &Path) -> Option<String> {
     let metadata = path.metadata().ok()?;

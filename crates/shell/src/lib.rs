@@ -14,6 +14,7 @@ mod git;
 mod limits;
 mod options;
 mod parse;
+mod places;
 mod programs;
 mod state;
 mod syntax;
@@ -23,7 +24,8 @@ mod walker;
 
 use std::path::{Path, PathBuf};
 
-pub use files::{is_guarded, real_path};
+pub use files::is_guarded;
+pub use folders::real_path;
 pub use limits::{MAX_BYTES, MAX_DEPTH};
 use walker::Walker;
 
