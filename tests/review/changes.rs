@@ -8,18 +8,20 @@ use crate::site::{Site, Stopped, lines};
 fn the_reviewer_gets_all_since_the_baseline_and_the_index_is_untouched() {
     let site = Site::new();
     site.write("old.py", &lines(30)).write("gone.txt", "GONE\n").write("quiet.txt", "a\n");
+    site.write("gone.bin", "\0IGNORED\n");
     site.sh("git add . && git commit -qm more && git update-index --assume-unchanged quiet.txt");
     site.start().write("committed.txt", "COMMITTED\n").sh("git add . && git commit -qm work");
     site.write("staged.txt", "STAGED\n")
-        .sh("git add staged.txt && mv old.py new.py && rm gone.txt");
+        .sh("git add staged.txt && mv old.py new.py && rm gone.txt gone.bin");
     site.write("README", "UNSTAGED\n").write("quiet.txt", "QUIET\n").write("logo.bin", "\0\u{1}");
-    site.write("deep/-ü \"odd\"\nname", "ODD\n").write(".gitattributes", "*.txt -diff\n");
+    site.write("deep/-ü \"odd\"\nname", "ODD\n")
+        .write(".gitattributes", "*.txt -diff\n*.bin binary\n");
     site.write(".gitignore", "*.log\n").write("build.log", "IGNORED\n");
     site.write("evals/.pi-eval/replies.jsonl", "IGNORED\n");
     let before = site.sh("cksum .git/index; find .git/objects -type f | sort");
 
     Stopped::from(site.fire(json!({"cwd": site.0.path("repo/deep")})))
-        .lets_go("converged after 1 round\nseen by name only: logo.bin");
+        .lets_go("converged after 1 round\nseen by name only: gone.bin, logo.bin");
     let prompt = site.prompt("review-1");
     for text in [
         "+COMMITTED",
@@ -35,7 +37,7 @@ fn the_reviewer_gets_all_since_the_baseline_and_the_index_is_untouched() {
     }
     assert!(!prompt.contains("IGNORED") && !prompt.contains(".pi-eval"), "{prompt}");
     assert_eq!(site.sh("cksum .git/index; find .git/objects -type f | sort"), before);
-    assert_eq!(site.status("converged", 0)["unseen"], json!(["logo.bin"]));
+    assert_eq!(site.status("converged", 0)["unseen"], json!(["gone.bin", "logo.bin"]));
 
     site.sh("git add -A && git commit -qm all");
     site.status("converged", 0);

@@ -65,9 +65,9 @@ impl Change {
         unseen.filter_map(|file| file.paths.last().cloned()).collect()
     }
 
-    /// Puts the files of `other` in place of its own with the same paths.
+    /// Puts the text files of `other` in place of its own with the same paths.
     pub(crate) fn reveal(&mut self, other: Self) {
-        for file in other.files {
+        for file in other.files.into_iter().filter(|file| !file.hunks.contains('\0')) {
             if let Some(own) = self.files.iter_mut().find(|own| own.paths == file.paths) {
                 *own = FileChange { digest: std::mem::take(&mut own.digest), ..file };
             }

@@ -1,6 +1,5 @@
 //! What the loop asks of git.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
@@ -73,17 +72,19 @@ impl WorkTree<'_> {
         change.hidden =
             hidden.split_terminator('\0').filter(|it| !is_cache(it)).map(Into::into).collect();
 
-        // The attribute `-diff` passes a text file off as binary.
-        let unseen = change.unseen();
-        if !unseen.is_empty() {
-            let marked = text(git("ls-files -z --with-tree").args(since).args([":(attr:-diff)"]))?;
-            let marked = BTreeSet::from_iter(marked.split('\0'));
-            let marked =
-                Vec::from_iter(unseen.iter().filter(|path| marked.contains(path.as_str())));
-            for paths in marked.chunks(MAX_NAMES) {
-                let diff =
-                    git(DIFF).env("GIT_ATTR_SOURCE", &empty).env("GIT_LITERAL_PATHSPECS", "1");
-                change.reveal(Change::parse(&text(diff.args(since).args(paths))?));
+        // The attribute `-diff` passes a text file off as binary. `--eol` goes by the contents.
+        for paths in change.unseen().chunks(MAX_NAMES) {
+            let marked = paths.iter().map(|path| format!(":(literal,attr:-diff){path}"));
+            let marked = text(git("ls-files -z --eol --with-tree").args(since).args(marked))?;
+            let texts = marked.split('\0').filter_map(|entry| entry.split_once('\t'));
+            let texts = texts.filter(|(kind, _)| !kind.contains("w/-text")).map(|(_, path)| path);
+            let texts = Vec::from_iter(texts);
+            if !texts.is_empty() {
+                let diff = git(DIFF).env("GIT_LITERAL_PATHSPECS", "1").args(["--text"]);
+                // A deleted binary may be too large for that. These then stay known by name.
+                if let Ok(diff) = text(diff.args(since).args(texts)) {
+                    change.reveal(Change::parse(&diff));
+                }
             }
         }
         Ok(change)
