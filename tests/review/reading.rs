@@ -1,6 +1,11 @@
 //! What a reviewer can read of the repository, and what it cannot.
 
+use std::fs;
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::os::unix::fs::PermissionsExt;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -86,7 +91,7 @@ fn at_work_with(server: &Server) -> Site {
 
 fn logged(site: &Site, status: &Value) -> Vec<Value> {
     let calls =
-        std::fs::read_to_string(site.0.path("repo").join(status["calls_file"].as_str().unwrap()));
+        fs::read_to_string(site.0.path("repo").join(status["calls_file"].as_str().unwrap()));
     calls.unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
@@ -316,6 +321,74 @@ fn a_key_shows_in_no_range_under_no_new_name_and_to_no_pattern() {
 }
 
 #[test]
+fn keys_and_notes_are_known_by_the_names_that_people_give_them() {
+    let withheld = ".ENV .env-prod .env~ tls.pem.bak id_ed25519_deploy terraform.tfstate.backup \
+        k8s/prod-secrets.yaml accessKeys.csv token.json design-notes.md Notes_auth.MD \
+        plans/earlier.md REVIEW_RESPONSE.md 작업메모.md";
+    let open = ".env-example id_rsa.pub notes.py plans/api.py secrets.py tokenizer.json";
+    let server = reader(vec![search("CAN.RY|harmless")]);
+    let site = with_api(Site::new(), DIALECTS[0], &server);
+    for (names, text) in [(withheld, CANARY), (open, "harmless")] {
+        names.split(' ').for_each(|name| _ = site.write(name, text));
+    }
+    site.sh("git add -A; git commit -qm Before");
+    site.start().write("sum.py", &lines(20)).stop().lets_go("converged");
+    let heard = last_request(&server);
+    assert!(!heard.contains(CANARY), "{heard}");
+    assert!(open.split(' ').all(|name| heard.contains(&format!("{name}:1: harmless"))), "{heard}");
+}
+
+#[test]
+fn odd_files_get_a_clear_answer() {
+    let mut calls = Vec::from(["web", "logo.png", "dump.sql", "pipe", "loop"].map(read));
+    calls.push(search(r"total\(x\)$"));
+    let server = reader(calls);
+    let site = with_api(Site::new(), DIALECTS[0], &server);
+    site.write("web/min.js", &format!("{}total(x)\r\n", "é;".repeat(100_000)))
+        .write("logo.png", "\0")
+        .write("dump.sql", &"x".repeat(5 << 20))
+        .sh("ln -s loop loop; ln -s ../fifo pipe; mkfifo ../fifo; git add -A; git commit -qm Odd");
+    site.start().write("sum.py", &lines(20)).stop().lets_go("converged");
+    let heard = last_request(&server);
+    for told in ["is a folder", "is binary", "is over 4 MiB", "é;total(x)", "not searched: 1."] {
+        assert!(heard.contains(told), "{told}: {heard}");
+    }
+    assert_eq!(heard.matches("no such file among").count(), 2);
+}
+
+/// While the CLI waits for its model, that calls the tools' port as another user of the machine could.
+fn the_tools_answer_only_their_own_cli() {
+    let site = Site(Site::new().0.env("DUMMY", KEY));
+    site.0.write("temporary/.keep", "");
+    let (temporary, answers) = (site.0.path("temporary"), Arc::new(Mutex::new(Vec::new())));
+    let (site, heard) = (Site(site.0.env("TMPDIR", temporary.to_str().unwrap())), answers.clone());
+    let server = Server::start(move |request| {
+        let folders = fs::read_dir(&temporary).unwrap().map(|it| it.unwrap().path());
+        for folder in folders.filter(|it| has_tools(request) && it.join("mcp.json").exists()) {
+            let mode = folder.metadata().unwrap().permissions().mode();
+            let servers: Value =
+                serde_json::from_slice(&fs::read(folder.join("mcp.json")).unwrap()).unwrap();
+            let url = servers["mcpServers"]["project"]["url"].as_str().unwrap();
+            let (address, secret) = url["http://".len()..].split_once('/').unwrap();
+            let params = json!({"name": "read_file", "arguments": {"path": "README"}});
+            let body = json!({"id": 1, "method": "tools/call", "params": params}).to_string();
+            for path in ["", "mcp", &secret[1..], secret] {
+                let (mut stream, mut answer) =
+                    (TcpStream::connect(address).unwrap(), String::new());
+                let head = format!("POST /{path} HTTP/1.1\r\ncontent-length: {}", body.len());
+                write!(stream, "{head}\r\n\r\n{body}").unwrap();
+                stream.read_to_string(&mut answer).unwrap();
+                heard.lock().unwrap().push((mode & 0o77, answer.contains("A project.")));
+            }
+        }
+        say(request, CONVERGED)
+    });
+    site.0.write("reviewer.toml", &CLAUDE.at(&server, CLAUDE.model, ""));
+    site.start().write("sum.py", &lines(20)).stop().lets_go("converged");
+    assert_eq!(*answers.lock().unwrap(), [(0, false), (0, false), (0, false), (0, true)]);
+}
+
+#[test]
 fn in_a_plan_the_checklist_and_loose_prose_are_withheld_and_a_submodule_is_read() {
     let server = Server::start(|request| match request.text.contains("tool_call_id") {
         _ if request.text.contains("ROLE: plan") => say(request, "PLAN-REVIEW: CLEAN"),
@@ -367,6 +440,7 @@ fn a_large_repository_is_read_quickly_and_in_measure() {
 }
 
 crate::real! {
+    another_local_caller_reads_nothing: the_tools_answer_only_their_own_cli();
     claude_code_finds_a_broken_caller: a_cli_finds_a_broken_caller(CLAUDE, ["ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"]);
     codex_finds_a_broken_caller: a_cli_finds_a_broken_caller(CODEX, ["OPENAI_BASE_URL", "OPENAI_API_KEY"]);
     gemini_cli_finds_a_broken_caller: a_cli_finds_a_broken_caller(GEMINI, ["GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY"]);

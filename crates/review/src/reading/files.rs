@@ -22,10 +22,15 @@ pattern!(AGENTS_OWN: Regex = concat!(
     r"|(?:claude|agents|gemini|copilot-instructions)(?:\.local|\.override)?\.md)(?:/|$)",
 ));
 pattern!(NOTES: Regex = concat!(
-    r"(?i)(?:^|/)\.?(?:(?:agent|author|dev|implementation|my|review|scratch|session|work)[-_.]?)?",
-    r"(?:notes?|scratch(?:pad)?|todos?|plan|hand-?off|progress|journal|worklog|memory)(?:/|\.|$)",
+    r"(?i)(?:^|[/._ -])(?:notes?|scratch(?:pad)?|todos?|plans?|hand-?off|progress|journal|worklog|memory",
+    r"|rebuttal|review[_ -]?(?:responses?|repl(?:y|ies)))(?:[/._ -]|$)|메모|노트",
 ));
-pattern!(PROSE: Regex = r"(?i)(?:^|/)\.?[^./]+$|\.(?:md|markdown|txt|rst|org|log)$");
+// Too loose to keep a file out of the diff, where it would go unreviewed.
+pattern!(MAY_HOLD_KEYS: Regex = concat!(
+    r"(?i)(?:secret|credential|passw(?:or)?d|(?:api|access|private)[_-]?key|\btokens?\b)[^/]*",
+    r"\.(?:json|ya?ml|toml|txt|ini|cfg|conf|csv|properties|xml)$",
+));
+pattern!(PROSE: Regex = r"(?i)(?:^|/)\.?[^./]+$|\.(?:mdx?|markdown|txt|rst|adoc|org|log)$");
 
 /// Whether a file with this name is text for people, and no code.
 pub(crate) fn is_prose(path: &str) -> bool {
@@ -42,12 +47,15 @@ impl Files {
     /// Those of `paths`, which lead from `root`, that a reviewer of `change` may read.
     pub fn new(root: &Path, paths: impl IntoIterator<Item = String>, change: &Change) -> Self {
         let is_withheld = |path: &str| {
-            holds_keys(path) || AGENTS_OWN.is_match(path) || is_prose(path) && NOTES.is_match(path)
+            holds_keys(path)
+                || MAY_HOLD_KEYS.is_match(path)
+                || AGENTS_OWN.is_match(path)
+                || is_prose(path) && NOTES.is_match(path)
         };
         let mut paths = BTreeSet::from_iter(paths.into_iter().filter(|path| !is_withheld(path)));
         // A file is the same under a new name.
         for file in change.files.iter().filter(|it| it.paths.iter().any(|it| is_withheld(it))) {
-            paths.retain(|path| !file.paths.contains(path));
+            file.paths.iter().for_each(|path| _ = paths.remove(path));
         }
         Self { root: root.canonicalize().unwrap_or_else(|_| root.into()), paths }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use pi_eval_core::secrets::MARK;
 use pi_eval_core::text::truncate;
 use pi_eval_core::{Tool, ToolUse};
-use regex::{Match, RegexBuilder};
+use regex::{Match, Regex};
 use serde_json::{Value, json};
 
 use super::files::{Files, TOO_LARGE};
@@ -49,7 +49,7 @@ pub(crate) fn offered() -> Vec<Tool> {
         tool(
             "search",
             "Find the lines in the repository that match a regular expression.",
-            json!({"pattern": field("string", "Start it with (?i) to ignore case"), "path": folder}),
+            json!({"pattern": field("string", "Matched against each line. Start it with (?i) to ignore case"), "path": folder}),
             &["pattern"],
         ),
     ]
@@ -73,6 +73,9 @@ pub(super) fn run(
 }
 
 fn read(files: &Files, path: &str, start: usize, end: Option<usize>) -> Result<String, String> {
+    if files.below(path).any(|file| file != path) {
+        return Err("that is a folder: use list_files".into());
+    }
     // A range could hold part of a key, which would not be known for one.
     let text = redact(&files.unredacted(path)?);
     let count = text.lines().count();
@@ -106,9 +109,8 @@ fn list(files: &Files, folder: &str) -> Result<String, String> {
 }
 
 fn search(files: &Files, folder: &str, pattern: &str) -> Result<String, String> {
-    let compile = |pattern: &str| RegexBuilder::new(pattern).multi_line(true).crlf(true).build();
     // `total(` is meant as it stands.
-    let regex = compile(pattern).or_else(|_| compile(&regex::escape(pattern)));
+    let regex = Regex::new(pattern).or_else(|_| Regex::new(&regex::escape(pattern)));
     let regex = regex.map_err(|_| "the pattern is too long")?;
     files.below(folder).next().ok_or("no file that you may read is there")?;
     let mut too_large = 0;
@@ -116,20 +118,15 @@ fn search(files: &Files, folder: &str, pattern: &str) -> Result<String, String> 
         let text =
             files.unredacted(path).inspect_err(|why| too_large += usize::from(*why == TOO_LARGE));
         // To redact every file would take too long.
-        Some((path, redact(&text.ok().filter(|text| regex.is_match(text))?)))
+        let text = text.ok().filter(|text| text.lines().any(|line| regex.is_match(line)))?;
+        Some((redact(path), redact(&text)))
     });
     let lines = texts.flat_map(|(path, text)| {
-        let starts = regex.find_iter(&text).filter(|found| !touches_a_mark(&text, found));
-        let (mut starts, mut end) = (starts.map(|found| found.start()).peekable(), 0);
-        let matching = (1..).zip(text.split_inclusive('\n')).filter(|(_, line)| {
-            end += line.len();
-            std::iter::from_fn(|| starts.next_if(|start| *start < end)).count() > 0
+        let shown = (1..).zip(text.lines()).filter_map(|(number, line)| {
+            let found = regex.find_iter(line).find(|found| !touches_a_mark(line, found))?;
+            Some(format!("{path}:{number}: {}", around(line, &found)))
         });
-        let path = redact(path);
-        let shown = |(number, line): (usize, &str)| {
-            format!("{path}:{number}: {}", truncate(line.trim(), MATCH_CHARS))
-        };
-        Vec::from_iter(matching.take(MOST_MATCHES + 1).map(shown))
+        Vec::from_iter(shown.take(MOST_MATCHES + 1))
     });
     let mut found = fitted(lines, MOST_MATCHES, |_| "There are more: narrow the search".into());
     if found.is_empty() {
@@ -139,6 +136,13 @@ fn search(files: &Files, folder: &str, pattern: &str) -> Result<String, String> 
         found += &format!("(Files over 4 MiB were not searched: {too_large}.)\n");
     }
     Ok(found)
+}
+
+/// The line, or of a long one the part with the match.
+fn around(line: &str, found: &Match) -> String {
+    let start = line.floor_char_boundary(found.start().saturating_sub(MATCH_CHARS / 2));
+    let cut = if start > 0 { "…" } else { "" };
+    format!("{cut}{}", truncate(line[start..].trim(), MATCH_CHARS))
 }
 
 /// Such a match would show only if the pattern also fits the key, and so would tell of the key.
