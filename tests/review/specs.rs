@@ -52,6 +52,15 @@ fn only_the_steps_are_steps_however_they_are_headed() {
         "# T\n## Back end\n- [ ] A\n## Front end\n- [ ] B\n## Definition of done\n- [ ] Shipped",
         "# T\n- A\n- B\n## Out of scope: other formats\n- PDF",
         "- Owner: me\n## Steps\n- [ ] A\n- B",
+        "# T\nPeople ask.\n## User stories\n- As a user\n## Requirements\n1. A\n2. B\n## Out of scope\n- PDF",
+        "## Export\n- A\n- B\n## Risks\n- Size",
+        "# T\n1. A\n2. B\n## Test plan\n- [ ] It opens",
+        "## Steps\n1. A\n2. B\n## What we're not doing\n1. PDF",
+        "## Tasks\n- [ ] A\n- [ ] B\n### Stretch goals\n- [ ] PDF",
+        "## Phase 1\n- [ ] A\n### Exit criteria\n- [ ] It works\n## Phase 2\n**Tasks:**\n- [ ] B",
+        "- [ ] A\n- [ ] B\n\n<details><summary>Out of scope</summary>\n\n- [ ] PDF\n\n</details>",
+        "It crashes.\n\nSteps to reproduce:\n1. Open it\n\nTo do:\n- A\n- B",
+        "■ 재현 방법\n1. 연다\n\n■ 작업 내용\n- A\n- B\n\n■ 이번에 하지 않는 것\n- PDF",
         "# Risks\n\nDo these things:\n\n- A\n- B\n\nOut of scope: PDF",
     ];
     let expected = |spec| if spec == SPEC { "Write CSV | Add a flag" } else { "A | B" };
@@ -68,6 +77,11 @@ fn a_plain_list_is_taken_as_it_stands() {
             "Goal: export.\n\n- Docs: say how\n- Risk scores\n- References",
             "Docs: say how | Risk scores | References",
         ),
+        ("- Remove what is not needed\n- B", "Remove what is not needed | B"),
+        ("We do not have it yet. Do the following:\n- A\n- B", "A | B"),
+        ("---\n- A\n#12 is related\n- B", "A | B"),
+        ("# T\n## CSV\n- A\n- B", "A | B"),
+        ("Server:\n- [ ] A\n\nClient:\n- [ ] B", "A | B"),
         ("- Phase\n  - [ ] A\n  - [ ] B", "A | B"),
     ]);
 }
@@ -86,6 +100,25 @@ fn the_reviewer_drafts_the_steps_when_the_structure_does_not_tell() {
         "- A\n- PDF is out of scope",
         "## Steps\n- A\n## Before launch\n- [ ] Tell sales",
         "- [ ] A\n\n## Things to avoid\n- [ ] PDF",
+        // Work would be lost.
+        "## Tasks\n1. A\n2. B\n## Checklist\n- [ ] Tests pass",
+        "# T\n1. A\n2. B\n## Before merging\n- [ ] Tell sales",
+        "# T\n## Step 1: A\nDo it.\n## Sign-off\n- [ ] Tests pass",
+        "## Steps\n### Server\n- [ ] A\n### Client\n- B",
+        "## Steps\n- A\n## Steps for the client\n- B",
+        "## Implementation\n- A\n## Documentation\n- B",
+        "# T\n## Code\n- [ ] A\n## Dependencies\n- [ ] B",
+        "- A\n- Background: move the job to a queue",
+        "## Tasks\n1. A\n   - [ ] It works\n2. B",
+        // What is no work would be planned.
+        "# T\n- [ ] A\n## Some day\n- [ ] PDF",
+        "- A\nWishes\n- PDF",
+        "- [ ] A\n- [ ] ~~PDF~~ was dropped",
+        "- Phase\n  - [ ] A\n  - Risks\n    - [ ] Size",
+        "## Summary\nWrite CSV.\n## Teams\n- Sales",
+        "- Feature: export\n- Start date: May\n\n# Summary\nWrite CSV.",
+        "Fix the crash.\n\nTo reproduce:\n1. Open it",
+        "### Checklist\n- [x] I have searched the issues\n### Description\nWrite CSV.",
     ];
     assert_steps(&specs.map(|spec| (spec, DRAFTED)));
 }
@@ -106,6 +139,10 @@ fn what_is_left_out_is_named_and_binds_the_author_and_the_reviewer() {
     let (site, unclear) = (Site::new(), "# T\n## Étapes\n- A\n## Hors périmètre\n- PDF");
     plan(&site, "spec.md", unclear).says("the reviewer drafted these");
     site.run(&["run"]).exits(0).says(unclear);
+
+    // The reviewer may draft its steps from these.
+    let said = plan(&Site::new(), "spec.md", "## Goals\n- CSV\n## Non-goals\n- PDF");
+    assert!(!said.says("Non-goals: \"PDF\"").stdout.contains("CSV"));
 }
 
 #[test]
@@ -119,4 +156,15 @@ fn a_spec_that_is_its_own_checklist_loses_no_line_and_can_be_planned_again() {
     site.run(&["cancel"]).exits(0);
     plan(&site, "plans/export.md", &text);
     assert_eq!(steps(&site), "done: Write CSV | Add a flag");
+}
+
+#[test]
+fn drafted_steps_take_no_line_from_a_spec_that_is_its_own_checklist() {
+    let (site, spec) = (Site::new(), "# T\n## Phase 1\n- CSV\n## Sign-off\n- [ ] Tell sales\n");
+    plan(&site, "plans/export.md", spec);
+    let text = site.0.read("repo/plans/export.md");
+    assert!(text.starts_with(&spec.replace("[ ] ", "")), "{text}");
+    site.run(&["cancel"]).exits(0);
+    plan(&site, "plans/export.md", &format!("{text}- [ ] More\n"));
+    assert_eq!(steps(&site), "Drafted | More");
 }

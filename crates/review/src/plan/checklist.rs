@@ -11,6 +11,7 @@ use crate::secrets::redact;
 pattern!(CHECKBOX: Regex = r"^\s*(?:[-*+]|[0-9]+[.)])\s+\[([\sxX]?)\]\s+(\S.*)$");
 pattern!(LISTED: Regex = r"^\s*(?:[-*+]|[0-9]+[.)])\s+(?:\[[\sxX]?\]\s+)?()(\S.*)$");
 pattern!(RULE: Regex = r"^\s*(?:[-*]\s*){3,}$");
+pattern!(FRONT_MATTER: Regex = r"^---\s*\n[\w-]+:(?s:.*)\n---");
 pattern!(FENCE: Regex = r"^\s*(?:(`{3,})[^`]*$|(~{3,})|<!--)");
 
 /// One step of a plan.
@@ -94,13 +95,13 @@ fn parts<'a>(text: &'a str, marker: &'a Regex) -> impl Iterator<Item = (&'a str,
     // The indent of the item that is being read.
     let mut open = None;
     // What will end the lines that are taken as they are.
-    let (mut closer, mut is_first) = (None::<&str>, true);
+    let (mut closer, mut is_front_matter) = (None::<&str>, FRONT_MATTER.is_match(text));
     let mut part = move |line: &'a str| {
         let indent = line.len() - line.trim_start().len();
         let was_fenced = closer.is_some();
         closer = match closer {
             Some(closer) => Some(closer),
-            None if std::mem::take(&mut is_first) && line == "---" => Some(line),
+            None if std::mem::take(&mut is_front_matter) => Some(line),
             None => FENCE
                 .captures(line)
                 .map(|it| it.get(1).or(it.get(2)).map_or("-->", |it| it.as_str())),

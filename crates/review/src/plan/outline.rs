@@ -11,21 +11,23 @@ use super::label::{self, Sense};
 /// The level of a bold line or a `Label:`, which is below that of any heading.
 const LABEL: usize = 7;
 
-pattern!(HASHED: Regex = r"^ {0,3}(#{1,6})\s*([^#\s].*?)[\s#]*$");
+pattern!(HASHED: Regex = r"^ {0,3}(#{1,6})(\s+\S.*?|[^#\s0-9].*?)[\s#]*$");
 pattern!(UNDERLINE: Regex = r"^ {0,3}(?:=+|--+)\s*$");
 pattern!(BOLD: Regex = r"^\s*(?:\*\*|__)([^*]+?)(?:\*\*|__)[:：]?$");
 pattern!(POINTS_AHEAD: Regex = r"(?i)[:：][*_]*$|\b(?:following|these|below)\b|다음|아래");
 
-/// What a list is, to judge by where it stands.
+/// What a section holds, to judge by the headings above it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Place {
-    /// The first below a heading that says so.
+    /// Straight below a heading such as "Steps".
     Steps,
-    /// Somewhere else below such a heading.
+    /// Further below such a heading, or in a stage.
     AmongSteps,
-    /// The first below no heading but the title.
+    Work,
+    /// Below no heading but the title.
     Top,
-    Aside,
+    Context,
+    NoWork,
     Elsewhere,
 }
 
@@ -34,6 +36,8 @@ pub(super) struct List<'a> {
     pub place: Place,
     /// The nearest heading; empty if there is none.
     pub heading: &'a str,
+    /// Its index in [`Outline::sections`].
+    pub section: usize,
     /// Whether the words above it suggest that it holds no steps.
     pub is_suspect: bool,
     pub is_numbered: bool,
@@ -43,8 +47,10 @@ pub(super) struct List<'a> {
 
 pub(super) struct Outline<'a> {
     pub lists: Vec<List<'a>>,
-    /// Whether there is a section that could hold the work, in a list or not.
-    pub has_sections: bool,
+    /// Those that say anything, in a list or not.
+    pub sections: Vec<Place>,
+    /// Whether a heading says where the steps are.
+    pub heads_steps: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -57,6 +63,7 @@ struct Heading<'a> {
 /// What has been read since the latest heading.
 #[derive(Default)]
 struct Section<'a> {
+    index: Option<usize>,
     has_a_list: bool,
     /// The last line of prose since its latest item, and whether a blank line has followed that.
     lead: Option<&'a str>,
@@ -67,44 +74,70 @@ struct Section<'a> {
 impl<'a> Outline<'a> {
     pub fn of(spec: &'a str) -> Self {
         let lines = Vec::from_iter(checklist::list_parts(spec));
-        let headings = headings(&lines);
-        let has_sections = headings.iter().flatten().any(|it| !it.sense.is_aside());
-        let (mut lists, mut above) = (Vec::<List>::new(), Vec::<Heading>::new());
-        let (mut section, mut end) = (Section::default(), 0);
-        for ((line, part), heading) in lines.iter().zip(headings) {
+        let mut outline = Self { lists: Vec::new(), sections: Vec::new(), heads_steps: false };
+        let Self { lists, sections, heads_steps } = &mut outline;
+        let (mut above, mut section, mut end) = (Vec::<Heading>::new(), Section::default(), 0);
+        for ((line, part), heading) in lines.iter().zip(headings(&lines)) {
             let (start, text) = (end, line.trim());
             end += line.len();
+            let mut fill = |section: &mut Section| {
+                *section.index.get_or_insert_with(|| {
+                    sections.push(place_below(&above));
+                    sections.len() - 1
+                })
+            };
             match (part, heading) {
                 (_, Some(heading)) => {
                     above.retain(|it| it.level < heading.level);
                     above.push(heading);
+                    *heads_steps |= matches!(heading.sense, Sense::Steps | Sense::Stage)
+                        && place_below(&above) != Place::NoWork;
                     section = Section::default();
                 }
                 (Part::Start { .. }, _) => {
                     let number = text.split(['.', ')']).next().and_then(|it| it.parse().ok());
+                    let index = fill(&mut section);
                     if !section.goes_on_with(number) {
-                        lists.push(section.list_below(&above, number.is_some()));
+                        lists.push(section.list_below(&above, index, number.is_some()));
                     }
                     lists.last_mut().into_iter().for_each(|list| list.items.push(start..end));
-                    section = Section { has_a_list: true, number, ..Section::default() };
+                    let index = Some(index);
+                    section = Section { index, has_a_list: true, number, ..Section::default() };
                 }
                 (Part::More, _) => {
                     let item = lists.last_mut().and_then(|list| list.items.last_mut());
                     item.into_iter().for_each(|item| item.end = end);
                     section.is_after_a_gap = false;
                 }
+                // The title.
+                (Part::Other, _) if HASHED.is_match(text) => {}
                 (Part::Other, _) if text.contains(char::is_alphanumeric) => {
-                    // A line straight below an item is the rest of it, unless it brings in a list.
+                    fill(&mut section);
+                    // A line straight below an item is the rest of it, unless it starts afresh.
                     let is_wrapped =
                         section.has_a_list && section.lead.is_none() && !section.is_after_a_gap;
-                    section.lead =
-                        Some(text).filter(|_| !is_wrapped || POINTS_AHEAD.is_match(text));
+                    let is_fresh =
+                        text.starts_with(char::is_uppercase) || POINTS_AHEAD.is_match(text);
+                    section.lead = Some(text).filter(|_| !is_wrapped || is_fresh);
                     section.is_after_a_gap = false;
                 }
                 _ => section.is_after_a_gap = true,
             }
         }
-        Self { lists, has_sections }
+        outline
+    }
+}
+
+fn place_below(above: &[Heading]) -> Place {
+    let has = |sense| above.iter().any(|it| it.sense == sense);
+    match above.last().map(|nearest| nearest.sense) {
+        None => Place::Top,
+        _ if has(Sense::NoWork) => Place::NoWork,
+        _ if has(Sense::Context) => Place::Context,
+        Some(Sense::Steps) => Place::Steps,
+        _ if has(Sense::Steps) || has(Sense::Stage) => Place::AmongSteps,
+        _ if has(Sense::Work) => Place::Work,
+        _ => Place::Elsewhere,
     }
 }
 
@@ -116,27 +149,20 @@ impl Section<'_> {
         self.has_a_list && (counts_on || self.lead.is_none() && is_alike)
     }
 
-    fn list_below<'a>(&self, above: &[Heading<'a>], is_numbered: bool) -> List<'a> {
-        let warns = |lead: &str| match Sense::at_head_of(lead) {
-            Sense::NoWork if !self.is_after_a_gap => true,
-            _ => POINTS_AHEAD.is_match(lead) && label::warns(lead),
-        };
-        let is_first = !self.has_a_list && !self.lead.is_some_and(warns);
+    fn list_below<'a>(&self, above: &[Heading<'a>], section: usize, is_numbered: bool) -> List<'a> {
+        let lead = self.lead.unwrap_or_default();
+        let last_sentence = lead.rsplit(". ").next().unwrap_or_default();
         // Nothing marks the end of what a mere label stands over.
-        let sets_aside = |it: &Heading| {
-            it.sense.is_aside() && (it.level < LABEL || !self.has_a_list && self.lead.is_none())
-        };
-        let place = match above.last() {
-            _ if above.iter().any(sets_aside) => Place::Aside,
-            Some(nearest) if nearest.sense == Sense::Steps && is_first => Place::Steps,
-            _ if above.iter().any(|it| it.sense == Sense::Steps) => Place::AmongSteps,
-            None if is_first => Place::Top,
-            _ => Place::Elsewhere,
-        };
-        let is_suspect = self.lead.is_some_and(warns)
-            || above.iter().any(|it| it.sense.is_aside() || label::warns(it.text));
+        let may_have_ended =
+            above.last().is_some_and(|it| it.level == LABEL && it.sense.is_aside())
+                && (self.has_a_list || self.lead.is_some());
+        let is_suspect = may_have_ended
+            || POINTS_AHEAD.is_match(lead) && label::warns(last_sentence)
+            || Sense::at_head_of(lead) == Sense::NoWork && !self.is_after_a_gap
+            || above.iter().any(|it| label::warns(it.text));
+        let place = place_below(&above[..above.len() - usize::from(may_have_ended)]);
         let heading = above.last().map_or("", |it| it.text);
-        List { place, heading, is_suspect, is_numbered, items: Vec::new() }
+        List { place, heading, section, is_suspect, is_numbered, items: Vec::new() }
     }
 }
 
@@ -153,14 +179,11 @@ fn headings<'a>(lines: &[(&'a str, Part)]) -> Vec<Option<Heading<'a>>> {
             _ => (
                 LABEL,
                 Some(line).filter(|it| {
-                    it.len() < 60 && !it.ends_with('.') && Sense::of(it) != Sense::Unknown
+                    it.chars().count() < 60 && !it.ends_with('.') && Sense::of(it) != Sense::Unknown
                 })?,
             ),
         };
-        let sense = match Sense::at_head_of(text) {
-            Sense::NoWork => Sense::NoWork,
-            _ => Sense::of(text),
-        };
+        let sense = Sense::of_heading(text);
         Some(Heading { level, text: text.trim_matches([':', '：', '*', ' ']), sense })
     };
     let mut headings = Vec::from_iter(lines.iter().enumerate().map(heading));

@@ -2,12 +2,20 @@
 
 use std::ops::Range;
 
+use pi_eval_core::pattern;
 use pi_eval_core::text::clip;
 use pi_eval_report::words::some_of;
+use regex::Regex;
 
 use super::checklist::{self, Item};
 use super::label::{self, Sense};
 use super::outline::{List, Outline, Place};
+
+/// Over the steps that are added to a spec's own file.
+const OWN_HEADING: &str = "Steps";
+
+// The boxes of an issue's form: "I have searched the issues".
+pattern!(PLEDGE: Regex = r"^\s*\S+\s+\[.?\]\s+(?:I[ '’]|My )|^.*\[.?\].*(?:했습니다|하였습니다)");
 
 /// A spec, with each of its items sorted.
 pub(crate) struct Spec<'a> {
@@ -22,7 +30,7 @@ impl<'a> Spec<'a> {
     pub fn read(text: &'a str) -> Self {
         let outline = Outline::of(text);
         let may_be_a_step = |list: &List, item: &Range<usize>| {
-            list.place != Place::Aside
+            list.place != Place::NoWork
                 && !checklist::listed(&text[item.clone()]).iter().any(is_no_work)
         };
         let mut open = Vec::from_iter(outline.lists.iter().map(|list| {
@@ -30,13 +38,7 @@ impl<'a> Spec<'a> {
             List { items: items.cloned().collect(), ..*list }
         }));
         open.retain(|list| !list.items.is_empty());
-        let is_boxed = |item: &Range<usize>| !checklist::boxed(&text[item.clone()]).is_empty();
-        let steps = match open.iter().flat_map(|list| &list.items).any(is_boxed) {
-            true => boxed_steps(&open, is_boxed),
-            false => listed_steps(&open, outline.has_sections),
-        };
-        let is_plain = |item: &Range<usize>| !items(&text[item.clone()]).iter().any(is_doubtful);
-        let steps = steps.filter(|steps| steps.iter().all(is_plain));
+        let steps = steps_among(&open, &outline, text);
         let others = outline.lists.iter().map(|list| {
             let is_other = |item: &&Range<usize>| match &steps {
                 Some(steps) => steps.binary_search_by_key(&item.start, |it| it.start).is_err(),
@@ -76,11 +78,18 @@ impl<'a> Spec<'a> {
 
     /// Its text for a file that is also the checklist, in which only steps may have a box.
     pub fn as_checklist(&self, steps: &[Item]) -> String {
-        let text =
-            self.rewritten(self.others.iter().flat_map(|(_, items)| items), checklist::unboxed);
-        // The boxes will be added at the end, and must not fall under the last heading.
-        let needs_heading = !self.others.is_empty() && checklist::boxed(&text) != steps;
-        if needs_heading { format!("{}\n\n# Steps\n", text.trim_end()) } else { text }
+        let others = self.others.iter().flat_map(|(_, items)| items);
+        let text = self.rewritten(others, checklist::unboxed);
+        if checklist::boxed(&text) == steps {
+            return text;
+        }
+        // The boxes will be added at the end, where the next `plan` must find their ticks.
+        let text = checklist::unboxed(&text);
+        let ticked = Vec::from_iter(steps.iter().map(|it| Item { done: true, ..it.clone() }));
+        match Spec::read(&checklist::updated(&text, &ticked)).steps() == ticked {
+            true => text,
+            false => format!("{}\n\n# {OWN_HEADING}\n", text.trim_end()),
+        }
     }
 
     fn rewritten<'r>(
@@ -97,34 +106,68 @@ impl<'a> Spec<'a> {
     }
 }
 
-/// A box marks work, unless the headings put the work somewhere else.
-fn boxed_steps(
-    lists: &[List],
-    is_boxed: impl Fn(&Range<usize>) -> bool,
-) -> Option<Vec<Range<usize>>> {
-    let is_among_steps = |list: &List| matches!(list.place, Place::Steps | Place::AmongSteps);
-    let has_steps = lists.iter().any(is_among_steps);
-    let boxed = Vec::from_iter(lists.iter().filter(|list| list.items.iter().any(&is_boxed)));
-    let agree = boxed.iter().all(|list| !list.is_suspect && is_among_steps(list) == has_steps);
-    let steps_of = |list: &&List| {
-        let is_step = |item: &&Range<usize>| list.place == Place::Steps || is_boxed(item);
-        Vec::from_iter(list.items.iter().filter(is_step).cloned())
+/// The items of the lists that could be the work, if these agree and none of them is in doubt.
+fn steps_among(lists: &[List], outline: &Outline, text: &str) -> Option<Vec<Range<usize>>> {
+    let is_boxed = |item: &Range<usize>| !checklist::boxed(&text[item.clone()]).is_empty();
+    let has_boxes = |list: &List| list.items.iter().any(is_boxed);
+    // A checklist at the end stands for the plain lists above it.
+    let lists = match lists {
+        [earlier @ .., last]
+            if last.heading == OWN_HEADING
+                && has_boxes(last)
+                && !earlier.iter().any(|list| has_boxes(list) || list.section == last.section) =>
+        {
+            std::slice::from_ref(last)
+        }
+        all => all,
     };
-    agree.then(|| boxed.iter().flat_map(steps_of).collect())
+    let is_among_steps = |list: &List| matches!(list.place, Place::Steps | Place::AmongSteps);
+    let competes = |list: &&List| match list.place {
+        _ if !outline.heads_steps => list.place != Place::Context || has_boxes(list),
+        Place::Steps | Place::AmongSteps => true,
+        Place::Top | Place::Elsewhere => has_boxes(list) || list.is_numbered && !list.is_suspect,
+        Place::Work => has_boxes(list),
+        Place::Context | Place::NoWork => false,
+    };
+    let lists = Vec::from_iter(lists.iter().filter(competes));
+    let first = *lists.first()?;
+    let agrees = |list: &&List| match list.place {
+        _ if list.is_suspect => false,
+        _ if outline.heads_steps => is_among_steps(list),
+        Place::Context => false,
+        place => place == first.place,
+    };
+    let is_marked = lists.iter().all(|list| has_boxes(list));
+    let is_alone =
+        lists.len() == 1 && (first.place == Place::Steps || is_all_there_is(first, outline));
+    if !lists.iter().all(agrees) || !is_marked && !is_alone {
+        return None;
+    }
+    let is_step = |list: &List, item| !is_marked || is_among_steps(list) || is_boxed(item);
+    let steps = lists.iter().flat_map(|list| list.items.iter().filter(|it| is_step(list, it)));
+    let steps = Vec::from_iter(steps.cloned());
+    // Beside an item with no box at all, the boxes below another may be its details.
+    let has_groups = steps.iter().any(|step| is_group(&text[step.clone()]));
+    let is_uneven = has_groups && !lists.iter().flat_map(|list| &list.items).all(is_boxed);
+    let is_in_doubt = is_uneven || steps.iter().any(|step| is_doubtful(&text[step.clone()]));
+    (!is_in_doubt).then_some(steps)
 }
 
-/// The one list that is headed as the steps, or else the only one that there is.
-fn listed_steps(lists: &[List], has_sections: bool) -> Option<Vec<Range<usize>>> {
-    let is_headed = lists.iter().any(|list| list.place == Place::Steps);
-    let competes = |list: &&List| {
-        !is_headed || list.is_numbered || matches!(list.place, Place::Steps | Place::AmongSteps)
-    };
-    match Vec::from_iter(lists.iter().filter(competes))[..] {
-        [list] if is_headed || list.place == Place::Top && !has_sections => {
-            Some(list.items.clone())
-        }
-        _ => None,
-    }
+/// Whether no other section could hold the work in prose. Below a heading that tells nothing, a
+/// list could be of anything, so then even an introduction could.
+fn is_all_there_is(list: &List, outline: &Outline) -> bool {
+    outline.sections.iter().enumerate().all(|(at, place)| match place {
+        _ if at == list.section => true,
+        Place::NoWork => true,
+        Place::Top | Place::Context => list.place != Place::Elsewhere,
+        _ => false,
+    })
+}
+
+/// Whether an item has no box, but those below it have.
+fn is_group(item: &str) -> bool {
+    let first_line = item.lines().next().unwrap_or_default();
+    checklist::boxed(first_line).is_empty() && !checklist::boxed(item).is_empty()
 }
 
 /// The steps in one item of a list: the boxes in it, or else itself.
@@ -147,7 +190,13 @@ fn is_no_work(item: &Item) -> bool {
     is_struck || sense(item) == Sense::NoWork
 }
 
-fn is_doubtful(item: &Item) -> bool {
-    let heads_steps = item.text.contains('\n') && Sense::of(item.title()) == Sense::Steps;
-    heads_steps || sense(item).is_aside() || label::may_exclude(item.title())
+fn is_doubtful(item: &str) -> bool {
+    let is_aside = |line: &str| Sense::of(line).is_aside();
+    let is_odd = |step: &Item| {
+        let heads_steps = step.text.contains('\n') && Sense::of(step.title()) == Sense::Steps;
+        heads_steps || sense(step).is_aside() || label::may_exclude(step.title())
+    };
+    items(item).iter().any(is_odd)
+        || is_group(item) && item.lines().any(is_aside)
+        || PLEDGE.is_match(item)
 }
