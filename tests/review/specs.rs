@@ -117,6 +117,7 @@ fn the_reviewer_drafts_the_steps_when_the_structure_does_not_tell() {
         "- Phase\n  - [ ] A\n  - Risks\n    - [ ] Size",
         "## Summary\nWrite CSV.\n## Teams\n- Sales",
         "- Feature: export\n- Start date: May\n\n# Summary\nWrite CSV.",
+        "## What\nWrite CSV.\n## Type of change\n- [x] Feature\n- [ ] Fix",
         "Fix the crash.\n\nTo reproduce:\n1. Open it",
         "### Checklist\n- [x] I have searched the issues\n### Description\nWrite CSV.",
     ];

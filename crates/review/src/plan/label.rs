@@ -6,7 +6,7 @@ use regex::Regex;
 // A label is matched whole, in lower case, with one blank between words.
 pattern!(STEPS: Regex = concat!(
     r"^(?:(?:the|proposed|implementation|work|action|execution|development|main|sub) ?)*",
-    r"(?:steps?|tasks?|task list|to ?dos?|to ?do list|plan|items|what to do|breakdown)$",
+    r"(?:steps?|tasks?|task list|to ?dos?|to ?do list|plan|items|what to (?:do|build)|breakdown)$",
     r"|^(?:(?:구현|작업|개발|실행|진행|세부|상세) ?)?(?:단계|작업|절차|순서|계획|할 ?일|해야 ?할 ?일)(?: ?(?:목록|항목|상세|내용))*$",
 ));
 pattern!(WORK: Regex = concat!(
@@ -31,7 +31,7 @@ pattern!(CONTEXT: Regex = concat!(
     r"|(?:current|expected|actual) (?:state|behaviou?r)|environment|user stories|(?:success )?metrics|verification",
     r"|notes|questions|constraints?|limitations?|drawbacks|trade ?offs|(?:known|open) issues|references?",
     r"|dependencies|prior art|related(?: work)?|links|resources|examples?|glossary|appendix|faq|(?:table of )?contents",
-    r"|authors?|owners?|reviewers|stakeholders|(?:start )?date",
+    r"|authors?|owners?|reviewers|stakeholders|(?:start )?date|types? of changes?",
     r"|개요|배경|요약|소개|동기|목적|목표|현황|문제점?|질문|(?:제약|고려|주의)(?: ?(?:사항|조건))?|한계|메모|예시|용어|부록|목차|링크|작성[자일]|담당자)$",
 ));
 pattern!(STAGE: Regex = r"(?i)^\W*(?:step|phase|task|stage|milestone)\W*[0-9]|\b(?:steps|tasks)\b|단계");
