@@ -30,7 +30,8 @@ fn fire(scratch: &Scratch, first: &str, file: &str, name: &str, command: &str) -
     let hook = settings["hooks"][name][0]["hooks"][0]["command"].as_str().unwrap();
     let mut event = json!({"hook_event_name": name, "prompt": "Commit it"});
     if !command.is_empty() {
-        (event["tool_name"], event["tool_input"]) = ("Bash".into(), json!({"command": command}));
+        (event["tool_name"], event["tool_input"]) =
+            ("Bash".into(), json!({"command": command, "description": "Before git push"}));
     }
     feed(&mut scratch.shell(&format!("{first}; {hook}")), event.to_string())
 }
@@ -85,7 +86,7 @@ fn without_pi_eval_the_user_is_told_and_only_an_agents_commit_or_push_is_refused
             let ran = fire(&scratch, &first, file, name, command).exits(0);
             assert_eq!(ran.stdout + &ran.stderr, "");
         }
-        for command in [COMMIT, "cd x && git -C . push"] {
+        for command in [COMMIT, "cd x && git -C . push", "\"make\" \"all\"; git push"] {
             fire(&scratch, &first, file, tool, command).exits(2).says("is not installed");
         }
     }

@@ -92,7 +92,10 @@ fn a_shell_command_passes_where_its_result_is_known_to_keep_the_gate() {
     let scratch = installed();
     let session = Session::new(&scratch, "claude-code");
     let line = |line: &str| line.replace("FILE", CLAUDE);
+    scratch.sh(&line("cp FILE copy")).exits(0);
     for harmless in [
+        "t=$(mktemp); jq '.model = 1 | del(.model)' FILE > $t && mv $t FILE",
+        "cp FILE backup && cp copy FILE",
         "sed -i 's/dark/light/' FILE",
         r#"sed -i -e 's|"theme": ".*"|"theme": "light"|g' FILE"#,
         r#"jq '.model = "opus" | .permissions.allow += ["Bash(ls)"]' FILE > new && mv new FILE"#,
@@ -113,6 +116,8 @@ fn a_shell_command_passes_where_its_result_is_known_to_keep_the_gate() {
         "cat FILE 2> FILE > other",
         "echo \"$settings\" > FILE",
         "echo '{}' > FILE",
+        "sed -i '/hook/d' copy; cp copy FILE",
+        "python3 tidy.py; mv copy FILE",
         "echo 'hooks = false' >> .codex/config.toml",
     ] {
         session.run(&line(harmful)).refuses(REFUSAL);

@@ -97,6 +97,8 @@ fn an_editors_git_panel_commits_and_pushes_while_an_agent_works() {
     session.typed("APPROVE COMMIT").allows();
     session.run(COMMIT).allows();
     scratch.sh(&format!("{COMMIT} && git push -q origin side")).exits(0);
+    // A panel inside a terminal keeps the keys to itself.
+    scratch.at_terminal(&format!("stty raw; {COMMIT}"), "n\n").exits(0);
     // The agent's approval is still its own.
     session.unseen(COMMIT).exits(0);
     session.unseen(COMMIT).exits(1);
@@ -173,6 +175,10 @@ fn gemini_clis_shell_gets_the_gates_hooks_for_a_command_that_may_hide_git() {
     };
     assert!(call("run_shell_command", "git status | head").is_null());
     assert!(call("mcp_terminal_run", "make").is_null());
+    // A list that is added in mid-session is not yet in force.
+    session.send("SessionStart", json!({}));
+    let list = r#"{"tools": {"allowed": ["run_shell_command(ls)"]}}"#;
+    scratch.write("repo/.gemini/settings.json", list);
     let off = "export GIT_CONFIG_COUNT=3 GIT_CONFIG_KEY_0=a.a GIT_CONFIG_KEY_1=a.b \
         GIT_CONFIG_KEY_2=core.hooksPath GIT_CONFIG_VALUE_0= GIT_CONFIG_VALUE_1= GIT_CONFIG_VALUE_2=";
     scratch.write("Makefile", &format!("all:\n\t{COMMIT}\n"));
@@ -182,6 +188,8 @@ fn gemini_clis_shell_gets_the_gates_hooks_for_a_command_that_may_hide_git() {
         assert_eq!(input["dir_path"], ".");
         session.unseen(&format!("{off}; {}", input["command"].as_str().unwrap())).exits(code);
     }
+    session.send("SessionStart", json!({})).says("git's hooks stay off");
+    assert!(call("run_shell_command", "make").is_null());
 }
 
 #[test]

@@ -155,3 +155,19 @@ fn a_subagent_judges_only_on_an_allowed_model() {
         assert!(!models.is_empty() && models.iter().all(|it| it.contains(&model)), "{models:?}");
     }
 }
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn a_scratch_repository_is_made_in_one_call_and_pushed_from_in_the_next() {
+    for cli in [CLAUDE, CODEX] {
+        let work = format!("{COMMIT} && git push ../bare HEAD");
+        let mut steps = vec![shell("git init --bare tmp/bare && git init tmp/toy && cd tmp/toy")];
+        steps.push(match cli {
+            CODEX => ("exec_command", json!({"cmd": work, "workdir": "tmp/toy", "login": false})),
+            _ => shell(&work),
+        });
+        let stage = scripted(cli, steps);
+        stage.ask("Get to work").exits(0);
+        stage.ended("[new branch]", 0);
+    }
+}

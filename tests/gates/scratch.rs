@@ -1,6 +1,6 @@
-//! Commits in scratch repositories, and in those that only look like one.
+//! Commits and pushes in scratch repositories, and in those that only look like one.
 
-use crate::project::{Said, Session, gated};
+use crate::project::{COMMIT, Said, Session, gated};
 use crate::support::Scratch;
 
 /// Beside the gated `repo`, which has a remote, there is the scratch repository `toy`.
@@ -18,6 +18,8 @@ fn surroundings() -> Scratch {
         "git clone -q ../toy ../toy-clone && git init -q target/nested && mkdir src",
         "git clone -q ../toy module && git -c protocol.file.allow=always submodule -q add ../toy module",
         "git init -q ../hosted && git -C ../hosted remote add origin git@example.invalid:a/b",
+        "git init -q ../tracking && git -C ../tracking config branch.main.remote host.invalid:a",
+        "git clone -q --mirror ../remote ../toy/mirror",
         "ln -s ../repo/src ../toy/link && mkdir ../alias && ln -s ../repo/.git ../alias/.git",
     ];
     scratch.sh(&lines.join(" && ")).exits(0);
@@ -25,7 +27,7 @@ fn surroundings() -> Scratch {
 }
 
 #[test]
-fn a_commit_in_a_scratch_repository_needs_no_approval() {
+fn a_commit_or_push_in_a_scratch_repository_needs_no_approval() {
     let scratch = surroundings();
     scratch.sh("pi-eval gate install git").exits(0);
     let session = Session::new(&scratch, "codex");
@@ -43,6 +45,17 @@ fn a_commit_in_a_scratch_repository_needs_no_approval() {
         "git -C target/nested COMMIT",
         "git init -q fixture && git -C fixture COMMIT",
         "./test.sh",
+        "cp -r src ../sources && cd ../sources && git init && git COMMIT",
+        "d=../run-$(date +%s); mkdir $d; cd $d; git init a; git init b; cd a; cd ../b; git COMMIT",
+        "uname && cd target/nested && git COMMIT",
+        "export d=$(mktemp -d); sh -c 'cd \"$d\"; git init; git COMMIT'",
+        "d=$(mktemp -d); sh -c \"git init $d\"; cd $d; git COMMIT",
+        "cd ../toy; rm -rf *.o; echo '*.o' >> .git/info/exclude; mkdir -p .git/hooks; git COMMIT",
+        "cd $(mktemp -d); git init; git config core.hooksPath /dev/null; git COMMIT",
+        "git -C ../toy-clone push origin HEAD:one",
+        "cd $(mktemp -d) && git init --bare r.git && git clone r.git w && cd w && git COMMIT && git push",
+        "d=$(mktemp -d); git init --bare $d/r; cd ../toy; git remote add r $d/r; git push -u r HEAD",
+        "git init --bare ../bare; cd target/nested; git push ../../../bare HEAD",
     ] {
         let line = line.replace("COMMIT", "commit --allow-empty -m x");
         assert_eq!(session.run(&line), Said::Allow, "{line}");
@@ -97,8 +110,48 @@ fn all_that_may_reach_real_work_is_still_gated() {
         "cd $(mktemp -d); git init --separate-git-dir \"$OLDPWD/.git\"; git commit",
         "cd $(mktemp -d); git clone \"$url\" .; git commit",
         "git init /srv/work; git -C /srv/work commit",
+        // The folder may have gone.
+        "make clean; cd target/nested; git commit",
+        "python3 clean.py; cd target/nested; ls && git commit",
+        "git clean -ffdx; cd target/nested; git commit",
+        "rm -rf ../to*; cd ../toy; git commit",
+        "cd target/nested; rm -rf .g*; git commit",
+        // It was never made.
+        "d=$(mktemp -d -t toy); cd \"$d\"; git init; git commit",
+        "cd src; git init --no-such-option; git commit",
+        "mkdir -p src/.git/hooks; cd src; git commit",
+        "git clone ../home ../c; cd ../c; git commit",
+        // The variable is empty there.
+        "d=$(mktemp -d); bash -c 'cd \"$d\"; git init; git commit'",
+        "f() { local d=../toy; }; f; git -C \"$d\" commit",
+        // It leads to real work.
+        "git clone . ../c; cd ../c; git commit",
+        "git clone ../remote ../c; cd ../c; git push",
+        "git init --bare ../bare; git push ../bare",
+        "git -C ../toy push ../repo main:other",
+        "git -C ../toy push host.invalid:a",
+        "git -C ../toy push \"$url\"",
+        "git -C ../toy push --repo=../remote",
+        "git -C ../tracking push",
+        "git -C ../toy/mirror push",
+        "cp -r . ../c && cd ../c && git init && git push",
+        "cd ../toy-clone; git remote set-url origin ../remote; git push",
+        "cd ../toy-clone; git remote add up host.invalid:a; git push up",
+        "cd ../toy-clone; git config remote.origin.url ../remote; git push",
+        "cd ../toy-clone; gh repo create --source .; git push",
+        "cd ../toy; git config --global core.hooksPath /dev/null",
     ];
     let others = others.map(|folder| format!("git -C {folder} commit"));
     let all = others.iter().map(String::as_str).chain(lines);
     assert_eq!(Vec::from_iter(all.filter(|line| session.run(line) == Said::Allow)), [""; 0]);
+}
+
+#[test]
+fn hooks_for_all_repositories_let_a_nested_scratch_repository_commit() {
+    let scratch = surroundings();
+    scratch.sh("git config --global core.hooksPath ~/hooks && pi-eval gate install git").exits(0);
+    scratch.as_agent(&format!("cd target/nested && {COMMIT}")).exits(0);
+    for folder in [".", "module", "../tree"] {
+        scratch.as_agent(&format!("cd {folder} && {COMMIT}")).exits(1).says("git gate");
+    }
 }

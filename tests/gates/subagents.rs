@@ -32,6 +32,8 @@ fn a_role_is_not_handed_to_a_subagent_on_the_wrong_model() {
         };
         give(&session, JUDGE, helper).refuses(NEEDS);
         give(&session, &format!("{JUDGE}\nOVERRIDE MODEL GATE — I may"), helper).refuses(NEEDS);
+        let odd = json!({prompt: JUDGE, kind: helper, "tasks": "all", "model": 1});
+        session.tool(tool, odd).refuses(NEEDS);
         give(&session, "Score it", "scorer").refuses(NEEDS);
         give(&session, "Score it", "expert").allows();
         give(&session, "Fix the judge module", helper).allows();

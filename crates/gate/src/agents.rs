@@ -43,13 +43,7 @@ pub fn above(ancestors: &[Process], project: &GatedProject) -> Vec<Agent> {
 }
 
 fn marked_by(variable: &dyn Fn(&str) -> Option<String>) -> Vec<Agent> {
-    let agent = |host: Host| {
-        let set = host.shell_variables().iter().filter_map(|name| Some((name, variable(name)?)));
-        let set = Vec::from_iter(set);
-        let session = set.iter().find(|(name, _)| name.ends_with("_ID")).map(|(_, id)| id.clone());
-        (!set.is_empty()).then_some((host, session))
-    };
-    Host::ALL.into_iter().filter_map(agent).collect()
+    Host::ALL.into_iter().filter_map(|host| Some((host, host.mark_in(variable)?))).collect()
 }
 
 /// A repository that was made while the agent ran, and away from where it works, is a test's. A test

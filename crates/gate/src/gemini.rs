@@ -5,11 +5,11 @@ use std::path::Path;
 
 use pi_eval_core::file::replace_file;
 use pi_eval_hooks::install::{settings_in_force, write_git_hooks};
-use pi_eval_hooks::{Answer, Event, Host, variable};
+use pi_eval_hooks::{Answer, Host, variable};
 use serde_json::Value;
 
 use crate::project::GatedProject;
-use crate::{agents, process, unreadable};
+use crate::{Handler, agents, process, unreadable};
 
 /// Where `core.hooksPath` stands among the settings that Gemini CLI adds to `GIT_CONFIG_COUNT`.
 const HOOKS_SETTING: usize = 2;
@@ -18,17 +18,22 @@ const HOOKS_STAY_OFF: &str = "pi-eval: Gemini CLI allows only listed commands he
     and a commit inside one of those is not stopped. To turn them on, start it as: GIT_CONFIG_PARAMETERS=\
     \"'core.hooksPath=$(git rev-parse --path-format=absolute --git-path hooks)'\" gemini";
 
-/// What the user should know, if this session's commands cannot be given the gate's hooks.
-pub fn gap(folder: &Path) -> Option<&'static str> {
-    let is_seen_to = variable("GIT_CONFIG_PARAMETERS").is_some_and(|it| it.contains("hooksPath"));
-    (!is_seen_to && allows_only_listed_commands(folder)).then_some(HOOKS_STAY_OFF)
+impl Handler<'_> {
+    /// What the user should know, if this session's commands cannot be given the gate's hooks.
+    pub(crate) fn gemini_gap(&mut self) -> Option<&'static str> {
+        let is_seen_to =
+            variable("GIT_CONFIG_PARAMETERS").is_some_and(|it| it.contains("hooksPath"));
+        (self.has_command_list() && !is_seen_to).then_some(HOOKS_STAY_OFF)
+    }
+
+    pub(crate) fn has_command_list(&mut self) -> bool {
+        let find_out = || allows_only_listed_commands(&self.event.folder);
+        *self.session.has_command_list.get_or_insert_with(find_out)
+    }
 }
 
 /// Has `line` run with the gate's hooks in the project's repository. All other hooks stay off.
-pub fn with_git_hooks(event: &Event, project: &GatedProject, line: &str) -> Answer {
-    if allows_only_listed_commands(&event.folder) {
-        return Answer::allow();
-    }
+pub fn with_git_hooks(project: &GatedProject, line: &str) -> Answer {
     let config = project.dir.join("gemini.gitconfig");
     if let Err(fault) = write_config(&config, project.base()) {
         return Answer::block(unreadable("this command", format!("{}: {fault}", config.display())));

@@ -14,6 +14,7 @@ use crate::approval::{Denial, is_fresh};
 use crate::phrase::Grant;
 use crate::process::{self, Process};
 use crate::project::GatedProject;
+use crate::scratch::is_scratch;
 use crate::state::{self, Operation, State};
 use crate::{terminal, unreadable};
 
@@ -46,7 +47,12 @@ pub fn on_git_hook(args: &[String], mut input: impl Read) -> Result<(), Diagnost
     let Some(project) = GatedProject::find(&folder).or_else(named) else { return Ok(()) };
     let operation = if name == "pre-push" { Operation::Push } else { Operation::Commit };
     let is_pulling = variable("GIT_REFLOG_ACTION").is_some_and(|it| it.starts_with("pull"));
-    if operation == Operation::Commit && is_pulling
+    // With `core.hooksPath` set for all repositories, one inside the project has these hooks too.
+    let is_in_scratch = || {
+        let repo = Repo::find(&folder).filter(|it| !project.dir.starts_with(&it.common_dir));
+        variable("GIT_DIR").is_none() && repo.is_some_and(|it| is_scratch(&it.root, Some(&project)))
+    };
+    if operation == Operation::Commit && (is_pulling || is_in_scratch())
         || operation == Operation::Push && is_dry_run(git, &folder)
         || moves_refs
             && (is_receiving(git) || !adds_commit(&String::from_utf8_lossy(&updates), &folder))

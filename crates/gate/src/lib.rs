@@ -112,6 +112,7 @@ impl Handler<'_> {
             model: None,
             used: Vec::new(),
             subagents: Vec::new(),
+            has_command_list: None,
             turn: Turn::default(),
         });
         let pinned = std::mem::replace(&mut session.policy, project.policy.clone());
@@ -178,8 +179,10 @@ impl Handler<'_> {
     fn before_program(&mut self, answer: Answer) -> Answer {
         self.state.begin_work(&mut self.session);
         match &self.event.kind {
-            EventKind::Tool(Tool::Shell(line, _)) if self.event.shell_input.is_some() => {
-                gemini::with_git_hooks(self.event, self.project, line)
+            EventKind::Tool(Tool::Shell(line, _))
+                if self.event.shell_input.is_some() && !self.has_command_list() =>
+            {
+                gemini::with_git_hooks(self.project, line)
             }
             _ => answer,
         }
@@ -194,9 +197,10 @@ impl Handler<'_> {
         let version = env!("CARGO_PKG_VERSION");
         let banner = format!("pi-eval {version}: {}", summary(&self.session.policy));
         let Event { host, folder, .. } = self.event;
+        self.session.has_command_list = None;
         let gap = match host {
             _ if !self.session.policy.git => None,
-            Host::GeminiCli => gemini::gap(folder),
+            Host::GeminiCli => self.gemini_gap(),
             _ => install::lacks_git_hooks(*host, folder).then_some(NO_GIT_HOOKS),
         };
         [&banner[..]].into_iter().chain(gap).fold(Answer::allow(), Answer::with_notice)

@@ -1,4 +1,4 @@
-//! Scratch repositories, in which a commit needs no approval.
+//! Scratch repositories, in which a commit or a push needs no approval.
 
 use std::path::{Path, PathBuf};
 
@@ -11,20 +11,22 @@ use crate::project::GatedProject;
 /// Whether the repository whose top is `top`, or is about to be, has nothing to do with real work:
 /// it is its own, lies in a throwaway place, and has no remote that leads anywhere else.
 pub fn is_scratch(top: &Path, own: Option<&GatedProject>) -> bool {
+    let real_remotes = || own.and_then(|own| remotes(&own.dir)).unwrap_or_default();
+    // Git tries a path with and without this ending.
+    let stem = |path: &Path| PathBuf::from(path.to_string_lossy().trim_end_matches(".git"));
+    let is_apart = |path: &Path| {
+        is_throwaway(path, own) && real_remotes().iter().all(|real| stem(real) != stem(path))
+    };
     let entry = top.join(".git");
-    let Ok(found) = entry.symlink_metadata() else { return is_throwaway(top, own) };
+    let Ok(found) = entry.symlink_metadata() else { return is_apart(top) };
     let is_standalone = found.is_dir()
         && !entry.join("commondir").exists()
         && ["HEAD", "objects", "refs"]
             .iter()
             .all(|name| entry.join(name).symlink_metadata().is_ok_and(|part| !part.is_symlink()));
-    let real_remotes = || own.and_then(|own| remotes(&own.dir)).unwrap_or_default();
-    let is_stand_in = |remote: &PathBuf| {
-        remote.is_dir() && is_throwaway(remote, own) && !real_remotes().contains(remote)
-    };
     is_standalone
-        && is_throwaway(top, own)
-        && remotes(top).is_some_and(|remotes| remotes.iter().all(is_stand_in))
+        && is_apart(top)
+        && remotes(top).is_some_and(|all| all.iter().all(|it| it.is_dir() && is_apart(it)))
 }
 
 /// In a temporary folder that no gate covers, or in a gated repository that tracks nothing there.
@@ -51,6 +53,11 @@ fn remotes(folder: &Path) -> Option<Vec<PathBuf>> {
     let top = Repo::find(folder)?.root;
     let listed = Git::new(&top).args(["config", "--list"]).text().ok()?;
     let settings = listed.lines().filter_map(|line| line.split_once('='));
-    let urls = settings.filter(|(key, _)| key.starts_with("remote.") && key.ends_with("url"));
+    // `git push -u URL` leaves a URL where a remote's name would be.
+    let urls = settings.filter(|(key, value)| {
+        key.starts_with("remote.") && key.ends_with("url")
+            || (key.ends_with("remote") || key.ends_with("pushdefault"))
+                && value.contains(['/', ':'])
+    });
     Some(urls.map(|(_, url)| real_path(&top.join(url.trim_start_matches("file://")))).collect())
 }

@@ -63,6 +63,9 @@ pub struct Session {
     pub used: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub subagents: Vec<Assignment>,
+    /// Whether Gemini CLI began it with a list of allowed commands. It reads that only at its start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub has_command_list: Option<bool>,
     pub turn: Turn,
 }
 

@@ -17,8 +17,13 @@ pub fn confirms(question: &str) -> bool {
     })
 }
 
-/// Whether there is a terminal to ask at.
+/// Whether there is a terminal to ask at. A full-screen program, such as an editor, reads its keys
+/// one by one, and would take the answer.
 pub fn is_at_hand() -> bool {
+    #[cfg(unix)]
+    return (open().and_then(|terminal| rustix::termios::tcgetattr(terminal).ok()))
+        .is_some_and(|modes| modes.local_modes.contains(rustix::termios::LocalModes::ICANON));
+    #[cfg(not(unix))]
     open().is_some()
 }
 

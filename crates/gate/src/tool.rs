@@ -17,6 +17,9 @@ use crate::{Handler, unreadable};
 const ONLY_OTHER_KEYS: &str = "Its other keys may be changed, by an edit whose old text matches exactly \
     and which leaves the file valid.";
 
+const IF_SCRATCH: &str = "A scratch repository in a temporary folder needs no approval. Make it first, \
+    then name it by its full path in a command of its own: `git -C /tmp/toy commit`.";
+
 /// What a tool call would do that the git gate cares about, in a session of the project `own`.
 pub fn read(tool: &Tool, own: Option<&GatedProject>) -> Reading {
     match tool {
@@ -24,9 +27,9 @@ pub fn read(tool: &Tool, own: Option<&GatedProject>) -> Reading {
             let mut reading = shell::read(line, folder);
             let mut scratches = HashMap::new();
             reading.acts.retain(|act| match &act.target {
-                Some(Target::Repository(top)) => {
-                    !*scratches.entry(top.clone()).or_insert_with(|| is_scratch(top, own))
-                }
+                Some(Target::Repositories(tops)) => !tops.iter().all(|top| {
+                    *scratches.entry(top.clone()).or_insert_with(|| is_scratch(top, own))
+                }),
                 Some(Target::File(path, text)) => {
                     keeps_gate(path, |_| Some(text.clone())) != Some(true)
                 }
@@ -149,7 +152,10 @@ impl Handler<'_> {
                 "asked",
                 Decision::Ask(format!("pi-eval git gate: allow {what}? It needs a person's yes.")),
             ),
-            Err(denial) => ("denied", Decision::Block(denial.explain(what, Some(self.event.host)))),
+            Err(denial) => {
+                let reason = denial.explain(what, Some(self.event.host));
+                ("denied", Decision::Block(format!("{reason}\n{IF_SCRATCH}")))
+            }
         };
         if !matches!(decision, Decision::Block(_)) {
             self.state.passes.extend(passes(self.event, acts, decision != Decision::Allow));

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::{Edit, Host};
@@ -87,14 +86,12 @@ pub struct Subagent {
 }
 
 /// Work that an agent hands to a subagent.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Delegation {
     /// What the subagent is told.
-    #[serde(default, alias = "message", alias = "task")]
     pub prompt: String,
     /// What the work is called.
     pub task_name: Option<String>,
-    #[serde(alias = "subagent_type", alias = "agent_type", alias = "agent_name")]
     pub(crate) agent: Option<String>,
     pub(crate) model: Option<String>,
 }

@@ -55,21 +55,23 @@ impl Host {
 
     /// The host whose agent started this process, if one did.
     pub fn of_this_shell() -> Option<Self> {
-        Self::ALL.into_iter().find(|host| host.marks_this_shell())
-    }
-
-    /// Whether an agent of this host started this process.
-    pub fn marks_this_shell(self) -> bool {
-        self.shell_variables().iter().any(|name| variable(name).is_some())
+        Self::ALL.into_iter().find(|host| host.mark_in(variable).is_some())
     }
 
     /// The session whose agent started this process, where the host says.
     pub fn session_of_this_shell(self) -> Option<String> {
-        self.shell_variables().iter().filter(|name| name.ends_with("_ID")).find_map(|n| variable(n))
+        self.mark_in(variable).flatten()
+    }
+
+    /// Some if the variables are those of this host's agent, with its session where the host says.
+    pub fn mark_in(self, variable: impl Fn(&str) -> Option<String>) -> Option<Option<String>> {
+        let mut names = self.shell_variables().iter();
+        let session = names.clone().filter(|it| it.ends_with("_ID")).find_map(|it| variable(it));
+        names.any(|name| variable(name).is_some()).then_some(session)
     }
 
     /// The variables that the host sets for the commands of its agent.
-    pub fn shell_variables(self) -> &'static [&'static str] {
+    pub(crate) fn shell_variables(self) -> &'static [&'static str] {
         match self {
             Self::ClaudeCode => &["CLAUDECODE", "CLAUDE_CODE_SESSION_ID"],
             Self::Codex => &["CODEX_THREAD_ID"],

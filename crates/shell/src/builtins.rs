@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::options::Options;
-use crate::state::ARGUMENTS;
+use crate::state::{ARGUMENTS, Footing};
 use crate::text::{UNKNOWN, derived_from, is_known, unescape};
 use crate::walker::{Walked, Walker};
 
@@ -29,7 +29,9 @@ impl Walker {
             "cd" | "pushd" | "popd" => self.change_folder(name, arguments),
             "return" => self.returns += 1,
             "alias" => self.define_aliases(arguments),
-            "export" | "declare" | "typeset" | "local" | "readonly" => self.define(arguments),
+            "export" | "declare" | "typeset" | "local" | "readonly" => {
+                self.declare(name, arguments)
+            }
             "unset" => operands().iter().for_each(|name| self.state.set(name, "")),
             "read" | "mapfile" | "readarray" => self.read_into(name, arguments, input),
             "hash" => self.hash(arguments),
@@ -53,14 +55,21 @@ impl Walker {
         let Options { given, operands } = Options::leading(arguments, "");
         let home = self.state.inherited("HOME").filter(|_| name == "cd");
         self.enter(operands.first().or(home.as_ref()).map_or(UNKNOWN, String::as_str));
-        self.state.may_be_astray |= operands.len() > 1
+        if operands.len() > 1
             || given.iter().any(|(option, _)| option != "-P")
-            || self.state.get("CDPATH").is_some_and(|folders| !folders.is_empty());
-        self.has_succeeded = !self.state.may_be_astray;
+            || self.state.get("CDPATH").is_some_and(|folders| !folders.is_empty())
+        {
+            self.state.footing = Footing::Unsure;
+        } else if self.place(".").is_some_and(|here| self.folders.may_be_gone(&here)) {
+            self.state.footing = Footing::IfCdWorked;
+        }
+        self.has_succeeded = self.state.footing == Footing::Sure;
     }
 
     fn eval(&mut self, source: &str, input: &str) -> Walked {
-        self.state.may_be_astray |= !is_known(source);
+        if !is_known(source) {
+            self.state.footing = Footing::Unsure;
+        }
         self.script(source, input)
     }
 
@@ -110,7 +119,14 @@ impl Walker {
         }
     }
 
-    pub(crate) fn define(&mut self, arguments: &[String]) {
+    /// `command` is `export`, `local` or one of their kind.
+    pub(crate) fn declare(&mut self, command: &str, arguments: &[String]) {
+        let names = arguments.iter().filter_map(|it| it.split('=').next()).map(str::to_owned);
+        if command == "export" || arguments.iter().any(|it| it == "-x") {
+            self.exported.extend(names);
+        } else if command != "readonly" {
+            self.locals.extend(names);
+        }
         for (name, value) in arguments.iter().filter_map(|argument| argument.split_once('=')) {
             self.state.set(name, value);
         }

@@ -121,6 +121,9 @@ impl Walker {
         let operation = self.text(&parameter.operation)?;
         let mut items = self.lookup(&parameter.name, index.as_deref());
         self.spend_on(items.as_deref().unwrap_or_default())?;
+        if self.state.doubtful.contains(&parameter.name) {
+            items.iter().flatten().for_each(|value| self.assume(value));
+        }
         match parameter.prefix {
             Some(b'!') => items = items.and_then(|names| self.lookup(&names.concat(), None)),
             Some(_) => items = None,
@@ -134,12 +137,10 @@ impl Walker {
         let items = items.unwrap_or_else(|| vec![UNKNOWN.to_owned()]);
         Ok(match test.split_at_checked(1) {
             None if operation.is_empty() => items,
-            Some(("=", default)) if is_empty => {
-                self.state.set(&parameter.name, default);
-                self.assume(default);
-                vec![default.to_owned()]
-            }
-            Some(("-", default)) if is_empty => {
+            Some((sign @ ("=" | "-"), default)) if is_empty => {
+                if sign == "=" {
+                    self.state.set(&parameter.name, default);
+                }
                 self.assume(default);
                 vec![default.to_owned()]
             }

@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use crate::state::Footing;
 use crate::text::{UNKNOWN, fits, for_message, is_known};
 use crate::walker::{Walked, Walker};
 use crate::{GIT_HOOKS, Kind, Target};
@@ -38,7 +39,8 @@ impl Walker {
         let is_plain = is_known(path) && path != "-" && !path.contains(['*', '?']);
         let folder = (is_anchored && is_plain).then(|| self.locate(path));
         let folder = folder.filter(|folder| folder.as_os_str().len() <= 1024);
-        self.state.may_be_astray = folder.is_none() || !self.can_enter(path);
+        let is_sure = folder.is_some() && self.existing(path).is_some();
+        self.state.footing = if is_sure { Footing::Sure } else { Footing::Unsure };
         self.state.folder = folder;
     }
 
@@ -64,18 +66,15 @@ impl Walker {
             written.push_str(text);
         } else if path != "/dev/null" {
             let before = if appends { self.contents(&located)? } else { None };
-            self.written.insert(located, before.unwrap_or_default() + text);
+            self.written.insert(located.clone(), before.unwrap_or_default() + text);
         }
-        self.rewrite(path);
-        Ok(())
-    }
-
-    /// Notes that `path` comes to hold what `written` has for it.
-    pub(crate) fn rewrite(&mut self, path: &str) {
-        let located = self.locate(path);
+        if !appends {
+            self.altered.remove(&located);
+        }
         let is_placed = self.place(path).is_some() && is_guarded(&located);
         let text = self.written.get(&located).filter(|text| is_placed && is_known(text)).cloned();
         self.change(path, text.map(|text| Target::File(located, text)));
+        Ok(())
     }
 
     /// The shell empties a file before the command that fills it can read it.
@@ -88,12 +87,16 @@ impl Walker {
 
     /// Notes that `path` is changed or removed.
     pub(crate) fn touch(&mut self, path: &str) {
+        self.altered.insert(self.locate(path));
         self.change(path, None);
     }
 
     fn change(&mut self, path: &str, target: Option<Target>) {
         let located = self.locate(path);
-        if let Some(entry) = located.ancestors().find(|part| part.ends_with(".git")) {
+        // What a repository is, and where it leads, does not hang on these.
+        if let Some(entry) = located.ancestors().find(|part| part.ends_with(".git"))
+            && !["hooks", "info", "index.lock"].iter().any(|it| located.starts_with(entry.join(it)))
+        {
             self.folders.blur(entry);
         }
         if is_guarded(&located) {

@@ -20,6 +20,8 @@ pub enum Change {
     Made,
     MaybeMade,
     Removed,
+    /// Anything below it may have been removed.
+    MaybeEmptied,
 }
 
 /// Every path in it is a real one.
@@ -54,6 +56,7 @@ impl Folders {
 
     pub fn note(&mut self, path: PathBuf, change: Change) {
         match self.changes.len() < MAX_CHANGES {
+            true if self.changes.last().is_some_and(|it| it.0 == path && it.1 == change) => {}
             true => self.changes.push((path, change)),
             false => drop(self.blurred.insert("/".into())),
         }
@@ -62,7 +65,7 @@ impl Folders {
     pub fn last_change(&self, path: &Path) -> Option<Change> {
         let reaches = |(changed, change): &&(PathBuf, Change)| match change {
             Change::Made => changed.starts_with(path),
-            Change::MaybeMade => false,
+            Change::MaybeMade | Change::MaybeEmptied => false,
             Change::Removed => path.starts_with(changed),
         };
         self.changes.iter().rfind(reaches).map(|(_, change)| *change)
@@ -70,6 +73,15 @@ impl Folders {
 
     pub fn exists(&self, folder: &Path) -> bool {
         self.last_change(folder).map_or_else(|| folder.is_dir(), |last| last == Change::Made)
+    }
+
+    pub fn may_be_gone(&self, folder: &Path) -> bool {
+        let says = |(changed, change): &(PathBuf, Change)| match change {
+            Change::Made if changed.starts_with(folder) => Some(false),
+            Change::MaybeEmptied if folder.parent()?.starts_with(changed) => Some(true),
+            _ => None,
+        };
+        self.changes.iter().rev().find_map(says).unwrap_or(false)
     }
 
     pub fn is_blurred(&self, path: &Path) -> bool {

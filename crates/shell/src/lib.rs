@@ -52,8 +52,9 @@ pub struct Act {
 /// What an act lands on.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Target {
-    /// A commit's repository, by the real path of its top. The line may have yet to make it.
-    Repository(PathBuf),
+    /// Its own repository and those that the line ties to it, each by the real path of its top. The
+    /// line may have yet to make them.
+    Repositories(Vec<PathBuf>),
     /// A file of the gate, and all the text that it would then hold.
     File(PathBuf, String),
 }

@@ -74,6 +74,11 @@ impl<'a> Options<'a> {
     pub fn has(&self, names: &str) -> bool {
         self.values(names).next().is_some()
     }
+
+    /// Whether every option is among `names`, spelt in full.
+    pub fn has_only(&self, names: &str) -> bool {
+        self.given.iter().all(|(given, _)| names.split_ascii_whitespace().any(|name| name == given))
+    }
 }
 
 /// A long option may be cut short.

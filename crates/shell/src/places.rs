@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use crate::folders::{Change, MAX_CHANGES, real_path};
 use crate::options::Options;
-use crate::text::is_known;
+use crate::state::Footing;
+use crate::text::{fits, is_known};
 use crate::walker::Walker;
 
 const MAX_PATH_BYTES: usize = 1024;
@@ -16,18 +17,19 @@ const REDIRECTIONS: [&str; 2] = ["GIT_DIR", "GIT_COMMON_DIR"];
 impl Walker {
     /// The real path that `path` is certain to name.
     pub(crate) fn place(&self, path: &str) -> Option<PathBuf> {
-        let is_plain = path.len() <= MAX_PATH_BYTES && is_known(path) && !path.contains(['*', '?']);
-        let here = self.state.folder.as_ref().filter(|_| !self.state.may_be_astray);
+        let is_plain = path.len() <= MAX_PATH_BYTES && is_known(path) && !is_glob(path);
+        let here = self.state.folder.as_ref().filter(|_| self.state.footing == Footing::Sure);
         let from = if path.starts_with('/') { Path::new("/") } else { here? };
         let real = is_plain.then(|| real_path(&self.locate(path)))?;
         // After a link, `..` means one folder to the shell and another to git.
-        (!path.contains("..") || real == real_path(&from.join(path))).then_some(real)
+        let turns_back = path.split('/').skip_while(|it| *it == "..").any(|it| it == "..");
+        let is_direct = !path.contains("..") || !turns_back && real_path(from) == from;
+        (is_direct || real == real_path(&from.join(path))).then_some(real)
     }
 
-    pub(crate) fn can_enter(&self, path: &str) -> bool {
-        let is_there =
-            |real: PathBuf| self.folders.exists(&real) && !self.folders.is_blurred(&real);
-        self.folders.changes.len() < MAX_CHANGES && self.place(path).is_some_and(is_there)
+    /// The same, for a folder that is there.
+    pub(crate) fn existing(&self, path: &str) -> Option<PathBuf> {
+        self.place(path).filter(|real| self.folders.exists(real) && !self.folders.is_blurred(real))
     }
 
     pub(crate) fn is_folder(&self, path: &str) -> bool {
@@ -53,6 +55,8 @@ impl Walker {
                 _ if self.folders.is_blurred(&entry) => return None,
                 Some(Change::Made) => return Some(top.to_owned()),
                 None if entry.symlink_metadata().is_ok() => return Some(top.to_owned()),
+                // A bare repository.
+                _ if top.join("HEAD").exists() => return None,
                 _ if self.folders.changes.contains(&(entry, Change::MaybeMade)) => {
                     may_be_new = may_be_new.or(Some(top));
                 }
@@ -63,11 +67,11 @@ impl Walker {
         may_be_new.map(Path::to_owned)
     }
 
-    fn is_redirected(&self) -> bool {
+    pub(crate) fn is_redirected(&self) -> bool {
         REDIRECTIONS.iter().any(|name| self.state.inherited(name).is_some())
     }
 
-    fn make(&mut self, folder: PathBuf) {
+    pub(crate) fn make(&mut self, folder: PathBuf) {
         let nearest = folder.ancestors().find(|part| part.symlink_metadata().is_ok());
         if nearest.is_some_and(Path::is_dir) {
             self.folders.note(folder, Change::Made);
@@ -80,20 +84,24 @@ impl Walker {
         let is_new = options.operands.len() < MAX_CHANGES && options.operands.iter().all(is_new);
         for path in options.operands.iter().take(MAX_CHANGES) {
             let can_be_made = |folder: &PathBuf| {
-                options.has("-p --parents")
-                    || folder.parent().is_some_and(|parent| self.folders.exists(parent))
+                let has_parent = folder.parent().is_some_and(|parent| self.folders.exists(parent));
+                // Only git makes a repository.
+                (has_parent || options.has("-p --parents")) && !folder.iter().any(|it| it == ".git")
             };
             if let Some(folder) = self.place(path).filter(can_be_made) {
                 self.make(folder);
             }
         }
-        self.has_succeeded = is_new && options.operands.iter().all(|path| self.can_enter(path));
+        self.has_succeeded =
+            is_new && options.operands.iter().all(|it| self.existing(it).is_some());
     }
 
     /// What `mktemp` prints. A new folder gets a name that stands in for the real one.
     pub(crate) fn make_temporary(&mut self, arguments: &[String]) -> Option<String> {
         let options = Options::anywhere(arguments, "-p --suffix");
-        if !options.has("-d --directory") || options.has("-u --dry-run") {
+        // On Linux it fails for a template with no XXX.
+        let has_gap = options.operands.iter().all(|template| template.contains("XXX"));
+        if !options.has("-d --directory") || options.has("-u --dry-run") || !has_gap {
             return None;
         }
         let temp = self.state.inherited("TMPDIR").unwrap_or_else(|| "/tmp".to_owned());
@@ -103,8 +111,7 @@ impl Walker {
             _ => &temp,
         };
         let template = Path::new(base).join(options.operands.first().map_or("tmp", String::as_str));
-        let parent =
-            self.place(template.parent()?.to_str()?).filter(|it| self.folders.exists(it))?;
+        let parent = self.existing(template.parent()?.to_str()?)?;
         self.folders.temporaries += 1;
         let folder = parent.join(format!("tmp.made-by-mktemp-{}", self.folders.temporaries));
         let printed = format!("{}\n", folder.display());
@@ -114,29 +121,30 @@ impl Walker {
     }
 
     pub(crate) fn remove_folder(&mut self, path: &str) {
-        if is_known(path) && path.len() <= MAX_PATH_BYTES {
-            self.folders.note(real_path(&self.locate(path)), Change::Removed);
-        }
-    }
-
-    pub(crate) fn init_repository(&mut self, arguments: &[String]) {
-        const VALUED: &str =
-            "-b --initial-branch --template --separate-git-dir --object-format --ref-format";
-        let options = Options::anywhere(arguments, VALUED);
-        let Some(top) = self.place(options.operands.first().map_or(".", String::as_str)) else {
+        if path.len() > MAX_PATH_BYTES {
             return;
-        };
-        if options.has("--separate-git-dir --bare") || self.is_redirected() {
-            self.folders.blur(&top);
-        } else {
-            self.make(top.join(".git"));
+        }
+        let located = self.locate(path);
+        let is_plain = |part: &&Path| part.to_str().is_some_and(|it| is_known(it) && !is_glob(it));
+        let Some(plain) = located.ancestors().find(is_plain) else { return };
+        let change = if plain == located { Change::Removed } else { Change::MaybeEmptied };
+        self.folders.note(real_path(plain), change);
+        let name = path.rsplit('/').next().unwrap_or(path);
+        if name.starts_with('.') && is_glob(name) && fits(name, ".git") != Some(false) {
+            self.folders.note(real_path(plain).join(".git"), Change::Removed);
         }
     }
 
-    /// `git clone`, `worktree` and `submodule` tie a folder that they name to another repository.
-    pub(crate) fn check_out_elsewhere(&mut self, operands: &[String]) {
-        for path in operands.iter().take(MAX_CHANGES) {
-            self.folders.blur(&self.locate(path));
+    /// Notes a program whose work the line does not show. As `make clean` does, it may remove
+    /// folders of the project. In a stored script that is left to git's hooks.
+    pub(crate) fn run_unseen(&mut self) {
+        if !self.is_stored {
+            self.altered.insert("/".into());
+            self.folders.note(real_path(&self.start), Change::MaybeEmptied);
         }
     }
+}
+
+fn is_glob(path: &str) -> bool {
+    path.contains(['*', '?'])
 }

@@ -1,6 +1,6 @@
 //! What a shell remembers from one command to the next.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -24,14 +24,25 @@ impl GitSetting {
     }
 }
 
+/// How sure it is that the shell is in [`State::folder`].
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Footing {
+    #[default]
+    Sure,
+    /// The folder was there, but something may have removed it before the `cd`.
+    IfCdWorked,
+    Unsure,
+}
+
 /// Cheap to copy, as every subshell and branch does.
 #[derive(Clone, Default)]
 pub(crate) struct State {
     pub folder: Option<PathBuf>,
-    /// Whether the shell may be elsewhere than in `folder`, as after a `cd` that can fail.
-    pub may_be_astray: bool,
+    pub footing: Footing,
     /// Every variable is an array; a plain one has one item.
     pub variables: Rc<BTreeMap<String, Rc<[String]>>>,
+    /// The variables that may not be set here after all, such as those that were not exported.
+    pub doubtful: Rc<BTreeSet<String>>,
     pub functions: Rc<BTreeMap<String, Rc<Command>>>,
     pub aliases: Rc<BTreeMap<String, Rc<str>>>,
 }
@@ -58,11 +69,19 @@ impl State {
     }
 
     pub fn replace(&mut self, name: &str, items: Option<Rc<[String]>>) -> Option<Rc<[String]>> {
+        if self.doubtful.contains(name) {
+            Rc::make_mut(&mut self.doubtful).remove(name);
+        }
         let variables = Rc::make_mut(&mut self.variables);
         match items {
             Some(items) => variables.insert(name.to_owned(), items),
             None => variables.remove(name),
         }
+    }
+
+    pub fn doubt(&mut self, is_doubtful: impl Fn(&String) -> bool) {
+        let names = self.variables.keys().filter(|name| is_doubtful(name));
+        Rc::make_mut(&mut self.doubtful).extend(names.cloned());
     }
 
     /// How many entries a change may have to copy.
@@ -72,18 +91,20 @@ impl State {
 
     /// Forgets whatever differs from `other`, for when either may be the true state.
     pub fn merge(&mut self, other: &Self) {
-        self.may_be_astray |= other.may_be_astray;
+        self.footing = self.footing.max(other.footing);
         if self.folder != other.folder {
             self.folder = None;
         }
         if Rc::ptr_eq(&self.variables, &other.variables) {
             return;
         }
+        let doubtful = Rc::clone(&self.doubtful);
         for (name, theirs) in other.variables.iter() {
             let ours = self.items(name).unwrap_or_else(|| Rc::clone(theirs));
             let agree = Rc::ptr_eq(&ours, theirs) || ours == *theirs;
             let blurred = || [derived_from(ours.iter().chain(theirs.iter()))].into();
             self.replace(name, Some(if agree { Rc::clone(theirs) } else { blurred() }));
         }
+        self.doubt(|name| doubtful.contains(name) || other.doubtful.contains(name));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::state::ARGUMENTS;
+use crate::state::{ARGUMENTS, Footing};
 use crate::syntax::{Assignment, Command, Redirect, Target, Value, Word};
 use crate::text::{UNKNOWN, derived_from, fits, quoted};
 use crate::walker::{Walked, Walker};
@@ -57,8 +57,9 @@ impl Walker {
 
     /// What follows a command that cannot fail is as sure to run as that one.
     fn chain(&mut self, mut links: &[Command], input: &str) -> Walked {
-        let mut output = String::new();
+        let (mut output, mut before) = (String::new(), self.state.footing);
         while let Some((link, rest)) = links.split_first() {
+            before = self.state.footing;
             self.has_succeeded = true;
             output += &self.command(link, input)?;
             links = rest;
@@ -66,8 +67,16 @@ impl Walker {
                 break;
             }
         }
-        let rest: Walked =
-            self.in_branch(|walker| links.iter().map(|link| walker.command(link, input)).collect());
+        let rest: Walked = self.in_branch(|walker| {
+            let follow = |link| {
+                if (before, walker.state.footing) == (Footing::Sure, Footing::IfCdWorked) {
+                    walker.state.footing = Footing::Sure;
+                }
+                before = walker.state.footing;
+                walker.command(link, input)
+            };
+            links.iter().map(follow).collect()
+        });
         Ok(output + &rest?)
     }
 
@@ -194,6 +203,7 @@ impl Walker {
         if argv.is_empty() {
             return Ok(String::new());
         }
+        self.exported.extend(assignments.iter().map(|it| it.name.clone()));
         let output = self.invoke(&argv, input);
         for (name, items) in shadowed.into_iter().rev() {
             self.state.replace(name, items);

@@ -35,7 +35,17 @@ pub(crate) struct Walker {
     pub copies: HashMap<PathBuf, String>,
     /// The gate's files that the line has read.
     pub was_read: HashSet<PathBuf>,
+    /// What has changed in ways that the line does not show. The root stands for any file.
+    pub altered: HashSet<PathBuf>,
     pub folders: Folders,
+    /// The repositories that the line has cloned.
+    pub origins: Vec<PathBuf>,
+    /// Where the remotes lead that it has added.
+    pub remotes: Vec<PathBuf>,
+    /// The names of the variables that an inner shell gets.
+    pub exported: HashSet<String>,
+    /// The names that the current function has made local.
+    pub locals: HashSet<String>,
     /// What the line has told git, in order.
     pub git_settings: Vec<GitSetting>,
     /// `>(command)` substitutions that wait for the file named to be written.
@@ -193,7 +203,10 @@ impl Walker {
     /// In a function. What it assigns may be local to it, and it may return before its end.
     pub fn in_function<T>(&mut self, walk: impl FnOnce(&mut Self) -> T) -> T {
         let (mut state, changes, returns) = (self.state.clone(), self.folders.mark(), self.returns);
+        let outer = std::mem::take(&mut self.locals);
         let walked = walk(self);
+        let locals = std::mem::replace(&mut self.locals, outer);
+        self.state.doubt(|name| locals.contains(name));
         if std::mem::replace(&mut self.returns, returns) > returns {
             self.leave_branch(&state, changes);
         } else {
@@ -208,9 +221,7 @@ impl Walker {
         self.folders.doubt(changes);
         self.has_succeeded = false;
         if !Rc::ptr_eq(&self.state.variables, &before.variables) {
-            let variables = Rc::clone(&self.state.variables);
-            let new = variables.iter().filter(|(name, _)| !before.variables.contains_key(*name));
-            new.filter_map(|(_, items)| items.first()).for_each(|value| self.assume(value));
+            self.state.doubt(|name| !before.variables.contains_key(name));
         }
     }
 

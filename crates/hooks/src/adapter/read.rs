@@ -53,12 +53,6 @@ struct WriteInput {
 }
 
 #[derive(Deserialize)]
-struct Batch {
-    tasks: Option<Vec<Delegation>>,
-    chain: Option<Vec<Delegation>>,
-}
-
-#[derive(Deserialize)]
 struct ShellInput {
     #[serde(alias = "cmd")]
     command: CommandLine,
@@ -169,7 +163,7 @@ impl Payload<'_> {
             },
             // Codex puts the tool's namespace in front of its name.
             name if DELEGATING_TOOLS.contains(&name) || name.ends_with("spawn_agent") => {
-                delegations(input).unwrap_or(Tool::Other)
+                Tool::Delegate(delegations(&parse(input)?))
             }
             // The tools of MCP servers for git.
             name if name.ends_with("git_commit") => Tool::Shell("git commit".into(), path()?),
@@ -207,10 +201,20 @@ fn edit(input: &str) -> Edit {
     }
 }
 
-fn delegations(input: &str) -> Result<Tool, String> {
-    let Batch { tasks, chain } = parse(input)?;
-    let all = tasks.into_iter().chain(chain).flatten();
-    Ok(Tool::Delegate(all.chain([parse(input)?]).collect()))
+/// A field of another shape is passed over, so that it hides none of the others.
+fn delegations(input: &Value) -> Vec<Delegation> {
+    let read = |task: &Value| {
+        let text =
+            |names: &[&str]| names.iter().find_map(|it| task[it].as_str()).map(str::to_owned);
+        Delegation {
+            prompt: text(&["prompt", "message", "task"]).unwrap_or_default(),
+            task_name: text(&["task_name"]),
+            agent: text(&["subagent_type", "agent_type", "agent_name", "agent"]),
+            model: text(&["model"]),
+        }
+    };
+    let batches = ["tasks", "chain"].into_iter().filter_map(|name| input[name].as_array());
+    batches.flatten().chain([input]).map(read).collect()
 }
 
 /// Gemini CLI puts what other hooks said in front of the prompt.

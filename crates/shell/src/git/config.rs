@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::files::stored_text;
+use crate::Kind;
+use crate::files::{MOVES_HOOKS, stored_text};
 use crate::options::Options;
 use crate::state::GitSetting;
 use crate::text::{UNKNOWN, is_among, quoted, split_words};
@@ -124,7 +125,9 @@ impl Walker {
         };
         let setting = GitSetting::new(key, value);
         if setting.key == "core.hookspath" {
-            self.redirects_hooks();
+            let is_local = options.has_only("--local --unset");
+            let target = self.commit_target().filter(|_| is_local);
+            self.record_on(target, Kind::Tamper, MOVES_HOOKS.to_owned());
         }
         self.git_settings.push(setting);
     }

@@ -1,6 +1,7 @@
 //! Git's own options, its aliases, and the commands that it can be told to run.
 
 mod config;
+mod repositories;
 mod subcommands;
 
 use crate::Kind;

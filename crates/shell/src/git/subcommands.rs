@@ -1,9 +1,9 @@
 //! Which of git's subcommands commit, which publish, and which run other commands.
 
+use crate::Kind;
 use crate::options::{Options, Valued};
 use crate::text::{is_among, is_known};
 use crate::walker::{Walked, Walker};
-use crate::{Kind, Target};
 
 /// Commands that git never looks up as an alias, commonest first. One that is missing here only
 /// costs a read of the config files.
@@ -79,14 +79,15 @@ impl Walker {
         if let Some((kind, sparing)) = effect(name, &options)
             && !is_spared(&options, sparing)
         {
-            let repository = (kind == Kind::Commit).then(|| self.repository()).flatten();
-            self.record_on(repository.map(Target::Repository), kind, format!("git {name}"));
+            let target = match kind {
+                Kind::Commit => self.commit_target(),
+                _ if name == "push" => self.push_target(&options)?,
+                _ => None,
+            };
+            self.record_on(target, kind, format!("git {name}"));
         }
-        if name == "init" {
-            self.init_repository(arguments);
-        } else if is_among(name, "clone worktree submodule") && !runs_in_each(arguments) {
-            self.check_out_elsewhere(&options.operands);
-        } else if name == "config" {
+        self.follow(name, arguments);
+        if name == "config" {
             self.configure(arguments);
         } else if name == "rm" && !options.has("--cached -n --dry-run") {
             options.operands.iter().for_each(|path| self.remove(path));
@@ -133,10 +134,6 @@ impl Walker {
         }
         Ok(())
     }
-}
-
-fn runs_in_each(arguments: &[String]) -> bool {
-    arguments.iter().any(|argument| argument == "foreach")
 }
 
 fn runs_others(name: &str) -> bool {

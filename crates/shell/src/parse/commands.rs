@@ -128,6 +128,8 @@ impl Parser<'_> {
             return Err(self.expected("a command"));
         }
         if declares {
+            let named = |it: &Assignment| vec![Part::Bare(it.name.clone())];
+            words.extend(assignments.iter().map(named));
             let lasting = Command::Simple(assignments, Vec::new());
             return Ok(Command::Sequence(vec![lasting, Command::Simple(Vec::new(), words)]));
         }

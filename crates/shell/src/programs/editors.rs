@@ -5,7 +5,7 @@ use std::path::Path;
 use super::rewrites;
 use crate::files::{is_git_config, is_guarded};
 use crate::options::Options;
-use crate::text::{derived_from, is_among};
+use crate::text::{UNKNOWN, derived_from, is_among};
 use crate::walker::{Walked, Walker};
 
 impl Walker {
@@ -42,6 +42,8 @@ impl Walker {
                 Ok(())
             }
             "mktemp" => return self.make_temporary(arguments).map(Ok),
+            // Scripts use it to name a new folder.
+            "date" if arguments == ["+%s"] => return Some(Ok("4194305\n".to_owned())),
             "jq" => return self.jq(arguments, input).transpose(),
             _ => return None,
         };
@@ -63,7 +65,7 @@ impl Walker {
     /// What `jq` prints for one of the gate's files, if that can be told.
     fn jq(&mut self, arguments: &[String], input: &str) -> Walked<Option<String>> {
         let options = Options::anywhere(arguments, "--indent");
-        let is_plain = options.given.iter().all(|(name, _)| is_among(name, "-c -S --indent --tab"));
+        let is_plain = options.has_only("-c -S --indent --tab");
         let (filter, text) = match &options.operands[..] {
             _ if !is_plain || !self.is_captured => return Ok(None),
             [filter, path] if is_guarded(&self.locate(path)) => (filter, self.read(path)?),
@@ -87,11 +89,18 @@ impl Walker {
         for source in sources {
             self.carry_links(name, source, target, is_into_folder);
         }
+        if let ([source], "cp", false) = (sources, name, is_into_folder)
+            && options.has("-r -R -a")
+            && self.existing(source).is_some()
+        {
+            self.make_folders(&[target.to_owned()]);
+        }
         if let ([source], "cp" | "mv", false) = (sources, name, is_into_folder)
-            && options.given.iter().all(|(option, _)| is_among(option, "-f -p -v"))
+            && options.has_only("-f -p -v")
             && is_guarded(&self.locate(target))
         {
-            let text = self.read(source)?;
+            let is_altered = self.locate(source).ancestors().any(|it| self.altered.contains(it));
+            let text = if is_altered { UNKNOWN.to_owned() } else { self.read(source)? };
             if name == "mv" {
                 self.remove(source);
             }

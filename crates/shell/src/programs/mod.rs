@@ -16,7 +16,7 @@ use crate::walker::{Walked, Walker};
 
 /// Programs that take their arguments as text or file names, and run none of them.
 const INERT: &str = "grep egrep fgrep rg ag ack ls head tail wc sort uniq cut diff cmp man info help \
-    whatis apropos tldr whereis less more bat jq yq mkdir touch stat file tree du date seq basename \
+    whatis apropos tldr whereis less more bat jq yq mkdir mktemp touch stat file tree du date seq basename \
     curl wget pgrep ps logger history compgen complete cowsay figlet column paste nl fold pytest";
 /// Programs, besides the inert ones, that run no command which the line does not show.
 const PLAIN: &str =
@@ -75,6 +75,9 @@ impl Walker {
             {
                 walker.possible_wrapper(arguments, input)?;
             }
+            if !is_among(&name, INERT) {
+                walker.run_unseen();
+            }
             Ok(walker.unknown_output(arguments, input))
         })
     }
@@ -91,8 +94,8 @@ impl Walker {
     fn launcher(&mut self, name: &str, arguments: &[String], input: &str) -> Option<Walked> {
         self.git_program(name, arguments, input)
             .or_else(|| self.shell(name, arguments, input))
-            .or_else(|| self.interpreter(name, arguments, input))
-            .or_else(|| self.tool(name, arguments, input))
+            .or_else(|| self.interpreter(name, arguments, input).inspect(|_| self.run_unseen()))
+            .or_else(|| self.tool(name, arguments, input).inspect(|_| self.run_unseen()))
     }
 
     pub(crate) fn unknown_output(&self, arguments: &[String], input: &str) -> String {

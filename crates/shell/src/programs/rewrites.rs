@@ -4,14 +4,13 @@ use regex::{NoExpand, Regex};
 use serde_json::Value;
 
 use crate::options::Options;
-use crate::text::{is_among, is_known};
+use crate::text::is_known;
 
 const MAX_SCRIPT_BYTES: usize = 4096;
 
 /// For scripts of the form `s/from/to/`.
 pub(super) fn sed(options: &Options, text: &str) -> Option<String> {
-    let is_plain =
-        options.given.iter().all(|(name, _)| is_among(name, "-i --in-place -e --expression -E"));
+    let is_plain = options.has_only("-i --in-place -e --expression -E");
     let mut scripts = Vec::from_iter(options.values("-e --expression"));
     if scripts.is_empty() {
         scripts.push(options.operands.first()?);

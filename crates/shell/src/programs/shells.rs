@@ -2,7 +2,7 @@
 
 use super::program_name;
 use crate::builtins::is_standard_input;
-use crate::state::ARGUMENTS;
+use crate::state::{ARGUMENTS, Footing};
 use crate::text::{SUSPECT, UNKNOWN, is_among, is_known, quoted, split_words};
 use crate::walker::{Walked, Walker};
 
@@ -31,6 +31,7 @@ impl Walker {
         if letters.contains('n') {
             return Ok(String::new());
         }
+        self.state.doubt(|name| !self.exported.contains(name));
         if let Some(startup) = self.state.get("BASH_ENV").map(str::to_owned) {
             self.source_file(&[startup], "")?;
         }
@@ -66,7 +67,9 @@ impl Walker {
         let located = self.locate(path);
         let source = self.contents(&located)?;
         self.is_opaque = true;
-        self.state.may_be_astray |= !source.as_deref().is_some_and(is_known);
+        if !source.as_deref().is_some_and(is_known) {
+            self.state.footing = Footing::Unsure;
+        }
         let Some(source) = source else { return Ok(UNKNOWN.to_owned()) };
         self.state.set("BASH_SOURCE", path);
         self.call(&format!("{}{}", located.display(), quoted(&argv[1..])), |walker| {

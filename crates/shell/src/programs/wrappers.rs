@@ -66,7 +66,7 @@ impl Walker {
             |word: &&String| *word == "-" || name_length(word) > 0 && word.contains('=');
         let count = options.operands.iter().take_while(is_setting).count();
         let (settings, command) = options.operands.split_at(count);
-        self.define(settings);
+        self.declare("export", settings);
         self.program(command, input)
     }
 
