@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use pi_eval::Error;
 use pi_eval::debate::{self, Host, MAX_ROUNDS, NewDebate, Resume, Rules};
 use pi_eval::report::{Page, Report, Status};
-use pi_eval::runner::Source;
+use pi_eval::runner::config::config_or_cli;
 use rust_decimal::Decimal;
 
 use crate::args::{StoreArg, dollars, up_to};
@@ -17,7 +17,7 @@ use crate::workspace::Workspace;
 #[command(subcommand_negates_reqs = true)]
 #[command(after_help = "\
 Examples:
-  pi-eval debate \"Should cities price road use?\" --with new --with old
+  pi-eval debate \"Should cities price road use?\" --with codex --with claude-code
   pi-eval debate \"What does it claim?\" --with new --with new --style havruta --source paper.txt
   pi-eval debate resume debates/roads")]
 pub struct DebateArgs {
@@ -26,16 +26,22 @@ pub struct DebateArgs {
     /// What to debate
     #[arg(required = true)]
     topic: Option<String>,
-    /// A speaker's config; give two or more, and the same one twice if you like
+    /// A speaker: a config, or claude-code, codex, gemini-cli or pi. Give two or more, and the same one twice if you like
     #[arg(long, required = true, value_name = "CONFIG")]
     with: Vec<String>,
+    /// A config with no side, which steers between rounds and writes the conclusion
+    #[arg(long, value_name = "CONFIG")]
+    moderator: Option<String>,
+    /// The language of speakers, reports and headings, such as ko or English [default: the topic's]
+    #[arg(long, value_name = "NAME")]
+    language: Option<String>,
     /// adversarial, panel, socratic, devils-advocate, pingpong, havruta, or a file [default: adversarial]
     #[arg(long)]
     style: Option<String>,
-    /// The most rounds [default: the style's]
+    /// The most rounds [default: the style's, or as many as the sources need]
     #[arg(long, value_name = "N", value_parser = up_to(MAX_ROUNDS))]
     rounds: Option<usize>,
-    /// A text that the speakers must quote; may be repeated
+    /// A text that the speakers work through and quote; may be repeated
     #[arg(long, value_name = "FILE")]
     source: Vec<PathBuf>,
     /// A new folder for the debate [default: debates/DATE-TIME]
@@ -53,8 +59,11 @@ pub struct DebateArgs {
     /// A program that reads each report, and the synthesis
     #[arg(long, value_name = "COMMAND", value_parser = words)]
     notify: Option<Words>,
-    /// The seconds that the search or notify command may take
-    #[arg(long, value_name = "N", default_value_t = 20, value_parser = up_to(3600))]
+    /// A program that reads a JSON list of texts and prints their vectors, to find circling by meaning
+    #[arg(long, value_name = "COMMAND", value_parser = words)]
+    embed: Option<Words>,
+    /// The seconds that the search, notify or embed command may take
+    #[arg(long, value_name = "N", default_value_t = 60, value_parser = up_to(3600))]
     command_timeout: usize,
     /// Leave the personas' memories, which are in the store, unread and unwritten
     #[arg(long)]
@@ -151,6 +160,8 @@ pub fn dispatch(mut args: DebateArgs, output: &Output) -> Result<Status, Error> 
         || !args.with.is_empty()
         || args.rounds.is_some()
         || args.budget.is_some()
+        || args.moderator.is_some()
+        || args.language.is_some()
     {
         return Err(Error::usage(
             "the command's name must follow `debate`",
@@ -190,21 +201,14 @@ impl Report for BuiltIn {
 impl DebateArgs {
     fn new_debate(self) -> Result<NewDebate, Error> {
         let workspace = Workspace::find(&self.store)?;
-        let speaker = |name: &String| match pi_eval::resolve(
-            name,
-            workspace.project.as_ref(),
-            &workspace.store,
-        )? {
-            Source::Config(config) => Ok(config),
-            _ => Err(Error::usage(
-                format!("`{name}` cannot speak"),
-                "name a config that calls a model",
-            )),
-        };
+        let speaker =
+            |name: &String| config_or_cli(name, workspace.project.as_ref(), Path::new(""));
         let out = self.out.unwrap_or_else(unused_folder);
         Ok(NewDebate {
             topic: self.topic.unwrap_or_default(),
             speakers: self.with.iter().map(speaker).collect::<Result<_, _>>()?,
+            moderator: self.moderator.as_ref().map(speaker).transpose()?,
+            language: self.language,
             rules: Rules {
                 style: self.style,
                 rounds: self.rounds,
@@ -215,6 +219,7 @@ impl DebateArgs {
             budget: self.budget,
             search: self.search.map(|words| words.0),
             notify: self.notify.map(|words| words.0),
+            embed: self.embed.map(|words| words.0),
             command_timeout: self.command_timeout as f64,
             memory: (!self.no_memory).then(|| workspace.store.join("personas")),
         })

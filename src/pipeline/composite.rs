@@ -29,7 +29,7 @@ pub(crate) fn parts(config: &Config) -> Result<Option<Parts>, Error> {
     if matches!(config.settings, Settings::Debate(_)) {
         let parts = pi_eval_debate::parts(config)?;
         let (configs, files, built_in) =
-            (parts.speakers.clone(), parts.files.clone(), parts.digest.clone());
+            (parts.configs.clone(), parts.files.clone(), parts.digest.clone());
         let build = Box::new(|exchange: &_| pi_eval_debate::backend(parts, exchange, &connect));
         return Ok(Some(Parts { configs, files, built_in, build }));
     }

@@ -106,6 +106,25 @@ fn a_failing_or_hanging_command_does_not_lose_the_debate() {
     }
 }
 
+#[test]
+fn embeddings_find_a_circle_that_shares_no_word_and_their_failure_loses_nothing() {
+    let (own, drifting) = ("[[1,0,0],[0,2,0],[0,0,2]]", "[[1,0,0],[9,$n,0],[9,0,$n]]");
+    for (printed, stop, warning) in [
+        (own, "circling", ""),
+        (drifting, "limit", ""),
+        ("[[1],[1]]", "limit", "3 vectors of one length"),
+        ("no", "limit", "JSON list of vectors"),
+    ] {
+        let stage = Stage::new(|cue| cue.mark());
+        // In `drifting`, all that a turn keeps from the one before is the topic.
+        let script = format!("n=$(grep -q speak2x && echo -1 || echo 1); echo \"{printed}\"");
+        stage.files.write("e.sh", &script);
+        let flags = "--style pingpong --rounds 2";
+        run(&stage.files, flags, &["--embed", "sh e.sh"]).exits(0).says(warning);
+        assert_eq!(stage.files.json("debate resume d --rounds 3", 0)["stop"], stop, "{printed}");
+    }
+}
+
 const TOKEN: &str = "123456:dummy-token-for-a-mock";
 
 #[test]

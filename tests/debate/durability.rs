@@ -147,6 +147,6 @@ fn a_folder_is_never_overwritten_and_a_damaged_one_is_named() {
     assert_eq!(record(&stage), before);
     stage.edit("d/record.jsonl", "\"seat\":1", "\"seat\":9");
     stage.files.run("debate resume d").exits(2).says("record.jsonl").says("line 2");
-    stage.edit("d/debate.json", "\"version\": 1", "\"version\": 2");
-    stage.files.run("debate status d").exits(2).says("version 2");
+    stage.edit("d/debate.json", "\"version\": 2", "\"version\": 3");
+    stage.files.run("debate status d").exits(2).says("version 3");
 }

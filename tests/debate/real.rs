@@ -1,8 +1,9 @@
 //! Real agent CLIs on a loopback model, and real local models.
 
 use crate::stage::Cue;
-use crate::support::hosts::{CLAUDE, CODEX, KEY};
-use crate::support::{Scratch, vendors};
+use crate::support::hosts::{CLAUDE, CODEX, Cli, GEMINI, KEY, PI};
+use crate::support::vendors::Heard;
+use crate::support::{Ran, Scratch, vendors};
 
 #[test]
 #[ignore = "needs the agent CLIs"]
@@ -28,6 +29,76 @@ fn two_agent_clis_debate() {
         server.requests().iter().any(|it| it.path.contains(route) && it.text.contains(mark))
     };
     assert!(heard("/responses", "claudespeak2x") && heard("/messages", "codexspeak1x"));
+}
+
+const ROUTE: &str = r#"{"reasoning": "", "model_choice": "flash", "complexity_reasoning": "", "complexity_score": 1}"#;
+
+/// The slash command has the session's own CLI debate a file, with no config, and then resume.
+fn from_inside(cli: Cli) {
+    let server = vendors::serve(move |request, turn| {
+        let own = format!("You are {}-", cli.backend);
+        match (request.text.find(&own), request.heard()) {
+            // With no model named, Gemini CLI first asks which to use.
+            _ if request.path.contains(":generateContent") => turn.text = ROUTE.into(),
+            (Some(at), _) => turn.text = Cue::of(&request.text[at..]).healthy(),
+            (_, Heard::Prompt(prompt)) if prompt.contains("Tolls or taxes") => {
+                let line = prompt.split('`').find(|it| it.contains("debate TOPIC")).unwrap_or("");
+                let line = line.replace("TOPIC", "Tolls").replace("FOLDER", "d");
+                turn.shell(request, &format!("{line} --source README --style pingpong --rounds 1"));
+            }
+            _ => turn.text = "OK".into(),
+        }
+    });
+    let url = format!("{}{}", server.url, cli.route);
+    let scratch = match cli {
+        CODEX => Scratch::with_repository().env("OPENAI_BASE_URL", &url).env("OPENAI_API_KEY", KEY),
+        PI => Scratch::with_repository().env("PI_OFFLINE", "1"),
+        _ => Scratch::with_repository(),
+    };
+    cli.settle_in(&scratch, &server);
+    scratch.run(&format!("gate install {} --user", cli.backend)).exits(0);
+    let typed = format!("{}debate Tolls or taxes?", if cli == CODEX { '$' } else { '/' });
+    cli.ask(&scratch, &server, &typed).exits(0);
+
+    let (requests, conclusion) = (server.requests(), format!("{}-1conclusion1x", cli.backend));
+    let results = requests.iter().filter_map(|request| match request.heard() {
+        Heard::ToolResult(result) => Some(result),
+        Heard::Prompt(_) => None,
+    });
+    let results = String::from_iter(results);
+    assert!(results.contains(&conclusion) && results.contains("1 of 1 passages"), "{results}");
+    assert!(
+        requests.iter().any(|it| it.text.contains("turn: speak") && it.text.contains("A project."))
+    );
+
+    let mut resume = scratch.command(&["debate", "resume", "repo/d", "--rounds", "2"]);
+    let session = cli.command(&scratch, &server, cli.model);
+    resume.envs(session.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    Ran::from(resume.output().unwrap()).exits(0).says("-1conclusion2x");
+}
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn claude_code_debates_from_inside_a_session() {
+    from_inside(CLAUDE);
+}
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn codex_debates_from_inside_a_session() {
+    from_inside(CODEX);
+}
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn gemini_cli_debates_from_inside_a_session() {
+    from_inside(GEMINI);
+}
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn pi_debates_from_inside_a_session() {
+    from_inside(PI);
 }
 
 #[test]

@@ -55,8 +55,9 @@ fn speakers_who_give_a_confidence_only_when_asked_can_be_stable_in_havruta() {
 
 #[test]
 fn reworded_circling_stops_in_english_and_korean_and_progress_does_not() {
-    let cases =
-        Vec::from_iter(include_str!("../../crates/debate/tests/cases/tuning.txt").split("\n\n"));
+    let cases = Vec::from_iter(
+        include_str!("../../crates/debate/tests/cases/tuning/short.txt").split("\n\n"),
+    );
     for (case, stop) in [(1, "circling"), (2, "limit"), (7, "circling"), (8, "limit")] {
         let lines = Vec::from_iter(cases[case].lines());
         let (topic, rounds) = (lines[0], (lines.len() / 2).to_string());

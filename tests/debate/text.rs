@@ -38,7 +38,7 @@ fn a_large_source_and_a_long_reply_are_kept_whole_but_not_sent_whole() {
     stage.files.write("s.txt", &filler.replace("line 12345", "tolls buried"));
     let summary = stage.debate("--style pingpong --rounds 1 --source s.txt");
     assert_eq!(summary["scores"][0]["score"]["evidence"], 1.0);
-    assert!(stage.cues().iter().all(|cue| cue.prompt.len() < 21_000));
+    assert!(stage.cues().iter().all(|cue| cue.prompt.len() < 40_000));
     assert!(stage.prompt("arcspeak1x").contains("tolls buried"));
     assert!(stage.transcript().contains(&long));
     assert!(stage.files.run("debate transcript d --format markdown").stdout.contains(&long));
@@ -95,7 +95,9 @@ fn a_reply_cannot_forge_a_heading_or_drive_a_terminal_or_a_page() {
         );
     }
     let html = stage.files.read("d/synthesis.html");
-    assert!(!html.contains("<script") && !html.contains("<img") && html.contains("alert(1)"));
+    for html in [&html, &stage.files.read("d/transcript.html")] {
+        assert!(!html.contains("<script") && !html.contains("<img") && html.contains("alert(1)"));
+    }
     for title in [
         "Agreements",
         "Real disagreements",
@@ -105,7 +107,7 @@ fn a_reply_cannot_forge_a_heading_or_drive_a_terminal_or_a_page() {
         "Conclusion",
         "Sources",
     ] {
-        assert!(html.contains(&format!("<h3>{title}</h3>")), "{title}");
+        assert!(html.contains(&format!("<h2>{title}</h2>")), "{title}");
     }
     assert!(!stage.files.run("debate transcript d").stdout.contains(['\u{1b}', '\r']));
     assert!(!stage.prompt("bayspeak1x").contains("\nModerator"));

@@ -105,7 +105,13 @@ fn every_back_end_and_key_comes_to_the_same_identity() {
     let lines = String::from_iter(lines.iter().map(|line| format!("{line}\n")));
     // Not a snapshot, which would be accepted along with any others.
     let pinned = include_str!("../released/identities.jsonl");
-    lines.lines().zip(pinned.lines()).for_each(|(now, then)| assert_eq!(now, then));
+    for (now, then) in lines.lines().zip(pinned.lines()) {
+        // A debate stops by other rules than it did, so its replies must not pass for the earlier ones.
+        match now.split_once(r#","style":"#).filter(|_| now.contains(r#""backend":"debate""#)) {
+            Some((rest, style)) => assert!(then.starts_with(rest) && style.contains("engine 3")),
+            None => assert_eq!(now, then),
+        }
+    }
     assert_eq!(lines.lines().count(), pinned.lines().count());
 }
 

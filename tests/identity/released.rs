@@ -65,6 +65,8 @@ fn a_review_under_way_and_the_gates_state_are_as_they_were() {
 fn a_debate_is_as_it_was() {
     let scratch = Scratch::new();
     unpack(&scratch, "debate", "d");
-    let then: Value = serde_json::from_str(&scratch.read("d/status.json")).unwrap();
+    let mut then: Value = serde_json::from_str(&scratch.read("d/status.json")).unwrap();
+    then["conclusion"] = scratch.json("debate transcript d", 0)["turns"][4]["text"].clone();
     assert_eq!(scratch.json("debate status d", 0), then);
+    scratch.run("debate transcript d --format html").exits(0).says("Point 3").says("Point 7");
 }

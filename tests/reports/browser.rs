@@ -43,6 +43,27 @@ fn three_configs_open_with_the_best_and_the_cheapest() {
 
 #[test]
 #[ignore = "needs chromium"]
+fn a_debate_opens_with_its_conclusion_and_then_who_gave_way() {
+    let scratch = Scratch::with_sums(1);
+    let pro = r#"echo "The study found that \"traffic fell by a fifth\". Point$round$round."
+        echo "CONCEDE: Night workers pay."; echo "CONFIDENCE: 0.$((10 - round))"; echo "DISAGREE: no$round""#;
+    let con = r#"echo "Yet \"every shop went bust\". Reply$round$round."
+        echo "**CONCEDE:** <b>Traffic</b> does fall."; echo "CONFIDENCE: 0.$((1 + round))""#;
+    let chair = "echo 'A charge works where there are buses.'; echo 'OPEN: Who pays?'";
+    for (name, script) in [("pro", pro), ("con", con), ("chair", chair)] {
+        let round = r"round=$(sed -n '1s/.*Round \([0-9]\).*/\1/p')";
+        scratch.write(&format!("{name}.sh"), &format!("{round}\n{script}"));
+        scratch.config(name, &format!("backend = 'command'\ncommand = ['sh', '{name}.sh']"));
+    }
+    scratch.write("study.txt", "In the first year, traffic fell by a fifth.");
+    let flags = "--with pro --with con --moderator chair --style pingpong --rounds 3 --source study.txt --out d";
+    let words = ["debate", "Should cities price road use?"].into_iter().chain(flags.split(' '));
+    scratch.run_with(&Vec::from_iter(words), "").exits(0);
+    check(&scratch, "debate transcript d", "debate");
+}
+
+#[test]
+#[ignore = "needs chromium"]
 fn a_failed_gate_comes_first_with_its_next_step() {
     check(&formats::project(), "compare --fail-if-worse old", "gate");
 }

@@ -41,7 +41,7 @@ pub use self::app::{
     Answering, CommandSettings, Function, HttpSettings, Protocol, Reads, ReplyPaths, fills,
 };
 pub use self::backend::{Backend, needs_more_than_a_prompt};
-pub use self::bare::{BARE_CLIS, bare_cli};
+pub use self::bare::{bare_cli, config_or_cli};
 pub use self::batch::BatchService;
 pub use self::caller::{Caller, Prober};
 pub use self::deployment::{Deployment, Inquiry, SNAPSHOT, WEIGHTS};

@@ -61,8 +61,10 @@ pub enum Settings {
 /// A debate among other configs.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct DebateSettings {
-    /// The configs that take part in a debate. The first gives the final answer.
+    /// The configs that take part in a debate. With no moderator, the first gives the final answer.
     pub speakers: Option<Vec<String>>,
+    /// A config that steers a debate between rounds, and gives the final answer.
+    pub moderator: Option<String>,
     /// A debate's style: a built-in one's name, or a file.
     pub style: Option<String>,
     /// The most rounds of a debate.

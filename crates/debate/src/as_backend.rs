@@ -19,18 +19,19 @@ use crate::setup::{Connect, Format, RuleError, Rules};
 use crate::text::sources::{Source, SourceIndex};
 
 /// Raised when the engine's prompts or rules change, so that older debates are not reused.
-const ENGINE: u32 = 2;
+const ENGINE: u32 = 3;
 /// For estimates: the bytes of a prompt beside its topic, turns and sources.
 const OTHER_PROMPT_BYTES: usize = 12_000;
 
 /// What a debate's config is made of.
 pub struct Parts {
-    /// The speakers' configs.
-    pub speakers: Vec<Config>,
+    /// The speakers' configs, and then the moderator's.
+    pub configs: Vec<Config>,
     /// The style, persona and source files.
     pub files: Vec<PathBuf>,
     /// A digest of the style and the personas, built-in ones included.
     pub digest: String,
+    speakers: usize,
     format: Format,
     sources: Vec<Source>,
 }
@@ -44,7 +45,9 @@ pub fn parts(config: &Config) -> Result<Parts, Error> {
     let dir = config.path("");
     let names = settings.speakers.ok_or_else(|| config.lacks("speakers", r#"["one", "other"]"#))?;
     let speakers = names.iter().map(|name| config.referenced("speakers", name));
-    let speakers = speakers.collect::<Result<Vec<_>, _>>()?;
+    let moderator = settings.moderator.iter().map(|name| config.referenced("moderator", name));
+    let configs = speakers.chain(moderator).collect::<Result<Vec<_>, _>>()?;
+    let speakers = names.len();
     let rules = Rules {
         style: settings.style,
         rounds: settings.rounds,
@@ -52,14 +55,21 @@ pub fn parts(config: &Config) -> Result<Parts, Error> {
         sources: settings.sources.unwrap_or_default(),
     };
     let (format, sources) =
-        rules.load(speakers.len(), &dir).map_err(|RuleError { key, error }| match error {
+        rules.load(speakers, &dir).map_err(|RuleError { key, error }| match error {
             Error::Usage(it) => config.invalid(key, it.message, it.remedy),
             error => error,
         })?;
     let style = rules.style.iter().filter_map(|name| STYLES.file(name, &dir));
     let personas = rules.personas.iter().filter_map(|name| PERSONAS.file(name, &dir));
     let files = style.chain(personas).chain(rules.sources.iter().map(|path| dir.join(path)));
-    Ok(Parts { speakers, files: files.collect(), digest: digest(&format), format, sources })
+    Ok(Parts {
+        configs,
+        speakers,
+        files: files.collect(),
+        digest: digest(&format),
+        format,
+        sources,
+    })
 }
 
 /// The back end for a debate's parts. Its speakers are opened on `exchange`.
@@ -68,23 +78,27 @@ pub fn backend(
     exchange: &Exchange,
     connect: Connect,
 ) -> Result<Box<dyn Composite>, Error> {
-    let Parts { speakers, digest: rules, format, sources, .. } = parts;
-    let voices = speakers.iter().map(|config| connect(exchange, config));
+    let Parts { configs, speakers, digest: rules, format, sources, .. } = parts;
+    let voices = configs.iter().map(|config| connect(exchange, config));
     let voices = voices.collect::<Result<Vec<_>, _>>()?;
     // Letters, so that renaming a config changes no prompt.
-    let names = Vec::from_iter(('A'..='Z').take(voices.len()).map(String::from));
+    let names = Vec::from_iter(('A'..='Z').take(speakers).map(String::from));
+    let settings = |line: &Line| json!(line.resolved());
     let mut resolved = Resolved::from([
         ("backend".to_owned(), "debate".into()),
         ("style".to_owned(), format!("{} ({rules}, engine {ENGINE})", format.style.name).into()),
         ("rounds".to_owned(), format.style.rounds.into()),
-        ("speakers".to_owned(), Value::from_iter(voices.iter().map(|line| json!(line.resolved())))),
+        ("speakers".to_owned(), Value::from_iter(voices[..speakers].iter().map(settings))),
     ]);
+    resolved.extend(voices.get(speakers).map(|line| ("moderator".to_owned(), settings(line))));
     resolved.extend((!sources.is_empty()).then(|| ("sources".to_owned(), digest(&sources).into())));
     Ok(Box::new(Debater { voices, names, format, library: SourceIndex::new(&sources), resolved }))
 }
 
 struct Debater {
+    /// By seat.
     voices: Vec<Line>,
+    /// The speakers'.
     names: Vec<String>,
     format: Format,
     library: SourceIndex,
@@ -98,8 +112,12 @@ impl EventSink for Tab {
 }
 
 impl Debater {
+    fn moderator(&self) -> Option<String> {
+        (self.voices.len() > self.names.len()).then(|| "Moderator".to_owned())
+    }
+
     async fn answer(&self, request: &Request) -> Result<Reply, Failure> {
-        let mut setup = self.format.for_topic(request.prompt(), &self.names);
+        let mut setup = self.format.for_topic(request.prompt(), &self.names, self.moderator());
         setup.is_task = true;
         let record = Record::new(setup.style.rounds, None);
         let mut debate = Debate::new(&setup, &self.library, Vec::new(), record);
@@ -119,11 +137,15 @@ impl Debater {
         Ok(tab.charged_to(reply))
     }
 
-    /// The most calls that each speaker can get.
+    /// The most calls that each seat can get.
     fn most_calls(&self) -> Vec<usize> {
-        let (style, seats) = (&self.format.style, self.voices.len());
+        let (style, seats) = (&self.format.style, self.names.len());
         let reports = style.report_every.map_or(0, |every| style.rounds.div_ceil(every));
-        let mut calls = Vec::from_iter((0..seats).map(|seat| reports + usize::from(seat == 0)));
+        let mut calls = vec![reports; seats];
+        match self.moderator() {
+            Some(_) => calls.push(style.rounds),
+            None => calls[0] += 1,
+        }
         for (round, phase) in
             (1..=style.rounds).flat_map(|n| style.phases.iter().map(move |p| (n, p)))
         {
@@ -146,8 +168,9 @@ impl Backend for Debater {
     fn attest<'a>(&'a self, _: &'a Caller) -> BoxFuture<'a, Result<Attestation, Error>> {
         Box::pin(async {
             let mut checks = Vec::new();
-            for (name, attestation) in self.names.iter().zip(preflight(&self.voices).await?) {
-                checks.extend(attestation.checks_of(name));
+            let names = self.names.iter().cloned().chain(self.moderator());
+            for (name, attestation) in names.zip(preflight(&self.voices).await?) {
+                checks.extend(attestation.checks_of(&name));
             }
             Ok(Attestation { checks, ..Attestation::default() })
         })
@@ -170,7 +193,7 @@ impl Composite for Debater {
 
     fn estimate(&self, request: &Request) -> Estimate {
         let style = &self.format.style;
-        let sources = if self.library.is_empty() { 0 } else { style.source_chars };
+        let sources = if self.library.is_empty() { 0 } else { style.source_room() };
         let turns = style.context_chars * if style.report_every.is_some() { 2 } else { 1 };
         let longest =
             request.prompt().repeat(2) + &" ".repeat(4 * (turns + sources) + OTHER_PROMPT_BYTES);

@@ -10,6 +10,7 @@ mod catalog;
 mod commands;
 mod engine;
 mod folder;
+mod language;
 mod persona;
 mod record;
 mod setup;

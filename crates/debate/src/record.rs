@@ -4,7 +4,8 @@ use pi_eval_core::{Spend, Usage};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
-use crate::text::novelty::Repetition;
+use crate::text::circling::Repetition;
+use crate::text::meaning::Meaning;
 use crate::text::quotes::{Found, Quote};
 use crate::text::reading::{Stated, Tool};
 
@@ -13,12 +14,17 @@ use crate::text::reading::{Stated, Tool};
 pub(crate) enum Event {
     Turn(Box<Turn>),
     Finding(Finding),
+    /// What the embedding command made of the round's speech, in order. It is empty if that failed.
+    Meanings {
+        meanings: Vec<Meaning>,
+        error: Option<String>,
+    },
     Round(Round),
-    /// From the moderator.
+    /// From the user.
     Say {
         text: String,
     },
-    /// From the moderator.
+    /// From the user.
     Stop,
     Resume {
         rounds: Option<usize>,
@@ -56,24 +62,14 @@ pub(crate) enum Stop {
     ByHand,
 }
 
-impl Stop {
-    pub fn explained(self) -> &'static str {
-        match self {
-            Self::Agreement => "on agreement",
-            Self::Stable => "because every confidence was stable for two rounds",
-            Self::Circling => "because it was circling: nothing new came for two rounds",
-            Self::Limit => "at the round limit",
-            Self::ByHand => "by hand",
-        }
-    }
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Kind {
     Speech,
     /// Private.
     Research,
+    /// The moderator's, between rounds.
+    Steer,
     Report,
     LastReport,
     Conclusion,
@@ -151,7 +147,17 @@ pub(crate) struct Round {
     pub confidences: Vec<Option<f64>>,
     #[serde(default)]
     pub repetition: Repetition,
+    /// For each who spoke, the log of the odds that it only reworded its earlier turns.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub echoes: Vec<f64>,
+    /// How far into the sources the debate has come.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub passages_read: usize,
     pub stop: Option<Stop>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// The parts of a [`Score`], in order.
@@ -208,10 +214,11 @@ pub(crate) struct Record {
     pub turns: Vec<Turn>,
     /// Of the round under way only.
     pub findings: Vec<Finding>,
+    pub meanings: Option<Vec<Meaning>>,
     pub rounds: Vec<Round>,
-    /// The moderator's words, each with its round.
+    /// The user's words, each with its round.
     pub remarks: Vec<(usize, String)>,
-    /// How many of the moderator's messages have been taken in.
+    /// How many of the user's messages have been taken in.
     pub heard: usize,
     pub unsent: Vec<Notice>,
     pub limit: usize,
@@ -237,7 +244,9 @@ impl Record {
                 self.turns.push(*turn);
             }
             Event::Finding(finding) => self.findings.push(finding),
+            Event::Meanings { meanings, .. } => self.meanings = Some(meanings),
             Event::Round(round) => {
+                self.meanings = None;
                 self.findings.clear();
                 self.by_rule = round.stop;
                 self.rounds.push(round);
@@ -281,6 +290,15 @@ impl Record {
     /// The round that is under way, or next.
     pub fn round(&self) -> usize {
         self.rounds.len() + 1
+    }
+
+    pub fn passages_read(&self) -> usize {
+        self.rounds.last().map_or(0, |round| round.passages_read)
+    }
+
+    /// What the moderator said ahead of the round under way.
+    pub fn steer(&self) -> Option<&Turn> {
+        self.since(self.rounds.len()).iter().find(|turn| turn.slot.kind == Kind::Steer)
     }
 
     pub fn is_stopped_by_hand(&self) -> bool {

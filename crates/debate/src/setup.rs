@@ -8,6 +8,7 @@ use pi_eval_runner::{Exchange, Line};
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::STYLES;
+use crate::language::Language;
 use crate::persona::{Persona, PersonaPool};
 use crate::style::{MAX_ROUNDS, Style, for_seat};
 use crate::text::sources::Source;
@@ -85,10 +86,16 @@ pub(crate) struct Setup {
     pub topic: String,
     pub style: Style,
     pub speakers: Vec<Speaker>,
+    /// The name of the config that steers and concludes. Its seat follows the speakers'.
+    pub moderator: Option<String>,
+    /// Without one, it is the topic's.
+    pub language: Option<Language>,
     /// Personas that research can ask.
     pub colleagues: Vec<Persona>,
     /// The sources' names.
     pub sources: Vec<String>,
+    /// How many passages they have, if the debate works through them.
+    pub passages: Option<usize>,
     /// The speakers' claims that `allow_unverified` let through.
     pub on_trust: Vec<String>,
     /// Whether the topic is a task, and the conclusion its answer.
@@ -102,8 +109,23 @@ pub(crate) struct Speaker {
     pub persona: Option<Persona>,
 }
 
+impl Setup {
+    /// The speakers' names, and then the moderator's.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.speakers.iter().map(|speaker| &*speaker.name).chain(self.moderator.as_deref())
+    }
+
+    pub fn name(&self, seat: usize) -> &str {
+        self.names().nth(seat).unwrap_or_default()
+    }
+
+    pub fn moderators_seat(&self) -> Option<usize> {
+        self.moderator.as_ref().map(|_| self.speakers.len())
+    }
+}
+
 impl Format {
-    pub fn for_topic(&self, topic: &str, names: &[String]) -> Setup {
+    pub fn for_topic(&self, topic: &str, names: &[String], moderator: Option<String>) -> Setup {
         let wanted = (0..names.len()).filter_map(|seat| for_seat(&self.style.cast, seat).copied());
         let (seated, colleagues) = self.pool.seat(topic, &Vec::from_iter(wanted));
         let mut personas = seated.into_iter();
@@ -114,8 +136,11 @@ impl Format {
             topic,
             style,
             speakers,
+            moderator,
+            language: None,
             colleagues,
             sources: vec![],
+            passages: None,
             on_trust: vec![],
             is_task: false,
         }

@@ -8,11 +8,15 @@ use serde::{Deserialize, Serialize};
 use crate::catalog::{self, VERSION, Validate, first_broken};
 use crate::persona::Trait;
 use crate::record::Stop;
+use crate::text::sources::PASSAGE_CHARS;
 
 /// The most rounds of a debate.
 pub const MAX_ROUNDS: usize = 10_000;
 pub(crate) const MAX_SPEAKERS: usize = 16;
 const MAX_PHASES: usize = 20;
+/// The room for sources, unless a style sets it: as a rule, and when a long text needs more.
+const USUAL_SOURCE_CHARS: usize = 6_000;
+const MOST_SOURCE_CHARS: usize = 24_000;
 const ROOM: Range<usize> = 200..1_000_001;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -37,8 +41,7 @@ pub(crate) struct Style {
     #[serde(default = "context_chars")]
     pub context_chars: usize,
     /// The most characters of the sources in a prompt.
-    #[serde(default = "source_chars")]
-    pub source_chars: usize,
+    source_chars: Option<usize>,
     #[serde(rename = "phase")]
     pub phases: Vec<Phase>,
 }
@@ -53,10 +56,6 @@ fn early_stops() -> Vec<Stop> {
 
 fn context_chars() -> usize {
     12_000
-}
-
-fn source_chars() -> usize {
-    6_000
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -103,6 +102,27 @@ pub(crate) enum Closing {
 }
 
 impl Style {
+    pub fn source_room(&self) -> usize {
+        self.source_chars.unwrap_or(USUAL_SOURCE_CHARS)
+    }
+
+    /// The room for passages that bear on the last turn, beside a round's own part of the sources.
+    pub fn related_room(&self) -> usize {
+        self.source_room() / 4
+    }
+
+    /// The characters of the sources that a round takes up: as a rule, and at most. A part ends
+    /// with a whole passage, so it may be that much longer.
+    pub fn reading_pace(&self) -> [usize; 2] {
+        [self.source_room(), self.source_chars.unwrap_or(MOST_SOURCE_CHARS)]
+            .map(|room| room.saturating_sub(self.related_room() + PASSAGE_CHARS).max(1))
+    }
+
+    /// The rounds that are sure to reach the end of so many characters.
+    pub fn rounds_to_read(&self, chars: usize) -> usize {
+        if chars <= self.source_room() { 1 } else { chars.div_ceil(self.reading_pace()[1]) }
+    }
+
     /// The first round that a report written in `round` covers.
     pub fn first_reported(&self, round: usize) -> usize {
         round - round.saturating_sub(1) % self.report_every.unwrap_or(usize::MAX)
@@ -147,7 +167,7 @@ impl Validate for Style {
             ),
             (self.report_every != Some(0), "report_every", "must be at least 1".into()),
             (ROOM.contains(&self.context_chars), "context_chars", room.clone()),
-            (ROOM.contains(&self.source_chars), "source_chars", room),
+            (ROOM.contains(&self.source_room()), "source_chars", room),
             (self.phases.len() <= MAX_PHASES, "phase", format!("may come {MAX_PHASES} times")),
             (self.phases.len() > private, "phase", "needs one that is not private".into()),
             (private <= 1, "phase", "may be private only once in a round".into()),

@@ -1,14 +1,14 @@
 //! Where a debate stands.
 
-use pi_eval_report::words::count;
 use pi_eval_report::{Page, Report, Tone};
 use rust_decimal::Decimal;
 use serde::Serialize;
 
-use crate::folder::{Folder, resume_advice};
-use crate::record::{Record, Round, Spent, Stop};
+use crate::folder::{Folder, resume_command};
+use crate::language::Language;
+use crate::record::{Record, Round, Spent, Stop, Turn};
 use crate::setup::Setup;
-use crate::view::{ending, opening};
+use crate::view::{Coverage, Phrases, conclusion, ending, opening};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -35,12 +35,19 @@ pub struct Summary {
     cost_usd: Option<Decimal>,
     budget_usd: Option<Decimal>,
     speakers: Vec<SpeakerSummary>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    moderator: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    language: Option<Language>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    coverage: Option<Coverage>,
+    conclusion: Option<String>,
     on_trust: Vec<String>,
     scores: Vec<Round>,
     /// What the notify command has yet to take.
     unsent: usize,
     #[serde(skip)]
-    shown: (Setup, String, Spent),
+    shown: (Setup, String, Spent, Option<Turn>),
 }
 
 #[derive(Serialize)]
@@ -86,10 +93,19 @@ impl Summary {
             cost_usd: spent.cost_usd(),
             budget_usd: record.budget,
             speakers: setup.speakers.iter().enumerate().map(standing).collect(),
+            moderator: setup.moderator.clone(),
+            language: setup.language.clone(),
+            coverage: Coverage::of(setup, record),
+            conclusion: record.conclusion().map(|turn| turn.text.clone()),
             on_trust: setup.on_trust.clone(),
             scores: record.rounds.clone(),
             unsent: folder.header.commands.notify.as_ref().map_or(0, |_| record.unsent.len()),
-            shown: (setup.clone(), ending(record), spent),
+            shown: (
+                setup.clone(),
+                ending(setup, record, None),
+                spent,
+                record.conclusion().cloned(),
+            ),
         }
     }
 
@@ -100,41 +116,43 @@ impl Summary {
 
 impl Report for Summary {
     fn page(&self) -> Page {
-        let (setup, ending, spent) = &self.shown;
-        let (mut page, dir) = (opening(setup), &self.dir);
-        let progress = format!("{} of {} rounds are done", self.rounds, self.limit);
+        let (setup, ending, spent, concluding) = &self.shown;
+        let (mut page, dir, say) = (opening(setup), &self.dir, Phrases::of(setup));
+        let progress = say.progress(self.rounds, self.limit);
         page.gap();
         match self.state {
             State::Ended => page.headline(Tone::Good, ending),
-            State::Running => page.headline(Tone::Plain, format!("Running: {progress}")),
-            State::Paused => page.headline(Tone::Open, format!("Paused: {progress}")),
+            State::Running => page.headline(Tone::Plain, say.running(progress)),
+            State::Paused => page.headline(Tone::Open, say.paused(progress)),
         }
         page.lines(&self.error);
-        page.line(format!("{}, {}", count(self.turns, "turn"), spent.describe()));
-        page.lines(
-            self.scores
-                .last()
-                .map(|it| format!("Quality of the last round: {}", it.score.describe())),
-        );
+        page.line(format!("{}, {}", say.turns(self.turns), spent.describe(say)));
+        Coverage::add_to(self.coverage, &mut page, say);
+        page.lines(self.scores.last().map(|it| say.last_quality(it.score.describe(say))));
+        if let Some(turn) = concluding {
+            page.title(say.conclusion());
+            page.append(conclusion(setup, turn));
+        }
         page.gap();
         let heading = ["speaker", "turns", "off format", "invented quotations", "own confidence"];
         page.headed_table(
-            &heading,
+            &heading.map(|name| say.term(name)),
             self.speakers.iter().map(|it| {
-                let confidence = it.confidence.map_or("not stated".to_owned(), |it| it.to_string());
+                let confidence =
+                    it.confidence.map_or(say.term("not stated").to_owned(), |it| it.to_string());
                 let counts =
                     [it.turns, it.off_format, it.invented_quotations].map(|it| it.to_string());
                 [vec![it.name.clone()], counts.into(), vec![confidence]].concat()
             }),
         );
         page.gap();
-        page.lines(
-            (self.unsent > 0).then(|| format!("Not yet sent: {}", count(self.unsent, "report"))),
-        );
+        page.lines((self.unsent > 0).then(|| say.unsent(say.reports(self.unsent))));
         page.line(match self.state {
-            State::Ended => format!("In {dir}: transcript.md, synthesis.md, synthesis.html"),
-            State::Running => format!("In {dir}: transcript.md"),
-            State::Paused => format!("To go on, {}", resume_advice(self.dir.as_ref())),
+            State::Ended => {
+                say.files(dir, "transcript.html, transcript.md, synthesis.html, synthesis.md")
+            }
+            State::Running => say.files(dir, "transcript.md"),
+            State::Paused => say.to_go_on(resume_command(self.dir.as_ref())),
         });
         page
     }

@@ -2,6 +2,7 @@
 
 #![warn(missing_docs)]
 
+mod article;
 mod csv;
 mod format;
 mod github;
@@ -15,6 +16,7 @@ mod text;
 
 use std::io::{self, Write};
 
+pub use article::{Article, Section, Shares};
 pub use format::{Depth, Format};
 pub use model::*;
 pub use page::{Page, Tone};
@@ -43,6 +45,11 @@ pub trait Report: serde::Serialize {
     /// What it holds that some formats show in more detail than its page.
     fn content(&self) -> Content<'_> {
         Content::Page
+    }
+
+    /// Its HTML page, if it lays that out itself.
+    fn article(&self) -> Option<Article> {
+        None
     }
 
     /// Writes the result in a format. What it holds of each task depends on the [`Depth`] that it

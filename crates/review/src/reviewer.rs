@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pi_eval_core::Error;
 use pi_eval_hooks::Host;
-use pi_eval_runner::config::{BARE_CLIS, Config, Project, Settings, bare_cli};
+use pi_eval_runner::config::{Config, Project, Settings, bare_cli, config_or_cli};
 use pi_eval_runner::{Exchange, Line};
 use serde::{Deserialize, Serialize};
 
@@ -43,17 +43,7 @@ struct Snapshot {
 impl Reviewers {
     /// The config that `name` stands for, as seen from `folder`. Nothing is sent to a model.
     pub fn named(name: &str, project: Option<&Project>, folder: &Path) -> Result<Self, Error> {
-        let mut config = match Config::named(name, project, folder)?.or_else(|| bare_cli(name)) {
-            Some(config) => config,
-            None => {
-                let names = project.iter().flat_map(|it| &it.configs).map(|it| it.name.as_str());
-                let remedy = match pi_eval_core::text::suggest(name, names.chain(BARE_CLIS)) {
-                    Some(meant) => format!("did you mean `{meant}`?"),
-                    None => "give a name from pi-eval.toml, a .toml file, provider/model:thinking or an agent CLI such as codex".into(),
-                };
-                return Err(Error::usage(format!("the reviewer `{name}` names no config"), remedy));
-            }
-        };
+        let mut config = config_or_cli(name, project, folder)?;
         let taken = disarm(&mut config.settings);
         let written = serde_json::to_string(&config.settings).unwrap_or_default();
         if redact(&written) != written {

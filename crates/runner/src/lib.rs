@@ -43,7 +43,7 @@ pub use table::{Entry, Table};
 
 /// Configs and project files, for the built-in back ends.
 pub mod config {
-    pub use pi_eval_backends::{BARE_CLIS, Config, Project, Settings, bare_cli};
+    pub use pi_eval_backends::{Config, Project, Settings, bare_cli, config_or_cli};
     pub use pi_eval_config::{Price, keys};
     pub use pi_eval_core::Thinking;
 }

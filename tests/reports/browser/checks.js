@@ -32,6 +32,16 @@ const checks = {
     await open(page, "t0");
   },
 
+  async debate(page) {
+    assert.deepEqual((await texts(page, "h2")).slice(0, 4), ["Conclusion", "Who conceded what", "Confidence by round", "Round 1"]);
+    await assertOpensWith(page, /price road use/, /Written by the moderator, chair/);
+    assert.equal(await page.textContent("blockquote"), "A charge works where there are buses.");
+    assert.deepEqual(await texts(page, ".legend li"), [" pro 0.9 → 0.7", " con 0.2 → 0.4"]);
+    assert.match((await texts(page, ".post.side-1 td"))[0], /<b>Traffic<\/b> does fall/);
+    assert.match(await page.textContent(".post.side-0 .good"), /verified in study.txt: traffic fell by a fifth/);
+    assert.match(await page.textContent(".post.side-1 .bad"), /not found in the sources: every shop went bust/);
+  },
+
   async ranking(page) {
     await assertOpensWith(page, /best of 3 configs is dear or cheap/, /cheap is the cheapest that could be best/, /use cheap, if/);
     assert.deepEqual(await texts(page, ".dot.hollow text"), ["A"]);

@@ -15,14 +15,17 @@ use rust_decimal::Decimal;
 
 use self::session::{Session, Speakers, explained};
 use crate::engine::{Goal, preflight};
-use crate::folder::{Commands, ConfigRef, Folder, Header, VERSION, digest};
+use crate::folder::{Commands, ConfigRef, Folder, Header, History, VERSION, digest};
+use crate::language::Language;
 use crate::record::{Event, Record, Spent};
-use crate::setup::{Connect, Rules, checked_rounds, distinct_names};
+use crate::setup::{Connect, Rules, Setup, checked_rounds, distinct_names};
 use crate::summary::Summary;
 use crate::view::{Synthesis, Transcript};
 
 const LONGEST_TOPIC: usize = 20_000;
 const LONGEST_REMARK: usize = 4_000;
+/// Long sources raise a style's rounds to this at most; more is the user's to ask for.
+const MOST_ROUNDS_UNASKED: usize = 50;
 /// Enough for every speaker's research at once.
 const CONCURRENCY: usize = 64;
 
@@ -44,6 +47,10 @@ pub struct NewDebate {
     pub topic: String,
     /// The speakers. To be resumed, each must come from a file or a shorthand.
     pub speakers: Vec<Config>,
+    /// A config with no side, which steers between rounds and writes the conclusion.
+    pub moderator: Option<Config>,
+    /// A name or a tag, such as `Korean` or `ko`. The default is the topic's language.
+    pub language: Option<String>,
     /// How to debate.
     pub rules: Rules,
     /// A folder that is new or empty.
@@ -54,7 +61,9 @@ pub struct NewDebate {
     pub search: Option<Vec<String>>,
     /// A program that reads each report, and the synthesis.
     pub notify: Option<Vec<String>>,
-    /// The seconds that each of those two may take.
+    /// A program that reads a JSON list of texts and prints their vectors, to find circling by meaning.
+    pub embed: Option<Vec<String>>,
+    /// The seconds that each of those three may take.
     pub command_timeout: f64,
     /// The folder of the personas' memories.
     pub memory: Option<PathBuf>,
@@ -77,27 +86,56 @@ pub struct Resume {
 pub fn start(new: NewDebate, host: Host) -> Result<Summary, Error> {
     let (mut header, runtime) = (new.header()?, runtime()?);
     let exchange = Exchange::new(CONCURRENCY, new.budget);
-    let lines = new.speakers.iter().map(|config| (host.connect)(&exchange, config));
+    let configs = new.configs();
+    let lines = configs.iter().map(|config| (host.connect)(&exchange, config));
     let lines: Vec<Line> = lines.collect::<Result<_, _>>()?;
     let attestations =
         runtime.block_on(preflight(&lines)).map_err(|error| explained(error, new.budget, None))?;
-    for (speaker, attestation) in header.setup.speakers.iter().zip(attestations) {
+    for (seat, attestation) in attestations.into_iter().enumerate() {
+        let name = header.setup.name(seat).to_owned();
         let unverified = attestation.checks.iter().filter(|it| it.evidence == Evidence::Unverified);
-        let claim = |check: &Check| format!("{}: {} {}", speaker.name, check.setting, check.asked);
+        let claim = |check: &Check| format!("{name}: {} {}", check.setting, check.asked);
         header.setup.on_trust.extend(unverified.map(claim));
     }
     header.configs =
-        new.speakers.iter().zip(&lines).map(|(config, line)| ConfigRef::of(config, line)).collect();
+        configs.iter().zip(&lines).map(|(config, line)| ConfigRef::of(config, line)).collect();
     header.spent = header.spent.plus(exchange.spend());
     let folder = Folder::create(&new.out, header)?;
     let library = folder.library();
     let mut session =
         Session::take(&folder, &library, &runtime, host)?.ok_or_else(|| busy(&folder))?;
     (host.watch)(&crate::view::opening(&folder.header.setup));
+    cautions(&folder.header.setup, library.chars_from(0)).for_each(|it| (host.warn)(&it));
     session.run(Some(Speakers { exchange, lines, before: Spent::default() }))
 }
 
+/// What a new debate will do that its user may not expect.
+fn cautions(setup: &Setup, source_chars: usize) -> impl Iterator<Item = String> {
+    let (rounds, needed) = (setup.style.rounds, setup.style.rounds_to_read(source_chars));
+    let reading = if needed > rounds {
+        Some(format!(
+            "the sources take {needed} rounds to work through, and the limit is {rounds}; \
+             `resume --rounds {needed}` reads the rest"
+        ))
+    } else {
+        (needed == rounds && rounds > 1)
+            .then(|| format!("the sources take all {rounds} rounds to work through"))
+    };
+    let headings = match &setup.language {
+        Some(Language::Other(name)) => {
+            Some(format!("speakers are asked for {name}, but headings are in English"))
+        }
+        _ => None,
+    };
+    reading.into_iter().chain(headings)
+}
+
 impl NewDebate {
+    /// By seat.
+    fn configs(&self) -> Vec<Config> {
+        self.speakers.iter().chain(&self.moderator).cloned().collect()
+    }
+
     /// All of the header that needs no call, checked.
     fn header(&self) -> Result<Header, Error> {
         let topic = checked_text("topic", &self.topic, LONGEST_TOPIC)?;
@@ -107,10 +145,20 @@ impl NewDebate {
         let dir =
             std::env::current_dir().map_err(|e| Error::usage(e, "start from another folder"))?;
         let memory = self.memory.as_ref().map(|memory| dir.join(memory));
-        let (search, notify) = (self.search.clone(), self.notify.clone());
-        let commands = Commands { search, notify, timeout: self.command_timeout, dir };
+        let [search, notify, embed] = [&self.search, &self.notify, &self.embed].map(Clone::clone);
+        let commands = Commands { search, notify, embed, timeout: self.command_timeout, dir };
         commands.open()?;
-        let mut setup = format.for_topic(&topic, &distinct_names(&self.speakers));
+        let mut names = distinct_names(&self.configs());
+        let moderator = self.moderator.as_ref().and_then(|_| names.pop());
+        let mut setup = format.for_topic(&topic, &names, moderator);
+        let language = self.language.as_deref().map(Language::named).transpose()?;
+        setup.language = language.or_else(|| Language::of_topic(&topic));
+        setup.passages = sources.iter().map(|it| it.passages().len()).reduce(|a, b| a + b);
+        if self.rules.rounds.is_none() {
+            let chars = sources.iter().map(|source| source.text.chars().count()).sum();
+            let needed = setup.style.rounds_to_read(chars).min(MOST_ROUNDS_UNASKED);
+            setup.style.rounds = setup.style.rounds.max(needed);
+        }
         setup.sources = sources.iter().map(|source| source.name.clone()).collect();
         let now = jiff::Timestamp::now();
         let id = format!(
@@ -169,7 +217,7 @@ pub fn synthesize(dir: &Path, host: Host) -> Result<Synthesis, Error> {
     concluded.map(|()| synthesis)
 }
 
-/// Adds the moderator's words, which the next turns see.
+/// Adds the user's words, which the next turns see.
 pub fn say(dir: &Path, text: &str, host: Host) -> Result<Summary, Error> {
     let text = checked_text("remark", text, LONGEST_REMARK)?;
     let summary = moderate(dir, &Event::Say { text }, host)?;
@@ -209,12 +257,15 @@ pub fn status(dir: &Path) -> Result<Summary, Error> {
 
 /// All that has been said in public.
 pub fn transcript(dir: &Path) -> Result<Transcript, Error> {
-    let folder = Folder::open(dir)?;
-    let events = folder.history()?.events;
-    Ok(Transcript::of(folder.header.setup, events))
+    Folder::open(dir)?.transcript()
 }
 
 impl Folder {
+    fn transcript(&self) -> Result<Transcript, Error> {
+        let History { events, spent } = self.history()?;
+        Ok(Transcript::of(&self.header.setup, self.blank_record(), events, spent))
+    }
+
     fn replay(&self) -> Result<(Record, Spent), Error> {
         let (history, mut record) = (self.history()?, self.blank_record());
         history.events.into_iter().for_each(|event| record.apply(event));

@@ -57,6 +57,11 @@ impl EventSink for Recorder<'_, '_> {
             Event::Notified { id, error: Some(error) } => {
                 (log.host.warn)(&format!("{id} was not sent, and `resume` tries again: {error}"));
             }
+            Event::Meanings { error: Some(error), .. } => {
+                (log.host.warn)(&format!(
+                    "--embed failed, so this round is judged by its words: {error}"
+                ));
+            }
             Event::Finding(Finding { error: Some(error), .. }) => {
                 (log.host.warn)(&format!("a research call failed: {error}"));
             }
@@ -84,6 +89,7 @@ impl<'a> Session<'a> {
         let outside = search.into_iter().chain(header.memory.as_ref().map(|_| Tool::Memory));
         let mut debate =
             Debate::new(&header.setup, library, outside.collect(), folder.blank_record());
+        debate.embeds = header.commands.embed.is_some();
         let mut digests = Vec::from_iter(header.configs.iter().map(|place| place.digests.clone()));
         for event in history.events {
             if let Event::Changed { seat, digests: now, .. } = &event {
@@ -153,11 +159,12 @@ impl<'a> Session<'a> {
 
     pub fn drive(&mut self, speakers: Option<&Speakers>, goal: Goal) -> Result<(), Error> {
         let (header, dir) = (&self.folder.header, &self.folder.dir);
-        let ([search, notify], memory) = (header.commands.open()?, Memory::of(header));
+        let ([search, notify, embed], memory) = (header.commands.open()?, Memory::of(header));
         let participants = Participants {
             lines: speakers.map_or(&[], |speakers| &speakers.lines),
             search: search.as_ref(),
             notify: notify.as_ref(),
+            embed: embed.as_ref(),
             memory: memory.as_ref(),
             task: None,
         };
@@ -200,13 +207,16 @@ impl<'a> Session<'a> {
 
     pub fn write_synthesis(&self) -> Result<Synthesis, Error> {
         let synthesis = Synthesis::of(self.debate.setup, self.record(), self.log.spent);
-        for (name, format) in [("synthesis.md", Format::Markdown), ("synthesis.html", Format::Html)]
-        {
-            let mut bytes = Vec::new();
-            synthesis.write(format, &mut bytes).map_err(|error| Error::stopped(error, ""))?;
-            self.folder.write(name, &bytes)?;
-        }
+        self.write("synthesis.md", &synthesis, Format::Markdown)?;
+        self.write("synthesis.html", &synthesis, Format::Html)?;
+        self.write("transcript.html", &self.folder.transcript()?, Format::Html)?;
         Ok(synthesis)
+    }
+
+    fn write(&self, name: &str, report: &impl Report, format: Format) -> Result<(), Error> {
+        let mut bytes = Vec::new();
+        report.write(format, &mut bytes).map_err(|error| Error::stopped(error, ""))?;
+        self.folder.write(name, &bytes)
     }
 }
 

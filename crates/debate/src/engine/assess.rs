@@ -3,6 +3,7 @@
 use super::Debate;
 use crate::record::{Round, Score, Stop, Turn, WEIGHTS};
 use crate::style::Closing;
+use crate::text::circling::{Repetition, circles};
 use crate::text::reading::{Stance, content};
 use crate::text::terms::term_set;
 
@@ -18,24 +19,32 @@ impl Debate<'_> {
             Vec::from_iter(self.record.since(round).iter().filter(|turn| turn.is_speech()));
         let latest = |seat| speech.iter().rev().filter(move |turn| turn.slot.seat == seat);
         let confidences = Vec::from_iter(self.seats().map(|seat| self.confidence(seat)));
-        let repetition = self.said.repetition(&Vec::from_iter(
-            speech.iter().map(|turn| (turn.slot.seat, content(&turn.text))),
-        ));
+        let echoes = self.said.echoes(round, &self.spoken_in(round));
+        let earlier = self.record.rounds.iter().rev().map(|it| &*it.echoes);
+        let repetition = Repetition::of(&echoes);
         let agrees =
             |seat| latest(seat).next().is_some_and(|it| it.stated.stance == Some(Stance::Agree));
         let rules = [
             (Stop::Agreement, self.seats().all(agrees)),
             (Stop::Stable, self.is_stable(&confidences)),
-            (
-                Stop::Circling,
-                self.record.rounds.last().is_some_and(|it| it.repetition.circles_with(repetition)),
-            ),
+            (Stop::Circling, circles([&*echoes].into_iter().chain(earlier))),
         ];
-        let early =
-            rules.iter().find(|(rule, holds)| *holds && self.setup.style.stop.contains(rule));
+        // Speakers cannot settle a text that they have yet to see.
+        let passages_read = self.part_to_read().end;
+        let may_stop =
+            |rule| self.setup.style.stop.contains(rule) && !self.has_unread(passages_read);
+        let early = rules.iter().find(|(rule, holds)| *holds && may_stop(rule));
         let stop =
             early.map(|(rule, _)| *rule).or((round >= self.record.limit).then_some(Stop::Limit));
-        Round { round, score: self.score(&speech), confidences, repetition, stop }
+        Round {
+            round,
+            score: self.score(&speech),
+            confidences,
+            repetition,
+            echoes,
+            passages_read,
+            stop,
+        }
     }
 
     /// The speaker's last confidence in this round. One that was not asked for any keeps that of the

@@ -20,7 +20,7 @@ impl Debate<'_> {
         let quotes = if is_research { Vec::new() } else { self.quotes(&slot, text) };
         let claims_a_source = |quote: &Quote| matches!(quote.found, Found::Source | Found::Nowhere);
         Turn {
-            speaker: self.setup.speakers[slot.seat].name.clone(),
+            speaker: self.setup.name(slot.seat).to_owned(),
             text: text.to_owned(),
             lacks: self.lacks(&slot, &reading, &stated),
             unquoted: is_speech && !self.library.is_empty() && !quotes.iter().any(claims_a_source),

@@ -5,10 +5,12 @@ use futures_util::stream::{FuturesUnordered, StreamExt};
 use pi_eval_core::{Error, Outcome, Reply};
 use pi_eval_grader::visible;
 use pi_eval_runner::{Line, Request};
+use serde_json::Value;
 
 use super::{Debate, Step};
 use crate::folder::Memory;
 use crate::record::{Event, Finding, Notice, Slot};
+use crate::text::meaning::Meaning;
 use crate::text::reading::Tool;
 use crate::text::shorten;
 use crate::view;
@@ -33,18 +35,19 @@ pub(crate) struct Participants<'a> {
     pub lines: &'a [Line],
     pub search: Option<&'a Line>,
     pub notify: Option<&'a Line>,
+    pub embed: Option<&'a Line>,
     pub memory: Option<&'a Memory>,
     /// The task that is being answered, for its repetition and system prompt.
     pub task: Option<&'a Request>,
 }
 
-/// Where events go, and where the moderator's come from.
+/// Where events go, and where the user's come from.
 pub(crate) trait EventSink {
     fn save(&mut self, _debate: &Debate, _event: &Event) -> Result<(), Error> {
         Ok(())
     }
 
-    /// The moderator's messages after the first `heard`.
+    /// The user's messages after the first `heard`.
     fn inbox(&mut self, _heard: usize) -> Result<Vec<Event>, Error> {
         Ok(Vec::new())
     }
@@ -145,6 +148,12 @@ impl Debate<'_> {
             Step::Turn(slot) => {
                 call(&participants.lines[slot.seat], participants.task, self.prompt(slot))
             }
+            Step::Embed => {
+                let turns = self.spoken_in(self.record.round()).into_iter().map(|turn| turn.text);
+                let texts = Value::from_iter([self.setup.topic.clone()].into_iter().chain(turns));
+                let embed = participants.embed.map(|line| call(line, None, texts.to_string()));
+                embed.unwrap_or_else(|| found(String::new()))
+            }
             Step::Lookup { seat, tool, query, .. } => match (tool, participants.search) {
                 (Tool::Colleague, _) => call(
                     &participants.lines[*seat],
@@ -153,7 +162,9 @@ impl Debate<'_> {
                 ),
                 (Tool::Search, Some(search)) => call(search, None, format!("{query}\n")),
                 (Tool::Search, None) => found(String::new()),
-                (Tool::Sources, _) => found(self.library.search(query, FINDING_CHARS * 9 / 10)),
+                (Tool::Sources, _) => {
+                    found(self.library.search(query, 0..0, FINDING_CHARS * 9 / 10))
+                }
                 (Tool::Memory, _) => {
                     let memory =
                         participants.memory.zip(self.setup.speakers[*seat].persona.as_ref());
@@ -180,6 +191,12 @@ impl Debate<'_> {
                 let text = spoken(&reply).map_err(|why| self.failed(&slot, &why))?;
                 Ok(Event::Turn(Box::new(self.turn(slot, &text, &reply, prompt_chars))))
             }
+            Step::Embed => {
+                let turns = self.spoken_in(self.record.round()).len();
+                let read = printed(result).and_then(|text| Meaning::read_all(&text, turns));
+                let error = read.as_ref().err().cloned();
+                Ok(Event::Meanings { meanings: read.unwrap_or_default(), error })
+            }
             Step::Lookup { seat, call, tool, query } => {
                 let found = match tool {
                     Tool::Colleague => {
@@ -195,7 +212,7 @@ impl Debate<'_> {
     }
 
     fn failed(&self, Slot { round, phase, seat, .. }: &Slot, why: &str) -> Halt {
-        let name = &self.setup.speakers[*seat].name;
+        let name = self.setup.name(*seat);
         Halt::Turn(format!("{name} gave no turn in round {round} ({phase}): {why}"))
     }
 }

@@ -5,6 +5,7 @@ mod check;
 mod drive;
 mod preflight;
 mod prompt;
+mod study;
 
 pub(crate) use check::MOST_LOOKUPS;
 pub(crate) use drive::{EventSink, Goal, Halt, Participants, drive};
@@ -13,7 +14,7 @@ pub(crate) use preflight::preflight;
 use crate::record::{Event, Kind, Record, Slot, Stop, Turn};
 use crate::setup::Setup;
 use crate::style::Phase;
-use crate::text::novelty::NoveltyIndex;
+use crate::text::novelty::{NoveltyIndex, Spoken};
 use crate::text::quotes::QuoteIndex;
 use crate::text::reading::{Tool, content};
 use crate::text::sources::SourceIndex;
@@ -24,6 +25,8 @@ pub(crate) struct Debate<'a> {
     library: &'a SourceIndex,
     /// The research tools that the user has set up.
     outside: Vec<Tool>,
+    /// Whether the user has set up a command for embeddings.
+    pub embeds: bool,
     /// The speech of finished rounds.
     said: NoveltyIndex,
     /// The topic, the moderator's words and the speech of finished rounds.
@@ -36,6 +39,7 @@ pub(crate) struct Debate<'a> {
 #[derive(Debug, Clone, PartialEq)]
 enum Step {
     Turn(Slot),
+    Embed,
     Lookup { seat: usize, call: usize, tool: Tool, query: String },
 }
 
@@ -46,11 +50,11 @@ impl<'a> Debate<'a> {
         outside: Vec<Tool>,
         record: Record,
     ) -> Self {
-        let names = setup.speakers.iter().map(|speaker| &*speaker.name);
-        let said = NoveltyIndex::about(&Vec::from_iter(names.chain([&*setup.topic])).join(" "));
+        let said =
+            NoveltyIndex::about(&Vec::from_iter(setup.names().chain([&*setup.topic])).join(" "));
         let public = QuoteIndex::of(&setup.topic);
-        let invented = setup.speakers.iter().map(|_| QuoteIndex::default()).collect();
-        Self { setup, record, library, outside, said, public, invented }
+        let invented = setup.names().map(|_| QuoteIndex::default()).collect();
+        Self { setup, record, library, outside, embeds: false, said, public, invented }
     }
 
     pub fn apply(&mut self, event: Event) {
@@ -58,17 +62,28 @@ impl<'a> Debate<'a> {
             Event::Turn(turn) if turn.is_speech() => {
                 turn.invented().for_each(|quote| self.invented[turn.slot.seat].add(&quote.text));
             }
+            Event::Turn(turn) if turn.slot.kind == Kind::Steer => self.public.add(&turn.text),
             Event::Say { text } => self.public.add(text),
             Event::Round(round) => {
                 let speech = self.record.since(round.round).iter().filter(|turn| turn.is_speech());
-                for turn in speech {
-                    self.said.add(turn.slot.seat, &content(&turn.text));
-                    self.public.add(&turn.text);
-                }
+                speech.for_each(|turn| self.public.add(&turn.text));
+                self.said.add(&self.spoken_in(round.round));
             }
             _ => {}
         }
         self.record.apply(event);
+    }
+
+    /// What was said from this round on in the speakers' own words.
+    fn spoken_in(&self, round: usize) -> Vec<Spoken> {
+        let speech = self.record.since(round).iter().filter(|turn| turn.is_speech());
+        let mut meanings = self.record.meanings.iter().flatten().cloned();
+        let spoken = |turn: &Turn| Spoken {
+            seat: turn.slot.seat,
+            text: content(&turn.text),
+            meaning: meanings.next().unwrap_or_default(),
+        };
+        speech.map(spoken).collect()
     }
 
     fn seats(&self) -> std::ops::Range<usize> {
@@ -95,8 +110,9 @@ impl<'a> Debate<'a> {
                 let is_between = self.record.since(self.record.round()).is_empty();
                 let reports =
                     is_between && self.setup.style.report_every.is_some_and(is_report_round);
-                let reports = if reports { self.reports_due(Kind::Report) } else { Vec::new() };
-                if reports.is_empty() { self.due_in_round() } else { reports }
+                let mut due = if reports { self.reports_due(Kind::Report) } else { Vec::new() };
+                due.extend(self.steer_due().filter(|_| is_between));
+                if due.is_empty() { self.due_in_round() } else { due }
             }
             (Goal::Finish, Some(Stop::ByHand)) | (Goal::Notify, _) => Vec::new(),
             (_, stop) => {
@@ -109,7 +125,8 @@ impl<'a> Debate<'a> {
 
     fn due_in_round(&self) -> Vec<Step> {
         let mut due = self.setup.style.phases.iter().map(|phase| self.due_in_phase(phase));
-        due.find(|steps| !steps.is_empty()).unwrap_or_default()
+        let embed = (self.embeds && self.record.meanings.is_none()).then_some(Step::Embed);
+        due.find(|steps| !steps.is_empty()).unwrap_or_else(|| Vec::from_iter(embed))
     }
 
     fn due_in_phase(&self, phase: &Phase) -> Vec<Step> {
@@ -147,8 +164,14 @@ impl<'a> Debate<'a> {
         self.seats().filter(lacks).filter_map(|seat| self.closing(phase, kind, seat)).collect()
     }
 
+    fn steer_due(&self) -> Option<Step> {
+        let seat = self.setup.moderators_seat().filter(|_| self.record.steer().is_none())?;
+        self.closing("steer", Kind::Steer, seat)
+    }
+
     fn conclusion_due(&self) -> Vec<Step> {
-        let step = self.closing("conclusion", Kind::Conclusion, 0);
+        let seat = self.setup.moderators_seat().unwrap_or(0);
+        let step = self.closing("conclusion", Kind::Conclusion, seat);
         Vec::from_iter(step.filter(|_| self.record.conclusion().is_none()))
     }
 

@@ -2,9 +2,11 @@
 
 use super::Debate;
 use super::check::MOST_LOOKUPS;
+use crate::language::Language;
 use crate::persona::{Trait, fittest};
 use crate::record::{Kind, Slot, Turn};
 use crate::style::{Closing, Phase, for_seat};
+use crate::text::circling::Repetition;
 use crate::text::reading::Tool;
 use crate::text::shorten;
 
@@ -14,15 +16,19 @@ const FEWEST_TURNS: usize = 4;
 const POINTS: usize = 4;
 const TURNS_FOR_POINTS: usize = 40;
 const POINT_CHARS: usize = 160;
-/// The moderator's last few remarks stay in view, and all from the last two rounds up to a limit.
+/// The user's last few remarks stay in view, and all from the last two rounds up to a limit.
 const STANDING_REMARKS: usize = 3;
 const MOST_REMARKS: usize = 20;
+const STEER_CHARS: usize = 4_000;
 
 const REPORT: &str =
     "Write a short report on these rounds alone: what was learnt, and what is open.";
 const LAST_REPORT: &str = "Write your last report, on these rounds alone. End with:\n\
     AGREED: <what was agreed>\nUNRESOLVED: <what stayed unresolved>\nGAVE WAY: <where you gave way>";
-const CONCLUSION: &str = "Leave your side. Write a fair conclusion, and name no winner. End with:\n\
+const STEER: &str = "You take no side. In under 100 words, direct the next round: name the point that \
+    most needs an answer, who has dodged it, and what is settled and should be left.";
+const NOTHING_NEW: &str = "The last round repeated earlier ones, so give them a new angle.";
+const CONCLUSION: &str = "Write a fair conclusion, and name no winner. End with:\n\
     AGREED: <what all accept>\nUNRESOLVED: <the real disagreement>\nOPEN: <an open question>";
 const ANSWER: &str =
     "The debate is over. Give only the final answer to this, in the form it asks for:";
@@ -32,13 +38,18 @@ impl Debate<'_> {
         let mut parts = vec![self.opening(slot)];
         match (self.phase(slot), slot.kind) {
             (Some(phase), _) => parts.extend(self.in_round(slot, phase)),
-            (None, Kind::Conclusion) => parts.extend(self.for_conclusion()),
+            (None, Kind::Conclusion) => parts.extend(self.looking_back(self.ask_to_conclude())),
+            (None, Kind::Steer) => parts.extend(self.looking_back(self.ask_to_steer())),
             (None, kind) => {
                 let first = self.setup.style.first_reported(slot.round);
                 let turns = self.record.since(first).iter().filter(|turn| turn.is_speech());
                 parts.push(self.show(&Vec::from_iter(turns), 2 * self.setup.style.context_chars));
                 parts.push(if kind == Kind::Report { REPORT } else { LAST_REPORT }.to_owned());
             }
+        }
+        if slot.kind != Kind::Research {
+            // It stands before the instruction, which ends with the lines to close on.
+            parts.insert(parts.len() - 1, self.language());
         }
         parts.retain(|part| !part.is_empty());
         parts.join("\n\n")
@@ -48,12 +59,20 @@ impl Debate<'_> {
         let others = self.seats().filter(|other| other != seat);
         let others =
             Vec::from_iter(others.map(|other| &*self.setup.speakers[other].name)).join(", ");
-        let (name, limit) = (&self.setup.speakers[*seat].name, self.record.limit);
+        let (name, limit) = (self.setup.name(*seat), self.record.limit);
+        let part = if self.seats().contains(seat) { "debating with" } else { "moderating" };
         let place = format!("Round {round} of {limit}, turn: {phase}.");
-        format!("You are {name}, debating with {others}. {place}\nTopic: {}", self.setup.topic)
+        format!("You are {name}, {part} {others}. {place}\nTopic: {}", self.setup.topic)
     }
 
-    fn in_round(&self, slot: &Slot, phase: &Phase) -> [String; 7] {
+    /// A task says for itself how it is to be answered.
+    fn language(&self) -> String {
+        let name = self.setup.language.as_ref().map_or("the topic's language", Language::name);
+        let line = format!("Write in {name}. Leave quotations and labels in capitals as they are.");
+        if self.setup.is_task { String::new() } else { line }
+    }
+
+    fn in_round(&self, slot: &Slot, phase: &Phase) -> [String; 8] {
         let style = &self.setup.style;
         let speaks = style.phases.iter().filter(|phase| !phase.private);
         let a_round: usize =
@@ -70,21 +89,33 @@ impl Debate<'_> {
             self.notes(slot.seat),
             points(earlier),
             self.show(&recent, style.context_chars),
+            self.steer(),
             self.remarks(),
             self.instruction(slot, phase),
         ]
     }
 
-    fn for_conclusion(&self) -> [String; 4] {
+    fn looking_back(&self, ask: String) -> [String; 4] {
         let mut earlier =
             self.record.turns.iter().rev().filter(|it| it.is_speech() || it.is_report());
         let mut recent = Vec::from_iter(earlier.by_ref().take(FEWEST_TURNS * self.seats().len()));
         recent.reverse();
-        let ask = match self.setup.is_task {
-            true => format!("{ANSWER}\n{}", self.setup.topic),
-            false => CONCLUSION.to_owned(),
-        };
         [points(earlier), self.show(&recent, self.setup.style.context_chars), self.remarks(), ask]
+    }
+
+    fn ask_to_conclude(&self) -> String {
+        match (self.setup.is_task, &self.setup.moderator) {
+            (true, _) => format!("{ANSWER}\n{}", self.setup.topic),
+            (false, Some(_)) => CONCLUSION.to_owned(),
+            (false, None) => format!("Leave your side. {CONCLUSION}"),
+        }
+    }
+
+    fn ask_to_steer(&self) -> String {
+        match self.record.rounds.last().map(|round| round.repetition) {
+            Some(Repetition::Plain) => format!("{NOTHING_NEW} {STEER}"),
+            _ => STEER.to_owned(),
+        }
     }
 
     fn passages(&self, recent: &[&Turn]) -> String {
@@ -92,7 +123,19 @@ impl Debate<'_> {
             return String::new();
         }
         let query = format!("{} {}", self.setup.topic, recent.last().map_or("", |turn| &turn.text));
-        section("Sources:", &self.library.extract(&query, self.setup.style.source_chars))
+        let (style, part) = (&self.setup.style, self.part_to_read());
+        let Some(all) = self.setup.passages.filter(|_| !part.is_empty() && !self.sources_fit())
+        else {
+            return section("Sources:", &self.library.extract(&query, style.source_room()));
+        };
+        let (first, last) = (part.start + 1, part.end);
+        let heading =
+            format!("Sources, the part to take up now (passages {first} to {last} of {all}):");
+        let own = section(&heading, &self.library.text_of(part.clone()));
+        match self.library.search(&query, part, style.related_room()) {
+            related if related.is_empty() => own,
+            related => format!("{own}\n{}", section("From elsewhere in them:", &related)),
+        }
     }
 
     fn notes(&self, seat: usize) -> String {
@@ -103,6 +146,14 @@ impl Debate<'_> {
             section(&format!("Your private notes on {}:", finding.query), text)
         });
         Vec::from_iter(notes).join("\n")
+    }
+
+    fn steer(&self) -> String {
+        let shown = |turn: &Turn| {
+            let heading = format!("The moderator, {}, asks of this round:", turn.speaker);
+            section(&heading, &shorten(&turn.text, STEER_CHARS)) + &flag(turn)
+        };
+        self.record.steer().map(shown).unwrap_or_default()
     }
 
     fn remarks(&self) -> String {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use pi_eval_config::keys::ProgramSettings;
 use pi_eval_core::Error;
 use pi_eval_runner::backend::CommandSettings;
-use pi_eval_runner::config::{Config, Project, Settings};
+use pi_eval_runner::config::{Config, Project, Settings, bare_cli};
 use pi_eval_runner::{Exchange, Line};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
@@ -40,16 +40,16 @@ impl Header {
             version: u32,
         }
         let Versioned { version } = serde_json::from_slice(bytes).map_err(|e| e.to_string())?;
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             return Err(format!(
-                "it has version {version}, and this pi-eval reads version {VERSION}"
+                "it has version {version}, and this pi-eval reads versions 1 to {VERSION}"
             ));
         }
         let header: Self = serde_json::from_slice(bytes).map_err(|error| error.to_string())?;
-        let seats = header.setup.speakers.len();
+        let (speakers, seats) = (header.setup.speakers.len(), header.setup.names().count());
         match header.setup.style.fault() {
             Some((key, rule)) => Err(format!("`{key}` {rule}")),
-            None if seats < 2 || seats != header.configs.len() => {
+            None if speakers < 2 || seats != header.configs.len() => {
                 Err("speakers are missing".into())
             }
             None => Ok(header),
@@ -78,7 +78,7 @@ impl ConfigRef {
     /// The config as it is now.
     pub fn load(&self) -> Result<Config, Error> {
         let config = match &self.file {
-            None => Config::from_shorthand(&self.name),
+            None => bare_cli(&self.name).or_else(|| Config::from_shorthand(&self.name)),
             Some(file) if file.ends_with(Project::FILE) => {
                 Project::load(file)?.configs.into_iter().find(|config| config.name == self.name)
             }
@@ -99,18 +99,23 @@ impl ConfigRef {
 pub(crate) struct Commands {
     pub search: Option<Vec<String>>,
     pub notify: Option<Vec<String>>,
+    pub embed: Option<Vec<String>>,
     pub timeout: f64,
     /// Where they run: the folder in which the debate was started.
     pub dir: PathBuf,
 }
 
 impl Commands {
-    /// Lines to the search and the notify command.
-    pub fn open(&self) -> Result<[Option<Line>; 2], Error> {
+    /// Lines to the search, notify and embed commands.
+    pub fn open(&self) -> Result<[Option<Line>; 3], Error> {
         let open = |flag, words: &Option<Vec<String>>| {
             words.as_ref().map(|it| self.line(flag, it)).transpose()
         };
-        Ok([open("--search", &self.search)?, open("--notify", &self.notify)?])
+        Ok([
+            open("--search", &self.search)?,
+            open("--notify", &self.notify)?,
+            open("--embed", &self.embed)?,
+        ])
     }
 
     fn line(&self, flag: &str, words: &[String]) -> Result<Line, Error> {

@@ -9,7 +9,7 @@ use pi_eval_report::Page;
 use serde::{Deserialize, Serialize};
 
 use super::{Folder, History, INBOX, RECORD, TRANSCRIPT, damaged, unwritable};
-use crate::record::{Event, Spent};
+use crate::record::{Event, Kind, Spent};
 use crate::view;
 
 /// `status` and `say` hold the lock for a moment, which must not pass for a running debate.
@@ -61,9 +61,11 @@ impl Folder {
     }
 
     fn can_follow(&self, event: &Event, rounds: usize) -> bool {
-        let seats = self.header.setup.speakers.len();
+        let seats = self.header.setup.names().count();
         match event {
             Event::Turn(turn) => {
+                let is_in_round = matches!(turn.slot.kind, Kind::Speech | Kind::Research);
+                let seats = if is_in_round { self.header.setup.speakers.len() } else { seats };
                 turn.slot.seat < seats && (rounds.max(1)..=rounds + 1).contains(&turn.slot.round)
             }
             Event::Finding(finding) => finding.seat < seats,
@@ -114,7 +116,7 @@ impl Journal<'_> {
         write().map_err(unwritable(&self.folder.dir))
     }
 
-    /// The moderator's messages after the first `heard`.
+    /// The user's messages after the first `heard`.
     pub fn inbox(&mut self, heard: usize) -> Result<Vec<Event>, Error> {
         let path = self.folder.dir.join(INBOX);
         if fs::metadata(&path).map_or(0, |file| file.len()) <= self.inbox_bytes {

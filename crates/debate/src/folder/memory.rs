@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use pi_eval_core::Error;
 use serde::{Deserialize, Serialize};
 
-use super::{Header, VERSION, digest, replace, unwritable};
+use super::{Header, digest, replace, unwritable};
 use crate::record::Record;
 use crate::setup::Setup;
 use crate::text::shorten;
 use crate::text::terms::term_set;
 
+const VERSION: u32 = 1;
 const NEWEST_SEARCHED: usize = 500;
 const MOST_RECALLED: usize = 2;
 const TURN_CHARS: usize = 250;

@@ -25,7 +25,8 @@ const RECORD: &str = "record.jsonl";
 const INBOX: &str = "inbox.jsonl";
 const TRANSCRIPT: &str = "transcript.md";
 const UNFINISHED: &str = ".debate-";
-pub(crate) const VERSION: u32 = 1;
+/// Version 1 has no moderator, language or place in the sources, and reads as it is.
+pub(crate) const VERSION: u32 = 2;
 
 pub(crate) struct Folder {
     pub dir: PathBuf,
@@ -111,10 +112,14 @@ pub(crate) fn digest(value: &impl Serialize) -> String {
     blake3::hash(&serde_json::to_vec(value).unwrap_or_default()).to_hex()[..16].to_owned()
 }
 
-/// The advice to resume, with a command that can be pasted into a shell.
-pub(crate) fn resume_advice(dir: &Path) -> String {
+/// It can be pasted into a shell.
+pub(crate) fn resume_command(dir: &Path) -> String {
     let dir = dir.to_string_lossy();
-    format!("run `pi-eval debate resume {}`", shlex::try_quote(&dir).unwrap_or_default())
+    format!("pi-eval debate resume {}", shlex::try_quote(&dir).unwrap_or_default())
+}
+
+pub(crate) fn resume_advice(dir: &Path) -> String {
+    format!("run `{}`", resume_command(dir))
 }
 
 fn taken(dir: &Path) -> Error {

@@ -1,5 +1,9 @@
 //! What can be read from text with no model: closing lines, quotations and repetition.
 
+pub mod circling;
+mod echo;
+mod kin;
+pub mod meaning;
 pub mod novelty;
 pub mod quotes;
 pub mod reading;

@@ -3,10 +3,11 @@
 //! Each sentence is matched with the single earlier passage that holds most of its stems. Matching
 //! it with everything said so far would find any long debate on one topic to be stale.
 
-use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
-use serde::{Deserialize, Serialize};
-
+use super::circling::allowance;
+pub use super::echo::Spoken;
+use super::echo::{Echoes, Exchange, FULL};
 use super::sentences;
 use super::terms::{Term, term_set};
 
@@ -29,39 +30,13 @@ const FEW_PASSAGES: f64 = 12.0;
 const TELLING_SENTENCES: f64 = 3.0;
 /// A turn brings something new if this share of it is in sentences that are not old.
 const NEW: f64 = 0.4;
-/// What is not old may still be a free rewording of one of the speaker's own last turns: it shares
-/// two stems with it and this share, which grows with that turn's stems, as chance overlap does.
-const ECHO: f64 = 0.22;
-const ECHO_FOR_EACH_STEM: f64 = 0.003;
+/// A speaker's frame is looked for in so many of its last turns.
 const OWN_TURNS: usize = 6;
-/// While so few passages have been said, chance explains little, and a faint echo counts: a share of
-/// stems from one own turn, less an allowance for its length, in each turn and on average.
-const FAINT_PASSAGES: usize = 6;
-const FAINT_FOR_EACH_STEM: f64 = 0.005;
-const FAINT_IN_EACH: f64 = 0.08;
-const FAINT_ON_AVERAGE: f64 = 0.22;
 /// So many words in the same order are a habit of speech or a citation, and no sign of rewording.
 const RUN_WORDS: usize = 3;
 /// What is left without them is a point of its own if it has this many stems, and this share.
 const FEWEST_LEFT: f64 = 3.0;
 const LEFT: f64 = 0.2;
-
-/// How clearly a round repeats earlier ones.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Repetition {
-    #[default]
-    None,
-    Faint,
-    Plain,
-}
-
-impl Repetition {
-    /// Whether two rounds in a row brought nothing new. A faint one counts only beside a plain one.
-    pub fn circles_with(self, other: Self) -> bool {
-        self.min(other) >= Self::Faint && self.max(other) == Self::Plain
-    }
-}
 
 /// All that has been said, by stem.
 #[derive(Default)]
@@ -71,6 +46,9 @@ pub struct NoveltyIndex {
     passages: usize,
     /// Each speaker's last turns.
     own: HashMap<usize, VecDeque<String>>,
+    /// Each speaker's very last, in the order they came.
+    last: Vec<Spoken>,
+    echoes: Echoes,
 }
 
 #[derive(Default)]
@@ -88,7 +66,7 @@ impl Uses {
 
 impl NoveltyIndex {
     pub fn about(topic: &str) -> Self {
-        Self { topic: term_set(topic), ..Self::default() }
+        Self { topic: term_set(topic), echoes: Echoes::about(topic), ..Self::default() }
     }
 
     /// The stems of a text, without the topic's own.
@@ -96,10 +74,21 @@ impl NoveltyIndex {
         &term_set(text) - &self.topic
     }
 
-    pub fn add(&mut self, seat: usize, text: &str) {
-        let own = self.own.entry(seat).or_default();
+    /// Takes in a round.
+    pub fn add(&mut self, round: &[Spoken]) {
+        for (seat, turns) in exchanges(&self.last, round) {
+            self.echoes.add(seat, &turns);
+        }
+        round.iter().for_each(|turn| self.add_turn(turn));
+    }
+
+    fn add_turn(&mut self, turn: &Spoken) {
+        let text = &turn.text;
+        let own = self.own.entry(turn.seat).or_default();
         own.push_front(text.to_owned());
         own.truncate(OWN_TURNS);
+        self.last.retain(|other| other.seat != turn.seat);
+        self.last.push(turn.clone());
         let sentences = self.sentences(text);
         for term in sentences.iter().flatten() {
             self.stems.entry(*term).or_default().sentences += 1;
@@ -125,63 +114,41 @@ impl NoveltyIndex {
         new as f64 / all.max(1) as f64
     }
 
-    /// Judges a round of turns, each with its seat. An echo is weak evidence, so a plain repetition
-    /// needs at least one turn that is old.
-    pub fn repetition(&self, round: &[(usize, String)]) -> Repetition {
-        let (old, rest): (Vec<_>, Vec<_>) =
-            round.iter().partition(|(seat, text)| self.novelty(&self.unframed(*seat, text)) < NEW);
-        if !old.is_empty() && rest.iter().all(|(seat, text)| self.echoes(*seat, text)) {
-            return Repetition::Plain;
+    /// Each speaker's echo in a round. The first round has none.
+    pub fn echoes(&self, number: usize, round: &[Spoken]) -> Vec<f64> {
+        let of_speaker = |turns: Vec<Exchange>| {
+            let mut echoes = turns.into_iter().map(|pair| self.echo(pair));
+            // Its first turn is where a new point is due, but any of its turns may bring one.
+            let first = echoes.next()?;
+            Some(first.midpoint(echoes.fold(first, f64::min)) - allowance(number))
+        };
+        let speakers = exchanges(&self.last, round).into_values().filter(|_| number > 1);
+        speakers.filter_map(of_speaker).collect()
+    }
+
+    fn echo(&self, (turn, answered): Exchange) -> f64 {
+        let (seat, text) = (turn.seat, &*turn.text);
+        let own = Vec::from_iter(self.turns_of(seat));
+        let others = self.last.iter().filter(|other| other.seat != seat);
+        let others = Vec::from_iter(others.map(|other| &*other.text));
+        // A frame has come twice before, and a citation is from the others' last turns.
+        if self.novelty(&self.trimmed(text, &[(&own, 2), (&others, 1)])) < NEW {
+            return FULL;
         }
-        if self.passages > FAINT_PASSAGES {
-            return Repetition::None;
-        }
-        let shares = Vec::from_iter(rest.iter().map(|(seat, text)| self.own_share(*seat, text)));
-        let sum = shares.iter().sum::<f64>() + NEW * old.len() as f64;
-        let is_faint = shares.iter().all(|share| *share >= FAINT_IN_EACH)
-            && sum > FAINT_ON_AVERAGE * round.len() as f64;
-        if is_faint { Repetition::Faint } else { Repetition::None }
+        let reworded = Spoken { text: self.trimmed(text, &[(&own, 1)]), ..turn.clone() };
+        self.echoes.echo((&reworded, answered))
     }
 
     fn turns_of(&self, seat: usize) -> impl Iterator<Item = &str> {
         self.own.get(&seat).into_iter().flatten().map(String::as_str)
     }
 
-    fn shared_weight(&self, some: &BTreeSet<Term>, others: &BTreeSet<Term>) -> f64 {
-        some.intersection(others).filter_map(|term| self.stems.get(term)).map(Uses::weight).sum()
-    }
-
-    /// The most that the text takes, in other wording, from one of its speaker's last turns.
-    fn own_share(&self, seat: usize, text: &str) -> f64 {
-        let share = |earlier| {
-            let now = self.terms(&without_runs(text, &[(&[earlier], 1)]));
-            let earlier = self.terms(earlier);
-            let chance = FAINT_FOR_EACH_STEM * earlier.len() as f64;
-            self.shared_weight(&now, &earlier) / now.len().max(1) as f64 - chance
-        };
-        self.turns_of(seat).map(share).fold(0.0, f64::max)
-    }
-
-    /// The text without the frame that this speaker keeps putting its points in, and without the
-    /// words that it cites from the others' last turns, unless little else is left.
-    fn unframed(&self, seat: usize, text: &str) -> String {
-        let own = Vec::from_iter(self.turns_of(seat));
-        let others = self.own.iter().filter(|(other, _)| **other != seat);
-        let others = Vec::from_iter(others.filter_map(|(_, turns)| turns.front().map(|it| &**it)));
-        let rest = without_runs(text, &[(&own, 2), (&others, 1)]);
+    /// The text [`without_runs`], unless little else is left.
+    fn trimmed(&self, text: &str, groups: &[(&[&str], usize)]) -> String {
+        let rest = without_runs(text, groups);
         let (left, all) = (self.terms(&rest).len() as f64, self.terms(text).len() as f64);
         let is_enough = left >= FEWEST_LEFT.max(LEFT * all).min(NEW * all);
         if is_enough { rest } else { text.to_owned() }
-    }
-
-    fn echoes(&self, seat: usize, text: &str) -> bool {
-        self.turns_of(seat).any(|earlier| {
-            let sentences = self.sentences(&without_runs(text, &[(&[earlier], 1)])).into_iter();
-            let new = BTreeSet::from_iter(sentences.filter(|it| !self.is_old(it)).flatten());
-            let earlier = self.terms(earlier);
-            let needed = (ECHO + ECHO_FOR_EACH_STEM * earlier.len() as f64) * new.len() as f64;
-            self.shared_weight(&new, &earlier) >= needed.max(2.0)
-        })
     }
 
     fn is_old(&self, sentence: &BTreeSet<Term>) -> bool {
@@ -210,6 +177,16 @@ impl NoveltyIndex {
         joined.retain(|terms| !terms.is_empty());
         joined
     }
+}
+
+/// A round's turns by seat.
+fn exchanges<'a>(earlier: &'a [Spoken], round: &'a [Spoken]) -> BTreeMap<usize, Vec<Exchange<'a>>> {
+    let mut exchanges = BTreeMap::<_, Vec<_>>::new();
+    for (at, turn) in round.iter().enumerate() {
+        let answered = earlier.iter().chain(&round[..at]).rfind(|other| other.seat != turn.seat);
+        exchanges.entry(turn.seat).or_default().push((turn, answered));
+    }
+    exchanges
 }
 
 /// The text without the runs of words that are in at least so many texts of one of the groups.

@@ -1,10 +1,12 @@
 //! The texts that speakers must quote, and the passages of them that fit a prompt.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::path::Path;
 
 use pi_eval_core::Error;
 use pi_eval_core::file::{read_text, unix_lines};
+use pi_eval_core::secrets::{Scope, redact};
 use serde::{Deserialize, Serialize};
 
 use super::novelty::pieces;
@@ -13,7 +15,7 @@ use super::sentences;
 use super::terms::{Term, term_set};
 
 const MOST_BYTES: usize = 32 << 20;
-const PASSAGE_CHARS: usize = 500;
+pub const PASSAGE_CHARS: usize = 500;
 /// A stem in more passages than this says too little to be worth the time.
 const MOST_PLACES: usize = 500;
 
@@ -42,9 +44,25 @@ impl Source {
             if sources.iter().any(|other| other.name == name) {
                 name += &format!(" ({})", sources.len() + 1);
             }
-            sources.push(Self { name, text });
+            sources.push(Self { name, text: redact(&text, Scope::Reply).into_owned() });
         }
         Ok(sources)
+    }
+
+    pub fn passages(&self) -> Vec<String> {
+        let (mut passages, mut length) = (Vec::<String>::new(), 0);
+        for piece in sentences(&self.text).flat_map(|sentence| pieces(sentence, PASSAGE_CHARS)) {
+            let chars = piece.chars().count();
+            match passages.last_mut().filter(|_| length + chars <= PASSAGE_CHARS) {
+                Some(last) => last.push_str(piece),
+                None => {
+                    passages.push(piece.to_owned());
+                    length = 0;
+                }
+            }
+            length += chars;
+        }
+        passages
     }
 }
 
@@ -54,17 +72,20 @@ pub struct SourceIndex {
     wordings: Vec<(String, QuoteIndex)>,
     /// Each with the place of its source in `wordings`.
     passages: Vec<(usize, String)>,
+    /// For each passage, the characters up to its end.
+    ends: Vec<usize>,
     places: HashMap<Term, Vec<usize>>,
 }
 
 impl SourceIndex {
     pub fn new(sources: &[Source]) -> Self {
         let mut library = Self::default();
-        for (index, Source { name, text }) in sources.iter().enumerate() {
-            library.wordings.push((name.clone(), QuoteIndex::of(text)));
-            library.passages.extend(passages(text).into_iter().map(|passage| (index, passage)));
+        for (index, source) in sources.iter().enumerate() {
+            library.wordings.push((source.name.clone(), QuoteIndex::of(&source.text)));
+            library.passages.extend(source.passages().into_iter().map(|passage| (index, passage)));
         }
         for (place, (_, passage)) in library.passages.iter().enumerate() {
+            library.ends.push(library.chars_before(place) + passage.chars().count());
             for term in term_set(passage) {
                 library.places.entry(term).or_default().push(place);
             }
@@ -81,12 +102,32 @@ impl SourceIndex {
         self.wordings.iter().find(|(_, words)| words.holds(quotation)).map(|(name, _)| &**name)
     }
 
-    /// The passages that bear most on `query`, in at most `room` characters.
-    pub fn search(&self, query: &str, room: usize) -> String {
-        self.show(self.ranked(query).into_iter(), room)
+    /// The characters from this passage to the end.
+    pub fn chars_from(&self, place: usize) -> usize {
+        self.chars_before(self.ends.len()) - self.chars_before(place)
     }
 
-    /// The same, filled up from the start, so that sources which fit are shown whole.
+    fn chars_before(&self, place: usize) -> usize {
+        self.ends[..place.min(self.ends.len())].last().copied().unwrap_or(0)
+    }
+
+    /// The fewest passages from `from` on that hold so many characters, or all that are left.
+    pub fn part(&self, from: usize, chars: usize) -> Range<usize> {
+        let goal = self.chars_before(from) + chars;
+        let end = (self.ends.partition_point(|end| *end < goal) + 1).min(self.ends.len());
+        from.min(end)..end
+    }
+
+    pub fn text_of(&self, part: Range<usize>) -> String {
+        self.show(part, usize::MAX)
+    }
+
+    /// The passages that bear most on `query`, but for those `seen`, in at most `room` characters.
+    pub fn search(&self, query: &str, seen: Range<usize>, room: usize) -> String {
+        self.show(self.ranked(query).into_iter().filter(|place| !seen.contains(place)), room)
+    }
+
+    /// Those that bear most on `query`, filled up from the start, so that sources which fit are shown whole.
     pub fn extract(&self, query: &str, room: usize) -> String {
         self.show(self.ranked(query).into_iter().chain(0..self.passages.len()), room)
     }
@@ -126,20 +167,4 @@ impl SourceIndex {
         }
         shown.trim().to_owned()
     }
-}
-
-fn passages(text: &str) -> Vec<String> {
-    let (mut passages, mut length) = (Vec::<String>::new(), 0);
-    for piece in sentences(text).flat_map(|sentence| pieces(sentence, PASSAGE_CHARS)) {
-        let chars = piece.chars().count();
-        match passages.last_mut().filter(|_| length + chars <= PASSAGE_CHARS) {
-            Some(last) => last.push_str(piece),
-            None => {
-                passages.push(piece.to_owned());
-                length = 0;
-            }
-        }
-        length += chars;
-    }
-    passages
 }

@@ -1,18 +1,19 @@
 //! The content of a text as stems, so that a change of word form or order does not hide a repeat.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use super::kin::{ENGLISH_ENDINGS, Group, english_groups, korean_word};
+
 /// A stem's hash. It is never stored.
 pub type Term = u64;
 
 /// Cutting here joins most derived forms in languages with an alphabet.
 const STEM_LETTERS: usize = 5;
-const ENGLISH_ENDINGS: [&str; 9] = ["ing", "ies", "ied", "est", "ers", "ed", "er", "es", "ly"];
 /// Particles, and the first syllables of verb endings.
 const KOREAN_ENDINGS: &str =
     "은는이가을를의에도만과와로으들하한할해했합함되된될돼됐됩적인입습어아고면지게기다";
@@ -20,14 +21,6 @@ const HAN_FUNCTION_WORDS: &str = "的了是在和与也就都而及或这那个�
 
 static FUNCTION_WORDS: LazyLock<HashSet<&str>> =
     LazyLock::new(|| include_str!("function_words.txt").split_whitespace().collect());
-
-/// Common words that are often swapped for one another, each with the first word of its line. Whole
-/// words are looked up, because a stem would take "contract" for "contrast".
-static SYNONYMS: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
-    let lines = include_str!("synonyms.txt").lines();
-    let pairs = |line: &'static str| line.split(' ').zip(line.split(' ').take(1).cycle());
-    lines.flat_map(pairs).collect()
-});
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Script {
@@ -63,24 +56,63 @@ pub fn folded(text: &str) -> Vec<char> {
     text.nfkc().filter(is_seen).flat_map(char::to_lowercase).collect()
 }
 
+pub fn is_function_word(word: &str) -> bool {
+    FUNCTION_WORDS.contains(word)
+}
+
+/// Each stem of a text, with the groups of words that could stand for it.
+pub type Senses = BTreeMap<Term, &'static [Group]>;
+
 pub fn term_set(text: &str) -> BTreeSet<Term> {
-    let (letters, mut terms) = (folded(text), BTreeSet::new());
-    for run in letters.chunk_by(|a, b| Script::of(*a) == Script::of(*b)) {
-        let is_function_word = || FUNCTION_WORDS.contains(&*String::from_iter(run));
-        match Script::of(run[0]) {
-            None | Some(Script::Hiragana) => {}
-            Some(Script::Spaced | Script::Hangul) if is_function_word() => {}
-            Some(Script::Spaced) => terms.extend(stem(run)),
-            Some(Script::Hangul) => terms.extend(korean_stems(run)),
-            Some(Script::Han) => {
-                for part in run.split(|letter| HAN_FUNCTION_WORDS.contains(*letter)) {
-                    terms.extend(part.chunks(1).chain(part.windows(2)).map(hash));
-                }
+    let mut terms = BTreeSet::new();
+    for_each_word(text, |script, word| terms.extend(stems(script, word)));
+    terms
+}
+
+pub fn senses(text: &str) -> Senses {
+    let mut senses = Senses::new();
+    for_each_word(text, |script, word| {
+        let stems = stems(script, word);
+        match korean_word(word).filter(|_| script == Script::Hangul && !stems.is_empty()) {
+            Some((first, groups, rest)) => {
+                let second =
+                    rest.get(..2).and_then(korean_word).filter(|it| it.0.chars().count() == 2);
+                let listed = second.map(|it| (it.0, it.1)).into_iter().chain([(first, groups)]);
+                senses.extend(
+                    listed.map(|(word, groups)| (hash(&Vec::from_iter(word.chars())), groups)),
+                );
             }
-            Some(Script::Unspaced) => terms.extend(run.windows(run.len().min(3)).map(hash)),
+            None => {
+                let groups = english_groups(&String::from_iter(word));
+                senses.extend(stems.into_iter().map(|stem| (stem, groups)));
+            }
+        }
+    });
+    senses
+}
+
+/// All but the function words. In a script without spaces, a word is a run of it.
+fn for_each_word(text: &str, mut visit: impl FnMut(Script, &[char])) {
+    for run in folded(text).chunk_by(|a, b| Script::of(*a) == Script::of(*b)) {
+        if let Some(script) = Script::of(run[0])
+            && !is_function_word(&String::from_iter(run))
+        {
+            visit(script, run);
         }
     }
-    terms
+}
+
+fn stems(script: Script, word: &[char]) -> Vec<Term> {
+    match script {
+        Script::Hiragana => Vec::new(),
+        Script::Spaced => Vec::from_iter(stem(word)),
+        Script::Hangul => korean_stems(word),
+        Script::Han => {
+            let parts = word.split(|letter| HAN_FUNCTION_WORDS.contains(*letter));
+            parts.flat_map(|part| part.chunks(1).chain(part.windows(2))).map(hash).collect()
+        }
+        Script::Unspaced => word.windows(word.len().min(3)).map(hash).collect(),
+    }
 }
 
 fn stem(word: &[char]) -> Option<Term> {
@@ -88,9 +120,8 @@ fn stem(word: &[char]) -> Option<Term> {
         return Some(hash(word));
     }
     let whole = String::from_iter(word);
-    let whole = synonym(&whole).unwrap_or(&whole);
     let mut stems = ENGLISH_ENDINGS.iter().filter_map(|ending| whole.strip_suffix(ending));
-    let stem = stems.find(|stem| stem.len() >= 3).unwrap_or(whole);
+    let stem = stems.find(|stem| stem.len() >= 3).unwrap_or(&whole);
     let mut stem = Vec::from_iter(stem.chars().take(STEM_LETTERS));
     while let [_, _, .., before, last] = stem[..]
         && (before == last || matches!(last, 's' | 'e' | 'y'))
@@ -98,17 +129,6 @@ fn stem(word: &[char]) -> Option<Term> {
         stem.pop();
     }
     (word.len() > 1).then(|| hash(&stem))
-}
-
-/// The word that stands for this one, in any of its regular English forms.
-fn synonym(word: &str) -> Option<&'static str> {
-    let roots = ["", "s"].iter().chain(&ENGLISH_ENDINGS).filter_map(|end| word.strip_suffix(end));
-    roots.filter(|root| root.len() >= 3).find_map(|root| {
-        let undoubled = root.strip_suffix(|_| true).filter(|it| it.ends_with(&root[it.len()..]));
-        let forms = [root, &format!("{root}e"), &format!("{root}y"), undoubled.unwrap_or(root)];
-        let tried = if root == word { &forms[..1] } else { &forms };
-        tried.iter().find_map(|form| SYNONYMS.get(form).copied())
-    })
 }
 
 /// Most Korean nouns have two syllables, and what follows is another noun or an ending.
@@ -121,15 +141,11 @@ fn korean_stems(word: &[char]) -> Vec<Term> {
         | [_] => &word[..1],
         _ => &word[..2],
     };
-    if FUNCTION_WORDS.contains(&*String::from_iter(first)) {
+    if is_function_word(&String::from_iter(first)) {
         return Vec::new();
     }
     let second = word.get(2..4).filter(|rest| first.len() == 2 && !rest.iter().any(is_ending));
-    let term = |stem: &[char]| match SYNONYMS.get(&*String::from_iter(stem)) {
-        Some(synonym) => hash(&Vec::from_iter(synonym.chars())),
-        None => hash(stem),
-    };
-    second.into_iter().chain([first]).map(term).collect()
+    second.into_iter().chain([first]).map(hash).collect()
 }
 
 fn hash(letters: &[char]) -> Term {

@@ -1,21 +1,35 @@
-use super::novelty::{NoveltyIndex, Repetition};
+use super::circling::circles;
+use super::novelty::{NoveltyIndex, Spoken};
 use super::quotes::{QuoteIndex, QuoteQuery, quotations};
 use super::reading::{Reading, Stance, Stated, content};
 
+fn spoken(round: &[impl AsRef<str>]) -> Vec<Spoken> {
+    let turn = |(seat, text)| Spoken { seat, text, ..Spoken::default() };
+    round.iter().map(|text| content(text.as_ref())).enumerate().map(turn).collect()
+}
+
+/// The round in which a debate between two is found to circle.
+fn stop(topic: &str, turns: &[impl AsRef<str>]) -> Option<usize> {
+    let (mut said, mut echoes) = (NoveltyIndex::about(topic), Vec::new());
+    (1..).zip(turns.chunks(2)).find_map(|(number, round)| {
+        let turns = spoken(round);
+        echoes.push(said.echoes(number, &turns));
+        said.add(&turns);
+        circles(echoes.iter().rev().map(Vec::as_slice)).then_some(number)
+    })
+}
+
 /// Of the debates that circle, and of those that do not: how many are stopped, and how many there are.
+/// A stop in a round that brought something new is no catch.
 fn stopped(cases: &str) -> [(usize, usize); 2] {
     let mut counts = [(0, 0); 2];
-    for debate in cases.split("\n\n").skip(1) {
-        let lines = Vec::from_iter(debate.lines());
-        let (mut said, mut stale) = (NoveltyIndex::about(lines[0]), Vec::new());
-        for round in lines[1..].chunks(2) {
-            let turns = Vec::from_iter(round.iter().map(|turn| content(&turn[2..])).enumerate());
-            stale.push(said.repetition(&turns));
-            turns.iter().for_each(|(seat, text)| said.add(*seat, text));
-        }
-        println!("{stale:?} {}", lines[0]);
-        let (stops, all) = &mut counts[usize::from(!debate.contains("\n~"))];
-        *stops += usize::from(stale.windows(2).any(|pair| pair[0].circles_with(pair[1])));
+    for debate in cases.trim().split("\n\n").skip(1) {
+        let (topic, turns) = debate.split_once('\n').unwrap();
+        let (marks, turns): (Vec<_>, Vec<_>) = turns.lines().map(|line| line.split_at(2)).unzip();
+        let is_old = Vec::from_iter(marks.chunks(2).map(|round| round == ["~ "; 2]));
+        let is_circling = is_old.windows(2).any(|pair| pair == [true; 2]);
+        let (stops, all) = &mut counts[usize::from(!is_circling)];
+        *stops += usize::from(stop(topic, &turns).is_some_and(|it| is_old[it - 1] || !is_circling));
         *all += 1;
     }
     counts
@@ -23,58 +37,71 @@ fn stopped(cases: &str) -> [(usize, usize); 2] {
 
 #[test]
 fn circling_is_told_from_progress_in_the_debates_that_it_was_tuned_on() {
-    assert_eq!(stopped(include_str!("../../tests/cases/tuning.txt")), [(55, 62), (0, 44)]);
+    let sets = [
+        include_str!("../../tests/cases/tuning/short.txt"),
+        include_str!("../../tests/cases/tuning/english.txt"),
+        include_str!("../../tests/cases/tuning/korean.txt"),
+        include_str!("../../tests/cases/tuning/long.txt"),
+    ];
+    assert_eq!(
+        sets.map(stopped),
+        [[(76, 77), (4, 54)], [(76, 110), (2, 110)], [(66, 96), (6, 96)], [(7, 16), (0, 32)]]
+    );
 }
 
 #[test]
-fn the_manual_has_the_figures_for_fresh_debates() {
-    assert_eq!(stopped(include_str!("../../tests/cases/fresh.txt")), [(12, 15), (0, 10)]);
+fn the_manual_has_the_figures_for_unseen_debates() {
+    let sets = [
+        include_str!("../../tests/cases/unseen/english.txt"),
+        include_str!("../../tests/cases/unseen/korean.txt"),
+    ];
+    assert_eq!(sets.map(stopped), [[(12, 30), (3, 30)], [(21, 30), (3, 30)]]);
 }
 
 #[test]
 fn a_habit_of_speech_is_no_echo_and_one_stuck_speaker_is_no_circle() {
-    let (mut said, stuck) =
-        (NoveltyIndex::about("tolls"), (1, "Poor commuters pay most.".to_owned()));
-    for subject in [
+    let subjects = [
         "camera privacy and number plates",
         "shop rents inside the cordon",
         "faster buses for nurses",
-    ] {
-        let round = [(0, format!("My next objection concerns {subject}, frankly.")), stuck.clone()];
-        // A frame is known for one only once it has come twice.
-        assert!(
-            subject.starts_with("shop") || said.repetition(&round) == Repetition::None,
-            "{subject}"
-        );
-        round.iter().for_each(|(seat, text)| said.add(*seat, text));
+        "asthma among toddlers",
+        "electric vans with exemptions",
+        "churches on Sunday mornings",
+    ];
+    let stuck = "Poor commuters pay most.";
+    for frame in ["My next objection concerns", "Still, I maintain that we overlook"] {
+        let moving = subjects.map(|subject| format!("{frame} {subject}, frankly."));
+        assert_eq!(stop("tolls", &moving), None, "{frame}");
+        let turns = Vec::from_iter(moving.iter().flat_map(|turn| [turn, stuck]));
+        assert_eq!(stop("tolls", &turns), None, "{frame}");
     }
+    let [a, b, c, d, e, f] = subjects;
+    assert_eq!(stop("tolls", &[a, b, a, b, c, d, c, d, e, f]), None);
+    assert_eq!(stop("tolls", &[a, b, a, b, a, b]), Some(3));
 }
 
 #[test]
-fn a_long_debate_in_one_small_vocabulary_does_not_circle() {
-    let (mut said, mut state) = (NoveltyIndex::default(), 1_u64);
+fn a_long_debate_in_one_small_vocabulary_circles_only_once_it_repeats() {
+    let mut state = 1_u64;
     // One word in three is among the ten commonest of a thousand.
     let mut word = |at: usize| {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         let rank = 1000_f64.powf((state >> 40) as f64 / f64::from(1 << 24)) as u32;
         format!("w{rank}{}", if at % 10 == 9 { ". " } else { " " })
     };
-    let mut before = Repetition::None;
-    for number in 1..=100 {
-        let round = [0, 1].map(|seat| (seat, String::from_iter((0..60).map(&mut word))));
-        let now = said.repetition(&round);
-        assert!(!now.circles_with(before), "round {number}");
-        before = now;
-        round.iter().for_each(|(seat, text)| said.add(*seat, text));
-    }
+    let mut turns = Vec::from_iter((0..200).map(|_| String::from_iter((0..60).map(&mut word))));
+    turns.extend_from_within(196..);
+    assert_eq!(stop("", &turns), Some(102));
 }
 
 #[test]
 fn a_repeat_is_found_hundreds_of_rounds_back() {
     let mut said = NoveltyIndex::about("tolls");
-    said.add(0, "Congestion fees hit poor commuters hardest, since they have no train.");
+    said.add(&spoken(&["Congestion fees hit poor commuters hardest, since they have no train."]));
     for round in 0..600 {
-        said.add(0, &format!("Poor commuters pay fees of w{round} x{round} y{round} z{round}."));
+        said.add(&spoken(&[format!(
+            "Poor commuters pay fees of w{round} x{round} y{round} z{round}."
+        )]));
     }
     assert_eq!(
         said.novelty("Lacking a train, the poorer commuter is hit by congestion pricing."),

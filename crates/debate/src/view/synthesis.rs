@@ -1,10 +1,10 @@
 //! The synthesis. All but the conclusion is gathered from the record.
 
-use pi_eval_report::words::count;
-use pi_eval_report::{Page, Report};
+use pi_eval_report::{Article, Page, Report, Section};
 use serde::Serialize;
 
-use super::{ending, opening};
+use super::article::article;
+use super::{Coverage, Phrases, ending, opening};
 use crate::record::{Kind, Record, Round, Spent, Stop, Turn, WEIGHTS};
 use crate::setup::Setup;
 use crate::text::novelty::NoveltyIndex;
@@ -28,9 +28,11 @@ pub struct Synthesis {
     open_questions: Vec<Point>,
     conclusion: Option<Point>,
     sources: Vec<Point>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    coverage: Option<Coverage>,
     scores: Vec<Round>,
     #[serde(skip)]
-    shown: (Setup, String),
+    shown: (Setup, String, Option<Turn>),
 }
 
 #[derive(Serialize)]
@@ -38,18 +40,6 @@ struct Point {
     /// Whose words these are, and when they were said.
     from: String,
     text: String,
-}
-
-impl Point {
-    fn new(turn: &Turn, note: &str, text: &str) -> Self {
-        let when = match turn.slot.kind {
-            Kind::Conclusion => "in the model-written conclusion".to_owned(),
-            Kind::LastReport => "in its last report".to_owned(),
-            _ => format!("round {}", turn.slot.round),
-        };
-        let flag = turn.invented().next().map_or("", |_| " (this turn has an invented quotation)");
-        Self { from: format!("{}, {when}{note}{flag}", turn.speaker), text: text.to_owned() }
-    }
 }
 
 /// A turn without its closing lines, if it has anything else.
@@ -61,13 +51,27 @@ fn argument(turn: &Turn) -> String {
 struct Gatherer<'a>(&'a Setup, &'a Record);
 
 impl Gatherer<'_> {
+    fn say(&self) -> Phrases {
+        Phrases::of(self.0)
+    }
+
+    fn point(&self, turn: &Turn, note: &str, text: &str) -> Point {
+        let when = match turn.slot.kind {
+            Kind::Conclusion => self.say().in_conclusion(),
+            Kind::LastReport => self.say().in_last_report(),
+            _ => self.say().in_round(turn.slot.round),
+        };
+        let flag = turn.invented().next().map(|_| self.say().has_invented()).unwrap_or_default();
+        Point { from: format!("{}, {when}{note}{flag}", turn.speaker), text: text.to_owned() }
+    }
+
     /// What the last reports and the conclusion say under a label.
     fn closing(&self, label: Label) -> impl Iterator<Item = Point> {
         let closing = self.1.after_speech().iter();
         let closing =
             closing.filter(|it| matches!(it.slot.kind, Kind::LastReport | Kind::Conclusion));
         closing.filter_map(move |turn| {
-            Some(Point::new(turn, "", &Reading::of(&turn.text).value(label)?))
+            Some(self.point(turn, "", &Reading::of(&turn.text).value(label)?))
         })
     }
 
@@ -83,21 +87,20 @@ impl Gatherer<'_> {
         (0..self.0.speakers.len()).filter_map(move |seat| {
             let turn = self.1.speech().rfind(|turn| turn.slot.seat == seat)?;
             let stance = match turn.stated.stance {
-                Some(Stance::Agree) => "agreeing",
-                Some(Stance::Disagree) => "disagreeing",
-                None => "last word, with no agreement stated",
+                Some(Stance::Agree) => self.say().agreeing(),
+                Some(Stance::Disagree) => self.say().disagreeing(),
+                None => self.say().last_word(),
             };
-            let confidence =
-                turn.stated.confidence.map(|it| format!(", confidence {it} (self-rated)"));
-            let note = format!(", {stance}{}", confidence.unwrap_or_default());
+            let confidence = turn.stated.confidence.map(|it| self.say().self_rated(it));
+            let note = stance + &confidence.unwrap_or_default();
             let text = turn.stated.reason.clone().unwrap_or_else(|| argument(turn));
             ((turn.stated.stance == Some(Stance::Agree)) == agrees)
-                .then(|| Point::new(turn, &note, &text))
+                .then(|| self.point(turn, &note, &text))
         })
     }
 
     fn concessions(&self) -> Vec<Point> {
-        let conceded = |turn: &Turn| Some(Point::new(turn, "", turn.stated.concedes.as_ref()?));
+        let conceded = |turn: &Turn| Some(self.point(turn, "", turn.stated.concedes.as_ref()?));
         self.1.speech().filter_map(conceded).chain(self.closing(Label::GaveWay)).collect()
     }
 
@@ -117,33 +120,25 @@ impl Gatherer<'_> {
         let best = |seat| {
             let own = (0..speech.len()).rev().filter(|at| speech[*at].slot.seat == seat);
             let turn = speech[own.max_by_key(|at| rank(*at))?];
-            Some(Point::new(
-                turn,
-                ", its best by checked evidence, concessions won and novelty",
-                &argument(turn),
-            ))
+            Some(self.point(turn, &self.say().its_best(), &argument(turn)))
         };
         (0..self.0.speakers.len()).filter_map(best).collect()
     }
 
     fn open_questions(&self) -> Vec<Point> {
-        let open = |turn: &Turn| Some(Point::new(turn, "", turn.stated.open.as_ref()?));
+        let open = |turn: &Turn| Some(self.point(turn, "", turn.stated.open.as_ref()?));
         let mut points =
             Vec::from_iter(self.1.speech().rev().filter_map(open).take(MOST_OPEN_ISSUES));
         points.reverse();
         points.extend(self.latest(|turn| {
-            Some(Point::new(
-                turn,
-                ", on what would change its mind",
-                turn.stated.would_change.as_ref()?,
-            ))
+            Some(self.point(turn, &self.say().on_changing(), turn.stated.would_change.as_ref()?))
         }));
         points.into_iter().chain(self.closing(Label::Open)).collect()
     }
 
     fn conclusion(&self) -> Option<Point> {
         let turn = self.1.conclusion()?;
-        Some(Point::new(turn, "", &turn.text))
+        Some(self.point(turn, "", &turn.text))
     }
 
     fn sources(&self) -> Vec<Point> {
@@ -151,20 +146,20 @@ impl Gatherer<'_> {
         let listed = |from: &str, mut texts: Vec<&str>| {
             let mut seen = std::collections::HashSet::new();
             texts.retain(|text| seen.insert(*text));
-            let from = format!("{from}: {}", count(texts.len(), "quotation"));
+            let from = format!("{from}: {}", self.say().quotations(texts.len()));
             texts.truncate(MOST_QUOTATIONS);
             Point { from, text: texts.join("\n") }
         };
         let of_source = |name: &String| {
             let own = quotes().filter(|quote| quote.source.as_ref() == Some(name));
-            listed(&format!("Verified in {name}"), own.map(|quote| &*quote.text).collect())
+            listed(&self.say().verified_in(name), own.map(|quote| &*quote.text).collect())
         };
         let others = [
-            (Found::Search, "Verified in search results"),
-            (Found::Nowhere, "Invented or altered"),
+            (Found::Search, self.say().verified_in_search()),
+            (Found::Nowhere, self.say().invented_or_altered()),
         ];
         let others = others.into_iter().map(|(found, from)| {
-            listed(from, quotes().filter(|it| it.found == found).map(|it| &*it.text).collect())
+            listed(&from, quotes().filter(|it| it.found == found).map(|it| &*it.text).collect())
         });
         self.0
             .sources
@@ -178,7 +173,6 @@ impl Gatherer<'_> {
 impl Synthesis {
     pub(crate) fn of(setup: &Setup, record: &Record, spent: impl Into<Option<Spent>>) -> Self {
         let gather = Gatherer(setup, record);
-        let cost = spent.into().map(|spent| format!(". {}", spent.describe())).unwrap_or_default();
         Self {
             topic: setup.topic.clone(),
             stop: record.stop(),
@@ -192,49 +186,73 @@ impl Synthesis {
             open_questions: gather.open_questions(),
             conclusion: gather.conclusion(),
             sources: gather.sources(),
+            coverage: Coverage::of(setup, record),
             scores: record.rounds.clone(),
-            shown: (setup.clone(), ending(record) + &cost),
+            shown: (
+                setup.clone(),
+                ending(setup, record, spent.into()),
+                record.conclusion().cloned(),
+            ),
         }
     }
-}
 
-impl Report for Synthesis {
-    fn page(&self) -> Page {
-        let mut page = opening(&self.shown.0);
-        page.line(&self.shown.1);
-        let none = "None was stated.";
-        for (title, points, if_empty) in [
-            ("Agreements", &self.agreements[..], none),
-            ("Real disagreements", &self.disagreements, none),
-            ("Concession log", &self.concessions, none),
-            ("Strongest arguments", &self.strongest_arguments, "Nothing has been said."),
-            ("Open questions", &self.open_questions, none),
-            (
-                "Conclusion",
-                self.conclusion.as_slice(),
-                "None yet: `pi-eval debate synthesize` asks for one.",
-            ),
-            ("Sources", &self.sources, "None was given, so no quotation was checked."),
-        ] {
-            page.title(title);
-            page.lines(points.is_empty().then_some(if_empty));
-            for point in points {
-                page.line(&point.from);
-                if !point.text.is_empty() {
-                    page.quote(&point.text);
-                }
-            }
-        }
-        page.title("Quality by round, computed from the record");
-        let names = WEIGHTS.map(|(name, weight)| format!("{name} ×{weight}"));
-        let heading =
-            ["round"].into_iter().chain(names.iter().map(String::as_str)).chain(["total"]);
+    /// All that follows the conclusion, each part with its title.
+    fn parts(&self) -> Vec<(String, Page)> {
+        let say = Phrases::of(&self.shown.0);
+        let lists = [
+            (say.agreements(), &self.agreements, say.none_stated()),
+            (say.disagreements(), &self.disagreements, say.none_stated()),
+            (say.concessions(), &self.concessions, say.none_stated()),
+            (say.strongest(), &self.strongest_arguments, say.nothing_said()),
+            (say.open_questions(), &self.open_questions, say.none_stated()),
+            (say.sources(), &self.sources, say.no_sources()),
+        ];
+        let lists = lists.map(|(title, points, if_empty)| (title, listed(points, if_empty)));
+        lists.into_iter().chain([(say.qualities(), self.score_table(say))]).collect()
+    }
+
+    fn score_table(&self, say: Phrases) -> Page {
+        let names = WEIGHTS.map(|(name, weight)| format!("{} ×{weight}", say.term(name)));
+        let names = names.iter().map(String::as_str);
+        let heading = [say.term("round")].into_iter().chain(names).chain([say.term("total")]);
         let row = |Round { round, score, .. }: &Round| {
             let figures =
                 score.parts().into_iter().chain([score.total]).map(|it| format!("{it:.2}"));
             [round.to_string()].into_iter().chain(figures).collect()
         };
+        let mut page = Page::document();
         page.headed_table(&Vec::from_iter(heading), self.scores.iter().map(row));
         page
+    }
+}
+
+fn listed(points: &[Point], if_empty: String) -> Page {
+    let mut page = Page::document();
+    page.lines(points.is_empty().then_some(if_empty));
+    for point in points {
+        page.line(&point.from);
+        page.quote(&point.text);
+    }
+    page
+}
+
+impl Report for Synthesis {
+    fn page(&self) -> Page {
+        let (setup, ending, _) = &self.shown;
+        let (mut page, say) = (opening(setup), Phrases::of(setup));
+        page.line(ending);
+        Coverage::add_to(self.coverage, &mut page, say);
+        let conclusion = listed(self.conclusion.as_slice(), say.no_conclusion());
+        for (title, part) in [(say.conclusion(), conclusion)].into_iter().chain(self.parts()) {
+            page.title(title);
+            page.append(part);
+        }
+        page
+    }
+
+    fn article(&self) -> Option<Article> {
+        let (setup, ending, conclusion) = &self.shown;
+        let cards = self.parts().into_iter().map(|(title, page)| Section::Card(title, page));
+        Some(article(setup, ending, conclusion.as_ref(), self.coverage, cards))
     }
 }

@@ -1,4 +1,4 @@
-//! The review loop's slash commands. A file that the user wrote or edited is left alone.
+//! The slash commands of the review loop and of debates. A file that the user wrote or edited is left alone.
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -10,9 +10,9 @@ use super::{Location, files, quoted};
 use crate::Host;
 
 const PROGRAM: &str = "PROGRAM";
-/// Each command's name, its description, and what the agent is told. `PROGRAM` and `WORDS` stand
-/// for pi-eval and for what the user typed after the command.
-const COMMANDS: [(&str, &str, &str); 6] = [
+/// Each command's name, its description, and what the agent is told. `PROGRAM`, `HOST` and `WORDS`
+/// stand for pi-eval, the agent's own CLI, and what the user typed after the command.
+const COMMANDS: [(&str, &str, &str); 7] = [
     (
         "review-start",
         "Do a task under the review loop",
@@ -42,6 +42,11 @@ const COMMANDS: [(&str, &str, &str); 6] = [
         "review-cancel",
         "Call off the review loop or the plan",
         "The user calls off the review. Run `PROGRAM review cancel` in the shell, and stop.",
+    ),
+    (
+        "debate",
+        "Have models debate a question, and bring back the conclusion",
+        "The user wants a debate on the topic below, or else on the open question of this conversation. Run `PROGRAM debate TOPIC --with HOST --with HOST --out FOLDER` in the shell, with the topic as one quoted argument, and a new folder under .pi-eval/debates. The speakers see nothing of this conversation, so make the topic stand alone, in the user's language, and add `--source FILE` for each text file under discussion, but never one that holds keys. Pass on any option below as an option; speakers named there replace these two. It needs the network and takes minutes, so give it the longest timeout, and if it is cut off, go on with its `debate resume FOLDER`. Then show the user the conclusion that it prints, how much of the sources it covered, and where transcript.html is. The conclusion is the speakers' opinion: do not act on it unless asked.\n\nWORDS",
     ),
 ];
 
@@ -91,7 +96,7 @@ pub fn is_hook_file(path: &Path) -> bool {
 /// `PROGRAM` stands in each for pi-eval. Codex has skills in their place, typed as `$review-start`.
 fn slash_commands(host: Host) -> Vec<(PathBuf, String)> {
     let files = |&(name, about, prompt): &(&str, &str, &str)| {
-        let prompt = |words| prompt.replace("WORDS", words);
+        let prompt = |words| prompt.replace("HOST", host.name()).replace("WORDS", words);
         let markdown = |keys: &str, words| {
             format!("---\n{keys}description: {about}\n---\n{}\n", prompt(words))
         };

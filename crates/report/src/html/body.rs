@@ -8,6 +8,8 @@ use crate::text::answer::Answer;
 
 #[derive(Default)]
 pub(super) struct Body {
+    /// If it is not English.
+    pub language: Option<&'static str>,
     pub subtitle: String,
     /// Never empty. The first is the page's title.
     pub answers: Vec<Answer>,
@@ -16,8 +18,17 @@ pub(super) struct Body {
 }
 
 pub(super) enum Part {
-    Card { title: String, page: Page, matrices: Vec<Matrix> },
+    Card {
+        title: String,
+        page: Page,
+        matrices: Vec<Matrix>,
+    },
     Charts(Option<Gaps>, Vec<Plot>),
+    /// Each post has its CSS class.
+    Thread {
+        title: String,
+        posts: Vec<(String, Page)>,
+    },
     Tasks,
 }
 

@@ -101,7 +101,7 @@ pub(crate) fn write(report: &impl Report, out: &mut impl Write) -> io::Result<()
         Content::Comparison(report) => sections::comparison(report)?,
         Content::Run(report) => sections::run(report)?,
         Content::History(report) => sections::history(report),
-        _ => sections::plain(report.page()),
+        _ => report.article().map_or_else(|| sections::plain(report.page()), sections::article),
     };
     Document { body, style: Inline::new(STYLE), script: Inline::new(SCRIPT) }.write_into(out)?;
     out.write_all(b"\n")

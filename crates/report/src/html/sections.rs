@@ -6,6 +6,7 @@ use std::io;
 use super::body::{Body, Part};
 use super::charts::{Gaps, Matrix, Plot};
 use super::groups::Grouping;
+use super::marks::colour;
 use super::tasks::Tasks;
 use crate::page::Block;
 use crate::text::answer::{Answer, Question};
@@ -14,8 +15,8 @@ use crate::text::verdict::Told;
 use crate::text::{audit, breakdown, gates, history, notes, preflight, terms};
 use crate::words::{clip, percent};
 use crate::{
-    Collection, CompareReport, GateOutcome, HistoryReport, Page, RunReport, SideSummary,
-    TaskDetail, Tone,
+    Article, Collection, CompareReport, GateOutcome, HistoryReport, Page, RunReport, Section,
+    SideSummary, TaskDetail, Tone,
 };
 
 const WARNINGS: &str = "Before you rely on this";
@@ -121,6 +122,26 @@ pub(super) fn history(report: &HistoryReport) -> Body {
         );
     });
     body
+}
+
+pub(super) fn article(article: Article) -> Body {
+    let Article { language, subtitle, title, lead, sections } = article;
+    let part = |section| match section {
+        Section::Card(title, page) => Part::Card { title, page, matrices: Vec::new() },
+        Section::Chart(title, shares) => Part::Charts(None, vec![Plot::of_shares(title, shares)]),
+        Section::Thread(title, posts) => {
+            let class = |side: Option<usize>| side.map_or("plain".to_owned(), colour);
+            let posts = posts.into_iter().map(|(side, page)| (class(side), page)).collect();
+            Part::Thread { title, posts }
+        }
+    };
+    Body {
+        language: Some(language),
+        subtitle,
+        answers: vec![Answer::new(Tone::Plain, title, Some(lead))],
+        parts: sections.into_iter().map(part).collect(),
+        tasks: None,
+    }
 }
 
 /// Any other result, under its first headline or line.

@@ -36,7 +36,7 @@ pub enum Tool {
 }
 
 const LABELS: [(Label, &str); 14] = [
-    (Label::Agreed, "agreed|합의"),
+    (Label::Agreed, "agreed|합의(?: ?사항|점|된 점)?"),
     (
         Label::Disagree,
         "(?:i )?disagree|i (?:do not|don['’]t) agree|반대(?:합니다)?|비동의|동의하지 않(?:습니다|음|는다)",
@@ -44,11 +44,11 @@ const LABELS: [(Label, &str); 14] = [
     (Label::Agree, "(?:i )?agree|동의(?:합니다|함|한다)?"),
     (Label::Stance, "stance|verdict|입장"),
     (Label::Confidence, "(?:my |final )?confidence(?: level| score)?|확신도?|신뢰도|자신감"),
+    (Label::GaveWay, "gave[ _]way|(?:양보한|물러선) (?:점|부분)"),
     (Label::Concede, "(?:i )?concede|concession|양보|인정"),
     (Label::Change, "change|(?:what )?would change (?:it|my mind)|변경 조건"),
-    (Label::Open, "open(?: issue| question)?|(?:남은 |열린 )?쟁점"),
-    (Label::Unresolved, "unresolved|미해결"),
-    (Label::GaveWay, "gave[ _]way"),
+    (Label::Open, "open(?: issue| question)?|(?:남은 |열린 )?쟁점|(?:남은|열린) 질문"),
+    (Label::Unresolved, "unresolved|미해결(?: ?사항| ?쟁점)?"),
     (Label::Research(Tool::Sources), "sources?"),
     (Label::Research(Tool::Search), "search|검색"),
     (Label::Research(Tool::Colleague), "colleague|동료"),
@@ -220,6 +220,21 @@ pub fn content(text: &str) -> String {
     let content = Reading::of(text).content();
     let own = spans::without(&content, &spans::quoted(&content), " ");
     if own.len() * 3 < content.len() { content } else { own }
+}
+
+/// A reply as it was written, up to the labelled lines that close it, and those lines.
+pub fn split_closing(text: &str) -> (&str, Vec<(Label, String)>) {
+    let (mut fields, mut closing, mut body) = (Reading::of(text).fields, Vec::new(), text);
+    while let Some(line) = body.lines().next_back()
+        && let Some((label, value)) = field(&line.replace('*', ""))
+        && let Some(own) = fields.pop_if(|last| (last.0, &*last.1) == (label, value))
+        && !matches!(label, Label::Stance | Label::Research(_))
+    {
+        closing.push(own);
+        body = body.trim_end().strip_suffix(line.trim_end()).unwrap_or(body).trim_end();
+    }
+    closing.reverse();
+    (body, closing)
 }
 
 pub fn says_something(value: &str) -> bool {

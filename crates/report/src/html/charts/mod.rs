@@ -5,6 +5,7 @@ mod gaps;
 mod matrix;
 mod plot;
 mod scatter;
+mod shares;
 mod trend;
 
 pub(super) use self::gaps::Gaps;

@@ -10,7 +10,7 @@ const ROOMY: usize = 40;
 #[derive(Default, Template)]
 #[template(path = "plot.html")]
 pub(in crate::html) struct Plot {
-    pub(super) title: &'static str,
+    pub(super) title: String,
     pub(super) caption: String,
     pub(super) x_ticks: Vec<Tick>,
     pub(super) y_ticks: Vec<Tick>,

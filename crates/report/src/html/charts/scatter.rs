@@ -55,7 +55,7 @@ impl Plot {
         let across = known.as_ref().map_or("The cost is unknown.", |(by, _)| by.across);
         let has_worse = report.ranking.iter().any(|it| !it.could_be_best);
         let mut plot = Self {
-            title: known.as_ref().map_or("Accuracy", |(by, _)| by.title),
+            title: known.as_ref().map_or("Accuracy", |(by, _)| by.title).to_owned(),
             caption: format!(
                 "Higher is better. {across}{}",
                 if has_worse { " A hollow dot is shown to be worse." } else { "" }

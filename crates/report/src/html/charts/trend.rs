@@ -40,7 +40,7 @@ impl Plot {
         let drop =
             if has_drop { " A red dot is shown to be worse than the run before." } else { "" };
         Some(Self {
-            title: "Tasks passed, run by run",
+            title: "Tasks passed, run by run".to_owned(),
             caption: format!(
                 "Each bar is where the true rate lies, 95% sure.{drop} {}",
                 plot.caption
@@ -57,7 +57,7 @@ impl Plot {
         let most = history.runs.iter().filter_map(|run| Some(cost(run)?.0)).reduce(f64::max)?;
         let axis = Axis::covering(0.0, most, 4.0).upright();
         Some(Self {
-            title: "Cost for 1,000 replies, run by run",
+            title: "Cost for 1,000 replies, run by run".to_owned(),
 
             y_ticks: axis.ticks(|number| format!("${number}")),
             ..Self::over_time(history, |run| {
