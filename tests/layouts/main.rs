@@ -4,6 +4,7 @@
 mod support;
 
 mod choosing;
+mod classes;
 mod configs;
 mod published;
 #[cfg(unix)]
@@ -35,6 +36,13 @@ impl Scratch {
         let passed = |line| serde_json::from_str::<Value>(line).unwrap()["passed"] == json!(true);
         ran.stdout.lines().map(passed).collect()
     }
+}
+
+/// A folder with these rows in `s.json`.
+fn table(rows: Value) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("s.json", &rows.to_string());
+    scratch
 }
 
 /// A folder with the sample files, and the path to them.

@@ -8,7 +8,12 @@ use crate::support::Scratch;
 
 /// Checks a file's replies, right and wrong, and returns its prompts.
 #[track_caller]
-fn prompts_of(scratch: &Scratch, file: &str, right: &[&str], wrong: &[&str]) -> Vec<String> {
+pub(crate) fn prompts_of(
+    scratch: &Scratch,
+    file: &str,
+    right: &[&str],
+    wrong: &[&str],
+) -> Vec<String> {
     let (ids, prompts): (Vec<_>, Vec<_>) = scratch.tasks_of(file).into_iter().unzip();
     for (replies, passes) in [(right, true), (wrong, false)] {
         // A reply that starts with `=` is the letter of the option with that text.
@@ -161,6 +166,13 @@ fn files_that_are_not_what_they_seem_say_so() {
         .run("validate cut.csv.gz")
         .exits(2)
         .says("cannot read it as gz");
+}
+
+#[test]
+fn json_lines_may_be_in_a_text_file() {
+    let scratch = Scratch::new();
+    scratch.write("test.txt", "{\"question\": \"Double 2.\", \"answer\": 4}\n");
+    assert_eq!(prompts_of(&scratch, "test.txt", &["4"], &["5"]), ["Double 2."]);
 }
 
 #[test]

@@ -3,16 +3,11 @@
 use serde_json::{Value, json};
 
 use crate::support::Scratch;
+use crate::table;
 
 const PASSAGE: &str = "The ferry leaves at nine from the north pier.";
 /// The smallest file that passes for a PNG picture.
 const PICTURE: &str = "data:image/png;base64,iVBORw0KGgo=";
-
-fn table(rows: Value) -> Scratch {
-    let scratch = Scratch::new();
-    scratch.write("s.json", &rows.to_string());
-    scratch
-}
 
 fn row(more: Value) -> Value {
     let mut row = json!({"question": "When does it leave?", "answer": "nine"});
@@ -60,6 +55,11 @@ fn each_kind_of_doubt_refuses_the_file_and_names_the_column() {
         (
             json!([row(json!({"input": "x", "question": null, "code": "def f(x): return 9"}))]),
             "`code`",
+        ),
+        (json!([row(json!({"target_lang": "de"}))]), "`target_lang`, which holds text"),
+        (
+            json!([row(json!({"topic": "ferry"})), row(json!({"topic": "bus", "answer": "ten"}))]),
+            "`topic`, which differs",
         ),
         (json!([row(json!({"label": 0}))]), "`label`, which may be the key"),
         (
@@ -132,6 +132,35 @@ fn each_remedy_settles_it() {
     scratch.run("validate s.json --column context=blub").exits(2).says("did you mean `blurb`?");
     scratch.run("validate s.json --column contxt=blurb").exits(2).says("did you mean `context`?");
     scratch.run("validate starter --column meta=blurb").exits(2).says("no table for --column");
+}
+
+#[test]
+fn the_suggested_template_leaves_nothing_out() {
+    let scratch = table(json!([row(json!({"passage": PASSAGE, "hint": "tide", "word": "sail"}))]));
+    scratch.run("validate s.json").exits(2).says(r"'{passage}\n\n{hint}\n\n{word}\n\n{question}'");
+    let scratch =
+        table(json!([{"claim": "It sails.", "evidence": PASSAGE, "idx": 3, "label": "yes"}]));
+    scratch.run("validate s.json").exits(2).says(r"--template '{claim}\n\n{evidence}'");
+}
+
+#[test]
+fn columns_that_hold_the_key_among_others_are_options_even_beside_a_template() {
+    for (cells, remedy) in [
+        (json!({"picks": ["nine", "ten"]}), "--column options=picks"),
+        (json!({"pa": "nine", "pb": "ten"}), "--column options=pa --column options=pb"),
+    ] {
+        let scratch = table(json!([row(cells)]));
+        scratch.run("validate s.json").exits(2).says(remedy);
+        scratch.run("validate s.json --template {question}").exits(2).says(remedy);
+        assert!(scratch.tasks_of(&format!("s.json {remedy}"))[0].1.contains("A. nine\nB. ten"));
+    }
+}
+
+#[test]
+fn a_list_of_numbers_is_not_taken_for_aliases() {
+    let scratch = table(json!([{"question": "Where do the lines meet?", "answer": [2, 5]}]));
+    scratch.run("validate s.json").exits(2).says("may be one answer or several");
+    scratch.run("validate s.json --grader one_of").exits(0);
 }
 
 #[test]

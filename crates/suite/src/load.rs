@@ -12,7 +12,7 @@ use crate::build::{self, Context};
 
 use crate::document::{self, Document};
 use crate::format::table::Headings;
-use crate::format::{Contents, Format, Layout, plain_name};
+use crate::format::{Classes, Contents, Format, Layout, plain_name};
 use crate::limits::{MAX_DEPTH, MAX_FILES, MAX_TASKS};
 use crate::node::{Entry, Node, value_of};
 use crate::own_grader::OwnGrader;
@@ -230,7 +230,7 @@ impl Loader {
 
     fn contents(&mut self, path: &Path, contents: Contents, inherited: &Inherited) {
         let file = contents.label(&path.display().to_string());
-        let Contents { nodes, layout, mut faults, .. } = contents;
+        let Contents { nodes, layout, classes, mut faults, .. } = contents;
         if let Some(fault) = crate::foreign::needs_importing(path, &nodes) {
             return self.problems.push(fault.in_file(&file));
         }
@@ -262,7 +262,7 @@ impl Loader {
             if !document.records.is_empty() {
                 self.truncation[usize::from(inherited.truncated_fails)]
                     .get_or_insert_with(|| file.clone());
-                let outcome = self.tasks(path, document, layout, &context, &inherited);
+                let outcome = self.tasks(path, document, (layout, &classes), &context, &inherited);
                 problems.extend(outcome.unwrap_or_else(|fault| vec![fault.in_file(&file)]));
             }
         }
@@ -276,7 +276,7 @@ impl Loader {
         &mut self,
         path: &Path,
         Document { mut records, is_strict, .. }: Document,
-        layout: Layout,
+        (layout, classes): (Layout, &Classes),
         context: &Context,
         inherited: &Inherited,
     ) -> Result<Vec<Diagnostic>, Diagnostic> {
@@ -289,8 +289,15 @@ impl Loader {
         }
         let (template, columns) = (self.template(inherited), &self.columns(inherited));
         let (placed, limit) = (&self.options.placed, self.options.subset.sole_limit());
-        let reading =
-            Reading { layout, is_strict, template: template.as_ref(), columns, placed, limit };
+        let reading = Reading {
+            layout,
+            classes,
+            is_strict,
+            template: template.as_ref(),
+            columns,
+            placed,
+            limit,
+        };
         let outcome = reading.tasks(records, context)?;
         self.had_rows |= outcome.had_rows;
         self.passed_over += count - outcome.built.len();

@@ -6,7 +6,7 @@ use pi_eval_core::{Diagnostic, Template};
 use rayon::prelude::*;
 
 use crate::build::{self, Built, Context};
-use crate::format::Layout;
+use crate::format::{Classes, Layout};
 use crate::node::{Entry, Node};
 use crate::rows::layout::{ColumnChoice, Plan};
 use crate::rows::{self, Importer};
@@ -15,6 +15,7 @@ use crate::subset;
 /// How the records of one document are read.
 pub(crate) struct Reading<'r> {
     pub(crate) layout: Layout,
+    pub(crate) classes: &'r Classes,
     /// Whether they stand under `tasks`, where every key must be ours.
     pub(crate) is_strict: bool,
     pub(crate) template: Option<&'r Template>,
@@ -45,14 +46,16 @@ impl Reading<'_> {
         mut records: Vec<Node>,
         context: &Context,
     ) -> Result<Outcome, Diagnostic> {
-        let are_rows: Vec<bool> = records.par_iter().map(|record| self.is_row(record)).collect();
+        let mut are_rows: Vec<bool> =
+            records.par_iter().map(|record| self.is_row(record)).collect();
         let dir = context.trees.map(|_| context.dir);
         let mut plan = Plan::new(&rows_among(&records, &are_rows), self.columns, self.placed, dir)?;
         plan.is_graded_otherwise = context.own_grader.is_some();
+        plan.classes.clone_from(self.classes);
         plan.apply(&mut records, &are_rows);
         let rows = rows_among(&records, &are_rows);
         let how = (&plan, self.template);
-        let (importer, warnings) = Importer::new(
+        let (importer, mut warnings) = Importer::new(
             &rows,
             rows.len() == records.len() && !plan.is_graded_otherwise,
             self.layout,
@@ -60,6 +63,16 @@ impl Reading<'_> {
             context.defaults,
         )?;
         let had_rows = !rows.is_empty();
+        if let Some(line) = rows.iter().find(|row| importer.is_unlabelled(row)).map(|row| row.line)
+        {
+            let count = records.len();
+            let all = records.into_iter().zip(are_rows);
+            (records, are_rows) = all.filter(|(record, _)| !importer.is_unlabelled(record)).unzip();
+            let message =
+                format!("rows with no class are skipped: {} of {count}", count - records.len());
+            let remedy = "label them, or use a split whose labels are published";
+            warnings.push(Diagnostic::new("skipped", message, remedy).warning().at(line));
+        }
         let ranks = self.limit.filter(|limit| *limit < records.len()).map(|limit| {
             let rank = |(record, is_row): (&Node, &bool)| {
                 let importer = is_row.then_some(&importer);

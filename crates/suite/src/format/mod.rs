@@ -11,6 +11,7 @@ mod xlsx;
 mod yaml;
 
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::panic;
 use std::path::Path;
 use std::sync::Once;
@@ -46,6 +47,9 @@ pub(crate) enum Layout {
     Columns,
 }
 
+/// The names of the classes that a column numbers from 0, under its slug.
+pub(crate) type Classes = HashMap<String, Vec<String>>;
+
 /// What was read from a file, or from one sheet of it.
 #[derive(Default)]
 pub(crate) struct Contents<'a> {
@@ -53,6 +57,7 @@ pub(crate) struct Contents<'a> {
     pub(crate) sheet: Option<String>,
     pub(crate) layout: Layout,
     pub(crate) nodes: Vec<Node<'a>>,
+    pub(crate) classes: Classes,
     pub(crate) faults: Vec<Diagnostic>,
 }
 
@@ -110,6 +115,10 @@ impl Format {
         let edited_text = || decode(bytes).map(unix_lines);
         match format {
             Format::Json => consume(json::documents(&decode(bytes)?)?),
+            // Some data sets keep JSON Lines in `.txt` files.
+            Format::Delimited if bytes.starts_with(b"{\"") => {
+                consume(json::lines(&edited_text()?)?)
+            }
             Format::JsonLines => consume(json::lines(&edited_text()?)?),
             Format::Yaml => consume(yaml::documents(&edited_text()?)?),
             Format::Toml => consume(toml::document(&edited_text()?)?),

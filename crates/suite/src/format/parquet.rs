@@ -1,11 +1,14 @@
 //! Parquet, read row by row.
 
 use base64::Engine;
+use parquet::file::metadata::FileMetaData;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::{Field, Row};
 use pi_eval_core::Diagnostic;
+use pi_eval_core::text::slug;
+use serde::Deserialize;
 
-use super::{Contents, Layout, damaged};
+use super::{Classes, Contents, Layout, damaged};
 use crate::limits::{MAX_FILE_BYTES, MAX_TASKS};
 use crate::node::{Data, Entry, Node};
 
@@ -26,7 +29,19 @@ pub(super) fn table(bytes: &[u8]) -> Result<Contents<'static>, Diagnostic> {
             return Err(Diagnostic::too_large(MAX_FILE_BYTES, "bytes when unpacked"));
         }
     }
-    Ok(Contents { layout: Layout::Columns, nodes, ..Contents::default() })
+    let classes = classes(reader.metadata().file_metadata()).unwrap_or_default();
+    Ok(Contents { layout: Layout::Columns, nodes, classes, ..Contents::default() })
+}
+
+/// Hugging Face keeps the names of classes in the file's metadata, and only their numbers in its rows.
+fn classes(metadata: &FileMetaData) -> Option<Classes> {
+    let entry = metadata.key_value_metadata()?.iter().find(|entry| entry.key == "huggingface")?;
+    let written: serde_json::Value = serde_json::from_str(entry.value.as_ref()?).ok()?;
+    let features = written.pointer("/info/features")?.as_object()?;
+    let named = features.iter().filter_map(|(heading, feature)| {
+        Some((slug(heading).into_owned(), Vec::deserialize(feature.get("names")?).ok()?))
+    });
+    Some(named.collect())
 }
 
 struct Converter {

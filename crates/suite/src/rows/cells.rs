@@ -56,6 +56,29 @@ fn may_be_several(text: &str) -> bool {
     is_punctuated && !text.starts_with('[') && !text.contains(SEPARATORS)
 }
 
+/// Options as any list, or run together as in `A) ice B) fire`, where a bar may be part of one.
+pub(super) fn options(text: &str, line: usize) -> Result<Node<'_>, Diagnostic> {
+    let listed = list("options", text, line, SEPARATORS)?;
+    let marks = [("", ")"), ("(", ")"), ("", ". ")];
+    let Some((open, close)) =
+        marks.into_iter().find(|(open, close)| text.starts_with(&format!("{open}A{close}")))
+    else {
+        return Ok(listed);
+    };
+    let second = format!("{open}B{close}");
+    if listed.items().get(1).is_some_and(|item| item.has_scalar(&|it| it.starts_with(&second))) {
+        return Ok(listed);
+    }
+    let (mut items, mut rest) = (Vec::new(), text);
+    for letter in 'B'..='Z' {
+        let Some(end) = rest.find(&format!(" {open}{letter}{close}")) else { break };
+        items.push(Node::of_text(line, rest[..end].trim_end_matches([' ', ',', ';'])));
+        rest = &rest[end + 1..];
+    }
+    items.push(Node::of_text(line, rest));
+    Ok(if items.len() > 1 { Node { line, data: Data::List(items) } } else { listed })
+}
+
 /// A list in JSON, as Python prints one, or between separators.
 pub(super) fn list<'n>(
     field: &str,

@@ -6,6 +6,7 @@ use pi_eval_core::text::excerpt;
 use crate::node::{Data, Node};
 
 const LETTERS: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+pub(super) const MOST_OPTIONS: usize = LETTERS.len();
 
 /// The options of one question.
 pub(super) struct Choices {
@@ -25,10 +26,9 @@ pub(super) fn bare_label(key: &str) -> String {
 
 impl Choices {
     pub(super) fn new(mut texts: Vec<String>, labels: Vec<String>) -> Result<Choices, Diagnostic> {
-        if !(2..=LETTERS.len()).contains(&texts.len()) {
+        if !(2..=MOST_OPTIONS).contains(&texts.len()) {
             let message = format!(
-                "a question needs from 2 to {} options, and this has {}",
-                LETTERS.len(),
+                "a question needs from 2 to {MOST_OPTIONS} options, and this has {}",
                 texts.len()
             );
             return Err(Diagnostic::new(
@@ -69,10 +69,12 @@ impl Choices {
                     entries.map(|(label, text)| (label.to_string(), text)).unzip();
                 Choices::new(texts(nodes)?, labels)
             }
-            _ => Choices::new(
-                texts(node.items().iter().map(|item| item.get("text").unwrap_or(item)).collect())?,
-                texts(node.items().iter().filter_map(|item| item.get("label")).collect())?,
-            ),
+            _ => {
+                let items = || node.items().iter();
+                let own = items().map(|it| it.get("text").or(it.get("content")).unwrap_or(it));
+                let labels = items().filter_map(|it| it.get("label").or(it.get("letter")));
+                Choices::new(texts(own.collect())?, texts(labels.collect())?)
+            }
         }
     }
 
@@ -154,7 +156,13 @@ impl KeyStyle {
             KeyStyle::Label => {
                 choices.labels.iter().position(|label| bare_label(label) == bare_label(key))
             }
-            KeyStyle::Text => choices.texts.iter().position(|text| text.trim() == key.trim()),
+            KeyStyle::Text => {
+                let texts = || choices.texts.iter().map(|text| text.trim());
+                // JSON spells a truth value in lower case, whatever the options do.
+                let is_truth =
+                    |text: &str| matches!(key, "true" | "false") && text.eq_ignore_ascii_case(key);
+                texts().position(|text| text == key.trim()).or_else(|| texts().position(is_truth))
+            }
             KeyStyle::Number(first) => {
                 key.trim().trim_end_matches(".0").parse::<usize>().ok()?.checked_sub(first)
             }

@@ -21,11 +21,12 @@ const ALIASES: &[(&str, &[&[&str]])] = &[
     ("expected", &[
         &["expected_answer", "expected_output", "expected_result", "expected_value", "correct_answer", "ground_truth",
           "reference_answer", "final_answer", "answer_key", "ideal"],
-        &["answer", "target", "answers", "targets"], &["gold_answer", "gold_answers", "golden_answers"], &["answer_index"], &["correct"], &["label"],
+        &["answer", "target", "answers", "targets"], &["gold_answer", "gold_answers", "golden_answers"], &["answer_index"],
+        &["correct"], &["correct_option", "correct_choice"], &["gold_label"], &["label"],
         &["solution"], &["reference"], &["output"], &["key"],
     ]),
     ("id", &[&["task_id"], &["question_id"], &["problem_id"], &["unique_id"], &["uid"], &["test_id"], &["case_id"]]),
-    ("options", &[&["choices", "answer_choices", "endings"]]),
+    ("options", &[&["choices", "answer_choices", "endings"], &["answer_options"]]),
     ("grader", &[&["scorer", "grader_type"]]),
     ("system", &[&["system_prompt", "system_message"]]),
     ("category", &[&["subject"], &["topic"]]),
@@ -44,7 +45,7 @@ pub(super) const ADDED: char = '\u{1}';
 #[rustfmt::skip]
 const PARTS: [(&str, Meaning, &[&str]); 4] = [
     ("context", Meaning::Context, &["context", "passage", "article", "story", "document", "body", "premise",
-        "paragraph", "scenario", "text", "instruction", "instructions"]),
+        "paragraph", "scenario", "narrative", "dialogue", "text", "instruction", "instructions"]),
     ("aliases", Meaning::Alias, &["aliases", "alias", "alias#", "answer_aliases", "accepted_answers",
         "acceptable_answers", "alternative_answers", "alternate_answers", "other_answers"]),
     ("distractors", Meaning::Distractor, &["distractors", "distractor#", "incorrect_answer#"]),

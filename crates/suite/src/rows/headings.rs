@@ -22,6 +22,7 @@ const A_LABEL: &[&str] = &[
     "team", "priority", "status", "severity", "version", "date", "time", "timestamp", "year", "url", "link", "name",
     "title", "description", "count", "length", "score", "condition", "polarity", "slice", "skill", "reference",
     "citation", "ticket", "issue", "at", "by", "group", "section", "model", "feature", "concept", "format", "info",
+    "genre",
 ];
 
 /// Words for what a question is made of, or for more keys and options.
@@ -55,7 +56,16 @@ impl Hint {
         let has = |list| words.iter().any(|word| is_in(list, word));
         let ends_with = |list| words.last().is_some_and(|word| is_in(list, word));
         let is_a_flag = matches!(words[..], ["is" | "has" | "num", _, ..]);
+        // As in `target_language`, which says what to reply.
+        let is_an_order = matches!(
+            words[..],
+            [
+                "target" | "tgt" | "to" | "output" | "desired" | "required",
+                "language" | "lang" | "locale" | "format"
+            ]
+        );
         match () {
+            () if is_an_order => Hint::Part,
             () if has(ABOUT_THE_ANSWER) => Hint::AboutTheAnswer,
             () if ends_with(A_LABEL) || is_a_flag => Hint::Label,
             () if has(A_PART) => Hint::Part,
@@ -64,6 +74,14 @@ impl Hint {
             () => Hint::None,
         }
     }
+}
+
+/// Whether a label under this heading may be what a text is classified for or against.
+pub(super) fn may_be_a_target(slug: &str) -> bool {
+    const WORDS: &[&str] =
+        &["topic", "subject", "title", "name", "concept", "feature", "keyword", "description"];
+    let last = slug.rsplit('_').next().unwrap_or(slug);
+    WORDS.contains(&last) && !matches!(slug, "file_name" | "dataset_name" | "task_name")
 }
 
 /// Whether an answer in such a column is somebody's attempt, and not a key.

@@ -73,6 +73,19 @@ impl Importer<'_> {
         let bracketed = || keys.iter().filter(|key| key.starts_with('(') && is_letter(key)).count();
         let namesake =
             ["tests", "constraints", "calls"].into_iter().find(|field| self.columns.has(field));
+        let is_a_vector = |row: &&Node| {
+            let items = self.columns.cell(row, "expected").map(Node::items).unwrap_or_default();
+            items.len() > 1 && items.iter().all(|item| matches!(item.data, Data::Bare(_)))
+        };
+        if let Some(row) = open.par_iter().find_first(|row| is_a_vector(row)) {
+            let message = format!(
+                "the key on line {} is a list of numbers, which may be one answer or several",
+                row.line
+            );
+            let remedy =
+                "pass --grader one_of if any of them is right, or write the list as one text";
+            return Err(Diagnostic::new("grader", message, remedy));
+        }
         let found = if let Some(grader) = namesake.filter(|_| !self.columns.has("expected")) {
             Some((grader, "the table has that column"))
         } else if open.is_empty() && self.columns.has("expected") {
@@ -129,7 +142,7 @@ impl Importer<'_> {
             let columns = self.columns.listed();
             if self.columns.has("expected") {
                 let message = format!("no grader is named, and the keys do not show which is meant; the columns are {columns}");
-                let remedy = "pass --grader (such as exact, number, math or choice), or add a `grader` column";
+                let remedy = "pass --grader (such as exact, number, math or choice), or add a `grader` column; if the key is in another column, pass --column expected=HEADING";
                 return Diagnostic::new("grader", message, remedy);
             }
             let message = format!("no grader is named, and none of {columns} is the key");

@@ -2,6 +2,7 @@
 
 mod cells;
 mod choices;
+mod classes;
 mod columns;
 mod decimals;
 mod headings;
@@ -90,6 +91,8 @@ pub(crate) struct Importer<'r> {
     allows_several: bool,
     /// The key of the rows that have none, if there are any.
     no_key: Option<&'static str>,
+    /// The options of every row, where the keys are classes.
+    classes: Vec<String>,
 }
 
 /// A row on its way to being a task.
@@ -324,16 +327,16 @@ impl<'r> Importer<'r> {
     }
 
     fn has_options(&self, row: &Node) -> bool {
-        row.entries().unwrap_or_default().iter().any(|(heading, cell)| {
-            match self.columns.meaning(heading) {
+        let mut cells = row.entries().unwrap_or_default().iter();
+        !self.classes.is_empty()
+            || cells.any(|(heading, cell)| match self.columns.meaning(heading) {
                 Meaning::Field("options") => {
                     cell.scalar() != Some("[]") && cell.has_scalar(&|_| true)
                 }
                 Meaning::Option(_) | Meaning::Distractor => !cell.is_null(),
                 Meaning::Field("prompt") => cell.get("choices").is_some(),
                 _ => false,
-            }
-        })
+            })
     }
 
     /// The key among the wrong options, if the row has those.
@@ -357,12 +360,12 @@ impl<'r> Importer<'r> {
     }
 
     fn choices(&self, row: &Node) -> Result<Option<Choices>, Diagnostic> {
+        if !self.classes.is_empty() {
+            return Choices::new(self.classes.clone(), Vec::new()).map(Some);
+        }
         let in_question = || self.columns.cell(row, "prompt")?.get("choices");
         if let Some(cell) = self.columns.cell(row, "options").or_else(in_question) {
-            let listed = cell
-                .scalar()
-                .map(|text| cells::list("options", text, cell.line, cells::SEPARATORS))
-                .transpose()?;
+            let listed = cell.scalar().map(|text| cells::options(text, cell.line)).transpose()?;
             let listed = listed.as_ref().unwrap_or(cell);
             return (!listed.items().is_empty()).then(|| Choices::from_node(listed)).transpose();
         }

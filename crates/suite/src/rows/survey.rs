@@ -36,6 +36,7 @@ impl<'r> Importer<'r> {
             is_inferred: false,
             is_verbatim: false,
             no_key: None,
+            classes: Vec::new(),
             allows_several: false,
         };
         let Some(first) = rows.first() else { return Ok((importer, Vec::new())) };
@@ -58,7 +59,10 @@ impl<'r> Importer<'r> {
         if !plan.is_whole()
             && importer.columns.has("expected") | inferred.as_ref().is_none_or(Result::is_ok)
         {
-            importer.check_unshown(rows).map_err(placed)?;
+            importer.check_unshown(rows, importer.only_classifies(rows, plan)).map_err(placed)?;
+        }
+        if let Some(Ok(("number", _))) = inferred {
+            importer.check_numbered_classes(rows, plan).map_err(placed)?;
         }
         inferred.transpose().map_err(placed)?;
         Ok((importer, warnings.into_iter().map(placed).collect()))
@@ -168,6 +172,7 @@ impl<'r> Importer<'r> {
                 |first| Ok(KeyStyle::Number(first)),
             )?,
         };
+        self.find_classes(rows, plan)?;
         let has_several = |row: &&Node| {
             let key = self
                 .columns
@@ -226,8 +231,10 @@ impl<'r> Importer<'r> {
             {
                 return Ok(());
             }
-            let remedy =
-                "name it with --column prompt=HEADING, or build it with --template '{column}'";
+            let remedy = format!(
+                "name it with --column prompt=HEADING, or build it with --template '{}'",
+                self.template_of_texts(rows)
+            );
             return Err(Diagnostic::new(
                 "headings",
                 format!("none of {columns} is the prompt"),

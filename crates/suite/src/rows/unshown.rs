@@ -9,15 +9,15 @@ use pi_eval_core::Diagnostic;
 use pi_eval_core::text::{excerpt, slug};
 use rayon::prelude::*;
 
-use super::columns::Meaning;
-use super::headings::{Hint, are_siblings, is_by_a_model};
+use super::columns::{ADDED, Meaning};
+use super::headings::{Hint, are_siblings, is_by_a_model, may_be_a_target};
 use super::{Importer, keys};
 use crate::node::{Data, Entry, Node};
 
 /// The rows on which rules about a whole column are tried. Rules about one cell see them all.
-const SAMPLED_ROWS: usize = 2_000;
+pub(super) const SAMPLED_ROWS: usize = 2_000;
 /// Fewer rows than this do not show whether labels repeat.
-const FEWEST_TO_REPEAT: usize = 6;
+pub(super) const FEWEST_TO_REPEAT: usize = 6;
 const LONGEST_LABEL: usize = 100;
 const LONGEST_REMARK: usize = 400;
 const MOST_NAMED: usize = 8;
@@ -36,8 +36,11 @@ enum Doubt {
     Text,
     List,
     Option,
+    Options,
     RightOption,
     Verdict,
+    Class,
+    Target,
     Alias,
     Mentioned,
     TellsApart,
@@ -51,6 +54,9 @@ impl Doubt {
             Doubt::Text => "holds text",
             Doubt::List => "holds lists",
             Doubt::Option => "may be an option",
+            Doubt::Options => "may hold the options",
+            Doubt::Class => "may be the key",
+            Doubt::Target => "may say what the text is to be judged on",
             Doubt::RightOption => "may say which of several answers is right",
             Doubt::Verdict => "may be the key, with the other as an answer to judge",
             Doubt::Alias => "may hold another right answer",
@@ -73,21 +79,33 @@ pub(crate) fn may_be_asked(heading: &str, value: &Node) -> bool {
 
 impl Importer<'_> {
     /// The fault for the columns that are neither used nor plainly harmless.
-    pub(super) fn check_unshown(&self, rows: &[&Node]) -> Result<(), Diagnostic> {
+    pub(super) fn check_unshown(
+        &self,
+        rows: &[&Node],
+        only_classifies: bool,
+    ) -> Result<(), Diagnostic> {
         let is_foreign = |field| {
             let is_own = !matches!(field, "expected" | "options" | "tool_calls");
             is_own && self.grader.is_some_and(|grader| crate::keys::is_foreign(field, grader))
         };
         let foreign = crate::keys::column_keys()
             .filter(|field| is_foreign(*field) && !self.columns.has("grader"));
-        let meanings = foreign.map(Meaning::Field).chain([Meaning::Meta]);
+        let meanings =
+            foreign.map(Meaning::Field).chain([Meaning::Meta, Meaning::Field("category")]);
         let mut unused =
             Vec::from_iter(meanings.flat_map(|meaning| self.columns.headings_of(meaning)));
-        unused.retain(|(_, slug)| !self.template.is_some_and(|template| template.uses(slug)));
+        unused.retain(|(_, slug)| {
+            *slug != "category" && !self.template.is_some_and(|template| template.uses(slug))
+        });
         let mut doubted = Vec::from_iter(unused.iter().filter_map(|&(heading, slug)| {
             let column = Unused { importer: self, rows, heading, slug, hint: Hint::of(slug) };
-            let has_sibling = unused.iter().any(|(_, other)| are_siblings(slug, other));
-            Some((heading.to_owned(), column.doubt(has_sibling)?))
+            let siblings = unused.iter().filter(|(_, other)| are_siblings(slug, other));
+            let doubt = match self.columns.meaning(heading) {
+                Meaning::Field("category") => column.doubt_of_a_category(),
+                _ => column.doubt(&Vec::from_iter(siblings.map(|(heading, _)| *heading))),
+            };
+            let beside_a_text = || column.doubt_beside_a_text().filter(|_| only_classifies);
+            Some((heading.to_owned(), doubt.or_else(beside_a_text)?))
         }));
         doubted.extend(self.unshown_in_question(rows));
         if doubted.is_empty() { Ok(()) } else { Err(self.refusal(&doubted)) }
@@ -118,7 +136,10 @@ impl Importer<'_> {
             false => format!("--column {field}={heading}"),
         };
         let heading_of = |field| self.columns.slug_of(field).unwrap_or(field);
-        let (first, doubt) = (excerpt(&doubted[0].0), doubted[0].1);
+        // Options come first, since no template would put them right.
+        let offered = doubted.iter().find(|(_, it)| matches!(it, Doubt::Option | Doubt::Options));
+        let (first, doubt) = offered.unwrap_or(&doubted[0]);
+        let first = excerpt(first);
         let to_use = match doubt {
             Doubt::Picture => format!("send it with {}", flag("images", &first)),
             Doubt::Alias => format!("accept it too with {}", flag("aliases", &first)),
@@ -130,7 +151,8 @@ impl Importer<'_> {
                     Vec::from_iter(options.map(|(it, _)| flag("options", &it))).join(" ")
                 )
             }
-            Doubt::Verdict => format!(
+            Doubt::Options => format!("offer them with {}", flag("options", &first)),
+            Doubt::Verdict | Doubt::Class => format!(
                 "pass {}, and show `{}` with --template",
                 flag("expected", &first),
                 heading_of("expected")
@@ -143,8 +165,8 @@ impl Importer<'_> {
                 )
             }
             _ => format!(
-                "show it with --template '{{{first}}}\\n\\n{{{}}}', or name it with {} (or `options`, or `aliases`)",
-                heading_of("prompt"),
+                "show it with --template '{}', or name it with {} (or `options`, or `aliases`)",
+                self.template_with(doubted.iter().take(MOST_NAMED).map(|(it, _)| it.as_str())),
                 flag("context", &first)
             ),
         };
@@ -160,8 +182,31 @@ impl Importer<'_> {
         )
     }
 
+    /// A template of all that is shown now, and of more columns. What it left out would not be missed.
+    pub(super) fn template_with<'h>(&'h self, more: impl IntoIterator<Item = &'h str>) -> String {
+        let passages = self.columns.headings_of(Meaning::Context);
+        let passages = passages.map(|(heading, _)| heading);
+        template_of(passages.chain(more).chain(self.columns.slug_of("prompt")))
+    }
+
+    /// A template of the columns that look like parts of a question, in a table with no prompt.
+    pub(super) fn template_of_texts(&self, rows: &[&Node]) -> String {
+        let is_text = |(heading, slug): &(&str, &str)| {
+            let cell = rows.iter().find_map(|row| row.get(heading));
+            let has = |is_so: fn(&str) -> bool| cell.is_some_and(|cell| cell.has_scalar(&is_so));
+            match Hint::of(slug) {
+                Hint::Part => !has(is_a_measure),
+                Hint::None => has(is_prose),
+                _ => false,
+            }
+        };
+        let texts = self.columns.headings_of(Meaning::Meta).filter(is_text).take(MOST_NAMED);
+        let texts = Vec::from_iter(texts.map(|(heading, _)| heading));
+        template_of(if texts.is_empty() { vec!["column"] } else { texts })
+    }
+
     /// All the cells of a row that reach the model or the grader, in lower case.
-    fn used_text(&self, row: &Node, with_key: bool) -> String {
+    pub(super) fn used_text(&self, row: &Node, with_key: bool) -> String {
         let is_used = |heading: &str| match self.columns.meaning(heading) {
             Meaning::Field("prompt" | "messages" | "system" | "options") | Meaning::Option(_) => {
                 true
@@ -186,17 +231,18 @@ struct Unused<'u> {
 }
 
 impl Unused<'_> {
-    fn doubt(&self, has_sibling: bool) -> Option<Doubt> {
+    fn doubt(&self, siblings: &[&str]) -> Option<Doubt> {
         let of_a_cell = self.rows.par_iter().find_map_first(|row| self.doubt_in(row));
-        if self.importer.template.is_some() {
-            return of_a_cell;
+        let of_options = self.offers_the_key(siblings);
+        if self.importer.template.is_some() || of_options.is_some() {
+            return of_options.or(of_a_cell);
         }
         let open = self.sample().filter(|row| !self.importer.has_options(row));
         let open_keys = Vec::from_iter(open.filter_map(|row| self.importer.key(row)));
         let keys_are =
             |fits: fn(&str) -> bool| !open_keys.is_empty() && open_keys.iter().all(|key| fits(key));
         let (are_places, are_verdicts) = (keys_are(keys::is_a_place), keys_are(keys::is_a_verdict));
-        if has_sibling && are_places {
+        if !siblings.is_empty() && are_places {
             return Some(Doubt::Option);
         }
         let is_unshown = || self.is_mostly(|row, cell| !self.is_shown(row, cell));
@@ -226,6 +272,47 @@ impl Unused<'_> {
             Hint::None if self.has_words_that_never_repeat() => Some(Doubt::Text),
             _ => None,
         })
+    }
+
+    /// A `topic` or a `subject` is taken for the category, but may be what is asked about.
+    fn doubt_of_a_category(&self) -> Option<Doubt> {
+        (self.importer.template.is_none() && self.tells_rows_apart()).then_some(Doubt::TellsApart)
+    }
+
+    /// In a table with no question, a word beside the text counts even if the text has it, as it
+    /// may point there.
+    fn doubt_beside_a_text(&self) -> Option<Doubt> {
+        let doubt = match self.hint {
+            _ if self.importer.template.is_some() => return None,
+            _ if self.slug == "label" => return Some(Doubt::Class),
+            Hint::Label if may_be_a_target(self.slug) => Doubt::Target,
+            Hint::Part | Hint::None => Doubt::Target,
+            _ => return None,
+        };
+        let is_a_word = |row: &Node, cell: &Node| {
+            let prompt = self.importer.columns.cell(row, "prompt").and_then(Node::scalar);
+            cell.has_scalar(&|text| {
+                text.contains(char::is_alphabetic) && !is_a_measure(text) && Some(text) != prompt
+            })
+        };
+        let cells = self.sample().filter_map(|row| row.get(self.heading));
+        let varies = HashSet::<_>::from_iter(cells.map(Node::spelled)).len() > 1;
+        (varies && self.is_mostly(is_a_word)).then_some(doubt)
+    }
+
+    /// Whether the key is one of the items of this column, or of it and its siblings.
+    fn offers_the_key(&self, siblings: &[&str]) -> Option<Doubt> {
+        let has_the_key = |row: &Node, cell: &Node| {
+            let others = || siblings.iter().filter_map(|heading| row.get(heading));
+            let items = Vec::from_iter(others().chain(cell.items()).filter_map(Node::scalar));
+            items.len() > 1
+                && !self.importer.has_options(row)
+                && self.importer.key(row).is_some_and(|key| items.contains(&key))
+                && others().chain([cell]).any(|cell| !self.is_shown(row, cell))
+        };
+        let may_offer = matches!(self.hint, Hint::Part | Hint::None);
+        let doubt = if siblings.is_empty() { Doubt::Options } else { Doubt::Option };
+        (may_offer && self.is_mostly(has_the_key)).then_some(doubt)
     }
 
     fn sample(&self) -> impl Iterator<Item = &Node<'_>> {
@@ -323,7 +410,10 @@ impl Unused<'_> {
             let earlier = first.entry(self.importer.used_text(row, false)).or_insert(own.clone());
             earlier.0 != own.0 && earlier.1 != own.1
         });
-        conflicts.count() * 4 >= self.sample().count()
+        // Labels differ by chance between rows that were entered twice.
+        let (conflicts, rows) = (conflicts.count(), self.sample().count());
+        conflicts * 4 >= rows
+            || (self.hint != Hint::Label && conflicts > 2 && conflicts * 25 >= rows)
     }
 
     fn has_words_that_never_repeat(&self) -> bool {
@@ -334,6 +424,12 @@ impl Unused<'_> {
             && HashSet::<&&str>::from_iter(&cells).len() * 5 > cells.len() * 4
             && self.is_mostly(|row, cell| cell.has_scalar(&is_words) && !self.is_shown(row, cell))
     }
+}
+
+fn template_of<'h>(headings: impl IntoIterator<Item = &'h str>) -> String {
+    let placed =
+        headings.into_iter().map(|it| format!("{{{}}}", excerpt(it.trim_start_matches(ADDED))));
+    Vec::from_iter(placed).join("\\n\\n")
 }
 
 fn is_file_of(text: &str, extensions: &[&str]) -> bool {

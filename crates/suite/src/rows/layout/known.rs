@@ -18,6 +18,8 @@ pub(super) struct Known {
     pub(super) hides_the_rest: bool,
     #[serde(default)]
     pub(super) verbatim: bool,
+    #[serde(default)]
+    pub(super) classes: bool,
     pub(super) prompt_file: Option<String>,
     pub(super) grader: Option<String>,
     pub(super) first_option: Option<usize>,
@@ -51,7 +53,13 @@ impl Known {
         }
         let is_beside = |name: &String| dir.is_some_and(|dir| dir.join(name).is_file());
         let fits = |(_, known): &(&str, &Known)| {
-            known.has.iter().all(|name| has(name)) && known.prompt_file.iter().all(is_beside)
+            // A table with a question of its own is not to be asked another.
+            let is_rival = |name: &&str| has(name) && !known.has.iter().any(|it| it == name);
+            let has_rival =
+                known.fields.contains_key("prompt") && ["prompt", "question"].iter().any(is_rival);
+            !has_rival
+                && known.has.iter().all(|name| has(name))
+                && known.prompt_file.iter().all(is_beside)
         };
         KNOWN.iter().map(|(name, known)| (name.as_str(), known)).filter(fits).max_by_key(
             |(_, known)| (known.prompt_file.is_some(), !known.verbatim, known.has.len()),
@@ -70,7 +78,8 @@ mod tests {
     fn every_layout_names_real_fields_and_spells_columns_as_slugs() {
         for (name, known) in KNOWN.iter() {
             assert!(known.fields.keys().all(|field| field_named(field).is_ok()), "{name}");
-            assert!(known.has.iter().chain(&known.hidden).all(|it| slug(it) == **it), "{name}");
+            let mut words = known.has.iter().chain(&known.hidden).flat_map(|it| it.split('.'));
+            assert!(words.all(|it| slug(it) == it), "{name}");
         }
     }
 }

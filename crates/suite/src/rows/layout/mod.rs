@@ -18,6 +18,7 @@ pub(crate) use self::bfcl::{KEY_FOLDER, rewrite_bfcl};
 use self::known::{Known, Written};
 use super::columns::{self, ADDED, Meaning};
 use super::lookup::{lookup, values_at};
+use crate::format::Classes;
 use crate::node::{Data, Node};
 
 /// The rows whose headings are compared with those of known layouts.
@@ -177,6 +178,7 @@ pub(crate) struct Plan {
     name: &'static str,
     /// Whether a function of the caller's takes the place of a layout's grader.
     pub(crate) is_graded_otherwise: bool,
+    pub(crate) classes: Classes,
 }
 
 impl Plan {
@@ -207,7 +209,11 @@ impl Plan {
                 return Err(Diagnostic::new("column", message, remedy));
             }
         }
-        let slugs = Vec::from_iter(headings.iter().map(|heading| slug(heading)));
+        let inner = rows[0].entries().unwrap_or_default().iter().flat_map(|(heading, cell)| {
+            let keys = cell.entries().unwrap_or_default().iter();
+            keys.map(|(key, _)| format!("{}.{}", slug(heading), slug(key)).into())
+        });
+        let slugs = Vec::from_iter(headings.iter().map(|heading| slug(heading)).chain(inner));
         if let Some((name, known)) = Known::fitting(&slugs, dir) {
             plan.name = name;
             plan.follow(known, chosen, dir)?;
@@ -313,6 +319,19 @@ impl Plan {
     /// Whether keys that show no grader are sequences, to be given word for word.
     pub(super) fn is_verbatim(&self) -> bool {
         self.known.is_some_and(|known| known.verbatim)
+    }
+
+    /// Whether the keys are classes, which the question does not list.
+    pub(super) fn has_classes(&self) -> bool {
+        self.known.is_some_and(|known| known.classes)
+    }
+
+    /// The column that a field is taken from as it is.
+    pub(super) fn column_of(&self, field: &str) -> Option<&str> {
+        match &self.fields.iter().find(|(other, _)| *other == field)?.1[..] {
+            [Source::Column(heading)] => Some(heading),
+            _ => None,
+        }
     }
 
     pub(super) fn grader(&self) -> Option<&'static str> {
