@@ -55,6 +55,7 @@ features! {
     InStatement = 3, "in the statement that answers";
     AfterLeadIn = 2, "after an opening that gives no answer";
     RestatesQuestion = 2, "in the sentence that is closest to the question";
+    GoesOn = 2, "in a sentence that goes on from a long opening";
     DweltOn = 2, "named again, and nothing else is asserted";
     Focus = 4, "what its sentence asserts";
     Loose = -1, "a shortened or looser form of the key";

@@ -8,6 +8,7 @@ use crate::answer::number::{Numbers, Quantity};
 use crate::answer::text::{Phrase, Phrases};
 use crate::answer::{Reader, Reading};
 use crate::lexicon::ASKS_A_COUNT;
+use crate::question::Unit;
 use crate::response::Examples;
 use crate::spec::{Spec, SpecError};
 use crate::weigh::Place;
@@ -96,9 +97,10 @@ impl Text {
                 }
             }
             (None, Some(key)) => self.compared(true, key),
-            (None, None) => {
-                self.counted(reply).unwrap_or_else(|| self.compared(false, phrase.barest()))
-            }
+            (None, None) => self
+                .counted(reply)
+                .or_else(|| self.measured(reply))
+                .unwrap_or_else(|| self.compared(false, phrase.barest())),
         }
     }
 
@@ -137,6 +139,33 @@ impl Text {
             Some(Numbers::new(reply.question, reply.trace)).filter(|_| !keys.is_empty())?;
         let found = value(self.scope.read(&reader, reply)?)?;
         keys.contains(&found).then(|| self.compared(true, &found.to_string()))
+    }
+
+    /// A pass, if a key is a sum of money or a measure, and the reply's answer is as much.
+    fn measured(&self, reply: &Reply<'_>) -> Option<Grade> {
+        const CURRENCIES: [char; 3] = ['$', '€', '£'];
+        self.keys.iter().find_map(|key| {
+            let amount = key.split(" (").next()?.trim_matches(CURRENCIES).trim();
+            let unit = amount.trim_start_matches(|c: char| c.is_ascii_digit() || ",. ".contains(c));
+            let currency = key.matches(CURRENCIES).next();
+            let is_measure = unit.len() < amount.len()
+                && (Unit::named(unit).is_some()
+                    || unit == "%"
+                    || unit.is_empty() && currency.is_some());
+            let written = is_measure.then(|| [currency.unwrap_or_default(), amount].concat())?;
+            let Reading::Answer(key) = Numbers::default().bare(&written)? else { return None };
+            let reader = Numbers::new(reply.question, reply.trace);
+            let Reading::Answer(found) = self.scope.read(&reader, reply)? else { return None };
+            let value = found.value.as_ref().ok()?;
+            let is_as_much = match (currency, key.unit.zip(found.unit)) {
+                (Some(sign), _) => reply.text.contains(sign) && key.value.as_ref() == Ok(value),
+                (None, Some((own, theirs))) => theirs.convert(value, own) == key.value.ok(),
+                (None, None) => {
+                    key.is_percent() && found.is_percent() && key.value.as_ref() == Ok(value)
+                }
+            };
+            is_as_much.then(|| self.compared(true, &found.to_string()))
+        })
     }
 
     fn compared(&self, passed: bool, found: &str) -> Grade {

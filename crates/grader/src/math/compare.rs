@@ -3,6 +3,10 @@
 use super::evaluate::{Evaluator, SAMPLES, Value, is_variable, multiply};
 use super::parser::{Expr, Op};
 
+/// The longest tuple that is permuted, and the most orders to which more are added.
+const MAX_PERMUTED: usize = 4;
+const MAX_ORDERS: usize = 100;
+
 /// Rewrites `±` as a list and simple inequalities as intervals, so that each thing has one shape.
 pub(super) fn canonical(expr: Expr) -> Expr {
     let has_name =
@@ -25,6 +29,7 @@ pub(super) fn canonical(expr: Expr) -> Expr {
         .into_iter()
         .flat_map(both_signs)
         .map(|item| interval(&item).unwrap_or(item))
+        .map(|item| punctured(&item).unwrap_or(item))
         .collect();
     let is_unbounded =
         |item: &Expr| item.has(&|part| matches!(part, Expr::Name(name) if name == "∞"));
@@ -100,6 +105,34 @@ fn interval(expr: &Expr) -> Option<Expr> {
         .then(|| Expr::Node(brackets, vec![low.clone(), high.clone()]))
 }
 
+/// An interval less some points inside it, as a union.
+fn punctured(expr: &Expr) -> Option<Expr> {
+    let Expr::Node(Op::Sum, terms) = expr else { return None };
+    let [set, Expr::Node(Op::Negative, gone)] = &terms[..] else { return None };
+    let set = interval(set).unwrap_or_else(|| set.clone());
+    let Expr::Node(Op::Bracketed(opening, closing), ends) = set else { return None };
+    let [mut low, high] = <[Expr; 2]>::try_from(ends).ok()?;
+    let points = match gone.first()? {
+        Expr::Node(Op::Set, points) => &points[..],
+        _ => &gone[..],
+    };
+    let evaluator = Evaluator::new();
+    let place = |point: &Expr| {
+        Some(evaluator.value(point, 0).filter(|_| !point.has(&is_variable))?.float().re)
+    };
+    let mut points: Vec<_> =
+        points.iter().map(|it| Some((place(it)?, it))).collect::<Option<_>>()?;
+    points.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut opening, mut stretches) = (opening, Vec::new());
+    for (_, point) in points {
+        let low = std::mem::replace(&mut low, point.clone());
+        stretches.push(Expr::Node(Op::Bracketed(opening, ')'), vec![low, point.clone()]));
+        opening = '(';
+    }
+    stretches.push(Expr::Node(Op::Bracketed(opening, closing), vec![low, high]));
+    Some(Expr::Node(Op::Union, stretches))
+}
+
 /// The sides of an equation. What follows `≈` only illustrates the exact value before it.
 fn equation(expr: &Expr) -> Option<&[Expr]> {
     let Expr::Node(Op::Relation(signs), items) = expr else { return None };
@@ -112,7 +145,7 @@ pub(super) fn outcome(expr: &Expr) -> &Expr {
 }
 
 /// Whether the left side of an equation only names its right side: `x`, `f(x)`, `(x, y)`, `AB/CD`.
-fn is_name(expr: &Expr) -> bool {
+pub(super) fn is_name(expr: &Expr) -> bool {
     match expr {
         Expr::Name(_) => true,
         Expr::Node(
@@ -134,6 +167,7 @@ impl Evaluator {
         if let Expr::Node(Op::Relation(signs), sides) = key
             && let (['≈'], [exact, _]) = (&signs[..], &sides[..])
             && !exact.has(&is_variable)
+            && equation(answer).is_none_or(|sides| sides[0] != *exact)
             && self.same(exact, answer)
         {
             return true;
@@ -162,6 +196,12 @@ impl Evaluator {
     fn same_shape(&self, key: &Expr, answer: &Expr) -> Option<bool> {
         use Expr::Node;
         Some(match (key, answer) {
+            (Node(Op::Set, a), Node(Op::Set, b)) if is_paired_by_order(a, b) => self.ordered(a, b),
+            (Node(Op::Sum, _), Node(Op::Sum, _))
+                if is_antiderivative(key) && is_antiderivative(answer) =>
+            {
+                self.same_value(key, answer) || self.differ_by_a_constant(key, answer)
+            }
             (Node(Op::Set, a), Node(Op::Set, b)) | (Node(Op::Union, a), Node(Op::Union, b)) => {
                 self.unordered(a, b)
             }
@@ -169,7 +209,10 @@ impl Evaluator {
                 self.unordered(a, b)
             }
             (Node(Op::Bracketed('(', ')'), a), Node(Op::Set, b)) => {
-                b.iter().all(|item| equation(item).is_some()) && self.ordered(a, b)
+                (b.len() > 2 || b.iter().all(|item| equation(item).is_some())) && self.ordered(a, b)
+            }
+            (Node(Op::Set, a), Node(Op::Bracketed('(', ')'), b)) => {
+                (a.len() > 2 || a.iter().all(|item| equation(item).is_some())) && self.ordered(a, b)
             }
             (Node(Op::Matrix, a), Node(Op::Bracketed(..), b))
             | (Node(Op::Bracketed(..), a), Node(Op::Matrix, b)) => {
@@ -250,6 +293,13 @@ impl Evaluator {
         verdicts.peek().is_some() && verdicts.all(|agrees| agrees) && self.spend(1).is_some()
     }
 
+    fn differ_by_a_constant(&self, a: &Expr, b: &Expr) -> bool {
+        let value = |expr, sample| self.value(expr, sample).map(|it| it.float());
+        let gaps = (0..SAMPLES - 1).map(|sample| Some(value(a, sample)? - value(b, sample)?));
+        gaps.collect::<Option<Vec<_>>>()
+            .is_some_and(|gaps| gaps.iter().all(|gap| (gap - gaps[0]).norm() < 1e-9))
+    }
+
     /// Whether left minus right of one relation is a constant multiple of the other's.
     fn proportional(&self, a: (&Expr, &Expr), b: (&Expr, &Expr), positively: bool) -> bool {
         let difference = |(left, right): (&Expr, &Expr)| {
@@ -270,6 +320,63 @@ impl Evaluator {
             && (!positively || factor.re > 0.0)
             && rest.iter().all(scales)
     }
+}
+
+/// Whether one list gives bare values, and the other names a different thing with each of them.
+/// `x_1` and `x_2` are two solutions for one thing.
+fn is_paired_by_order(a: &[Expr], b: &[Expr]) -> bool {
+    let thing = |item: &Expr| match equation(item)?.first()? {
+        Expr::Name(name) => Some(Expr::Name(name.split('_').next()?.into())),
+        other => Some(other.clone()),
+    };
+    let is_bare = |items: &[Expr]| items.iter().all(|item| equation(item).is_none());
+    let names_several = |items: &[Expr]| {
+        let things: Option<Vec<_>> = items.iter().map(thing).collect();
+        things.is_some_and(|things| things.windows(2).all(|pair| pair[0] != pair[1]))
+    };
+    is_bare(a) && names_several(b) || is_bare(b) && names_several(a)
+}
+
+/// Whether a sum ends with a constant of integration. Beside other capitals, C is one of them.
+fn is_antiderivative(expr: &Expr) -> bool {
+    let Expr::Node(Op::Sum, terms) = expr else { return false };
+    let is_capital =
+        |it: &Expr| matches!(it, Expr::Name(name) if name.starts_with(char::is_uppercase));
+    terms.split_last().is_some_and(|(last, rest)| {
+        *last == Expr::Name("C".into())
+            && rest.iter().any(|term| term.has(&is_variable))
+            && !rest.iter().any(|term| term.has(&is_capital))
+    })
+}
+
+/// A list of tuples, with every other order of each.
+pub(super) fn permuted(expr: Expr) -> Option<Expr> {
+    let tuples = match expr {
+        Expr::Node(Op::Set, tuples) => tuples,
+        lone => vec![lone],
+    };
+    let mut all: Vec<Expr> = Vec::new();
+    for tuple in tuples.iter().map(outcome) {
+        let Expr::Node(op @ Op::Bracketed('(', ')'), items) = tuple else { return None };
+        if items.len() > MAX_PERMUTED || all.len() > MAX_ORDERS {
+            return None;
+        }
+        let mut orders = vec![Vec::new()];
+        for (count, item) in items.iter().enumerate() {
+            let with_item = |order: Vec<Expr>| {
+                (0..=count).map(move |at| {
+                    [&order[..at], std::slice::from_ref(item), &order[at..]].concat()
+                })
+            };
+            orders = orders.into_iter().flat_map(with_item).collect();
+        }
+        for order in orders.into_iter().map(|order| Expr::Node(op.clone(), order)) {
+            if !all.contains(&order) {
+                all.push(order);
+            }
+        }
+    }
+    Some(Expr::Node(Op::Set, all))
 }
 
 fn as_tuple(row: &Expr) -> Expr {

@@ -12,7 +12,7 @@ pub(super) const FUNCTIONS: &[&str] = &[
     "log", "ln", "exp", "abs", "floor", "ceil", "sqrt",
 ];
 const GREEK: &str = "alpha|beta|gamma|delta|epsilon|varepsilon|theta|lambda|mu|nu|rho|sigma|tau|phi|varphi|psi|\
-     omega|ell";
+     omega|ell|zeta|eta|kappa|xi|chi|hbar";
 const LABELS: &str = "minimum|maximum|least|greatest|smallest|largest";
 const SHORT_UNITS: &str = "cm|mm|km|kg|mg|ml|ft|in|lb|oz|hr|sq";
 const SHORT_WORDS: &str = "the|is|are|so|we|it|of|to|no|yes|not|for|be|if|as|on|in|was|has|all|but|get|let|its|one|\
@@ -65,6 +65,7 @@ fn ungrouped(text: &str) -> String {
         .iter()
         .fold(text, |text, mark| text.replace(mark, ""))
         .replace("\\quad", " ")
+        .replace("{:}", ":")
 }
 
 struct Lexer {
@@ -114,6 +115,12 @@ impl Lexer {
         if let Some(rest) =
             after_any(text, "^{\\mathrm{th}}|^{\\text{th}}|^\\circ|^{\\circ}|^{\\circ }|^°")
         {
+            return Some(rest);
+        }
+        // A row that is turned into a column is the same vector.
+        let is_tuple = self.tokens.last() == Some(&Token::Sign(')'))
+            && self.tokens.contains(&Token::Sign(','));
+        if let Some(rest) = after_any(text, "^t|^{t}|^\\top|^{\\top}").filter(|_| is_tuple) {
             return Some(rest);
         }
         let pairs = [
@@ -285,18 +292,20 @@ impl Lexer {
             "left" | "right" => return Some(rest.strip_prefix('.').unwrap_or(rest)),
             "," | "!" | ";" | ":" | " " | "$" | "(" | ")" | "[" | "]" | "qquad"
             | "displaystyle" | "big" | "Big" | "bigl" | "bigr" | "degree" | "circ" | "boxed"
-            | "mathbf" | "boldsymbol" => return Some(rest),
+            | "mathbf" | "boldsymbol" | "vec" | "overrightarrow" => return Some(rest),
             "text" | "textnormal" | "textbf" | "textit" | "textrm" | "mathrm" | "mbox"
             | "operatorname" => {
                 return self.text(rest, depth);
             }
             "begin" | "end" => return self.environment(name == "begin", rest),
             "mathbb" => return self.push(Token::Sign('ℝ'), after_any(rest, "{r}| r")?),
+            "dots" | "ldots" | "cdots" => return self.push(Token::Name("…".into()), rest),
             "pi" | "infty" => return self.letters(text),
             "frac" | "dfrac" | "tfrac" | "cfrac" => '⁄',
             "binom" | "dbinom" | "tbinom" => '⒞',
             "cdot" | "times" => '*',
             "div" => '/',
+            "setminus" | "backslash" => '-',
             "pm" => '±',
             "mp" => '∓',
             "le" | "leq" | "leqslant" => '≤',

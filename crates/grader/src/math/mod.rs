@@ -4,10 +4,13 @@ mod compare;
 mod evaluate;
 mod lexer;
 mod parser;
+mod parts;
+mod pieces;
 
 use crate::exact::{Exact, ExactError};
 use evaluate::{Evaluator, Value, is_variable};
 use parser::{Expr, Op};
+use parts::Parts;
 
 /// An answer. What cannot be parsed, such as a name, is compared as text.
 #[derive(Clone, Debug)]
@@ -19,13 +22,11 @@ pub(crate) struct Math {
 impl Math {
     pub fn new(text: &str) -> Self {
         let text = text.trim();
-        let tokens = lexer::tokens(
-            text.strip_suffix(['.', ',']).filter(|rest| !rest.ends_with('\\')).unwrap_or(text),
-        );
-        Self {
-            text: text.to_owned(),
-            expr: tokens.and_then(|tokens| parser::parse(&tokens)).map(compare::canonical),
-        }
+        let expr = match pieces::before_permutations(text) {
+            Some(tuples) => parsed(&tuples).and_then(compare::permuted),
+            None => parsed(text),
+        };
+        Self { text: text.to_owned(), expr: expr.map(compare::canonical) }
     }
 
     /// The answer, if it is mathematics that is understood.
@@ -56,7 +57,34 @@ impl Math {
                 false
             }
             (Some(key), Some(answer)) if Evaluator::new().same(key, answer) => true,
-            _ => own.chars().all(char::is_alphabetic) && own.to_lowercase() == other.to_lowercase(),
+            _ if own.chars().all(char::is_alphabetic)
+                && own.to_lowercase() == other.to_lowercase() =>
+            {
+                true
+            }
+            _ if self.is_lone_value() && answer.is_lone_value() => false,
+            _ => self.is_matched_in_parts(answer),
+        }
+    }
+
+    fn is_lone_value(&self) -> bool {
+        self.is_understood() && !self.text.contains(['=', ',', ';', '(', '\\', ' '])
+    }
+
+    fn is_matched_in_parts(&self, answer: &Self) -> bool {
+        let matches = |text: &str| {
+            // Where only one side says for which values it holds, that is taken as understood.
+            let (key, text) = match (pieces::before_domain(&self.text), pieces::before_domain(text))
+            {
+                (Some(_), Some(_)) => (self.text.clone(), text.to_owned()),
+                (key, said) => (key.unwrap_or(self.text.clone()), said.unwrap_or(text.to_owned())),
+            };
+            let parts = Parts::of(&key).zip(Parts::of(&text));
+            parts.is_some_and(|(key, answer)| key.are_matched_by(answer))
+        };
+        match pieces::option(&answer.text) {
+            Some((letter, value)) => matches(&letter) || matches(&value),
+            None => matches(&answer.text),
         }
     }
 
@@ -106,6 +134,11 @@ impl Math {
                 .then(|| format!("{:.13e}", float.re).parse()),
         }
     }
+}
+
+fn parsed(text: &str) -> Option<Expr> {
+    let text = text.strip_suffix(['.', ',']).filter(|rest| !rest.ends_with('\\')).unwrap_or(text);
+    parser::parse(&lexer::tokens(text)?)
 }
 
 /// The text less spacing and decoration.

@@ -46,6 +46,14 @@ impl Expr {
         Self::Node(Op::Product, vec![numerator, Self::unary(Op::Reciprocal, denominator)])
     }
 
+    pub fn rename(&mut self, from: &str, to: &str) {
+        match self {
+            Self::Name(name) if name == from => to.clone_into(name),
+            Self::Node(_, items) => items.iter_mut().for_each(|item| item.rename(from, to)),
+            _ => {}
+        }
+    }
+
     /// Whether this or anything inside it satisfies `test`.
     pub fn has(&self, test: &impl Fn(&Expr) -> bool) -> bool {
         test(self)
@@ -259,7 +267,10 @@ impl<'a> Parser<'a> {
             return Some(Expr::Node(Op::Set, Vec::new()));
         }
         // `\{x | x > 3\}` is just its condition.
-        if let ([Token::Name(_), Token::Sign('|' | ':'), rest @ ..], "⦄") = (self.tokens, closing)
+        use Token::{Name, Sign};
+        if let [Name(_), Sign('|' | ':'), rest @ ..]
+        | [Name(_), Sign('∈'), Sign('ℝ'), Sign('|' | ':'), rest @ ..] = self.tokens
+            && closing == "⦄"
         {
             self.tokens = rest;
         }

@@ -45,7 +45,7 @@ fn further_hard_cases() {
 #[test]
 #[ignore = "needs PI_EVAL_SHARED"]
 fn evouna() {
-    assert_error_rate("evouna-tq", 0.07);
+    assert_error_rate("evouna-tq", 0.056);
 }
 
 #[test]

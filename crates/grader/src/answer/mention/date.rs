@@ -1,4 +1,4 @@
-//! Dates, however they are spelled.
+//! Dates and times of day, however they are spelled.
 
 use super::words::{Gap, Words};
 use crate::lexicon::MONTHS;
@@ -39,4 +39,24 @@ pub(super) fn date_at(words: &Words<'_>, at: usize) -> Option<(Date, usize)> {
         _ => return None,
     };
     (month <= 12 && day <= 31).then_some((Date { year: Some(year), month, day }, at + 3))
+}
+
+/// The time of day that starts at a word, in minutes, and where it ends. A bare 6:00 could be either of two.
+pub(super) fn time_at(words: &Words<'_>, at: usize) -> Option<(u32, usize)> {
+    let form = Some(words.form(at)).filter(|it| it.starts_with(|c: char| c.is_ascii_digit()))?;
+    let clock = form.trim_end_matches(char::is_alphabetic);
+    let (half, end) = match (&form[clock.len()..], words.form(at + 1), words.form(at + 2)) {
+        ("", half @ ("am" | "pm"), _) => (half, at + 2),
+        ("", half @ ("a" | "p"), "m") => (half, at + 3),
+        (half, ..) => (half, at + 1),
+    };
+    let (hour, minute) = clock.split_once([':', '.']).unwrap_or((clock, "00"));
+    let hour = match (hour.parse().ok()?, half) {
+        (hour @ 1..=12, "am" | "a") => hour % 12,
+        (hour @ 1..=12, "pm" | "p") => hour % 12 + 12,
+        (hour @ ..24, "") if clock.contains(':') && (hour > 12 || clock.starts_with('0')) => hour,
+        _ => return None,
+    };
+    let minute: u32 = minute.parse().ok().filter(|it| *it < 60 && minute.len() == 2)?;
+    Some((hour * 60 + minute, end))
 }

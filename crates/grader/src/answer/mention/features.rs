@@ -153,7 +153,14 @@ impl<'a> Setting<'a> {
     }
 
     fn is_compared(&self) -> bool {
-        self.follows(&RELATIONS) && !self.lead(self.clause.start).ends_with("none other than")
+        // "The viola, a relative of the cello."
+        let start = self.clause.start;
+        let is_aside = start > self.sentence.start
+            && self.reply.gap(start) == Gap::Comma
+            && self.is_news(start - 1)
+            && self.clause.end == self.sentence.end;
+        self.follows(&RELATIONS) && !self.lead(start).ends_with("none other than")
+            || is_aside && self.follows(&BESIDE)
     }
 
     /// Whether its clause is only granted, and another one answers.
@@ -189,15 +196,22 @@ impl<'a> Setting<'a> {
     fn is_afterthought(&self) -> bool {
         let (reply, clause) = (self.reply, self.clause.clone());
         let earlier = self.sentence.start..clause.start;
-        let has_semicolon =
-            || layout::after(reply.text, reply.written(earlier.clone())).starts_with(';');
+        let is_parted = || {
+            reply.form(clause.start) == "whereas"
+                || layout::after(reply.text, reply.written(earlier.clone())).starts_with(';')
+        };
+        let overlap = |words: &Range<usize>| self.asked.overlap(reply, words.clone());
+        let opens_clause = (clause.start..self.at.start)
+            .all(|at| reply.is_in(at, &GLUE) || reply.is_in(at, &CONTRASTS));
+        let is_subject = opens_clause && clause.end > self.at.end + 2;
+        let is_rival = |at: usize| {
+            self.is_news(at) && (is_subject || reply.is_name(at) && reply.is_capital(self.at.start))
+        };
         !earlier.is_empty()
-            && has_semicolon()
-            && self.asked.overlap(reply, earlier.clone()) > self.asked.overlap(reply, clause)
+            && is_parted()
+            && overlap(&earlier) + usize::from(is_subject) > overlap(&clause)
             && !earlier.clone().any(|at| reply.is_in(at, &DENYING) || self.is_key(at))
-            && earlier
-                .clone()
-                .any(|at| reply.is_name(at) && self.is_news(at) && reply.is_capital(self.at.start))
+            && earlier.clone().any(is_rival)
     }
 
     /// "Einstein's rival Bohr", when the question asks who.
@@ -218,8 +232,10 @@ impl<'a> Setting<'a> {
             && (reply.is_capital(start - 1) || reply.gap(start) == Gap::Joined)
             && self.is_news(start - 1);
         let is_owner = reply.written(end - 1..end).contains(['\'', '’']);
-        let is_numbered =
-            reply.is_number(end) && (reply.is_capital(end) || reply.form(end).len() < 3);
+        let is_score = reply.is_number(end + 1) && reply.gap(end + 1) == Gap::Joined;
+        let is_numbered = !is_score
+            && reply.is_number(end)
+            && (reply.is_capital(end) || reply.form(end).len() < 3);
         let goes_on = reply.is_capital(end - 1)
             && (reply.is_name(end) || is_numbered)
             && !reply.is_in(end, &NAME_CLASSES)
@@ -255,7 +271,7 @@ impl<'a> Setting<'a> {
         }
         let options = self.asked.options();
         let is_option =
-            |at: usize| options.iter().any(|option| super::words::same(option, reply.form(at)));
+            |at: usize| options.iter().any(|option| super::spelling::same(option, reply.form(at)));
         !self.at.clone().any(is_option)
             || self.sentence.clone().any(|at| is_option(at) && !self.is_key(at))
     }
@@ -284,9 +300,8 @@ impl<'a> Setting<'a> {
         let has = |word| joint.clone().any(|at| reply.form(at) == word);
         let offers = joint.clone().filter(|at| reply.is_in(*at, &OFFERING)).count();
         // "Sodium chloride, or table salt" gives a second name.
-        let is_naming = ["called", "known as", "termed"]
-            .iter()
-            .any(|verb| self.lead(self.clause.start).ends_with(verb));
+        let lead = self.lead(self.clause.start);
+        let is_naming = NAMING.find_all(lead).any(|verb| lead[verb.end..].split(' ').count() < 7);
         let is_gloss = offers == 1
             && has("or")
             && (is_naming || gaps().any(|gap| gap >= Gap::Comma))
@@ -304,10 +319,9 @@ impl<'a> Setting<'a> {
     fn peers(&self) -> Peers {
         let (reply, mut peers) = (self.reply, Peers::default());
         let is_close = |at: usize| reply.gap(at) <= Gap::Space;
+        let is_item = |at: &usize| self.is_alike(*at) && !reply.is_in(*at, &WIDENING);
         let mut end = self.at.end;
-        while let Some(next) =
-            (end..reply.len()).find(|at| !self.is_joint(*at)).filter(|at| self.is_alike(*at))
-        {
+        while let Some(next) = (end..reply.len()).find(|at| !self.is_joint(*at)).filter(is_item) {
             let last = (next + 1..)
                 .take(MAX_ITEM)
                 .find(|at| !is_close(*at) || reply.is_in(*at, &SMALL_WORDS) || !self.is_alike(*at));

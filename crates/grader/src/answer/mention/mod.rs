@@ -4,6 +4,11 @@
 mod date;
 mod features;
 mod key;
+mod list;
+mod outline;
+mod person;
+mod spelling;
+mod variants;
 mod words;
 
 use std::cell::OnceCell;
@@ -11,12 +16,13 @@ use std::ops::Range;
 
 use super::text::Phrase;
 use crate::layout;
-use crate::lexicon::{DENYING, GLUE, SMALL_WORDS};
+use crate::lexicon::{ASKS_A_PERSON, DENYING, GLUE, PRONOUNS, ROLES, SMALL_WORDS};
 use crate::question::Question;
 use crate::weigh::{Feature, Features, Trace};
 use features::Setting;
 use key::{Key, Mention};
-use words::{Gap, Words, same};
+use spelling::same;
+use words::{Gap, Words};
 
 /// How much text around the answering statement is searched, in bytes.
 const REACH: usize = 800;
@@ -30,12 +36,13 @@ struct Asked<'a> {
     /// Those of the sentence that asks.
     sentence: Words<'a>,
     options: OnceCell<Vec<String>>,
+    wants_a_person: OnceCell<bool>,
 }
 
 impl<'a> Asked<'a> {
     fn new(question: Question<'a>) -> Self {
         let (all, sentence) = (Words::of(question.0), Words::of(question.asked()));
-        Self { question, all, sentence, options: OnceCell::new() }
+        Self { question, all, sentence, options: OnceCell::new(), wants_a_person: OnceCell::new() }
     }
 
     fn is_news(&self, text: &Words<'_>, at: usize) -> bool {
@@ -51,11 +58,29 @@ impl<'a> Asked<'a> {
         (0..self.sentence.len()).any(|at| self.sentence.is_in(at, &DENYING))
     }
 
-    /// Whether the word is the "acid" of "Which strong acid?".
-    fn names_the_kind(&self, form: &str) -> bool {
+    /// The words that may say what is asked for, such as the "strong acid" of "Which strong acid?".
+    fn kind(&self) -> impl Iterator<Item = usize> {
         let words = &self.all;
-        let starts = (0..words.len()).filter(|at| matches!(words.form(*at), "which" | "what"));
-        starts.flat_map(|at| at + 1..at + 4).any(|at| same(words.form(at), form))
+        let starts =
+            (0..words.len()).filter(|at| matches!(words.form(*at), "which" | "what" | "name"));
+        let is_verb = |at: &usize| matches!(words.form(*at), "did" | "does" | "do" | "has" | "had");
+        starts.flat_map(move |at| (at + 1..at + 7).take_while(move |at| !is_verb(at)))
+    }
+
+    fn names_the_kind(&self, form: &str) -> bool {
+        self.kind().any(|at| same(self.all.form(at), form))
+    }
+
+    fn wants_a_person(&self) -> bool {
+        let is_role = |at: usize| {
+            let form = self.all.form(at);
+            !self.all.written(at..at + 1).contains(['\'', '’'])
+                && ROLES.has(form.strip_suffix('s').filter(|it| ROLES.has(it)).unwrap_or(form))
+        };
+        *self.wants_a_person.get_or_init(|| {
+            self.question.asks(&ASKS_A_PERSON)
+                || self.kind().filter(|at| *at < self.all.len()).any(is_role)
+        })
     }
 
     /// The words that the question offers on either side of "or", or in a list that ends so.
@@ -96,11 +121,10 @@ pub(crate) struct Weighed<'a> {
 }
 
 fn read<'a>(keys: &'a [String], asked: &Asked<'_>) -> Vec<Key<'a>> {
-    let alternatives = keys.iter().flat_map(|key| key::alternatives(key));
-    // A gloss that is a title, as in "Die Fledermaus (The Bat)", is a second name.
-    let glosses = keys.iter().filter_map(|key| Some(key.strip_suffix(')')?.rsplit_once(" (")?.1));
-    let titles = glosses.filter(|gloss| gloss.starts_with("The "));
-    alternatives.chain(titles).filter_map(|key| Key::new(key, asked)).collect()
+    keys.iter()
+        .flat_map(|key| key::alternatives(key))
+        .filter_map(|key| Key::new(key, asked))
+        .collect()
 }
 
 fn mentions(keys: &[Key<'_>], reply: &Words<'_>, asked: &Asked<'_>) -> Vec<Mention> {
@@ -242,7 +266,22 @@ impl<'a> Search<'_, 'a> {
             && (asked.overlap(reply, sentence.clone()) > asked.overlap(reply, own.clone()).max(1)
                 || asked.overlap(reply, sentence.filter(is_left_open)) > 1);
         let is_dwelt_on = is_later && setting.mentions.len() > 1 && !has_rival && own.len() > 8;
+        let ends_with_rival = || {
+            let last =
+                (own.start + 1..own.end).find(|at| reply.gap(*at) >= Gap::Comma).unwrap_or(own.end)
+                    - 1;
+            [own.start, last, own.end - 1]
+                .into_iter()
+                .any(|at| reply.is_name(at) && asked.is_news(reply, at))
+        };
+        let goes_on = is_later
+            && own.len() > 10
+            && !has_rival
+            && !asked.question.0.is_empty()
+            && reply.is_in(setting.sentence.start, &PRONOUNS)
+            && !ends_with_rival();
         features
+            .with_if(goes_on, Feature::GoesOn)
             .with_if(is_led_in, Feature::AfterLeadIn)
             .with_if(is_closest, Feature::RestatesQuestion)
             .with_if(is_dwelt_on, Feature::DweltOn)

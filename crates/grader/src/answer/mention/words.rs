@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
+use super::spelling::same;
 use crate::cues::Cues;
 use crate::layout;
-use crate::lexicon::{DERIVING_ENDS, SMALL_WORDS, SPELLINGS};
+use crate::lexicon::{SMALL_WORDS, SPELLINGS};
 
 static RESPELLED: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| SPELLINGS.meanings());
 
@@ -233,41 +234,4 @@ fn push_folded(c: char, letters: &mut String) {
         _ => letters.push(c),
     };
     decompose_compatible(c, |part| part.to_lowercase().for_each(&mut push));
-}
-
-/// Whether two forms are one word, or a word and its plural.
-pub(super) fn same(a: &str, b: &str) -> bool {
-    const PLURALS: [(&str, &str); 6] =
-        [("", "s"), ("", "es"), ("y", "ies"), ("f", "ves"), ("fe", "ves"), ("man", "men")];
-    let is_plural = |one: &str, many: &str| {
-        one.len() > 2
-            && PLURALS.iter().any(|(singular, plural)| {
-                let stem = one.strip_suffix(singular);
-                let fits = *plural != "es" || one.ends_with(['s', 'x', 'z', 'h', 'o']);
-                fits && stem.is_some() && stem == many.strip_suffix(plural)
-            })
-    };
-    a.as_bytes().first() == b.as_bytes().first()
-        && (a == b
-            || a.len().abs_diff(b.len()) < 3
-                && a.as_bytes().get(1) == b.as_bytes().get(1)
-                && (is_plural(a, b) || is_plural(b, a)))
-}
-
-/// Whether two long words differ only in an ending, as "photography" and "photographer" do.
-pub(super) fn are_akin(a: &str, b: &str) -> bool {
-    let shared = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
-    let is_ending = |word: &str, at| {
-        word.get(at..).is_some_and(|end: &str| end.is_empty() || DERIVING_ENDS.has(end))
-    };
-    (shared.saturating_sub(1)..=shared).any(|at| at > 7 && is_ending(a, at) && is_ending(b, at))
-}
-
-/// Whether two long names differ by one letter that is left out, as transliterations do.
-pub(super) fn are_respelled(a: &str, b: &str) -> bool {
-    let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
-    let shared = short.bytes().zip(long.bytes()).take_while(|(a, b)| a == b).count();
-    short.len() > 5
-        && shared > 0
-        && long.as_bytes().get(shared + 1..) == Some(&short.as_bytes()[shared..])
 }
