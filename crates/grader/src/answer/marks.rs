@@ -165,8 +165,7 @@ pub(super) fn joint(gap: &str) -> Option<&'static str> {
 /// reply.
 fn tagged<'a>(before: &'a str, rest: &'a str) -> Option<Mark<'a>> {
     if let Some(inside) = rest.strip_prefix(['>', ']']) {
-        let opening =
-            tail(before, 12).trim_end_matches(|c: char| c.is_ascii_alphabetic() || c == '_');
+        let opening = tail(before, 12).trim_end_matches(|c: char| c.is_alphabetic() || c == '_');
         let inside = head(Some(inside).filter(|_| opening.ends_with(['<', '[']))?, MAX_SPAN);
         let content =
             &inside[..inside.find("</").or_else(|| inside.find("[/")).unwrap_or(inside.len())];

@@ -8,8 +8,10 @@ use crate::answer::math::{Formulas, key};
 use crate::answer::text::Phrases;
 use crate::answer::{Reading, mention};
 use crate::layout::MAX_SPAN;
+use crate::lexicon::ASKS_A_REWRITING;
 use crate::math::Math;
 use crate::plain::plain;
+use crate::question::Question;
 use crate::response::Examples;
 use crate::spec::{Spec, SpecError};
 
@@ -36,6 +38,20 @@ impl Equivalent {
         let is_plain = scope == Scope::Answer
             && spec.key()?.chars().all(|it| it.is_ascii_digit() || "-.,".contains(it));
         Ok(Self { key, scope, as_number: is_plain.then(|| Number::new(spec).ok()).flatten() })
+    }
+
+    /// Whether the answer is the very expression that was to be simplified or worked out.
+    fn is_copied(&self, answer: &Math, question: Question<'_>) -> bool {
+        if answer.is_numeral() || answer.has_form_of(&self.key) || self.key.has_form_of(answer) {
+            return false;
+        }
+        let Some(cue) = ASKS_A_REWRITING.find_all(question.0).next() else { return false };
+        // The first formula is the task. A later one may be an option.
+        let rest = question.0[cue.end..].replace("\\(", "$").replace("\\)", "$");
+        let rest = rest.replace("\\[", "$").replace("\\]", "$").replace("$$", "$");
+        let plain = || rest.rsplit(':').next()?.trim().lines().next();
+        let given = rest.split('$').nth(1).or_else(plain).unwrap_or_default();
+        answer.has_form_of(&Math::new(given.trim_end_matches(['?', '=', ' '])))
     }
 
     /// Whether the key is words, such as a name, and the reply's answer is those words.
@@ -86,11 +102,13 @@ impl Check for Equivalent {
         }
         let reading = self.scope.read(&Formulas, reply);
         let grade = judge(reading, |found| {
-            Grade::compared(
-                self.key.is_matched_by(&found) || self.key.rounds(&found),
-                &found.text,
-                &self.key.text,
-            )
+            let is_equal = self.key.is_matched_by(&found) || self.key.rounds(&found);
+            let is_copied = is_equal && self.is_copied(&found, reply.question);
+            let mut grade = Grade::compared(is_equal && !is_copied, &found.text, &self.key.text);
+            if is_copied {
+                grade.detail += " (only repeated from the question)";
+            }
+            grade
         });
         if let Some(number) =
             self.as_number.as_ref().filter(|_| !grade.passed && is_prose(reply.text, &grade))
@@ -102,7 +120,7 @@ impl Check for Equivalent {
     }
 
     fn reads_question(&self) -> bool {
-        !self.key.is_understood() || self.as_number.is_some()
+        true
     }
 
     fn examples(&self) -> Examples {

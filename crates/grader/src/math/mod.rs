@@ -109,6 +109,12 @@ impl Math {
             && value.times(&scale.into()).and_then(|it| it.round(places as i64)).as_ref() == Ok(key)
     }
 
+    /// Whether it is written as `other` is, but for spacing and a name such as `x =` before it.
+    pub fn has_form_of(&self, other: &Self) -> bool {
+        let both = self.expr.as_ref().zip(other.expr.as_ref());
+        both.is_some_and(|(own, other)| own == other || compare::outcome(own) == other)
+    }
+
     /// Whether it is one number with no arithmetic.
     pub fn is_numeral(&self) -> bool {
         matches!(self.expr, Some(Expr::Number(_)))
