@@ -38,6 +38,17 @@ fn classes_in_words_become_options() {
 }
 
 #[test]
+fn the_template_that_is_suggested_for_claims_offers_their_classes() {
+    let scratch = table(rows("claim", |n| json!({"label": mood(n), "evidence": ["They ate."]})));
+    let template = r"{evidence}\n\n{prompt}\n\n{options}";
+    scratch.run("validate s.json").exits(2).says(template);
+    let tasks = scratch.tasks_of(&format!("s.json --template {template}"));
+    assert!(
+        tasks[0].1.starts_with("They ate.\n\nClaim: Good soup.") && tasks[0].1.contains("B. glad")
+    );
+}
+
+#[test]
 #[cfg(feature = "parquet")]
 fn parquet_names_the_classes_that_it_numbers() {
     let (scratch, file) =

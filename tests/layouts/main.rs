@@ -6,6 +6,7 @@ mod support;
 mod choosing;
 mod classes;
 mod configs;
+mod keys;
 mod published;
 #[cfg(unix)]
 mod python;

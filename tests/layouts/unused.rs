@@ -61,6 +61,15 @@ fn each_kind_of_doubt_refuses_the_file_and_names_the_column() {
             json!([row(json!({"topic": "ferry"})), row(json!({"topic": "bus", "answer": "ten"}))]),
             "`topic`, which differs",
         ),
+        (
+            json!([
+                row(json!({"ticker": "ACME"})),
+                row(json!({"question": "Why?", "ticker": "OARS"}))
+            ]),
+            "`ticker`, which may say what the question is about",
+        ),
+        (json!([row(json!({"choice_answer": "A"}))]), "`choice_answer`, which may hold another"),
+        (json!([row(json!({"answer": "2", "candidates": ["x", "y"]}))]), "options=candidates"),
         (json!([row(json!({"label": 0}))]), "`label`, which may be the key"),
         (
             json!([row(json!({"answer": "no", "response": "At ten"}))]),
@@ -139,8 +148,28 @@ fn the_suggested_template_leaves_nothing_out() {
     let scratch = table(json!([row(json!({"passage": PASSAGE, "hint": "tide", "word": "sail"}))]));
     scratch.run("validate s.json").exits(2).says(r"'{passage}\n\n{hint}\n\n{word}\n\n{question}'");
     let scratch =
-        table(json!([{"claim": "It sails.", "evidence": PASSAGE, "idx": 3, "label": "yes"}]));
-    scratch.run("validate s.json").exits(2).says(r"--template '{claim}\n\n{evidence}'");
+        table(json!([{"statement": "It sails.", "evidence": PASSAGE, "idx": 3, "label": "yes"}]));
+    scratch.run("validate s.json").exits(2).says(r"--template '{evidence}\n\n{statement}'");
+}
+
+#[test]
+fn the_suggested_template_has_tables_and_no_working() {
+    let scratch = table(json!([row(json!({"table": PASSAGE, "gold_page": [4, 5]}))]));
+    let ran = scratch.run("validate s.json").exits(2);
+    ran.says(r"'{table}\n\n{question}'").says("(`gold_page` may give the answer away)");
+    let cells =
+        json!({"table_names": ["pier"], "table_values": [["9"]], "steps": PASSAGE, "answer": 9});
+    let ran = table(json!([cells])).run("validate s.json").exits(2);
+    ran.says(r"'{table_names}\n\n{table_values}' (`steps` may give");
+}
+
+#[test]
+fn rows_are_found_in_the_same_place_whatever_the_flags() {
+    let by_id = json!({"7": row(json!({"table": PASSAGE})), "9": row(json!({"table": "None."}))});
+    assert_eq!(table(by_id).tasks_of("s.json --column context=table")[0].0, "7");
+    let nested = json!([{"paragraphs": [{"text": PASSAGE}], "questions": [row(json!({}))]}]);
+    let tasks = table(nested).tasks_of("s.json --template {paragraphs.text}{question}");
+    assert_eq!(tasks[0].1, format!("{PASSAGE}When does it leave?"));
 }
 
 #[test]
@@ -154,13 +183,6 @@ fn columns_that_hold_the_key_among_others_are_options_even_beside_a_template() {
         scratch.run("validate s.json --template {question}").exits(2).says(remedy);
         assert!(scratch.tasks_of(&format!("s.json {remedy}"))[0].1.contains("A. nine\nB. ten"));
     }
-}
-
-#[test]
-fn a_list_of_numbers_is_not_taken_for_aliases() {
-    let scratch = table(json!([{"question": "Where do the lines meet?", "answer": [2, 5]}]));
-    scratch.run("validate s.json").exits(2).says("may be one answer or several");
-    scratch.run("validate s.json --grader one_of").exits(0);
 }
 
 #[test]

@@ -54,7 +54,10 @@ fn rows_in(node: &Node) -> Option<usize> {
         value.items().first().is_some_and(|row| row.entries().is_some())
             && slug(key).rsplit('_').next().is_some_and(|last| ROW_LISTS.contains(&last))
     };
-    node.entries()?.iter().position(holds_rows).filter(|_| !rows::has_prompt(node))
+    // Beside a list of questions, one of paragraphs is what they are about.
+    let lists = node.entries()?.iter().enumerate().filter(|(_, entry)| holds_rows(entry));
+    let first = lists.min_by_key(|(_, (key, _))| slug(key) == "paragraphs");
+    first.map(|(index, _)| index).filter(|_| !rows::has_prompt(node))
 }
 
 /// Adds the rows in a wrapper, at any depth. Each gets what stood beside it, if that may be part of its question.
@@ -78,13 +81,12 @@ fn shape(node: &Node, expects_records: bool) -> Shape {
     if ["tasks", "include", "defaults"].iter().any(|key| node.get(key).is_some()) {
         return Shape::Header;
     }
+    let entries = node.entries().unwrap_or_default();
     let is_question = |(_, row): &Entry| rows::has_prompt(row);
+    // A record may hold one map, but hardly two or more and nothing else, each with a prompt.
+    let fewest = 1 + usize::from(expects_records);
     match rows_in(node) {
-        None if !expects_records
-            && node.entries().is_some_and(|it| !it.is_empty() && it.iter().all(is_question)) =>
-        {
-            Shape::ById
-        }
+        None if entries.len() >= fewest && entries.iter().all(is_question) => Shape::ById,
         Some(_) => Shape::Wrapper,
         _ if expects_records || rows::has_prompt(node) => Shape::Record,
         _ => Shape::Header,

@@ -70,7 +70,7 @@ fn duplicate_ids(tasks: &[Task]) -> Vec<Diagnostic> {
         Diagnostic::new(
             "duplicate-id",
             format!("a different task at {} has the same id", first.place()),
-            "give each its own id; if one file is reached twice, read it under the same `defaults` each time",
+            "give each its own id, or pass --column meta=id if that column is something else; if one file is reached twice, read it under the same `defaults` each time",
         )
     })
 }

@@ -167,7 +167,10 @@ impl Recorded {
                 && !answers.is_empty()
                 && tasks.iter().all(|t| answers.get(&t.id).is_none())
             {
-                return Err(refuse("none of its ids is a task of the suite".to_owned()));
+                let first = &tasks[0].id;
+                return Err(refuse(format!(
+                    "none of its ids is a task of the suite, such as `{first}`"
+                )));
             }
             if tasks.is_empty() {
                 let replies = notes

@@ -16,14 +16,14 @@ const ALIASES: &[(&str, &[&[&str]])] = &[
     ("prompt", &[
         &["input", "question", "problem", "query", "instruction", "question_text", "question_stem", "prompt_text",
           "input_text", "user_prompt", "user_input", "prompts", "questions", "inputs"],
-        &["ctx"], &["text"], &["task"],
+        &["ctx"], &["text"], &["task"], &["utterance"],
     ]),
     ("expected", &[
         &["expected_answer", "expected_output", "expected_result", "expected_value", "correct_answer", "ground_truth",
           "reference_answer", "final_answer", "answer_key", "ideal"],
         &["answer", "target", "answers", "targets"], &["gold_answer", "gold_answers", "golden_answers"], &["answer_index"],
         &["correct"], &["correct_option", "correct_choice"], &["gold_label"], &["label"],
-        &["solution"], &["reference"], &["output"], &["key"],
+        &["target_value"], &["solution"], &["reference"], &["output"], &["key"],
     ]),
     ("id", &[&["task_id"], &["question_id"], &["problem_id"], &["unique_id"], &["uid"], &["test_id"], &["case_id"]]),
     ("options", &[&["choices", "answer_choices", "endings"], &["answer_options"]]),
@@ -284,13 +284,16 @@ impl Columns {
     }
 
     /// Warnings about columns whose headings look like slips.
-    pub(super) fn warnings(&self) -> Vec<Diagnostic> {
+    pub(super) fn warnings(&self, is_shown: impl Fn(&str) -> bool) -> Vec<Diagnostic> {
         let doubt = |(heading, slug)| {
             let message = format!("the column `{}` has no effect", excerpt(heading));
             let remedy = format!("did you mean `{}`?", self.near_miss(slug)?);
             Some(Diagnostic::new("column", message, remedy).warning())
         };
-        self.headings_of(Meaning::Meta).filter_map(doubt).collect()
+        self.headings_of(Meaning::Meta)
+            .filter(|(_, slug)| !is_shown(slug))
+            .filter_map(doubt)
+            .collect()
     }
 
     /// An absent field whose name is one slip away from a heading.

@@ -35,6 +35,7 @@ const A_PART: &[&str] = &[
     "content", "caption", "tool", "function", "prefix", "suffix", "attachment", "image", "picture", "figure",
     "diagram", "audio", "video", "distractor", "wrong", "incorrect", "alias", "aliase", "synonym", "alternative",
     "alternate", "alt", "also", "aka", "accept", "accepted", "acceptable", "variant", "spelling", "unit",
+    "continuation", "scale",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -82,6 +83,27 @@ pub(super) fn may_be_a_target(slug: &str) -> bool {
         &["topic", "subject", "title", "name", "concept", "feature", "keyword", "description"];
     let last = slug.rsplit('_').next().unwrap_or(slug);
     WORDS.contains(&last) && !matches!(slug, "file_name" | "dataset_name" | "task_name")
+}
+
+/// Whether such a column may say who or what a question is about.
+pub(super) fn names_an_entity(slug: &str) -> bool {
+    #[rustfmt::skip]
+    const WORDS: &[&str] = &[
+        "ticker", "symbol", "stock", "company", "product", "customer", "patient", "person", "entity", "term", "phrase",
+        "country", "city", "drug", "gene",
+    ];
+    WORDS.contains(&slug.strip_suffix("_name").unwrap_or(slug))
+}
+
+/// Whether such a column is more likely to lead to the answer than to be asked.
+pub(super) fn may_give_it_away(slug: &str) -> bool {
+    const WORDS: &[&str] = &["gold", "golden", "steps", "programs", "exprs", "proof", "supporting"];
+    slug.split('_').any(|word| WORDS.contains(&word))
+}
+
+/// Whether any word of a heading is one for a part of a question, as in `table_column_names`.
+pub(super) fn has_a_part(slug: &str) -> bool {
+    slug.split('_').any(|word| Hint::of(word) == Hint::Part)
 }
 
 /// Whether an answer in such a column is somebody's attempt, and not a key.

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::choices::bare_label;
 use super::columns::Meaning;
 use super::{Importer, cells, worked};
-use crate::node::{Data, Node};
+use crate::node::{Data, Entry, Node};
 
 /// Words in the heading of a column that says which option is right.
 pub(super) const PICKS: &[&str] =
@@ -17,7 +17,8 @@ const LATEX: [&str; 6] = ["\\frac", "\\dfrac", "\\sqrt", "\\pi", "\\circ", "\\in
 impl Importer<'_> {
     /// The key of a row, if it is one value.
     pub(super) fn key<'n>(&self, row: &'n Node) -> Option<&'n str> {
-        if let [only] = self.columns.cell(row, "expected")?.items() { only.scalar() } else { None }
+        let [only] = self.columns.cell(row, "expected")?.items() else { return None };
+        only.scalar().map(|key| self.frame.inside(key).unwrap_or(key))
     }
 
     /// Every answer that a row accepts, each once. A key may be a map of its text and its aliases.
@@ -73,23 +74,32 @@ impl Importer<'_> {
         let bracketed = || keys.iter().filter(|key| key.starts_with('(') && is_letter(key)).count();
         let namesake =
             ["tests", "constraints", "calls"].into_iter().find(|field| self.columns.has(field));
-        let is_a_vector = |row: &&Node| {
+        let is_one_answer = |row: &&Node| {
             let items = self.columns.cell(row, "expected").map(Node::items).unwrap_or_default();
-            items.len() > 1 && items.iter().all(|item| matches!(item.data, Data::Bare(_)))
+            let says_so = |(heading, cell): &Entry| {
+                heading.to_lowercase().contains("type")
+                    && cell
+                        .has_scalar(&|kind| ["multi", "list"].iter().any(|it| kind.starts_with(it)))
+            };
+            items.len() > 1
+                && (items.iter().all(|item| matches!(item.data, Data::Bare(_)))
+                    || row.entries().unwrap_or_default().iter().any(says_so))
         };
-        if let Some(row) = open.par_iter().find_first(|row| is_a_vector(row)) {
+        if let Some(row) = open.par_iter().find_first(|row| is_one_answer(row)) {
             let message = format!(
-                "the key on line {} is a list of numbers, which may be one answer or several",
+                "the key on line {} is a list, which may be one answer or several",
                 row.line
             );
-            let remedy =
-                "pass --grader one_of if any of them is right, or write the list as one text";
+            let remedy = "pass --grader one_of if any item is right, `set` if all are needed, or `literal` if their order counts too";
             return Err(Diagnostic::new("grader", message, remedy));
         }
+        let is_mathematics = keys.iter().any(is_latex);
         let found = if let Some(grader) = namesake.filter(|_| !self.columns.has("expected")) {
             Some((grader, "the table has that column"))
         } else if open.is_empty() && self.columns.has("expected") {
             Some(("choice", "every row has options"))
+        } else if self.columns.has_part(Meaning::Alias) && is_mathematics {
+            Some(("math", "the keys are LaTeX"))
         } else if self.columns.has_part(Meaning::Alias)
             || (keys.len() < open.len() && open.iter().any(has_several))
             || keys.iter().any(is_listed)
@@ -111,7 +121,7 @@ impl Importer<'_> {
         }) {
             Some(("number", "every key is a number"))
         } else if all(&|key| worked::boxed(key).is_some())
-            || keys.iter().any(is_latex)
+            || is_mathematics
             || (all(&|key| worked::final_key(key).is_some())
                 && keys.iter().any(|key| key.contains('\\')))
         {
@@ -166,7 +176,12 @@ fn answers_in<'n>(key: &'n Node) -> Result<Vec<&'n str>, Diagnostic> {
     let mut texts = Vec::new();
     for item in key.items() {
         let inner = ["text", "value", "aliases"].map(|name| super::lookup::lookup(item, name));
-        if inner.iter().all(Option::is_none) {
+        if let [Node { data: Data::Bare(_), .. }, Node { data: Data::Text(text), .. }] =
+            item.items()
+        {
+            // A span, after its offset.
+            texts.push(&**text);
+        } else if inner.iter().all(Option::is_none) {
             texts.push(item.text("expected")?);
         }
         for text in inner.into_iter().flatten().flat_map(Node::items) {
@@ -196,9 +211,9 @@ fn lists_options(prompt: &str) -> bool {
     let has = |letter: char, mark: char| {
         prompt
             .match_indices(&format!("{letter}{mark}"))
-            .any(|(at, _)| !prompt[..at].ends_with(char::is_alphanumeric))
+            .any(|(at, _)| !prompt[..at].ends_with(|it: char| it.is_ascii_alphanumeric()))
     };
-    [')', '.', ':'].into_iter().any(|mark| has('A', mark) && has('B', mark))
+    [')', '.', ':', '）', '．', '：', '、'].into_iter().any(|mark| has('A', mark) && has('B', mark))
 }
 
 pub(super) fn is_letter(key: &str) -> bool {

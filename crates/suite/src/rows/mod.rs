@@ -5,11 +5,14 @@ mod choices;
 mod classes;
 mod columns;
 mod decimals;
+mod frame;
 mod headings;
 mod keys;
 pub(crate) mod layout;
+mod looks;
 mod lookup;
 mod prompt;
+mod remedy;
 mod survey;
 mod unshown;
 mod worked;
@@ -22,6 +25,7 @@ use self::choices::{Choices, KeyStyle};
 pub(crate) use self::columns::field_meant_by;
 use self::columns::{Columns, Meaning};
 use self::decimals::Decimals;
+use self::frame::Frame;
 pub use self::keys::key_as_field;
 pub(crate) use self::unshown::may_be_asked;
 use crate::keys::is_foreign;
@@ -81,6 +85,7 @@ pub(crate) struct Importer<'r> {
     template: Option<&'r Template>,
     decimals: Decimals,
     reading: KeyStyle,
+    frame: Frame,
     /// The grader of rows that name none.
     grader: Option<&'r str>,
     /// Whether that was inferred, so that a row of another kind may have another.
@@ -233,6 +238,15 @@ impl<'r> Importer<'r> {
         {
             key = items.remove(0);
         }
+        if let Some(inside) = key.scalar().and_then(|it| self.frame.inside(it)) {
+            key = Node::of_text(line, inside.to_owned());
+        } else if grader == "literal" && key.scalar().is_none() {
+            key = Node::of_text(line, key.spelled().into_owned());
+        } else if grader == "literal"
+            && let Some(truth) = key.json().as_bool()
+        {
+            key = Node::of_text(line, if truth { "True" } else { "False" });
+        }
         let typed = key.scalar().unwrap_or_default();
         let own_field =
             KEY_FIELDS.iter().find(|(name, field)| *name == grader && !fields.has(field));
@@ -273,6 +287,7 @@ impl<'r> Importer<'r> {
             _ if !has_aliases && !is_structured && self.no_key.is_none() => return Ok(None),
             "exact" | "one_of" if !fields.has("allowed") => "one_of",
             "f1" | "rouge_l" | "chrf" if !fields.has("allowed") => grader,
+            "math" if has_aliases => "any",
             _ if !has_aliases => return Ok(None),
             _ => {
                 let message =
@@ -284,18 +299,22 @@ impl<'r> Importer<'r> {
         };
         let keys = self.accepted(row)?;
         fields.take("expected");
-        if let Some(word) = self.no_key.filter(|_| keys.is_empty()) {
-            let map = |entries: &[(&'static str, &'static str)]| {
-                let entries = entries
-                    .iter()
-                    .map(|(key, value)| ((*key).into(), Node::of_text(row.line, *value)));
-                Node { line: row.line, data: Data::Map(entries.collect()) }
-            };
-            let ways = vec![
-                map(&[("grader", "exact"), ("expected", word)]),
-                map(&[("grader", "must_abstain")]),
-            ];
+        let way = |grader: &'static str, key: Option<&str>| {
+            let key = key.map(|key| ("expected".into(), Node::of_text(row.line, key.to_owned())));
+            let entries =
+                [("grader".into(), Node::of_text(row.line, grader))].into_iter().chain(key);
+            Node { line: row.line, data: Data::Map(entries.collect()) }
+        };
+        let ways = match self.no_key.filter(|_| keys.is_empty()) {
+            Some(word) => vec![way("exact", Some(word)), way("must_abstain", None)],
+            None if grader == "any" => keys.iter().map(|key| way("math", Some(key))).collect(),
+            None => Vec::new(),
+        };
+        if !ways.is_empty() {
             fields.put("graders", Data::List(ways));
+            if fields.take("grader").is_some() {
+                fields.put("grader", Data::Text("any".into()));
+            }
             return Ok(Some("any"));
         }
         let keys = keys.into_iter().map(|key| Node::of_text(row.line, key));
@@ -307,10 +326,15 @@ impl<'r> Importer<'r> {
     }
 
     fn grader_of<'n>(&'n self, row: &'n Node) -> Option<&'n str> {
+        let is_a_decimal = |key: &str| key.contains('.') && self.decimals.is_plain_number(key);
         let shared = || match self.grader? {
             _ if self.is_inferred && self.has_options(row) => Some("choice"),
             "choice" if self.is_inferred && !self.key(row).is_some_and(keys::is_letter) => {
                 Some("exact")
+            }
+            // Among texts, 66 is as right as 66.0.
+            "exact" if self.is_inferred && self.key(row).is_some_and(is_a_decimal) => {
+                Some("number")
             }
             grader => Some(grader),
         };

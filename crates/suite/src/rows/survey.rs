@@ -9,9 +9,10 @@ use rayon::prelude::*;
 use super::choices::KeyStyle;
 use super::columns::{Columns, Meaning};
 use super::decimals::Decimals;
+use super::frame::Frame;
 use super::keys::is_letter;
 use super::layout::Plan;
-use super::unshown::is_passage;
+use super::looks::is_passage;
 use super::{Importer, KEY_FIELDS, Template, lookup};
 use crate::format::Layout;
 use crate::keys;
@@ -32,6 +33,7 @@ impl<'r> Importer<'r> {
             template,
             decimals: Decimals::default(),
             reading: KeyStyle::default(),
+            frame: Frame::default(),
             grader: value_of(defaults, "grader").and_then(Node::scalar).or(plan.grader()),
             is_inferred: false,
             is_verbatim: false,
@@ -131,6 +133,9 @@ impl<'r> Importer<'r> {
         plan: &Plan,
         defaults: &[Entry],
     ) -> Result<Vec<Diagnostic>, Diagnostic> {
+        if self.grader.is_none() && !self.columns.has("grader") {
+            self.frame = Frame::of(rows.iter().filter_map(|row| self.key(row))).unwrap_or_default();
+        }
         if self.columns.may_be_options() {
             let letters =
                 rows.par_iter().filter(|row| self.key(row).is_some_and(is_letter)).count();
@@ -173,6 +178,7 @@ impl<'r> Importer<'r> {
             )?,
         };
         self.find_classes(rows, plan)?;
+        self.check_template(rows)?;
         let has_several = |row: &&Node| {
             let key = self
                 .columns
@@ -184,7 +190,8 @@ impl<'r> Importer<'r> {
             })
         };
         self.allows_several = with_options.par_iter().any(has_several);
-        let mut warnings = self.columns.warnings();
+        let is_shown = |slug: &str| self.template.is_some_and(|template| template.uses(slug));
+        let mut warnings = self.columns.warnings(is_shown);
         warnings.extend(context);
         let [settled, unused] =
             [Meaning::Settled, Meaning::Meta].map(|it| self.columns.headings_of(it));
@@ -223,24 +230,20 @@ impl<'r> Importer<'r> {
     }
 
     fn check_prompt_source(&self, rows: &[&Node], defaults: &[Entry]) -> Result<(), Diagnostic> {
+        if self.template.is_some()
+            || self.columns.has("prompt")
+            || self.columns.has("messages")
+            || value_of(defaults, "prompt").is_some()
+        {
+            return Ok(());
+        }
+        let message = format!("none of {} is the prompt", self.columns.listed());
+        Err(Diagnostic::new("headings", message, self.remedy_for_a_prompt(rows)))
+    }
+
+    fn check_template(&self, rows: &[&Node]) -> Result<(), Diagnostic> {
+        let Some(template) = self.template else { return Ok(()) };
         let columns = self.columns.listed();
-        let Some(template) = self.template else {
-            if self.columns.has("prompt")
-                || self.columns.has("messages")
-                || value_of(defaults, "prompt").is_some()
-            {
-                return Ok(());
-            }
-            let remedy = format!(
-                "name it with --column prompt=HEADING, or build it with --template '{}'",
-                self.template_of_texts(rows)
-            );
-            return Err(Diagnostic::new(
-                "headings",
-                format!("none of {columns} is the prompt"),
-                remedy,
-            ));
-        };
         if template.names().next().is_none() {
             return Err(Diagnostic::new(
                 "template",

@@ -6,65 +6,24 @@
 use std::collections::{HashMap, HashSet};
 
 use pi_eval_core::Diagnostic;
-use pi_eval_core::text::{excerpt, slug};
+use pi_eval_core::text::slug;
 use rayon::prelude::*;
 
-use super::columns::{ADDED, Meaning};
-use super::headings::{Hint, are_siblings, is_by_a_model, may_be_a_target};
+use super::columns::Meaning;
+use super::headings::{Hint, are_siblings, is_by_a_model, may_be_a_target, names_an_entity};
+use super::looks::{
+    DOCUMENTS, PICTURES, RECORDINGS, is_a_measure, is_a_sentence, is_file_of, is_prose,
+    looks_listed,
+};
+use super::remedy::Doubt;
 use super::{Importer, keys};
-use crate::node::{Data, Entry, Node};
+use crate::node::{Entry, Node};
 
 /// The rows on which rules about a whole column are tried. Rules about one cell see them all.
 pub(super) const SAMPLED_ROWS: usize = 2_000;
 /// Fewer rows than this do not show whether labels repeat.
 pub(super) const FEWEST_TO_REPEAT: usize = 6;
-const LONGEST_LABEL: usize = 100;
 const LONGEST_REMARK: usize = 400;
-const MOST_NAMED: usize = 8;
-
-const PICTURES: &[&str] = &["png", "jpg", "jpeg", "gif", "webp", "bmp", "svg", "tif", "tiff"];
-const RECORDINGS: &[&str] =
-    &["wav", "mp3", "flac", "ogg", "m4a", "mp4", "mov", "avi", "webm", "mkv"];
-const DOCUMENTS: &[&str] =
-    &["pdf", "docx", "xlsx", "pptx", "csv", "txt", "md", "html", "zip", "sqlite", "db"];
-
-/// Why a column may be needed.
-#[derive(Clone, Copy, PartialEq)]
-enum Doubt {
-    Picture,
-    File,
-    Text,
-    List,
-    Option,
-    Options,
-    RightOption,
-    Verdict,
-    Class,
-    Target,
-    Alias,
-    Mentioned,
-    TellsApart,
-}
-
-impl Doubt {
-    fn reason(self) -> &'static str {
-        match self {
-            Doubt::Picture => "holds pictures",
-            Doubt::File => "names files",
-            Doubt::Text => "holds text",
-            Doubt::List => "holds lists",
-            Doubt::Option => "may be an option",
-            Doubt::Options => "may hold the options",
-            Doubt::Class => "may be the key",
-            Doubt::Target => "may say what the text is to be judged on",
-            Doubt::RightOption => "may say which of several answers is right",
-            Doubt::Verdict => "may be the key, with the other as an answer to judge",
-            Doubt::Alias => "may hold another right answer",
-            Doubt::Mentioned => "is mentioned by the question",
-            Doubt::TellsApart => "differs between rows that ask the same and have other keys",
-        }
-    }
-}
 
 /// Whether what stands beside a list of rows may be part of each of their questions.
 pub(crate) fn may_be_asked(heading: &str, value: &Node) -> bool {
@@ -122,89 +81,6 @@ impl Importer<'_> {
         Some((format!("{heading}.{key}"), Doubt::Text))
     }
 
-    fn refusal(&self, doubted: &[(String, Doubt)]) -> Diagnostic {
-        let named =
-            || doubted.iter().take(MOST_NAMED).map(|(heading, doubt)| (excerpt(heading), *doubt));
-        let reasons =
-            named().map(|(heading, doubt)| format!("`{heading}`, which {}", doubt.reason()));
-        let more = doubted.len().checked_sub(MOST_NAMED).filter(|more| *more > 0);
-        let reasons = Vec::from_iter(reasons.chain(more.map(|more| format!("{more} more"))));
-        let flag = |field: &str, heading: &str| match heading
-            .contains(|it: char| !it.is_alphanumeric() && !"_.-".contains(it))
-        {
-            true => format!("--column '{field}={}'", heading.replace('\'', " ")),
-            false => format!("--column {field}={heading}"),
-        };
-        let heading_of = |field| self.columns.slug_of(field).unwrap_or(field);
-        // Options come first, since no template would put them right.
-        let offered = doubted.iter().find(|(_, it)| matches!(it, Doubt::Option | Doubt::Options));
-        let (first, doubt) = offered.unwrap_or(&doubted[0]);
-        let first = excerpt(first);
-        let to_use = match doubt {
-            Doubt::Picture => format!("send it with {}", flag("images", &first)),
-            Doubt::Alias => format!("accept it too with {}", flag("aliases", &first)),
-            Doubt::File => "put the files' text in a column".to_owned(),
-            Doubt::Option => {
-                let options = named().filter(|(_, doubt)| *doubt == Doubt::Option);
-                format!(
-                    "offer them with {}",
-                    Vec::from_iter(options.map(|(it, _)| flag("options", &it))).join(" ")
-                )
-            }
-            Doubt::Options => format!("offer them with {}", flag("options", &first)),
-            Doubt::Verdict | Doubt::Class => format!(
-                "pass {}, and show `{}` with --template",
-                flag("expected", &first),
-                heading_of("expected")
-            ),
-            Doubt::RightOption => {
-                format!(
-                    "pass {} {}",
-                    flag("options", heading_of("expected")),
-                    flag("expected", &first)
-                )
-            }
-            _ => format!(
-                "show it with --template '{}', or name it with {} (or `options`, or `aliases`)",
-                self.template_with(doubted.iter().take(MOST_NAMED).map(|(it, _)| it.as_str())),
-                flag("context", &first)
-            ),
-        };
-        let to_hide = Vec::from_iter(named().map(|(heading, _)| flag("meta", &heading))).join(" ");
-        let message = format!(
-            "a column that may be part of the question would not be used: {}",
-            reasons.join("; ")
-        );
-        Diagnostic::new(
-            "unused-column",
-            message,
-            format!("{to_use}; or, if it is not needed, pass {to_hide}"),
-        )
-    }
-
-    /// A template of all that is shown now, and of more columns. What it left out would not be missed.
-    pub(super) fn template_with<'h>(&'h self, more: impl IntoIterator<Item = &'h str>) -> String {
-        let passages = self.columns.headings_of(Meaning::Context);
-        let passages = passages.map(|(heading, _)| heading);
-        template_of(passages.chain(more).chain(self.columns.slug_of("prompt")))
-    }
-
-    /// A template of the columns that look like parts of a question, in a table with no prompt.
-    pub(super) fn template_of_texts(&self, rows: &[&Node]) -> String {
-        let is_text = |(heading, slug): &(&str, &str)| {
-            let cell = rows.iter().find_map(|row| row.get(heading));
-            let has = |is_so: fn(&str) -> bool| cell.is_some_and(|cell| cell.has_scalar(&is_so));
-            match Hint::of(slug) {
-                Hint::Part => !has(is_a_measure),
-                Hint::None => has(is_prose),
-                _ => false,
-            }
-        };
-        let texts = self.columns.headings_of(Meaning::Meta).filter(is_text).take(MOST_NAMED);
-        let texts = Vec::from_iter(texts.map(|(heading, _)| heading));
-        template_of(if texts.is_empty() { vec!["column"] } else { texts })
-    }
-
     /// All the cells of a row that reach the model or the grader, in lower case.
     pub(super) fn used_text(&self, row: &Node, with_key: bool) -> String {
         let is_used = |heading: &str| match self.columns.meaning(heading) {
@@ -248,6 +124,9 @@ impl Unused<'_> {
         let is_unshown = || self.is_mostly(|row, cell| !self.is_shown(row, cell));
         let holds = |fits: fn(&str) -> bool| self.is_mostly(|_, cell| cell.has_scalar(&fits));
         let rivals_the_key = self.names_a_key() && !open_keys.is_empty();
+        if of_a_cell == Some(Doubt::List) && are_places && self.hint == Hint::Part {
+            return Some(Doubt::Options);
+        }
         of_a_cell.or_else(|| match self.hint {
             _ if self.picks_from_the_key() => Some(Doubt::RightOption),
             Hint::Label
@@ -255,9 +134,7 @@ impl Unused<'_> {
             {
                 Some(Doubt::Verdict)
             }
-            Hint::Reply if rivals_the_key && !are_places && holds(keys::is_letter) => {
-                Some(Doubt::Alias)
-            }
+            _ if rivals_the_key && !are_places && holds(keys::is_letter) => Some(Doubt::Alias),
             Hint::Reply
                 if rivals_the_key
                     && !is_by_a_model(self.slug)
@@ -269,6 +146,7 @@ impl Unused<'_> {
             Hint::Reply if are_verdicts && is_unshown() => Some(Doubt::Text),
             _ if self.is_mentioned() => Some(Doubt::Mentioned),
             _ if self.tells_rows_apart() => Some(Doubt::TellsApart),
+            _ if names_an_entity(self.slug) && is_unshown() && self.varies() => Some(Doubt::Entity),
             Hint::None if self.has_words_that_never_repeat() => Some(Doubt::Text),
             _ => None,
         })
@@ -295,9 +173,12 @@ impl Unused<'_> {
                 text.contains(char::is_alphabetic) && !is_a_measure(text) && Some(text) != prompt
             })
         };
+        (self.varies() && self.is_mostly(is_a_word)).then_some(doubt)
+    }
+
+    fn varies(&self) -> bool {
         let cells = self.sample().filter_map(|row| row.get(self.heading));
-        let varies = HashSet::<_>::from_iter(cells.map(Node::spelled)).len() > 1;
-        (varies && self.is_mostly(is_a_word)).then_some(doubt)
+        HashSet::<_>::from_iter(cells.map(Node::spelled)).len() > 1
     }
 
     /// Whether the key is one of the items of this column, or of it and its siblings.
@@ -320,8 +201,8 @@ impl Unused<'_> {
     }
 
     fn is_mostly(&self, is_so: impl Fn(&Node, &Node) -> bool) -> bool {
-        let cells =
-            Vec::from_iter(self.sample().filter_map(|row| Some((row, row.get(self.heading)?))));
+        let cells = self.sample().filter_map(|row| Some((row, row.get(self.heading)?)));
+        let cells = Vec::from_iter(cells.filter(|(_, cell)| cell.scalar() != Some("")));
         cells.iter().filter(|(row, cell)| is_so(row, cell)).count() * 2 > cells.len()
     }
 
@@ -424,47 +305,4 @@ impl Unused<'_> {
             && HashSet::<&&str>::from_iter(&cells).len() * 5 > cells.len() * 4
             && self.is_mostly(|row, cell| cell.has_scalar(&is_words) && !self.is_shown(row, cell))
     }
-}
-
-fn template_of<'h>(headings: impl IntoIterator<Item = &'h str>) -> String {
-    let placed =
-        headings.into_iter().map(|it| format!("{{{}}}", excerpt(it.trim_start_matches(ADDED))));
-    Vec::from_iter(placed).join("\\n\\n")
-}
-
-fn is_file_of(text: &str, extensions: &[&str]) -> bool {
-    let path = text.split('?').next().unwrap_or_default();
-    path.rsplit_once('.')
-        .is_some_and(|(_, end)| extensions.iter().any(|it| end.eq_ignore_ascii_case(it)))
-}
-
-fn looks_listed(cell: &str) -> bool {
-    cell.len() > 2 && (cell.starts_with(['[', '{']) || cell.contains('|'))
-}
-
-fn is_a_measure(text: &str) -> bool {
-    text.parse::<f64>().is_ok() || ["true", "false"].iter().any(|it| text.eq_ignore_ascii_case(it))
-}
-
-/// More than a label or an id would be. Chinese and Thai put no spaces between words.
-fn is_prose(text: &str) -> bool {
-    const MOST_WORDS: usize = 3;
-    const MOST_LETTERS: usize = 12;
-    text.split_whitespace().nth(MOST_WORDS).is_some()
-        || text.chars().filter(|letter| letter.len_utf8() > 2).nth(MOST_LETTERS).is_some()
-        || (text.len() > LONGEST_LABEL && !text.contains("://"))
-}
-
-/// More than a title would be.
-fn is_a_sentence(text: &str) -> bool {
-    is_prose(text) && (text.len() > LONGEST_LABEL || text.trim_end().ends_with(['.', '。']))
-}
-
-/// Whether a cell is text, or a list of texts, that can stand before a question.
-pub(super) fn is_passage(cell: &Node) -> bool {
-    !matches!(cell.data, Data::Map(_))
-        && cell.items().iter().all(|item| item.scalar().is_some())
-        && ![PICTURES, RECORDINGS, DOCUMENTS]
-            .iter()
-            .any(|kinds| cell.has_scalar(&|text| !text.contains(' ') && is_file_of(text, kinds)))
 }
