@@ -70,3 +70,18 @@ fn the_files_of_several_benchmarks_are_pooled_and_those_of_one_are_repetitions()
     assert_eq!((&*marks(&result), &result["results"][6]["id"]), ("100_11111111", &"law/t0".into()));
     assert_eq!(run(&scratch, "out/samples_*#filter=1"), "110000__11111110101_1111");
 }
+
+#[test]
+fn a_prompt_too_long_to_hold_is_shown_with_its_start_and_its_question() {
+    let scratch = with_logs();
+    let row = |id: usize, examples: usize| {
+        let prompt = format!("Start. {}What is {id}?", "An example. ".repeat(examples));
+        let arguments = json!({"gen_args_0": {"arg_0": prompt}});
+        json!({"doc_id": id, "doc": {}, "arguments": arguments, "resps": [["1"]], "acc": 1})
+    };
+    scratch.write("long.jsonl", &format!("{}\n{}", row(0, 3_000_000), row(1, 1000)));
+    let rows = scratch.run("run long.jsonl --format jsonl").exits(0).stdout;
+    let (cut, whole) = rows.split_once('\n').unwrap();
+    assert!(["Start. An", " […] ", "What is 0?"].iter().all(|part| cut.contains(part)));
+    assert_eq!(whole.matches("An example.").count(), 1000);
+}

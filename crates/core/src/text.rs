@@ -38,6 +38,18 @@ pub fn clip(text: &str, longest: usize) -> String {
     truncate(&String::from_iter(line.skip(1).take(longest.saturating_add(1))), longest).into_owned()
 }
 
+/// At most `most` characters: the start of a text, and its end.
+pub fn shorten(text: &str, most: usize) -> String {
+    const CUT: &str = " […] ";
+    let length = text.chars().count();
+    if length <= most {
+        return text.to_owned();
+    }
+    let kept = most.saturating_sub(CUT.chars().count());
+    let start = text.chars().take(kept - kept / 3);
+    start.chain(CUT.chars()).chain(text.chars().skip(length - kept / 3)).collect()
+}
+
 /// As much of a name or a value as a message quotes.
 pub fn excerpt(text: &str) -> Cow<'_, str> {
     truncate(text, EXCERPT_CHARS)

@@ -8,6 +8,8 @@ pub const MAX_MEMBER_BYTES: u64 = 512 << 20;
 pub const MAX_UNPACKED_BYTES: u64 = 32 << 30;
 /// The tasks of one side, times its repetitions.
 pub const MAX_REPLIES: usize = 10_000_000;
+/// The prompts that reports on logs' own scores show whole. Past it, the longest lose their middle.
+pub const SHOWN_PROMPT_BYTES: usize = 32 << 20;
 /// The values in one YAML file, with its aliases expanded.
 pub const MAX_YAML_NODES: usize = 20_000_000;
 /// The work of rendering one template. A step is about one value printed or tested.

@@ -21,6 +21,13 @@ pub struct Spooled {
     length: usize,
 }
 
+impl Spooled {
+    /// How many bytes are there.
+    pub fn length(self) -> usize {
+        self.length
+    }
+}
+
 impl Spool {
     /// One whose file would be in this folder.
     pub fn new(dir: &Path) -> Self {
@@ -29,18 +36,34 @@ impl Spool {
 
     /// Keeps a reply.
     pub fn add(&self, reply: &Reply) -> io::Result<Spooled> {
-        let (json, mut file) = (serde_json::to_vec(reply)?, self.file());
-        let start = file.seek(SeekFrom::End(0))?;
-        file.write_all(&json).map(|()| Spooled { start, length: json.len() })
+        self.add_bytes(&serde_json::to_vec(reply)?)
     }
 
     /// Reads it back.
-    pub fn get(&self, Spooled { start, length }: Spooled) -> io::Result<Reply> {
-        let (mut json, mut file) = (vec![0; length], self.file());
+    pub fn get(&self, place: Spooled) -> io::Result<Reply> {
+        Ok(serde_json::from_slice(&self.bytes(place)?)?)
+    }
+
+    /// Keeps a text.
+    pub fn add_text(&self, text: &str) -> io::Result<Spooled> {
+        self.add_bytes(text.as_bytes())
+    }
+
+    /// Reads it back.
+    pub fn text(&self, place: Spooled) -> io::Result<String> {
+        String::from_utf8(self.bytes(place)?).map_err(io::Error::other)
+    }
+
+    fn add_bytes(&self, bytes: &[u8]) -> io::Result<Spooled> {
+        let mut file = self.file();
+        let start = file.seek(SeekFrom::End(0))?;
+        file.write_all(bytes).map(|()| Spooled { start, length: bytes.len() })
+    }
+
+    fn bytes(&self, Spooled { start, length }: Spooled) -> io::Result<Vec<u8>> {
+        let (mut bytes, mut file) = (vec![0; length], self.file());
         file.seek(SeekFrom::Start(start))?;
-        file.read_exact(&mut json)?;
-        drop(file);
-        Ok(serde_json::from_slice(&json)?)
+        file.read_exact(&mut bytes).map(|()| bytes)
     }
 
     fn file(&self) -> MutexGuard<'_, SpooledTempFile> {

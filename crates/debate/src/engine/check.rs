@@ -1,13 +1,13 @@
 //! Turns a reply into a checked turn.
 
 use pi_eval_core::Reply;
+use pi_eval_core::text::shorten;
 
 use super::Debate;
 use crate::record::{Kind, Slot, Turn};
 use crate::style::Closing;
 use crate::text::quotes::{Found, Quote, QuoteIndex, QuoteQuery, quotations};
 use crate::text::reading::{Label, Reading, Stance, Stated, Tool, content, says_something};
-use crate::text::shorten;
 
 pub(crate) const MOST_LOOKUPS: usize = 3;
 const LONGEST_QUERY: usize = 500;

@@ -2,6 +2,7 @@
 
 use futures_util::future::BoxFuture;
 use futures_util::stream::{FuturesUnordered, StreamExt};
+use pi_eval_core::text::shorten;
 use pi_eval_core::{Error, Outcome, Reply};
 use pi_eval_grader::visible;
 use pi_eval_runner::{Line, Request};
@@ -12,7 +13,6 @@ use crate::folder::Memory;
 use crate::record::{Event, Finding, Notice, Slot};
 use crate::text::meaning::Meaning;
 use crate::text::reading::Tool;
-use crate::text::shorten;
 use crate::view;
 
 /// The most of one research call's result that is kept and shown.

@@ -1,5 +1,7 @@
 //! What a speaker is shown. Private findings enter in one place, `notes`, and only for their owner.
 
+use pi_eval_core::text::shorten;
+
 use super::Debate;
 use super::check::MOST_LOOKUPS;
 use crate::language::Language;
@@ -8,7 +10,6 @@ use crate::record::{Kind, Slot, Turn};
 use crate::style::{Closing, Phase, for_seat};
 use crate::text::circling::Repetition;
 use crate::text::reading::Tool;
-use crate::text::shorten;
 
 /// A speaker sees the last round's worth of turns, and at least this many.
 const FEWEST_TURNS: usize = 4;

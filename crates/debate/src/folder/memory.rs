@@ -4,12 +4,12 @@ use std::fs;
 use std::path::PathBuf;
 
 use pi_eval_core::Error;
+use pi_eval_core::text::shorten;
 use serde::{Deserialize, Serialize};
 
 use super::{Header, digest, replace, unwritable};
 use crate::record::Record;
 use crate::setup::Setup;
-use crate::text::shorten;
 use crate::text::terms::term_set;
 
 const VERSION: u32 = 1;

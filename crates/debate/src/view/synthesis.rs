@@ -1,5 +1,6 @@
 //! The synthesis. All but the conclusion is gathered from the record.
 
+use pi_eval_core::text::shorten;
 use pi_eval_report::{Article, Page, Report, Section};
 use serde::Serialize;
 
@@ -10,7 +11,6 @@ use crate::setup::Setup;
 use crate::text::novelty::NoveltyIndex;
 use crate::text::quotes::Found;
 use crate::text::reading::{Label, Reading, Stance};
-use crate::text::shorten;
 
 const MOST_OPEN_ISSUES: usize = 10;
 const MOST_QUOTATIONS: usize = 20;

@@ -62,10 +62,10 @@ impl Row {
         };
         let task = LoggedTask {
             id: text_of(&row.doc_id),
-            prompt: prompt.map(asked),
             inputs: reading.inputs(&row.doc),
-            replies: Vec::new(),
+            ..LoggedTask::default()
         };
+        let prompt = prompt.map(|it| reading.keep_prompt(&asked(it))).transpose()?;
         let key = text_of(&row.target);
         Ok(Self {
             own_id: Some(text_of(&row.doc["id"])).filter(|id| !id.is_empty()),
@@ -73,7 +73,7 @@ impl Row {
             replies,
             answer: row.filtered_resps[0].as_str().map(excerpt),
             metrics: row.rest.into_iter().filter_map(metric).collect(),
-            item: Item { task, content: Some(json::digest(json!([row.doc, key]))), key },
+            item: Item { task, prompt, content: Some(json::digest(json!([row.doc, key]))), key },
         })
     }
 }

@@ -46,10 +46,12 @@ struct Reading<'a> {
 impl Reading<'_> {
     /// Puts a reply out of memory.
     fn keep(&self, reply: &Reply) -> Result<Spooled, Diagnostic> {
-        self.spool.add(reply).map_err(|error| {
-            let message = format!("cannot keep its replies in a temporary file: {error}");
-            problem(message, "set TMPDIR to a folder with room for them")
-        })
+        self.spool.add(reply).map_err(no_room)
+    }
+
+    /// The same for a prompt, which a log may repeat for every side and repetition.
+    fn keep_prompt(&self, prompt: &str) -> Result<Spooled, Diagnostic> {
+        self.spool.add_text(prompt).map_err(no_room)
     }
 
     /// The texts that a prompt was made from, if a suite's prompts are to be sought among them.
@@ -58,6 +60,11 @@ impl Reading<'_> {
         let values = fields.into_iter().flat_map(|fields| fields.values());
         values.filter_map(Value::as_str).map(str::to_owned).collect()
     }
+}
+
+fn no_room(error: std::io::Error) -> Diagnostic {
+    let message = format!("cannot keep its replies in a temporary file: {error}");
+    problem(message, "set TMPDIR to a folder with room for them")
 }
 
 /// One model's results in one file.
@@ -82,7 +89,9 @@ struct Log {
 /// A task, and what tells whether another log has the same one.
 #[derive(Default)]
 struct Item {
+    /// With no prompt, until one is needed.
     task: LoggedTask,
+    prompt: Option<Spooled>,
     /// The expected answer, for a reader.
     key: String,
     /// Covers the question and its key, but not the template around them, which is often what is

@@ -64,7 +64,7 @@ fn read(text: &str, recording: Option<&Recording>, reading: &Reading) -> Result<
         let replies =
             Vec::from_iter(reply.map(|reply| Logged { rep: 0, reply, grade: Some(grade.into()) }));
         let task = LoggedTask { id, replies, ..LoggedTask::default() };
-        log.add(Item { task, key: String::new(), content })?;
+        log.add(Item { task, content, ..Item::default() })?;
     }
     Ok(log)
 }

@@ -29,7 +29,7 @@ struct Row {
     description: Option<Box<str>>,
     vars: blake3::Hash,
     content: blake3::Hash,
-    prompt: Option<Box<str>>,
+    prompt: Option<Spooled>,
     inputs: Box<[String]>,
     key: Box<str>,
     reply: Spooled,
@@ -174,11 +174,16 @@ fn read(mut rows: Vec<Row>, columns: Mutex<Columns>, reading: &Reading) -> Resul
         };
         let task = LoggedTask {
             id,
-            prompt: row.prompt.map(String::from),
+            prompt: None,
             inputs: row.inputs.into(),
             replies: vec![Logged { rep, reply: row.reply, grade }],
         };
-        log.add(Item { task, key: row.key.into(), content: Some(row.content) })?;
+        log.add(Item {
+            task,
+            prompt: row.prompt,
+            key: row.key.into(),
+            content: Some(row.content),
+        })?;
     }
     Ok(log)
 }
@@ -305,7 +310,7 @@ impl Written {
             repeat_index: self.repeat_index,
             description: description.map(Box::from),
             content: json::digest(json!([vars, assert, threshold])),
-            prompt: self.prompt.raw.as_deref().map(|raw| asked(raw).into()),
+            prompt: self.prompt.raw.map(|raw| reading.keep_prompt(&asked(&raw))).transpose()?,
             inputs: reading.inputs(&vars).into(),
             vars: json::digest(vars),
             key: key.into(),

@@ -9,24 +9,31 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use pi_eval_core::evidence::Check;
 use pi_eval_core::file::unreadable;
+use pi_eval_core::text::shorten;
 use pi_eval_core::{Diagnostic, Error, Message, Refusal, Role};
 use pi_eval_grader::{Grader, Spec, SpecError};
-use pi_eval_runner::imported::{Imported, Spool};
+use pi_eval_runner::imported::{Imported, Spool, Spooled};
 use pi_eval_suite::{Suite, Task};
 use rayon::prelude::*;
 
 use super::lm_eval::benchmark;
 use super::{Log, Logs, Need, Reading, detect};
-use crate::limits::MAX_REPLIES;
+use crate::limits::{MAX_REPLIES, SHOWN_PROMPT_BYTES};
 use crate::problem::{Place, problem};
 
 /// Tasks with one of the first so many keys share a grader.
 const MOST_SHARED_KEYS: usize = 4096;
+/// However many tasks there are, so much of a prompt is shown.
+const ALWAYS_SHOWN: usize = 400;
 
 impl Logs {
     /// Reads the replies, to be graded by a suite.
     pub fn replies(&self) -> Result<Imported, Error> {
-        Ok(Side::read(self, Need::Replies)?.into_imported(Need::Replies))
+        let mut side = Side::read(self, Need::Replies)?;
+        for item in side.log.items.values_mut() {
+            item.task.prompt = item.prompt.map(|place| prompt(&side.spool, place)).transpose()?;
+        }
+        Ok(side.into_imported(Need::Replies))
     }
 }
 
@@ -47,28 +54,31 @@ pub fn own_scores(logs: &[Logs]) -> Result<(Suite, Vec<Imported>), Error> {
     }
     let harness = sides.first().map_or("", |side| side.log.harness);
     let questions = take_questions(&mut sides);
-    let sides = sides.into_iter().map(|side| side.into_imported(Need::Scores)).collect();
+    let sides = Vec::from_iter(sides.into_iter().map(|side| side.into_imported(Need::Scores)));
+    let longest = longest_shown(questions.iter().filter_map(|it| it.prompt).map(Spooled::length));
     let (file, mut graders) = (Arc::from(harness), HashMap::new());
     let mut tasks = Vec::with_capacity(questions.len());
-    for Question { id, prompt, key } in questions {
+    for Question { id, side, prompt: place, key } in questions {
+        let whole = place.map(|place| prompt(&sides[side].spool, place)).transpose()?;
         let grader = graders.get(&key).cloned().map_or_else(|| grader(&key), Ok);
         let grader = grader.map_err(|error| Error::usage(error.message, error.remedy))?;
         if graders.len() < MOST_SHARED_KEYS {
             graders.insert(key, grader.clone());
         }
-        tasks.push(task(id, prompt, grader, &file));
+        tasks.push(task(id, shorten(&whole.unwrap_or_default(), longest), grader, &file));
     }
     Ok((Suite { name: format!("from {harness}"), tasks, ..Suite::default() }, sides))
 }
 
 struct Question {
     id: String,
-    prompt: String,
+    /// The side whose spool has the prompt.
+    side: usize,
+    prompt: Option<Spooled>,
     key: String,
 }
 
-/// Each task once, from the first side that ran it. The sides find their tasks by id, and so keep
-/// no prompts.
+/// Each task once, from the first side that ran it.
 fn take_questions(sides: &mut [Side]) -> Vec<Question> {
     let mut questions = Vec::with_capacity(sides.first().map_or(0, |side| side.log.items.len()));
     for at in 0..sides.len() {
@@ -76,19 +86,35 @@ fn take_questions(sides: &mut [Side]) -> Vec<Question> {
         let [side, later @ ..] = rest else { break };
         for (id, item) in &mut side.log.items {
             if earlier.iter().all(|side| !side.log.items.contains_key(id)) {
-                let others = later.iter_mut().filter_map(|side| side.log.items.get_mut(id));
-                let mut ran =
-                    [&mut *item].into_iter().chain(others).filter(|it| it.content.is_some());
-                let taken = ran
-                    .next()
-                    .map(|it| (it.task.prompt.take().unwrap_or_default(), take(&mut it.key)));
-                let (prompt, key) = taken.unwrap_or_default();
-                questions.push(Question { id: id.clone(), prompt, key });
+                let others = later.iter_mut().map(|side| side.log.items.get_mut(id));
+                let mut known = (at..).zip([Some(item)].into_iter().chain(others));
+                let ran = known.find_map(|(side, item)| {
+                    let item = item.filter(|item| item.content.is_some())?;
+                    Some((side, item.prompt, take(&mut item.key)))
+                });
+                let (side, prompt, key) = ran.unwrap_or_default();
+                questions.push(Question { id: id.clone(), side, prompt, key });
             }
-            item.task.prompt = None;
         }
     }
     questions
+}
+
+fn prompt(spool: &Spool, place: Spooled) -> Result<String, Error> {
+    spool.text(place).map_err(Error::store(&std::env::temp_dir()))
+}
+
+/// The length to which prompts of these lengths are cut, so that together they fit in memory.
+fn longest_shown(lengths: impl Iterator<Item = usize>) -> usize {
+    let (mut lengths, mut room) = (Vec::from_iter(lengths), SHOWN_PROMPT_BYTES);
+    lengths.sort_unstable();
+    for (left, length) in (1..=lengths.len()).rev().zip(lengths) {
+        if length > room / left {
+            return (room / left).max(ALWAYS_SHOWN);
+        }
+        room -= length;
+    }
+    usize::MAX
 }
 
 fn grader(key: &str) -> Result<Grader, SpecError> {
@@ -281,4 +307,17 @@ fn other_scoring(a: &Log, b: &Log) -> Option<Check> {
     let [a, b] = [a, b].map(|log| format!("{} {}", log.harness, log.scoring).trim().to_owned());
     let remedy = "select the same scorer in each, or add --suite to grade all replies alike";
     (a != b).then(|| Check::mismatch("scorer", "one scorer", format!("{a}, and {b}"), remedy))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_longest_prompts_are_cut_and_only_past_the_limit() {
+        let quarter = SHOWN_PROMPT_BYTES / 4;
+        assert_eq!(longest_shown([3 * quarter, quarter].into_iter()), usize::MAX);
+        assert_eq!(longest_shown([9 * quarter, 10, 5 * quarter].into_iter()), 2 * quarter - 5);
+        assert_eq!(longest_shown(std::iter::repeat_n(1000, quarter)), ALWAYS_SHOWN);
+    }
 }

@@ -120,11 +120,8 @@ impl Sample {
             target => text_of(target),
         };
         let item = Item {
-            task: LoggedTask {
-                id: text_of(&self.id),
-                prompt: Some(prompt),
-                ..LoggedTask::default()
-            },
+            task: LoggedTask { id: text_of(&self.id), ..LoggedTask::default() },
+            prompt: Some(reading.keep_prompt(&prompt)?),
             content: Some(digest(json!([self.input, self.choices, key]))),
             key,
         };
