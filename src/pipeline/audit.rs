@@ -73,7 +73,9 @@ fn findings(suite: &Suite, sides: &[(String, Sheet)]) -> AuditReport {
         tasks.clone().filter(|&task| keep(task)).map(|task| suite.tasks[task].id.clone()).collect()
     };
     let always = |task, passed| {
-        answering(&sheets, task) > 1 && grades(&sheets, task).all(|grade| grade.passed == passed)
+        let score = grades(&sheets, task).next().map(|grade| grade.score);
+        let is_alike = |grade: &Grade| grade.passed == passed && Some(grade.score) == score;
+        answering(&sheets, task) > 1 && grades(&sheets, task).all(is_alike)
     };
     let unstable = tasks.clone().flat_map(|task| {
         sides

@@ -2,7 +2,7 @@
 
 use pi_eval_core::secrets::{Scope, redact};
 use pi_eval_core::text::truncate;
-use pi_eval_core::{Outcome, Reply, Use};
+use pi_eval_core::{Outcome, Reply, Turn, Use};
 use pi_eval_grader::{GRADERS, Grade, Spec};
 use pi_eval_runner::imported::Imported;
 use pi_eval_runner::{self as runner, Entry, Runner, Source, Table, grade_as_it_arrived};
@@ -25,13 +25,37 @@ pub(crate) enum Mark {
         excerpt: Option<Box<str>>,
         /// It failed with the key in it. Only [`Marker::Searching`] looks.
         has_key: bool,
-        uses: Box<[Use]>,
+        /// Boxed, as few replies have any.
+        tools: Option<Box<ToolRecord>>,
     },
     /// The reply cannot be graded; with the error, if there was one.
     Ungraded(Option<Box<str>>),
     GraderFailed(Box<str>),
     /// The model called a tool and has yet to answer, and the grader is not about tool calls.
     AwaitsTool,
+}
+
+/// What a reply did with its tools.
+#[derive(Debug, Clone)]
+pub(crate) struct ToolRecord {
+    uses: Box<[Use]>,
+    /// The first failure of one of the task's own tools.
+    error: Option<Box<str>>,
+}
+
+impl ToolRecord {
+    fn of(task: &Task, reply: &Reply) -> Option<Box<Self>> {
+        let error = reply.turns.iter().find_map(|turn| match turn {
+            Turn::Tool(it) if it.is_error && task.actions.contains_key(&it.name) => {
+                // A traceback ends with its cause.
+                let cause = it.text.trim_end().lines().next_back().unwrap_or_default();
+                Some(format!("`{}`: {cause}", it.name).into())
+            }
+            _ => None,
+        });
+        (error.is_some() || !reply.uses.is_empty())
+            .then(|| Box::new(Self { uses: reply.uses[..].into(), error }))
+    }
 }
 
 /// Where a side's grades come from.
@@ -115,7 +139,8 @@ impl Mark {
                     .extracted
                     .is_none()
                     .then(|| truncate(reply.text.trim(), EXCERPT_CHARS).into());
-                Self::Graded { grade, excerpt, has_key: false, uses: reply.uses[..].into() }
+                let tools = ToolRecord::of(&suite.tasks[task], reply);
+                Self::Graded { grade, excerpt, has_key: false, tools }
             }
             Err(error) => Self::GraderFailed(redact(&error.message, Scope::Document).into()),
         }
@@ -132,7 +157,7 @@ impl Mark {
                     .is_none()
                     .then(|| truncate(clean(shown).trim(), EXCERPT_CHARS).into());
                 let grade = Grade { extracted, detail: clean(&grade.detail), ..grade.clone() };
-                Self::Graded { grade, excerpt, has_key: false, uses: Box::default() }
+                Self::Graded { grade, excerpt, has_key: false, tools: None }
             }
             (Outcome::Answered, None) => Self::GraderFailed("the log has no score for it".into()),
             _ => Self::Ungraded(reply.error.as_ref().map(|it| redact(it, Scope::Message).into())),
@@ -147,7 +172,11 @@ impl Mark {
     }
 
     pub fn uses(&self) -> &[Use] {
-        if let Self::Graded { uses, .. } = self { uses } else { &[] }
+        if let Self::Graded { tools: Some(tools), .. } = self { &tools.uses } else { &[] }
+    }
+
+    pub fn tool_error(&self) -> Option<&str> {
+        if let Self::Graded { tools: Some(it), .. } = self { it.error.as_deref() } else { None }
     }
 
     /// What the reply answered, for a reader.

@@ -97,6 +97,11 @@ impl<'a> Session<'a> {
             let remedy = "grade every side with one suite";
             return Err(Error::usage("only some sides bring scores of their own", remedy));
         }
+        for side in &sides {
+            if let runner::Source::Config(config) = side {
+                runner::check_left_columns(config, suite)?;
+            }
+        }
         let sides = crate::pipeline::composite::sides(sides, &suite.tasks, &options)?;
         let runner = Runner::open(&suite.tasks, sides, options, listener)?;
         let names = runner.names();

@@ -1,7 +1,7 @@
 //! One side's figures.
 
 use pi_eval_grader::Grade;
-use pi_eval_report::SideSummary;
+use pi_eval_report::{SideSummary, ToolErrors};
 use pi_eval_runner::Entry;
 use pi_eval_stats::Scores;
 use pi_eval_suite::Task;
@@ -100,6 +100,7 @@ impl<'a> View<'a> {
             replies().map(|entry| Some(u64::from(entry.tokens?[kind]))).sum()
         };
         let reused = || replies().filter(|entry| entry.reused);
+        let tool_errors = || entries().filter_map(|entry| entry.value.tool_error());
         let oldest = reused().filter_map(|entry| entry.at).min();
         let mut summary = SideSummary {
             name: self.session.names[self.side].clone(),
@@ -114,6 +115,10 @@ impl<'a> View<'a> {
             output_tokens: tokens(1),
             latency_ms: median(replies().filter_map(|entry| entry.latency_ms).collect()),
             first_error: entries().find_map(|entry| entry.value.error()).map(str::to_owned),
+            tool_errors: tool_errors().next().map(|first| ToolErrors {
+                replies: tool_errors().count(),
+                first: first.to_owned(),
+            }),
             reused: reused().count(),
             oldest_reused: oldest.and_then(|at| jiff::Timestamp::from_second(at.into()).ok()),
             tasks_left_out: (0..self.session.suite.tasks.len())

@@ -89,3 +89,10 @@ fn a_program_that_fails_tells_the_model_and_marks_the_call() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn the_report_says_that_a_tool_failed() {
+    let ran = project("import no_such_module", json!({})).1.run(ONCE).exits(0);
+    ran.says("a tool failed in 1 reply").says("`stock`: ModuleNotFoundError");
+}

@@ -160,3 +160,16 @@ fn a_program_runs_in_a_folder_that_is_reached_through_another() {
         .write("other/replies.json", r#"{"a": "It."}"#);
     scratch.run("grade other/../suites/suite.jsonl --answers other/replies.json").exits(0);
 }
+
+#[test]
+fn partial_credit_is_in_the_first_line_and_separates_configs() {
+    let scratch = Scratch::new();
+    let task = r#"{"id": "q", "prompt": "Which?", "grader": "set", "expected": "a|b|c"}"#;
+    scratch.write("s.jsonl", task).write("pi-eval.toml", "suite = 's.jsonl'\n");
+    for (name, reply) in [("most", "a, b"), ("few", "a")] {
+        scratch.write(&format!("{name}.json"), &serde_json::json!({"q": reply}).to_string());
+        scratch.config(name, &format!("backend = 'recorded'\nanswers = ['{name}.json']"));
+    }
+    scratch.run("grade --answers most.json").says("(0.0%), with a mean score of 80.0%");
+    scratch.run("audit most few").says("0 that never separate anything");
+}

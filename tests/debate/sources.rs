@@ -72,3 +72,16 @@ fn a_key_in_a_source_is_neither_sent_nor_saved() {
     let all = stage.prompt("arcspeak1x") + &stage.files.read("d/debate.json");
     assert!(all.contains("# tolls") && !all.contains(&key));
 }
+
+#[test]
+fn a_file_of_keys_is_no_source_and_a_password_in_another_is_taken_out() {
+    let (stage, password) = (Stage::new(|cue| cue.healthy()), "q7Xw2-Lm9Rt4_Vb8Ns1");
+    stage.files.write(".env", "A=b");
+    stage.files.run(&format!("{TWO} --source .env")).exits(2).says("holds keys");
+    stage
+        .files
+        .write("a.yml", &format!("tolls: postgres://app:{password}@db\nsecret: {password}x"));
+    stage.debate("--style pingpong --rounds 1 --source a.yml");
+    let all = stage.prompt("arcspeak1x") + &stage.files.read("d/debate.json");
+    assert!(all.contains("postgres://") && !all.contains(password));
+}

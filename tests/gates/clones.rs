@@ -80,9 +80,13 @@ fn without_pi_eval_the_user_is_told_and_only_an_agents_commit_or_push_is_refused
         let said: Value = serde_json::from_str(&said).unwrap();
         assert!(said["systemMessage"].as_str().unwrap().contains("pi-eval is not installed"));
         let patch = "*** Begin Patch\n+Run git commit.";
-        for (name, command) in
-            [(prompt, ""), (stop, ""), (tool, "git log --grep commit"), (tool, patch)]
-        {
+        for (name, command) in [
+            (prompt, ""),
+            (stop, ""),
+            (tool, "git log --grep commit"),
+            (tool, "git commit-graph write"),
+            (tool, patch),
+        ] {
             let ran = fire(&scratch, &first, file, name, command).exits(0);
             assert_eq!(ran.stdout + &ran.stderr, "");
         }

@@ -153,3 +153,27 @@ fn a_program_gets_its_examples_in_the_prompt() {
         "<example>\nHalve 8.\n\n8 / 2 = 4\n#### 4\n</example>\n\nWhat is 1000 + 1000?"
     );
 }
+
+#[test]
+fn an_example_is_shown_whole_and_never_before_its_own_row() {
+    let scratch = Scratch::new();
+    scratch.write("s.csv", "question,answer,lang\nHalve 8.,4,de\nHalve 6.,3,fr\n");
+    let run = |from: &str, more: &str, flags: &str| {
+        let examples = format!("examples = {{ from = '{from}', n = 1 }}");
+        scratch.write(
+            "a.toml",
+            &format!("backend = 'command'\ncommand = ['cat']\n{examples}\n{more}"),
+        );
+        scratch.run(&format!("run a.toml --suite s.csv --reps 1 --format jsonl {flags}"))
+    };
+    let lines = run("s.csv", "", "--template {lang}:{question}").exits(0).stdout;
+    let first: Value = serde_json::from_str(lines.lines().next().unwrap()).unwrap();
+    assert_eq!(first["reply"], "<example>\nHalve 6.\n\n3\n</example>\n\nde:Halve 8.");
+
+    scratch.write("bare.csv", "question,answer\nHalve 2.,1\n");
+    run("bare.csv", "template = '{lang}: {prompt}'", "").exits(2).says("has no `lang`");
+    scratch.write("own.csv", "question,answer,system\nHalve 2.,1,Be brief.\n");
+    run("own.csv", "", "").exits(2).says("has a `system` that no task has");
+    scratch.write("odd.csv", "Frage,answer\nHalve 2.,1\n");
+    run("odd.csv", "", "").exits(2).says("Flags do not reach `examples`");
+}

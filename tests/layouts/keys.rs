@@ -48,3 +48,47 @@ fn a_list_that_may_be_one_answer_is_not_taken_for_aliases() {
     prompts_of(&table(meet), "s.json --grader literal", &["[2,5]", "True"], &["2", "False"]);
     prompts_of(&table(spans), "s.json --grader set", &["east, north"], &["north"]);
 }
+
+#[test]
+fn what_follows_a_number_is_kept_where_the_key_is_no_amount() {
+    let keys = ["法条:河港法第4条", "法条:河港法第9条", "法条:河港法第12条", "法条:河港法第30条"];
+    let right = ["[法条]河港法第4条<eoa>", "河港法第9条", "河港法第12条", "河港法第30条"];
+    prompts_of(&table(keyed("哪一条?", &keys)), "s.json", &right, &["河港法第5条"; 4]);
+}
+
+#[test]
+fn keys_that_are_model_answers_need_a_grader_that_is_named() {
+    let long = "渡轮每天九点从北码头出发然后开往对岸的城市并在傍晚之前返回原来的码头";
+    let sentences =
+        ["The ferry to the island costs four pounds", "It leaves from the north pier at nine."];
+    for keys in [&[long, "九点"][..], &sentences] {
+        table(keyed("What?", keys)).run("validate s.json").exits(2).says("pass --grader");
+    }
+    table(keyed("What?", &sentences)).run("validate s.json").says("f1, rouge_l or chrf");
+}
+
+#[test]
+fn options_that_are_only_letters_are_not_listed_again() {
+    let row =
+        json!({"query": "Which floats?\nA. A brick\nB. A cork", "choices": ["A", "B"], "gold": 1});
+    let prompts = prompts_of(&table(json!([row])), "s.json", &["B. A cork"], &["A. A brick"]);
+    assert!(!prompts[0].contains("A. A\n"), "{prompts:?}");
+}
+
+#[test]
+fn a_reply_that_names_another_class_does_not_pass_for_one_that_overlaps_it() {
+    let keys = ["calm", "very calm", "card", "card_lost"].repeat(2);
+    let scratch = table(keyed("Is it calm, very calm, card or card_lost?", &keys));
+    let right = ["Calm.", "It is very calm.", "card", "card lost"].repeat(2);
+    let wrong = ["very calm", "Calm, I would say.", "The class is card lost.", "card"].repeat(2);
+    prompts_of(&scratch, "s.json", &right, &wrong);
+
+    let scratch = table(keyed("How is the sea?", &["calm", "very calm"].repeat(4)));
+    for limit in 1..=4 {
+        let suite = format!("s.json --limit {limit}");
+        let ids = Vec::from_iter(scratch.tasks_of(&suite).into_iter().map(|(id, _)| id));
+        let is_very = |id: &String| ["1", "3", "5", "7"].contains(&&id[..1]);
+        let grades = scratch.grades(&suite, &ids, &vec![json!("Very calm."); limit]);
+        assert_eq!(grades, Vec::from_iter(ids.iter().map(is_very)));
+    }
+}

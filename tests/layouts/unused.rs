@@ -204,7 +204,11 @@ fn a_column_that_a_config_places_is_left_to_it() {
         "open",
         "backend = 'command'\ncommand = ['cat']\ntemplate = '{context} {blurb} {prompt}'",
     );
-    assert_eq!(scratch.tasks_of("s.json")[0].1, "When does it leave?");
+    scratch.config("plain", "backend = 'command'\ncommand = ['cat']");
+    scratch.run("compare plain open").exits(2).says("`context` would not be shown");
+    scratch.config("closed", "extends = 'plain'\ntemplate = '{prompt}'");
+    let sent = scratch.run("run closed --reps 1 --format jsonl").exits(0).json();
+    assert_eq!(sent["reply"], "When does it leave?");
     let sent = scratch.run("run open --reps 1 --format jsonl").exits(0).json();
     assert_eq!(sent["reply"].as_str().unwrap().matches(PASSAGE).count(), 1);
 }
@@ -223,4 +227,49 @@ fn a_picture_in_a_column_is_a_picture_of_the_task() {
         let written = json!([{"prompt": "When does it leave?", "grader": "exact", "expected": "nine", "images": PICTURE}]);
         assert_eq!(fingerprint(json!([row(cells)]), flags), fingerprint(written, ""));
     }
+}
+
+#[test]
+fn a_config_may_name_the_column_of_categories() {
+    let scratch = table(json!([row(json!({"subject": "travel"}))]));
+    scratch.write(
+        "a.toml",
+        "backend = 'command'\ncommand = ['cat']\ntemplate = '{subject}: {prompt}'",
+    );
+    let sent = scratch.run("run a.toml --suite s.json --reps 1 --format jsonl").exits(0).json();
+    assert_eq!(sent["reply"], "travel: When does it leave?");
+    assert_eq!(sent["category"], "travel");
+}
+
+#[test]
+fn a_later_turn_a_title_and_a_weight_are_not_passed_over() {
+    let validate = |cells| table(json!([row(cells)])).run("validate s.json");
+    validate(json!({"follow_up": "Why?"})).exits(2).says("--column followups=follow_up");
+    validate(json!({"table": "9 | 10", "table_title": "Hours"})).exits(2).says("`table_title`");
+    validate(json!({"weight": 3})).exits(0).says("`weight` has no effect");
+}
+
+#[test]
+fn a_suggested_template_leaves_out_what_gives_the_answer_away() {
+    let cells = json!({"content": PASSAGE, "answer": "nine"});
+    for (heading, cell) in [
+        ("aliases", json!(["9"])),
+        ("candidates", json!(["eight", "nine"])),
+        ("summary", json!("It leaves early in the day.")),
+        ("answer_toks", json!(["n i n e s"])),
+    ] {
+        let mut row = cells.clone();
+        row[heading] = cell;
+        table(json!([row])).run("validate s.json").exits(2).says("--template '{content}'");
+    }
+    table(json!([{"talk": PASSAGE, "gist": "At nine."}]))
+        .run("validate s.json --column expected=gist --grader f1 --template {talk}{gist}")
+        .says("shows the model the key, in `gist`");
+}
+
+#[test]
+fn the_one_list_of_questions_in_a_file_is_its_rows() {
+    let rows = json!([row(json!({})), row(json!({"question": "And on Sundays?"}))]);
+    assert_eq!(table(json!({"year": 2020, "example": rows})).tasks_of("s.json").len(), 2);
+    table(json!({"name": "ferries", "taks": rows})).run("validate s.json").exits(2).says("`tasks`");
 }

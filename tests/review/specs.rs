@@ -169,3 +169,9 @@ fn drafted_steps_take_no_line_from_a_spec_that_is_its_own_checklist() {
     plan(&site, "plans/export.md", &format!("{text}- [ ] More\n"));
     assert_eq!(steps(&site), "Drafted | More");
 }
+
+#[test]
+fn a_section_of_prose_beside_the_steps_is_named() {
+    let spec = format!("{SPEC}\n## Database migration\n\nAdd a table.\n");
+    plan(&Site::new(), "spec.md", &spec).says("Database migration: prose");
+}

@@ -82,6 +82,18 @@ fn each_commit_that_mends_a_test_becomes_a_task_and_the_others_say_why_not() {
 }
 
 #[test]
+fn a_commit_whose_fix_is_installed_on_the_machine_gives_no_task() {
+    let scratch = repository();
+    let path = format!("{}:{}", scratch.path("env/bin").display(), std::env::var("PATH").unwrap());
+    let scratch = scratch.env("PATH", &path);
+    scratch.commit("Add", &[("src/calc/sums.py", "SUM = 2\n")]);
+    scratch.commit("Mend", &[("src/calc/sums.py", "SUM = 8\n"), ("tests/test_a.py", "")]);
+    scratch.write("env/lib/python3.12/site-packages/calc/sums.py", "SUM = 8\n");
+    let ran = scratch.run("tasks from-commits HEAD --repo repo --test true").exits(2);
+    ran.says("the agent could read the fix in");
+}
+
+#[test]
 fn a_range_that_gives_nothing_is_an_error_and_leaves_nothing() {
     let scratch = repository();
     for (range, says) in [
@@ -129,11 +141,12 @@ fn swe_benchs_rows_become_tasks_where_their_tests_run_here() {
 fn harbors_tasks_are_read_where_they_need_no_image() {
     let scratch = Scratch::new().env("PI_EVAL_NO_SANDBOX", "1");
     let plain = "FROM ubuntu:24.04\nRUN apt-get update && \\\n apt-get install -y curl\nWORKDIR /app\n\
-        COPY data/ ./in\nRUN echo 3 >> /app/in/numbers\nENV OUT=/app/sum.txt\n";
-    let test = "apt-get install -y diffutils\nif cmp $OUT /tests/sum.txt; then echo 1; else echo 0; fi \
+        COPY data/ ./in\nARG NAME=sum\nRUN echo 3 >> /app/in/numbers\nENV OUT=/app/$NAME.txt\n";
+    let own = "[verifier]\ntimeout_sec = 30.0\nenv = { WANTED = 'sum.txt', HOST = '${HOST}' }\n[environment]\nallow_internet = false";
+    let test = "apt-get install -y diffutils\nif cmp $OUT /tests/$WANTED; then echo 1; else echo 0; fi \
         | tail -1 > /logs/verifier/reward.txt\n";
     for (name, settings, dockerfile) in [
-        ("sum", "[verifier]\ntimeout_sec = 30.0", plain),
+        ("sum", own, plain),
         ("database", "", "FROM postgres:16\n"),
         ("server", "", "FROM ubuntu\nWORKDIR /app\nCOPY data /etc/data\n"),
         ("escape", "", "FROM ubuntu\nWORKDIR /app\nCOPY ../solution .\n"),
@@ -161,6 +174,8 @@ fn harbors_tasks_are_read_where_they_need_no_image() {
             "outside /app",
             "outside the task's environment",
             "judged: it needs a judge",
+            "sum, `verifier.env.HOST`: it takes its value from the machine",
+            "sum, `allow_internet`",
         ],
     );
     scratch.write("pi-eval.toml", "suite = 'tasks'\n");
@@ -179,6 +194,7 @@ fn a_skills_evals_keep_what_a_program_can_check_and_name_the_rest() {
     let evals = json!({"skill_name": "sums", "evals": [
         {"id": 1, "prompt": "Add these.", "files": ["evals/in.csv"], "expectations": [
             "The output includes \"Total\"", "The tone is friendly", {"type": "not_contains", "value": "sorry"},
+            {"type": "contains", "value": "Tot", "case_sensitive": true},
         ]},
         {"id": 2, "prompt": "Explain.", "expected_output": "A clear account."},
         {"id": 3, "prompt": "Say hi.", "should_trigger": false},
@@ -202,7 +218,7 @@ fn a_skills_evals_keep_what_a_program_can_check_and_name_the_rest() {
     );
     assert_has(&scratch.read("suite.toml"), &["5,3", "must_not_use = [\"sums\"]"]);
     scratch.run("validate suite.toml").exits(0);
-    for (reply, passed) in [("Total: 8", true), ("Total: sorry", false), ("8", false)] {
+    for (reply, passed) in [("Total: 8", true), ("Total: sorry", false), ("TOTAL: 8", false)] {
         scratch.write("answers.json", &json!({"eval-1": reply}).to_string());
         let graded = scratch.run("grade suite.toml --answers answers.json --format json").json();
         assert_eq!(graded["results"][0]["passed"], passed, "{reply}");

@@ -46,6 +46,15 @@ fn outside_the_sandbox() -> Scratch {
 }
 
 #[test]
+fn a_tasks_variables_join_those_of_the_defaults() {
+    let scratch = from_a_commit(outside_the_sandbox(), "../repo", SETUP);
+    let defaults = "[defaults]\nenv = { MODE = 'lax', BASE = 'ten' }\n";
+    scratch.write("suite/tasks.toml", &(scratch.read("suite/tasks.toml") + defaults));
+    scratch.agent("it", "echo $MODE $BASE", "").result("it", 0);
+    assert_eq!(scratch.reply("it")["work"]["said"].as_str().unwrap().trim(), "strict ten");
+}
+
+#[test]
 fn a_set_up_runs_once_and_each_copy_has_what_it_installed() {
     let scratch = outside_the_sandbox();
     let setup = format!("echo >> {}\n{SETUP}", scratch.path("setups").display());

@@ -98,6 +98,10 @@ impl Confinement {
         }
     }
 
+    pub fn hide(&mut self, paths: &[PathBuf]) {
+        paths.iter().for_each(|path| self.view.keep_secret(path));
+    }
+
     /// The settings that keep these replies apart from those made with other access.
     pub fn resolved(&self) -> Resolved {
         self.resolved.clone()

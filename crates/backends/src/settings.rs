@@ -139,6 +139,11 @@ impl Settings {
         self.clone().groups().1.map(std::mem::take).unwrap_or_default()
     }
 
+    /// Whether it words its own prompts, as recordings and debates do not.
+    pub fn takes_a_template(&self) -> bool {
+        self.clone().groups().1.is_some()
+    }
+
     /// The program that answers, if one does.
     pub fn program_mut(&mut self) -> Option<&mut ProgramSettings> {
         self.groups().2

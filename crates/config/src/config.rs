@@ -140,9 +140,19 @@ impl<S> Config<S> {
         key: &str,
         paths: Option<&[PathBuf]>,
     ) -> Result<Option<(String, Value)>, Error> {
+        self.digests_without(key, paths, |_| Vec::new())
+    }
+
+    /// The same, less the paths that are `left_out` below each folder.
+    pub fn digests_without(
+        &self,
+        key: &str,
+        paths: Option<&[PathBuf]>,
+        left_out: impl Fn(&Path) -> Vec<PathBuf>,
+    ) -> Result<Option<(String, Value)>, Error> {
         let digest = |written: &PathBuf| {
             let path = self.path(written);
-            let digest = digests::of_path(&path).map_err(|error| {
+            let digest = digests::of_path_without(&path, &left_out(&path)).map_err(|error| {
                 let message = format!("cannot read the input {}: {error}", path.display());
                 self.invalid(key, message, "paths are relative to the config's file")
             })?;

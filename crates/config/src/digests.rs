@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use pi_eval_core::file::cache_folder;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 /// Reading a larger file takes long enough for its digest to be kept.
 const LARGE: u64 = 32 << 20;
@@ -41,10 +41,17 @@ pub fn of_large_file(path: &Path) -> io::Result<String> {
 
 /// A digest of a file's contents, or of the names and contents of all files below a folder.
 pub fn of_path(root: &Path) -> io::Result<String> {
+    of_path_without(root, &[])
+}
+
+/// The same, less what is at these paths below it.
+pub fn of_path_without(root: &Path, left_out: &[PathBuf]) -> io::Result<String> {
+    let is_left_out = |path: &Path| left_out.iter().any(|it| path == root.join(it));
     let mut all = blake3::Hasher::new();
     let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+    let is_ignored = |it: &DirEntry| IGNORED.iter().any(|name| it.file_name() == *name);
     for entry in
-        walk.filter_entry(|e| e.depth() == 0 || !IGNORED.iter().any(|n| e.file_name() == *n))
+        walk.filter_entry(|it| it.depth() == 0 || !is_ignored(it) && !is_left_out(it.path()))
     {
         let entry = entry?;
         if entry.file_type().is_file() {

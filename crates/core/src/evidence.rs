@@ -77,8 +77,9 @@ impl Check {
 
     /// A setting for which there is no evidence.
     pub fn unverified(setting: &str, asked: impl Display, found: impl Display) -> Self {
+        let place = if setting == "images" { "tasks" } else { "config" };
         let remedy = Some(format!(
-            "remove `{setting}` from the config, or set allow_unverified = true to run on trust, \
+            "remove `{setting}` from the {place}, or set allow_unverified = true to run on trust, \
              which every report then shows"
         ));
         Self { remedy, ..Self::passed(setting, asked, Evidence::Unverified, found) }

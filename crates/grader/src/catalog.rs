@@ -209,7 +209,7 @@ pub const GRADERS: &[GraderInfo] = &[
     grader("command", &["command", "timeout", "memory", "expected", "threshold"],
         "The program exits with 0; 1 is a fail, as is a reply that makes it reach a limit. Any \
          other end is an error. If it ends by printing a JSON object with a `score` from 0 to 1, \
-         that is the score, and must also reach `threshold` (default 1). It gets the reply on \
+         that is the score, and must also reach `threshold` (default 1); with a `threshold`, it must print one. It gets the reply on \
          standard input, the path of a file with the reply's code (the blocks that define \
          something, less tests and rewritten ones; or else the last block) in \
          `PI_EVAL_CODE`, and `expected` in `PI_EVAL_EXPECTED`. It runs in a sandbox, with no \

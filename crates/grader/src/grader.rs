@@ -6,6 +6,7 @@ use std::sync::Arc;
 use pi_eval_core::{Grade, GraderError, ToolCall};
 
 use crate::checks::{self, Check, Custom, Reply};
+use crate::classes::Classes;
 use crate::program::{CommandRunner, Oracle, OracleSettings};
 use crate::question::Question;
 use crate::reasoning;
@@ -19,6 +20,7 @@ pub struct Grader {
     built: Arc<Built>,
     runner: Option<Arc<dyn CommandRunner>>,
     question: Option<Arc<str>>,
+    classes: Option<Arc<Classes>>,
 }
 
 #[derive(Debug)]
@@ -46,6 +48,7 @@ impl Grader {
             built: Arc::new(Built { spec, check, recorded_calls }),
             runner: None,
             question: None,
+            classes: None,
         }
     }
 
@@ -115,6 +118,12 @@ impl Grader {
         Self { question, ..self }
     }
 
+    /// Tells it the other classes, so that a reply which names one is not taken to name the key. A
+    /// suite does this where its keys overlap.
+    pub fn set_classes(&mut self, classes: Arc<Classes>) {
+        self.classes = Some(classes);
+    }
+
     /// The settings.
     pub fn spec(&self) -> &Spec {
         &self.built.spec
@@ -154,6 +163,7 @@ impl Grader {
             filtered: reply.filtered,
             runner: self.runner.as_deref(),
             question: Question(self.question.as_deref().unwrap_or_default()),
+            classes: self.classes.as_deref(),
             trace,
         })
     }

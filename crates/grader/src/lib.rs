@@ -15,6 +15,7 @@
 mod answer;
 mod catalog;
 mod checks;
+mod classes;
 mod code;
 mod cues;
 pub mod exact;
@@ -33,6 +34,7 @@ mod stance;
 mod weigh;
 
 pub use catalog::{FIELDS, Field, FieldKind, GRADERS, GraderInfo};
+pub use classes::Classes;
 pub use code::code_in;
 pub use grader::Grader;
 pub use pi_eval_core::{Grade, GraderError, ToolCall};

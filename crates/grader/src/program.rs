@@ -90,6 +90,8 @@ pub struct Program {
     pub time: Duration,
     /// What it may hold, in MiB.
     pub memory: u64,
+    /// Whether it has a `threshold`, and so must print a score.
+    pub must_score: bool,
 }
 
 impl Program {
@@ -107,7 +109,8 @@ impl Program {
         };
         let (name, arguments) = words.split_first().ok_or_else(|| spec.missing("command"))?;
         let Allowance { time, memory } = Allowance::new(spec, default_seconds)?;
-        Ok(Self { name: name.clone(), arguments: arguments.to_vec(), time, memory })
+        let must_score = spec.number("threshold").is_some();
+        Ok(Self { name: name.clone(), arguments: arguments.to_vec(), time, memory, must_score })
     }
 }
 

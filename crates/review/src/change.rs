@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use pi_eval_core::secrets::holds_keys;
+
 use crate::machine::Shape;
 use crate::rules::Rules;
-use crate::secrets::{holds_keys, redact};
+use crate::secrets::redact;
 
 /// A change that needs more prompts than this is not reviewed.
 const MAX_PARTS: usize = 10;

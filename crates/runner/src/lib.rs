@@ -47,4 +47,4 @@ pub mod config {
     pub use pi_eval_config::{Price, keys};
     pub use pi_eval_core::Thinking;
 }
-pub use placeholders::named_columns;
+pub use placeholders::{check_left_columns, named_columns};

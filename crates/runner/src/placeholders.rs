@@ -3,7 +3,7 @@
 use pi_eval_backends::{Config, fills, request_body};
 use pi_eval_config::identity::entries;
 use pi_eval_core::{Error, Template};
-use pi_eval_suite::Task;
+use pi_eval_suite::{Suite, Task};
 use serde_json::Value;
 
 /// The settings that are sent as they are written.
@@ -15,6 +15,22 @@ pub fn named_columns(config: &Config) -> Vec<String> {
     let body = request_body(config).ok().flatten().unwrap_or_default();
     let named = template.names().map(str::to_owned).chain(texts(&body).into_iter().flat_map(names));
     named.filter(|name| !fills(name)).collect()
+}
+
+/// Refuses a config that would lose a passage only because another config places it.
+pub fn check_left_columns(config: &Config, suite: &Suite) -> Result<(), Error> {
+    let Some(column) = suite.left_to_configs.first() else { return Ok(()) };
+    let has_chosen = config.settings.prompting().template.is_some()
+        || !named_columns(config).is_empty()
+        || !config.settings.takes_a_template();
+    if has_chosen {
+        return Ok(());
+    }
+    let message = format!("the column `{column}` would not be shown, as another config places it");
+    let remedy = format!(
+        "set template = \"{{{column}}}\\n\\n{{prompt}}\" to show it, or template = \"{{prompt}}\" to leave it out"
+    );
+    Err(config.invalid("template", message, &remedy))
 }
 
 /// The columns that the config's `request` draws on.

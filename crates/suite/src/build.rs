@@ -96,7 +96,8 @@ pub(crate) fn task(
     let has_workspace = is_set("workspace") || is_set("repo");
     let grader = if has_workspace { workspace::GRADER } else { named.unwrap_or_default() };
     let defaults = context.defaults.iter().filter(|(key, _)| {
-        let is_overridden = key != "meta" && own(key).is_some() || key == "grader" && has_workspace;
+        let is_overridden =
+            !keys::is_joined(key) && own(key).is_some() || key == "grader" && has_workspace;
         !is_overridden && !TABLE_KEYS.contains(&&**key) && !keys::is_foreign(key, grader)
     });
     let mut draft = Draft::default();

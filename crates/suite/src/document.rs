@@ -105,6 +105,9 @@ pub(crate) fn documents<'a>(
         let skipped = Diagnostic::new("skipped", "this row of totals is not a task", "delete it");
         faults.push(skipped.warning().at(total.line));
     }
+    if let [only] = &mut nodes[..] {
+        name_its_rows(only);
+    }
     let expects_records = templated || nodes.len() > 1;
     let is_record =
         |node: &Node| node.entries().is_some() && shape(node, expects_records) == Shape::Record;
@@ -134,6 +137,24 @@ pub(crate) fn documents<'a>(
     }
     documents.push(loose);
     documents
+}
+
+/// Where all of a file is a map with one list of questions, those are its rows, whatever they are called.
+fn name_its_rows(file: &mut Node) {
+    let is_open = shape(file, false) == Shape::Header;
+    let Data::Map(entries) = &mut file.data else { return };
+    let is_ours = |(key, _): &Entry| ["tasks", "include", "defaults"].contains(&&**key);
+    if !is_open || entries.iter().any(is_ours) {
+        return;
+    }
+    // A misspelt `tasks` must stay an error, since its keys are checked.
+    let has_questions = |(key, list): &&mut Entry| {
+        matches!(&list.data, Data::List(rows) if rows.len() > 1 && rows.iter().all(rows::has_prompt))
+            && pi_eval_core::text::suggest(key, ["tasks"]).is_none()
+    };
+    if let [(key, _)] = &mut Vec::from_iter(entries.iter_mut().filter(has_questions))[..] {
+        *key = "rows".into();
+    }
 }
 
 /// Whether a row is the word `Total` and some numbers.

@@ -36,6 +36,11 @@ pub(crate) const TASK_KEYS: &[&str] = &[
 /// Keys in suites of the original pi-eval that no grader reads. They go to `meta`.
 pub(crate) const ORIGINAL_KEYS: &[&str] = &["fail_severity", "retrieved", "citations", "gold_ids"];
 
+/// Whether a key's map is joined with that of the `defaults` above it, name by name.
+pub(crate) fn is_joined(key: &str) -> bool {
+    matches!(key, "meta" | "env")
+}
+
 /// Keys of `defaults` that say how to read a table.
 pub(crate) const TABLE_KEYS: &[&str] = &["template", "columns", "first_option"];
 

@@ -115,8 +115,8 @@ impl Labels {
         if !tasks.contains(id) {
             return fault(
                 "unknown-id",
-                format!("the suite has no task `{}`", excerpt(id)),
-                "correct the id, or remove the mark",
+                format!("no task `{}` is graded", excerpt(id)),
+                "correct the id or remove the mark, and choose no subset of the tasks",
             );
         }
         match self.0.insert(id.to_owned(), is_right) {

@@ -22,6 +22,7 @@ use crate::rows;
 use crate::rows::layout::{ColumnChoice, rewrite_bfcl};
 use crate::subset::Subset;
 use crate::suite::Suite;
+use crate::task::Task;
 use crate::trees::Trees;
 use crate::workspace;
 use crate::{builtin, folder};
@@ -95,7 +96,7 @@ struct Inherited {
 impl Inherited {
     fn below(&self, document: &Document) -> Inherited {
         let kept = self.defaults.iter().filter(|(key, _)| {
-            key == "meta" || document.defaults.iter().all(|(own, _)| own != key)
+            crate::keys::is_joined(key) || document.defaults.iter().all(|(own, _)| own != key)
         });
         Inherited {
             defaults: kept.chain(&document.defaults).cloned().collect(),
@@ -114,6 +115,7 @@ struct Loader {
     template: Option<String>,
     options: LoadOptions,
     had_rows: bool,
+    left_to_configs: Vec<String>,
     /// The records that a limit left unbuilt.
     passed_over: usize,
     reads_files: bool,
@@ -300,6 +302,7 @@ impl Loader {
         };
         let outcome = reading.tasks(records, context)?;
         self.had_rows |= outcome.had_rows;
+        self.left_to_configs.extend(outcome.left_to_configs);
         self.passed_over += count - outcome.built.len();
         let warnings = outcome.warnings.into_iter().map(|warning| warning.in_file(&context.file));
         Ok(warnings.chain(self.pool.add(outcome.built)).collect())
@@ -316,7 +319,8 @@ impl Loader {
             self.problems.retain(|problem| problem.severity == Severity::Error);
             return Err(LoadError { problems: self.problems });
         }
-        let tasks = self.pool.into_tasks(&mut self.problems);
+        let mut tasks = self.pool.into_tasks(&mut self.problems);
+        tell_classes(&mut tasks);
         if tasks.is_empty() {
             let remedy = "add a task with a `prompt`, a `grader` and its key";
             return Err(Diagnostic::new("empty", "the suite has no tasks", remedy)
@@ -350,10 +354,22 @@ impl Loader {
             truncated_fails: self.truncation[1].is_some(),
             warnings: self.problems,
             chosen: None,
+            left_to_configs: self.left_to_configs,
         };
         suite.choose(&self.options.subset).map_err(|fault| fault.in_file(path.display()))?;
         suite.chosen.iter_mut().for_each(|chosen| chosen.from += self.passed_over);
         Ok(suite)
+    }
+}
+
+/// Where the keys of `exact` tasks overlap, tells each of them all.
+fn tell_classes(tasks: &mut [Task]) {
+    let is_exact = |task: &Task| task.grader.spec().grader() == Some("exact");
+    let exact = tasks.iter().filter(|task| is_exact(task));
+    let keys = exact.filter_map(|task| task.grader.spec().expected());
+    if let Some(classes) = pi_eval_grader::Classes::overlapping(keys).map(Arc::new) {
+        let exact = tasks.iter_mut().filter(|task| is_exact(task));
+        exact.for_each(|task| task.grader.set_classes(classes.clone()));
     }
 }
 

@@ -30,6 +30,7 @@ pub(crate) struct Outcome {
     pub(crate) built: Vec<Result<Built, Vec<Diagnostic>>>,
     pub(crate) warnings: Vec<Diagnostic>,
     pub(crate) had_rows: bool,
+    pub(crate) left_to_configs: Vec<String>,
 }
 
 impl Reading<'_> {
@@ -62,7 +63,9 @@ impl Reading<'_> {
             how,
             context.defaults,
         )?;
-        let had_rows = !rows.is_empty();
+        let (had_rows, left_to_configs) = (!rows.is_empty(), importer.left_out(&plan));
+        // Each grader is told of overlapping classes, which a limit must not change.
+        let limit = self.limit.filter(|_| !importer.has_overlapping_keys(&rows));
         if let Some(line) = rows.iter().find(|row| importer.is_unlabelled(row)).map(|row| row.line)
         {
             let count = records.len();
@@ -73,7 +76,7 @@ impl Reading<'_> {
             let remedy = "label them, or use a split whose labels are published";
             warnings.push(Diagnostic::new("skipped", message, remedy).warning().at(line));
         }
-        let ranks = self.limit.filter(|limit| *limit < records.len()).map(|limit| {
+        let ranks = limit.filter(|limit| *limit < records.len()).map(|limit| {
             let rank = |(record, is_row): (&Node, &bool)| {
                 let importer = is_row.then_some(&importer);
                 let plain = importer
@@ -102,7 +105,7 @@ impl Reading<'_> {
             }
             None => records.map(build).collect(),
         };
-        Ok(Outcome { built, warnings, had_rows })
+        Ok(Outcome { built, warnings, had_rows, left_to_configs })
     }
 }
 

@@ -24,6 +24,8 @@ pub struct Suite {
     pub files: Vec<PathBuf>,
     /// How the tasks were chosen, if they are only some of those in the files.
     pub chosen: Option<Chosen>,
+    /// Columns of passages that are not in the prompts, since a config places them.
+    pub left_to_configs: Vec<String>,
 }
 
 impl Suite {

@@ -13,6 +13,7 @@ for_each_cli!(
     each_part_reaches_one_side_and_never_the_other,
     what_does_not_load_is_refused_with_no_call,
     uses_are_counted_and_every_turn_is_kept,
+    a_project_inside_its_skill_is_no_part_of_it,
     an_agent_out_of_turns_or_time_keeps_its_transcript
 );
 
@@ -394,4 +395,26 @@ fn a_reply_made_while_the_mcp_server_was_down_is_asked_for_again() {
     assert_eq!(scratch.json("run it --reps 1", 0)["passed"], 1);
     let had_it = task_requests(&server).into_iter().map(|it| it.text.contains("SIGN-a"));
     assert_eq!(Vec::from_iter(had_it), [false, true]);
+}
+
+fn a_project_inside_its_skill_is_no_part_of_it(cli: &'static Cli) {
+    let server = Server::start(move |request| {
+        let mut turn = Turn::right(request);
+        if request.sum().is_some() && !request.text.contains("LISTED") {
+            turn.shell(request, "echo LISTED; find .. -path '*/skills/sums/*'");
+        }
+        turn.answer(request)
+    });
+    let scratch = project(1).env("HTTPS_PROXY", &server.url).env("NO_PROXY", "127.0.0.1");
+    scratch.write("sums/SKILL.md", &skill("sums")).write("sums/evals/evals.json", "{}");
+    let more = format!("{}timeout = 60\nskills = ['.']", cli.shell());
+    scratch.write("sums/it.toml", &cli.at(&server, cli.model, &more));
+    scratch.write("sums/suite.jsonl", &scratch.read("suite.jsonl"));
+    let line = "run sums/it.toml --suite sums/suite.jsonl --reps 1 --output sums/report.html";
+    let run = || scratch.run(line).exits(0);
+    run();
+    let listed = replies(&scratch)[0]["turns"][1]["text"].to_string();
+    assert!(listed.contains("sums/SKILL.md"), "{listed}");
+    assert!(!listed.contains("evals") && !listed.contains("suite."), "{listed}");
+    run().says("1 stored reply reused");
 }

@@ -223,8 +223,10 @@ fn load(kit: &Kit, scratch: &Scratch, settings: &mut Value) -> io::Result<()> {
         scratch.write("home/.tmp", "")?;
         settings["features"]["plugins"] = true.into();
         settings["features"]["remote_plugin"] = false.into();
-        plugin
-            .copy_to(&scratch.home().join(format!("plugins/cache/local/{}/local", plugin.name)))?;
+        plugin.copy_to(
+            &scratch.home().join(format!("plugins/cache/local/{}/local", plugin.name)),
+            &kit.answers,
+        )?;
         let servers = plugin.servers.iter().map(|name| (name, json!({APPROVAL: "approve"})));
         settings["plugins"][format!("{}@local", plugin.name)] =
             json!({"enabled": true, "mcp_servers": Value::from_iter(servers)});

@@ -235,7 +235,8 @@ fn load(kit: &Kit, scratch: &Scratch, settings: &mut Value) -> io::Result<()> {
         }
     });
     for plugin in &kit.plugins {
-        plugin.copy_to(&scratch.home().join(".gemini/extensions").join(&plugin.name))?;
+        plugin
+            .copy_to(&scratch.home().join(".gemini/extensions").join(&plugin.name), &kit.answers)?;
     }
     kit.settings.iter().for_each(|own| own.cover(settings));
     Ok(())

@@ -114,6 +114,7 @@ impl Launcher {
         let shown = Shown::Listed(kit.files());
         let mut confinement =
             Confinement::of(&config.with(settings.program.clone()), &mut program, shown)?;
+        confinement.iter_mut().for_each(|it| it.hide(&kit.hidden()));
         for server in &kit.servers {
             if let (Some(it), Transport::Program(_, files)) = (&mut confinement, &server.transport)
             {

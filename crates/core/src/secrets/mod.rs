@@ -2,6 +2,7 @@
 //! turn up in configs, `.env` files and logins.
 
 mod context;
+mod files;
 mod known;
 mod names;
 mod settings;
@@ -11,6 +12,7 @@ mod tests;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use files::holds_keys;
 pub use known::{learn, learn_from_login, learn_from_source, learn_from_variables};
 pub use names::names_a_secret;
 pub use settings::{holds_a_secret, is_mask_of, mask};

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use pi_eval_core::Error;
 use pi_eval_core::file::{read_text, unix_lines};
-use pi_eval_core::secrets::{Scope, redact};
+use pi_eval_core::secrets::{Scope, holds_keys, redact};
 use serde::{Deserialize, Serialize};
 
 use super::novelty::pieces;
@@ -33,7 +33,10 @@ impl Source {
             let refuse =
                 |why, remedy| Err(Error::usage(format!("{}: {why}", path.display()), remedy));
             bytes += text.len();
-            if text.contains('\0') || text.starts_with("%PDF-") || text.starts_with("{\\rtf") {
+            if holds_keys(&path.to_string_lossy().replace('\\', "/")) {
+                return refuse("a file with this name holds keys", "leave it out of the sources");
+            } else if text.contains('\0') || text.starts_with("%PDF-") || text.starts_with("{\\rtf")
+            {
                 return refuse("a source must be plain text", "save or export it as text");
             } else if !text.contains(char::is_alphanumeric) {
                 return refuse("the source is empty", "give a file with text to quote");
@@ -44,7 +47,7 @@ impl Source {
             if sources.iter().any(|other| other.name == name) {
                 name += &format!(" ({})", sources.len() + 1);
             }
-            sources.push(Self { name, text: redact(&text, Scope::Reply).into_owned() });
+            sources.push(Self { name, text: redact(&text, Scope::Document).into_owned() });
         }
         Ok(sources)
     }

@@ -30,6 +30,12 @@ pub(super) fn undecorated(text: &str) -> &str {
         .iter()
         .find_map(|copula| text.strip_suffix(copula))
         .unwrap_or(text);
+    // As in `[answer]Paris<end>`, which some prompts ask for.
+    let between_tags = || {
+        let (rest, _) = text.strip_prefix('[')?.strip_suffix('>')?.rsplit_once('<')?;
+        Some(rest.split_once(']')?.1).filter(|inner| !inner.contains(['<', '[']))
+    };
+    let text = between_tags().unwrap_or(text);
     let pairs = [("(", ")"), ("[", "]"), ("$", "$")];
     let inner = pairs.iter().find_map(|(open, close)| {
         text.strip_prefix(open)?.strip_suffix(close).filter(|inner| !inner.contains(close))

@@ -10,6 +10,7 @@ use super::cache::Cache;
 use super::{Check, Reply};
 use crate::exact::Exact;
 use crate::layout;
+use crate::lexicon::SECOND_THOUGHTS;
 use crate::response::{Example, Examples};
 use crate::spec::{Spec, SpecError};
 
@@ -178,8 +179,13 @@ pub(super) fn embedded(text: &str) -> Result<(Value, &str), serde_json::Error> {
         match values.next() {
             Some(Ok(document)) => {
                 let (written, after) = rest.split_at(values.byte_offset());
+                let is_corrected = |other: &str| {
+                    let between = layout::after(block, other);
+                    written.starts_with('{')
+                        && SECOND_THOUGHTS.occur_in(&between[..layout::offset(between, written)])
+                };
                 longest = longest
-                    .filter(|(_, other)| other.len() > written.len())
+                    .filter(|(_, other)| other.len() > written.len() && !is_corrected(other))
                     .or(Some((document, written)));
                 rest = after;
             }

@@ -29,6 +29,7 @@ use pi_eval_core::{Grade, GraderError, Passage, ToolCall};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::answer::{self, Reader, Reading};
+use crate::classes::Classes;
 use crate::layout::MAX_SPAN;
 use crate::overlap::Metric;
 use crate::program::{CommandRunner, Oracle};
@@ -47,6 +48,7 @@ pub(crate) struct Reply<'a> {
     pub filtered: bool,
     pub runner: Option<&'a dyn CommandRunner>,
     pub question: Question<'a>,
+    pub classes: Option<&'a Classes>,
     pub trace: Trace<'a>,
 }
 

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::json::embedded;
 use super::{Check, Reply, fold, scored, threshold};
 use crate::layout;
+use crate::lexicon::{NEGATIONS, SECOND_THOUGHTS};
 use crate::overlap::f_score;
 use crate::response::Examples;
 use crate::spec::{Spec, SpecError};
@@ -63,7 +64,14 @@ impl Set {
                 .last()
                 .and_then(|line| layout::sentences_back(line).find(|it| !layout::is_chatter(it))),
         };
-        sentence.map_or(Vec::new(), |sentence| self.split(sentence))
+        let items = sentence.map_or(Vec::new(), |sentence| self.split(sentence));
+        // A list may be followed by a word about it.
+        let is_remark = labelled.is_none() && matches!(items[..], [only] if !self.has(only));
+        let opening = lines.first().filter(|_| is_remark).map(|it| layout::first_sentence(it));
+        let is_bare = |it: &&str| LEADS.iter().all(|lead| !it.contains(lead));
+        let is_upheld = || !SECOND_THOUGHTS.occur_in(text) && !NEGATIONS.occur_in(text);
+        let listed = opening.filter(|it| is_bare(it) && is_upheld()).map(|it| self.split(it));
+        listed.filter(|listed| listed.len() > 1).unwrap_or(items)
     }
 
     fn without_remark<'a>(&self, item: &'a str) -> &'a str {
@@ -110,7 +118,7 @@ fn is_labelled_answer(line: &str) -> bool {
     label.is_some_and(|label| label.to_ascii_lowercase().ends_with("answer"))
 }
 
-/// Letter case, spaces, an article, and marks around an item make no difference.
+/// Letter case, spaces, an article, commas in a number, and marks around an item make no difference.
 fn comparable(item: &str) -> String {
     let is_around = |it: char| it.is_whitespace() || "*_`\"'“”‘’()[]{}".contains(it);
     let item = fold(
@@ -118,7 +126,12 @@ fn comparable(item: &str) -> String {
             .trim_end_matches(|it| is_around(it) || ".!。".contains(it)),
     );
     let bare = ["the ", "an ", "a "].iter().find_map(|article| item.strip_prefix(article));
-    bare.unwrap_or(&item).split_whitespace().collect()
+    let bare = bare.unwrap_or(&item);
+    let is_group = |digits: &str| digits.len() == 3 && digits.bytes().all(|it| it.is_ascii_digit());
+    let is_grouped = bare.split_once(',').is_some_and(|(first, rest)| {
+        first.ends_with(|it: char| it.is_ascii_digit()) && rest.split(',').all(is_group)
+    });
+    bare.split(|it: char| it.is_whitespace() || is_grouped && it == ',').collect()
 }
 
 impl Check for Set {

@@ -188,7 +188,11 @@ impl Check for Text {
         let in_prose =
             found.as_ref().filter(|it| it.place == Place::Prose).map(|it| (whole, it.passage));
         Ok(judge(found.map(|it| it.reading), |phrase| {
-            self.grade_statement(&phrase, in_prose, reply)
+            let grade = self.grade_statement(&phrase, in_prose, reply);
+            let classes = reply.classes.filter(|_| grade.passed);
+            let said = [phrase.barest(), phrase.whole()];
+            let rival = classes.and_then(|classes| classes.rival(&self.keys[0], said));
+            rival.map_or(grade, |rival| self.compared(false, rival))
         }))
     }
 

@@ -30,6 +30,18 @@ fn the_metrics_agree_with_their_references() {
 }
 
 #[test]
+fn a_correction_and_a_closing_remark_do_not_hide_the_answer() {
+    let fields = json!({"grader": "fields", "expected": {"a": 1}});
+    assert!(grade(&fields, "First try: {\"a\": 22}\nCorrection: {\"a\": 1}").passed);
+    assert!(!grade(&fields, "It is {\"a\": 22}, in the form {\"a\": 1}").passed);
+    let set = |key| json!({"grader": "set", "expected": key});
+    assert!(grade(&set("red,blue"), "Red, blue.\n\nThese are the two colours.").passed);
+    assert!(!grade(&set("red,blue"), "Red, blue.\n\nActually, it is only green.").passed);
+    assert!(grade(&set("1000|2500"), "1,000 and 2,500").passed);
+    assert!(grade(&set("100|200"), "100,200").passed);
+}
+
+#[test]
 fn a_score_passes_from_its_threshold_on() {
     let task = |threshold| json!({"grader": "f1", "expected": ["red fox", "vixen"], "threshold": threshold});
     assert!(grade(&task(0.5), "a grey fox").passed);

@@ -19,7 +19,7 @@ pub const REFUSED: &str = "pi-eval git gate: blocked, since pi-eval is not insta
     nothing can approve it. Ask the operator to install pi-eval, or to run the command.";
 /// Finds a plain commit or push in an event's command, and not in its description. The `*` leaves out
 /// a patch, which is a command to Codex.
-const COMMITS: &str = r#"\"(command|cmd)\": ?\"(([^*\"]|\\\\\")([^\"]|\\\\\")*)?git( -[^ ]+( [^ ]+)?)* (commit|push)"#;
+const COMMITS: &str = r#"\"(command|cmd)\": ?\"(([^*\"]|\\\\\")([^\"]|\\\\\")*)?git( -[^ ]+( [^ ]+)?)* (commit|push)[^-a-z]"#;
 const IS_ARMED: &str = r#"grep -Eqs "^[^#]*git *= *true" pi-eval.toml "./$(git rev-parse --show-cdup 2>/dev/null)pi-eval.toml""#;
 
 /// What a hook is for, which decides what happens when it fails.

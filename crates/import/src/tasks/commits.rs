@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::{env, fs};
 
 use pi_eval_core::text::{clip, slug};
 use pi_eval_core::{Diagnostic, Error, pattern};
-use pi_eval_process::Commits;
 use pi_eval_process::git::{Git, Repo};
+use pi_eval_process::{Commits, Tree};
 use pi_eval_suite::is_test_file;
 use regex::Regex;
 
@@ -53,7 +54,8 @@ pub fn from_commits(range: &str, test: &str, making: Making) -> Result<Made, Err
     let most = format!("--max-count={}", MOST_COMMITS + 1);
     let log = ["log", "-z", "--no-show-signature", "--reverse", "--format=%H %P%n%B", &most];
     let log = Git::new(&root).args(log).args(["--end-of-options", range, "--"]).text();
-    let example = "give a range such as HEAD~50..HEAD or v1.2..main";
+    let example =
+        "give a range such as HEAD~50..HEAD or v1.2..main, or HEAD for all of a short history";
     let log = log.map_err(|error| Error::usage(clip(&error.to_string(), 200), example))?;
     let history = History { root, commits, test, setup: making.setup };
     let commits = Vec::from_iter(log.split('\0').filter_map(|entry| {
@@ -70,6 +72,8 @@ pub fn from_commits(range: &str, test: &str, making: Making) -> Result<Made, Err
 
 impl Candidate for Commit<'_> {
     const NOUN: &'static str = "commit";
+    const REMEDY: &'static str = "--test runs at the top of a clean copy of the repository, which has no \
+        ignored files such as .venv; docs/tasks.md says more";
 
     fn id(&self) -> String {
         let subject = slug(self.message.lines().next().unwrap_or_default());
@@ -106,6 +110,12 @@ impl Candidate for Commit<'_> {
         } else if rest.is_empty() {
             return Err("it changes only tests".to_owned());
         }
+        if let Some(copy) = rest.iter().find_map(|path| installed_copy(path, &before)) {
+            return Err(format!(
+                "the agent could read the fix in {}: uninstall that, or use `pip install -e`",
+                copy.display()
+            ));
+        }
         let diff =
             "--literal-pathspecs diff-tree -r -p --binary --full-index --no-renames".split(' ');
         let gold = Git::new(root).args(diff).args([parent, self.id, "--"]).args(&rest).bytes();
@@ -117,7 +127,8 @@ impl Candidate for Commit<'_> {
             ("command", test.replace(TESTS, &runnable(&tests)).into()),
             ("meta", table([("fixed_in", self.id.into())]).into()),
         ]);
-        Ok(Draft { keys, attempts: setups::attempts(*setup, &before, &test.replace(TESTS, "")) })
+        let attempts = setups::attempts(*setup, &before, &test.replace(TESTS, ""));
+        Ok(Draft { keys, attempts, left_out: Vec::new() })
     }
 
     fn explain(fault: &Diagnostic) -> String {
@@ -126,6 +137,22 @@ impl Candidate for Commit<'_> {
             _ => fault.message.replace("the gold patch fails", "with the commit applied"),
         }
     }
+}
+
+/// Another version of a Python module than `start` has, among the packages of the programs on `PATH`.
+fn installed_copy(file: &Path, start: &Tree) -> Option<PathBuf> {
+    let module = file.strip_prefix("src").unwrap_or(file);
+    if file.extension()? != "py" || module == Path::new("setup.py") {
+        return None;
+    }
+    let libraries = |bin: PathBuf| fs::read_dir(bin.with_file_name("lib")).into_iter().flatten();
+    let path = env::var_os("PATH")?;
+    let pythons = env::split_paths(&path).flat_map(libraries).flatten();
+    let pythons = pythons.filter(|it| it.file_name().to_string_lossy().starts_with("python"));
+    let mut copies = pythons.map(|it| it.path().join("site-packages").join(module));
+    copies.find(|copy| {
+        fs::read_to_string(copy).is_ok_and(|it| Some(&*it) != start.text(file).as_deref())
+    })
 }
 
 /// The files among `tests` that a test runner can be given, as words of a shell line.

@@ -10,7 +10,7 @@ use pi_eval_core::{Error, pattern};
 use regex::Regex;
 use serde_json::{Map, Value, json};
 
-use super::{Made, Making, Skipped, cannot_write, nothing_made};
+use super::{Made, Making, SEE_THE_MANUAL, Skipped, cannot_write, nothing_made};
 use crate::config::{items, proof_of};
 
 const NEEDS_A_JUDGE: &str = "it needs a judge";
@@ -44,7 +44,7 @@ pub(super) fn convert(path: &Path, records: &[Value], making: Making) -> Result<
     let tasks = (1..).zip(evals).filter_map(|(number, eval)| reader.task(number, eval, compares));
     let tasks = Vec::from_iter(tasks);
     if tasks.is_empty() {
-        return Err(nothing_made("eval", &reader.skipped));
+        return Err(nothing_made("eval", &reader.skipped, SEE_THE_MANUAL));
     }
     if !compares && evals.iter().any(|eval| !eval["should_trigger"].is_boolean()) {
         reader.skip("every answer".to_owned(), "the tasks check only that the skill fires");
@@ -100,7 +100,7 @@ impl Reader<'_> {
                 ),
             }
         }
-        if eval["expected_output"].is_string() && assertions(eval).next().is_none() {
+        if eval["expected_output"].is_string() {
             self.skip(format!("{id}, `expected_output`"), NEEDS_A_JUDGE);
         }
         let mut task = match &graders[..] {
@@ -173,6 +173,9 @@ fn grader(assertion: &Value) -> Option<Value> {
         }
     };
     let wanted = match kind.trim_start_matches("not_") {
+        "contains" if assertion["case_sensitive"] == true => {
+            json!({"grader": "regex", "pattern": format!("(?-i){}", regex::escape(&value))})
+        }
         "contains" | "icontains" => json!({"grader": "contains", "needles": [value]}),
         "regex" | "matches" => json!({"grader": "regex", "pattern": value}),
         "equals" => json!({"grader": "exact_cs", "expected": value}),

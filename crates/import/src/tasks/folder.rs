@@ -13,7 +13,7 @@ use pi_eval_suite::{LoadOptions, Suite, prove};
 use rayon::prelude::*;
 use toml::{Table, Value};
 
-use super::{Made, Making, Skipped, cannot_write, nothing_made};
+use super::{Made, Making, SEE_THE_MANUAL, Skipped, cannot_write, nothing_made};
 
 const SUITE: &str = "suite.toml";
 /// A real project's tests may have to compile it first.
@@ -29,6 +29,8 @@ type Setups = Mutex<HashMap<PathBuf, bool>>;
 pub(super) trait Candidate: Sync {
     /// What these are called.
     const NOUN: &str;
+    /// What to do if none gives a task.
+    const REMEDY: &str = SEE_THE_MANUAL;
 
     /// Its task's id, which also names the task's folder.
     fn id(&self) -> String;
@@ -44,6 +46,8 @@ pub(super) struct Draft {
     pub keys: Table,
     /// More keys, such as a `setup`. The first set with which the task is proven is kept.
     pub attempts: Vec<Table>,
+    /// The settings that the task does without.
+    pub left_out: Vec<Skipped>,
 }
 
 pub(super) fn make<C: Candidate>(candidates: &[C], making: Making) -> Result<Made, Error> {
@@ -58,14 +62,14 @@ pub(super) fn make<C: Candidate>(candidates: &[C], making: Making) -> Result<Mad
     let one = |(candidate, id): (&C, &String)| {
         let folder = out.join(id);
         let task = candidate.draft(&folder).and_then(|draft| {
-            let proven = proven::<C>(draft, id, out, &setups);
+            let proven = proven::<C>(&draft, id, out, &setups);
             let ending = proven.as_ref().map_or_else(|why| clip(why, 200), |_| "proven".to_owned());
             (making.progress)(&format!(
                 "({} of {}) {id}: {ending}",
                 done.load(Relaxed) + 1,
                 ids.len()
             ));
-            proven
+            proven.map(|task| (task, draft.left_out))
         });
         done.fetch_add(1, Relaxed);
         task.inspect_err(|_| drop(fs::remove_dir_all(&folder)))
@@ -79,7 +83,9 @@ pub(super) fn make<C: Candidate>(candidates: &[C], making: Making) -> Result<Mad
     let (mut tasks, mut made, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
     for (result, what) in results.into_iter().zip(ids) {
         match result {
-            Ok(task) => {
+            Ok((task, left_out)) => {
+                let of_task = |it: Skipped| Skipped { what: format!("{what}, {}", it.what), ..it };
+                skipped.extend(left_out.into_iter().map(of_task));
                 tasks.push(task);
                 made.push(what);
             }
@@ -88,7 +94,7 @@ pub(super) fn make<C: Candidate>(candidates: &[C], making: Making) -> Result<Mad
     }
     if tasks.is_empty() {
         let _ = fs::remove_dir(out);
-        return Err(nothing_made(C::NOUN, &skipped));
+        return Err(nothing_made(C::NOUN, &skipped, C::REMEDY));
     }
     let file = out.join(SUITE);
     fs::write(&file, as_toml(tasks)).map_err(|error| cannot_write(&file, error))?;
@@ -109,7 +115,7 @@ fn distinct_ids(candidates: &[impl Candidate]) -> Vec<String> {
 }
 
 fn proven<C: Candidate>(
-    Draft { keys, attempts }: Draft,
+    Draft { keys, attempts, .. }: &Draft,
     id: &str,
     out: &Path,
     setups: &Setups,
@@ -123,7 +129,7 @@ fn proven<C: Candidate>(
             ("timeout", SECONDS.into()),
             ("memory", MEBIBYTES.into()),
         ]);
-        task.extend(keys.clone().into_iter().chain(attempt));
+        task.extend(keys.clone().into_iter().chain(attempt.clone()));
         fs::write(&trial, as_toml(vec![task.clone()])).map_err(|error| error.to_string())?;
         let faults = Suite::load(&trial, &LoadOptions::default()).map_or_else(
             |it| it.problems,

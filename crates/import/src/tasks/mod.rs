@@ -14,6 +14,8 @@ use serde::Serialize;
 
 pub use self::commits::from_commits;
 
+const SEE_THE_MANUAL: &str = "docs/tasks.md says what each source needs";
+
 /// What was made of a source.
 #[derive(Debug, Clone, Serialize)]
 pub struct Made {
@@ -73,7 +75,7 @@ pub fn from_harness(path: &Path, making: Making) -> Option<Result<Made, Error>> 
     }
 }
 
-fn nothing_made(source: &str, skipped: &[Skipped]) -> Error {
+fn nothing_made(source: &str, skipped: &[Skipped], remedy: &str) -> Error {
     // The rarer a reason, the more it tells.
     let mut skipped = Vec::from_iter(skipped);
     let mut counts = std::collections::HashMap::<&str, usize>::new();
@@ -83,7 +85,7 @@ fn nothing_made(source: &str, skipped: &[Skipped]) -> Error {
         String::from_iter(skipped.iter().take(40).map(|it| format!("\n  {}: {}", it.what, it.why)));
     let more = skipped.len().checked_sub(41).map(|n| format!("\n  and {} more", n + 1));
     let message = format!("no {source} gives a task{lines}{}", more.unwrap_or_default());
-    Error::usage(message, "docs/tasks.md says what each source needs")
+    Error::usage(message, remedy)
 }
 
 fn cannot_write(path: &Path, why: impl std::fmt::Display) -> Error {

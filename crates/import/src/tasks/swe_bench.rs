@@ -106,7 +106,8 @@ impl Candidate for Row<'_> {
             ("command", command),
             ("category", self.text("repo")?.into()),
         ]);
-        Ok(Draft { keys, attempts: setups::attempts(self.making.setup, &start, PYTEST) })
+        let attempts = setups::attempts(self.making.setup, &start, PYTEST);
+        Ok(Draft { keys, attempts, left_out: Vec::new() })
     }
 
     fn explain(fault: &Diagnostic) -> String {

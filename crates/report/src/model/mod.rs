@@ -22,7 +22,7 @@ pub use history::{HistoryReport, NewFailure, PastRun, Step};
 pub use lines::{Heads, Line, LineWriter, Lines, Shelf};
 pub use plan::{Advice, PlanReport, Size};
 pub use run::{NoiseReport, RunReport, ShardGrades, ShardReport};
-pub use side::{ChosenTasks, Collection, SideSummary, SuiteSummary};
+pub use side::{ChosenTasks, Collection, SideSummary, SuiteSummary, ToolErrors};
 pub use simple::{
     CheckReport, DryRun, DryRunSide, ExplainedCheck, Failure, MergeReport, PreflightReport,
     RunList, RunSummary, ShownReplies, ValidateReport, Weighed, Written,

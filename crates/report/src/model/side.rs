@@ -53,6 +53,15 @@ pub struct Collection {
     pub stopped: Option<String>,
 }
 
+/// Failures of the suite's own tools, which the model was told of.
+#[derive(Debug, Clone, Serialize)]
+pub struct ToolErrors {
+    /// The graded replies in which one failed.
+    pub replies: usize,
+    /// The first tool, and what it said.
+    pub first: String,
+}
+
 /// One side's figures, over the replies that were used. What is unknown is `None`, never 0.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct SideSummary {
@@ -72,6 +81,9 @@ pub struct SideSummary {
     pub cost_usd: Option<Decimal>,
     /// The mean cost of a reply.
     pub cost_per_reply_usd: Option<Decimal>,
+    /// Failures of the suite's tools, if there were any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_errors: Option<ToolErrors>,
     /// Input tokens.
     pub input_tokens: Option<u64>,
     /// Output tokens, reasoning included.

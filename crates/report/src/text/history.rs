@@ -163,7 +163,9 @@ impl HistoryReport {
                 "get the missing replies, since they could change this".to_owned()
             }
             (Some(Verdict::BBetter), _) => {
-                format!("undo the change, or look at {failing} that it once passed and now fails")
+                format!(
+                    "undo the change, which takes up the earlier run again and adds none here; or look at {failing} that it once passed and now fails"
+                )
             }
             _ if has_sunk => format!(
                 "find where it fell below the first run. It now fails {failing} that it once passed"

@@ -58,6 +58,12 @@ pub(crate) fn gaps(side: &SideSummary, collection: Option<&Collection>) -> Vec<S
     if can_be_asked && ["error", "timeout"].iter().any(|kind| side.missing.contains_key(kind)) {
         notes.push("  a live config is asked for these again by the next run".to_owned());
     }
+    notes.extend(side.tool_errors.as_ref().map(|errors| {
+        let (replies, first) = (count(errors.replies, "reply"), clip(&errors.first, 400));
+        format!(
+            "{name}: a tool failed in {replies}, which may be no fault of the model; first {first}"
+        )
+    }));
     if side.tasks_left_out > 0 {
         let tasks = count(side.tasks_left_out, "task");
         notes.push(format!(

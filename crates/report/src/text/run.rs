@@ -39,7 +39,11 @@ impl RunReport {
             (graded > 0).then(|| format!(" ({})", percent(self.passed as f64 / graded as f64)));
         let missing = (self.missing > 0).then(|| format!(", {} missing", self.missing));
         let (share, missing) = (share.unwrap_or_default(), missing.unwrap_or_default());
-        format!("{}: {} of {graded} passed{share}{missing}", self.config.name, self.passed)
+        let SideSummary { name, mean_score, pass_rate, .. } = &self.config;
+        let score = mean_score.filter(|_| mean_score != pass_rate);
+        let score = score.map(|it| format!(", with a mean score of {}", percent(it)));
+        let score = score.unwrap_or_default();
+        format!("{name}: {} of {graded} passed{share}{score}{missing}", self.passed)
     }
 
     fn tone(&self) -> Tone {

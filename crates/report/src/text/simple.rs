@@ -104,7 +104,7 @@ impl Report for DryRun {
         page.headed_table(&heading, self.sides.iter().map(row));
         if self.sides.iter().any(|side| side.calls > 0 && side.worst_case_usd.is_none()) {
             page.gap();
-            page.line("An upper bound needs a price and `max_tokens`.");
+            page.line("An upper bound needs a price and `max_tokens`, and a tool loop has none.");
         }
         page
     }

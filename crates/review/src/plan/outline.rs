@@ -47,8 +47,8 @@ pub(super) struct List<'a> {
 
 pub(super) struct Outline<'a> {
     pub lists: Vec<List<'a>>,
-    /// Those that say anything, in a list or not.
-    pub sections: Vec<Place>,
+    /// Those that say anything, in a list or not, each with its heading.
+    pub sections: Vec<(Place, &'a str)>,
     /// Whether a heading says where the steps are.
     pub heads_steps: bool,
 }
@@ -82,7 +82,7 @@ impl<'a> Outline<'a> {
             end += line.len();
             let mut fill = |section: &mut Section| {
                 *section.index.get_or_insert_with(|| {
-                    sections.push(place_below(&above));
+                    sections.push((place_below(&above), above.last().map_or("", |it| it.text)));
                     sections.len() - 1
                 })
             };
@@ -125,6 +125,15 @@ impl<'a> Outline<'a> {
             }
         }
         outline
+    }
+
+    /// The headings over prose alone that could be work.
+    pub fn unlisted(&self) -> Vec<&'a str> {
+        let is_unlisted = |(at, (place, _)): &(usize, &(Place, &str))| {
+            matches!(place, Place::Work | Place::Elsewhere | Place::AmongSteps)
+                && self.lists.iter().all(|list| list.section != *at)
+        };
+        self.sections.iter().enumerate().filter(is_unlisted).map(|(_, it)| it.1).collect()
     }
 }
 

@@ -24,6 +24,8 @@ pub(crate) struct Spec<'a> {
     steps: Option<Vec<Range<usize>>>,
     /// The items that are known to be no steps, by heading.
     others: Vec<(&'a str, Vec<Range<usize>>)>,
+    /// The headings over prose that the steps may not cover.
+    prose: Vec<&'a str>,
 }
 
 impl<'a> Spec<'a> {
@@ -47,7 +49,8 @@ impl<'a> Spec<'a> {
             (list.heading, Vec::from_iter(list.items.iter().filter(is_other).cloned()))
         });
         let others = others.filter(|(_, items)| !items.is_empty()).collect();
-        Self { text, steps, others }
+        let prose = if steps.is_some() { outline.unlisted() } else { Vec::new() };
+        Self { text, steps, others, prose }
     }
 
     /// Its steps; none if they must be drafted.
@@ -55,7 +58,7 @@ impl<'a> Spec<'a> {
         self.steps.iter().flatten().flat_map(|step| items(&self.text[step.clone()])).collect()
     }
 
-    /// A line for each list with items that are no steps.
+    /// A line for each list with items that are no steps, and for each section of prose beside the steps.
     pub fn left_out(&self) -> Vec<String> {
         let line = |(heading, others): &(&str, Vec<Range<usize>>)| {
             let others = others.iter().flat_map(|item| checklist::listed(&self.text[item.clone()]));
@@ -63,7 +66,8 @@ impl<'a> Spec<'a> {
                 some_of(&Vec::from_iter(others.map(|it| format!("\"{}\"", clip(it.title(), 80)))));
             if heading.is_empty() { titles } else { format!("{heading}: {titles}") }
         };
-        self.others.iter().map(line).collect()
+        let prose = self.prose.iter().map(|it| format!("{it}: prose; list any work that is in it"));
+        self.others.iter().map(line).chain(prose).collect()
     }
 
     /// All of it but the steps, which are handed out one by one.
@@ -156,7 +160,7 @@ fn steps_among(lists: &[List], outline: &Outline, text: &str) -> Option<Vec<Rang
 /// Whether no other section could hold the work in prose. Below a heading that tells nothing, a
 /// list could be of anything, so then even an introduction could.
 fn is_all_there_is(list: &List, outline: &Outline) -> bool {
-    outline.sections.iter().enumerate().all(|(at, place)| match place {
+    outline.sections.iter().enumerate().all(|(at, (place, _))| match place {
         _ if at == list.section => true,
         Place::NoWork => true,
         Place::Top | Place::Context => list.place != Place::Elsewhere,

@@ -5,10 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use pi_eval_core::pattern;
+use pi_eval_core::secrets::holds_keys;
 use regex::Regex;
 
 use crate::change::Change;
-use crate::secrets::holds_keys;
 
 const LARGEST_FILE: u64 = 4 << 20;
 pub(super) const TOO_LARGE: &str = "the file is over 4 MiB";

@@ -121,7 +121,7 @@ impl State {
         };
         Err(Error::over_budget(
             format!("the budget of ${budget} is reached: ${used} is used{next}"),
-            "run the same command again to go on with a new budget; saved replies are kept",
+            "run the same command again, without --fresh, to go on with a new budget; saved replies are kept",
         ))
     }
 }

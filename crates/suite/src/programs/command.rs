@@ -51,6 +51,9 @@ impl CommandRunner for Sandboxed {
         let Ran { ending, output } = run(reply)?;
         let said = last_words(&output);
         let scored = |grade: Grade| match printed_score(&output) {
+            None if program.must_score && grade.passed => Err(GraderError::new(format!(
+                "`{name}` printed no score for `threshold`{said}; end with JSON such as {{\"score\": 0.5}}"
+            ))),
             None => Ok(grade),
             Some(printed) => match printed.as_f64().filter(|score| (0.0..=1.0).contains(score)) {
                 Some(score) => Ok(Grade {
@@ -59,7 +62,7 @@ impl CommandRunner for Sandboxed {
                     ..grade
                 }),
                 None => Err(GraderError::new(format!(
-                    "`{name}` printed the score {}; it must be a number from 0 to 1",
+                    "`{name}` printed the score {}; it must be a number from 0 to 1, in JSON such as {{\"score\": 0.5}}",
                     excerpt(&printed.to_string())
                 ))),
             },
@@ -83,10 +86,21 @@ impl CommandRunner for Sandboxed {
     }
 }
 
-/// The `score` of the JSON object with which the output ends, if it ends with one.
+/// The `score` of the JSON object with which the output ends, if it ends with one. Where that names a
+/// score and cannot be read, as a Python `dict` cannot, it stands for the score, so that no reply passes.
 fn printed_score(output: &str) -> Option<Value> {
-    let start = output.rfind("\n{").map_or(0, |at| at + 1);
-    Some(serde_json::from_str::<Value>(&output[start..]).ok()?.get_mut("score")?.take())
+    let last = output[output.rfind("\n{").map_or(0, |at| at + 1)..].trim();
+    let read = serde_json::from_str::<Value>(last).ok();
+    let names_one = || {
+        let names = |quoted| last.to_lowercase().contains(quoted);
+        last.starts_with('{') && last.ends_with('}') && (names("'score'") || names("\"score\""))
+    };
+    match read {
+        Some(Value::Object(fields)) => {
+            fields.into_iter().find(|(name, _)| name.eq_ignore_ascii_case("score")).map(|it| it.1)
+        }
+        _ => names_one().then(|| last.into()),
+    }
 }
 
 fn run(program: &Program, text: &str, expected: Option<&str>, dir: &Path) -> io::Result<Ran> {

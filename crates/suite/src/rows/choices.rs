@@ -96,8 +96,16 @@ impl Choices {
             .join("\n")
     }
 
+    /// Whether each is just its letter, as where the question itself lists them.
+    pub(super) fn are_only_letters(&self) -> bool {
+        self.texts.iter().enumerate().all(|(index, text)| bare_label(text) == letter(index))
+    }
+
     /// Whether a prompt lists the options already.
     pub(super) fn are_in(&self, prompt: &str) -> bool {
+        if self.are_only_letters() {
+            return super::keys::lists_options(prompt);
+        }
         self.texts.iter().enumerate().all(|(index, text)| {
             prompt.match_indices(text.as_str()).any(|(at, _)| {
                 let label =

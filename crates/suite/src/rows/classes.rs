@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashSet};
 
 use pi_eval_core::Diagnostic;
-use pi_eval_core::text::slug;
 
 use super::Importer;
 use super::choices::{KeyStyle, MOST_OPTIONS};
@@ -17,7 +16,7 @@ const NO_CLASS: [&str; 2] = ["-1", "-"];
 impl Importer<'_> {
     /// Makes options of the classes, where the file names them or its layout says that the keys do.
     pub(super) fn find_classes(&mut self, rows: &[&Node], plan: &Plan) -> Result<(), Diagnostic> {
-        let named = self.key_heading(plan).and_then(|heading| plan.classes.get(&heading));
+        let named = self.key_heading.as_ref().and_then(|heading| plan.classes.get(heading));
         let is_wanted = (named.is_some() || plan.has_classes())
             && self.grader.is_none_or(|grader| grader == "choice")
             && self.template.is_none_or(|template| template.uses("options"))
@@ -58,7 +57,7 @@ impl Importer<'_> {
         plan: &Plan,
     ) -> Result<(), Diagnostic> {
         let rows = &rows[..rows.len().min(SAMPLED_ROWS)];
-        let heading = self.key_heading(plan).unwrap_or_default();
+        let heading = self.key_heading.as_deref().unwrap_or_default();
         let keys = HashSet::<&str>::from_iter(rows.iter().filter_map(|row| self.key(row)));
         let are_classes = || match () {
             () if keys.iter().all(|key| matches!(*key, "0" | "1")) => {
@@ -105,22 +104,20 @@ impl Importer<'_> {
                 || prompt.is_none_or(|it| it.has_scalar(&|text| text.contains(['?', '？'])))
         };
         let is_a_data_set = self.columns.slug_of("prompt") == Some("text")
-            || self.key_heading(plan).is_some_and(|heading| heading == "label");
+            || self.key_heading.as_deref() == Some("label");
         plan.has_classes()
             || (is_a_data_set
                 && self.keys_repeat(rows)
                 && rows.iter().filter(asks).count() * 2 < rows.len())
     }
 
+    pub(crate) fn has_overlapping_keys(&self, rows: &[&Node]) -> bool {
+        pi_eval_grader::Classes::overlapping(rows.iter().filter_map(|row| self.key(row))).is_some()
+    }
+
     fn keys_repeat(&self, rows: &[&Node]) -> bool {
         let keys = Vec::from_iter(rows.iter().filter_map(|row| self.key(row)));
         keys.len() >= FEWEST_TO_REPEAT && HashSet::<&&str>::from_iter(&keys).len() * 2 <= keys.len()
-    }
-
-    /// The slug of the column that the keys come from.
-    fn key_heading(&self, plan: &Plan) -> Option<String> {
-        let heading = plan.column_of("expected").or(self.columns.slug_of("expected"))?;
-        Some(slug(heading).into_owned())
     }
 }
 

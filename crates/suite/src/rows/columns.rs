@@ -77,6 +77,10 @@ impl Meaning {
     }
 }
 
+pub(super) fn names_a_passage(slug: &str) -> bool {
+    PARTS.iter().any(|(_, part, names)| *part == Meaning::Context && names.contains(&slug))
+}
+
 /// The field or part that a user's word stands for.
 pub(super) fn field_named(typed: &str) -> Result<&'static str, Diagnostic> {
     let known = || keys::column_keys().chain(PARTS.map(|(name, ..)| name));
@@ -283,11 +287,16 @@ impl Columns {
         quoted(self.headings().take(20))
     }
 
-    /// Warnings about columns whose headings look like slips.
+    /// Warnings about columns whose headings look like slips, or like settings.
     pub(super) fn warnings(&self, is_shown: impl Fn(&str) -> bool) -> Vec<Diagnostic> {
         let doubt = |(heading, slug)| {
             let message = format!("the column `{}` has no effect", excerpt(heading));
-            let remedy = format!("did you mean `{}`?", self.near_miss(slug)?);
+            let remedy = match slug {
+                "weight" => {
+                    "every task counts alike; `must_pass` marks one that matters most".into()
+                }
+                _ => format!("did you mean `{}`?", self.near_miss(slug)?),
+            };
             Some(Diagnostic::new("column", message, remedy).warning())
         };
         self.headings_of(Meaning::Meta)

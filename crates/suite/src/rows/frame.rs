@@ -22,7 +22,9 @@ impl Frame {
         if !is_a_label || keys.clone().nth(FEWEST_KEYS - 1).is_none() || !keys.clone().all(fits) {
             return None;
         }
-        let unit = first.rfind(|it: char| it.is_ascii_digit()).map(|at| &first[at + 1..]);
+        let is_digit = |it: char| it.is_ascii_digit();
+        let is_amount = !first[lead.len()..].split(is_digit).next()?.contains(char::is_alphabetic);
+        let unit = first.rfind(is_digit).map(|at| &first[at + 1..]).filter(|_| is_amount);
         let is_shared = |end: &&str| keys.clone().all(|key| key.trim().ends_with(end));
         let end = unit.into_iter().chain([".", "。"]).find(is_shared).unwrap_or_default();
         Some(Frame { lead: lead.to_owned(), end: end.to_owned() })

@@ -97,8 +97,16 @@ pub(super) fn names_an_entity(slug: &str) -> bool {
 
 /// Whether such a column is more likely to lead to the answer than to be asked.
 pub(super) fn may_give_it_away(slug: &str) -> bool {
-    const WORDS: &[&str] = &["gold", "golden", "steps", "programs", "exprs", "proof", "supporting"];
-    slug.split('_').any(|word| WORDS.contains(&word))
+    #[rustfmt::skip]
+    const WORDS: &[&str] = &[
+        "gold", "golden", "steps", "programs", "exprs", "proof", "supporting", "correct", "incorrect", "wrong", "alias",
+        "aliases", "analysis", "summary", "highlights", "translation", "target", "spans", "outputs", "responses", "expected",
+    ];
+    slug.split('_').any(|word| WORDS.contains(&stem_of(word)) || word.ends_with("answer"))
+}
+
+pub(super) fn is_a_follow_up(slug: &str) -> bool {
+    slug.starts_with("follow_up") || slug.starts_with("followup")
 }
 
 /// Whether any word of a heading is one for a part of a question, as in `table_column_names`.

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::choices::bare_label;
 use super::columns::Meaning;
+use super::looks::is_prose;
 use super::{Importer, cells, worked};
 use crate::node::{Data, Entry, Node};
 
@@ -143,6 +144,7 @@ impl Importer<'_> {
         } else if all(&|key| is_short_text(worked::stated(key).unwrap_or(key)))
             && keys.iter().any(|key| key.chars().filter(|c| c.is_alphabetic()).count() > 1)
             && !all(&is_letter)
+            && keys.iter().filter(|key| restates(key)).count() * 2 <= keys.len()
         {
             Some(("exact", "the keys are short texts"))
         } else {
@@ -152,7 +154,11 @@ impl Importer<'_> {
             let columns = self.columns.listed();
             if self.columns.has("expected") {
                 let message = format!("no grader is named, and the keys do not show which is meant; the columns are {columns}");
-                let remedy = "pass --grader (such as exact, number, math or choice), or add a `grader` column; if the key is in another column, pass --column expected=HEADING";
+                let graders = match keys.iter().filter(|key| is_prose(key)).count() * 2 > keys.len() {
+                    true => "f1, rouge_l or chrf, for likeness to a model answer",
+                    false => "exact, number, math or choice",
+                };
+                let remedy = format!("pass --grader (such as {graders}), or add a `grader` column; if the key is in another column, pass --column expected=HEADING");
                 return Diagnostic::new("grader", message, remedy);
             }
             let message = format!("no grader is named, and none of {columns} is the key");
@@ -194,7 +200,18 @@ fn answers_in<'n>(key: &'n Node) -> Result<Vec<&'n str>, Diagnostic> {
 /// A name, a phrase or a date. A longer text is a model answer, which no reply would equal.
 fn is_short_text(key: &str) -> bool {
     const MOST_WORDS: usize = 12;
-    key.split_whitespace().count() <= MOST_WORDS && !key.contains(['\n', '\\', '{', '[', '|'])
+    // Chinese and Japanese have about two characters to a word, and no spaces.
+    let unspaced = key.chars().filter(|it| ('\u{3040}'..='\u{9fff}').contains(it)).count();
+    key.split_whitespace().count() + unspaced / 2 <= MOST_WORDS
+        && !key.contains(['\n', '\\', '{', '[', '|'])
+}
+
+/// A key that is a sentence says more than the answer, and a right reply need not hold all of it.
+fn restates(key: &str) -> bool {
+    const FEWEST_WORDS: usize = 7;
+    worked::stated(key).is_none()
+        && key.split_whitespace().count() >= FEWEST_WORDS
+        && (key.ends_with('.') || [" is ", " are ", " was "].iter().any(|verb| key.contains(verb)))
 }
 
 /// The commonest key, told at a glance.
@@ -207,7 +224,7 @@ fn is_a_fraction(key: &str) -> bool {
         .is_some_and(|(above, below)| above.parse::<i64>().is_ok() && below.parse::<u64>().is_ok())
 }
 
-fn lists_options(prompt: &str) -> bool {
+pub(super) fn lists_options(prompt: &str) -> bool {
     let has = |letter: char, mark: char| {
         prompt
             .match_indices(&format!("{letter}{mark}"))

@@ -80,6 +80,10 @@ fn misspells_grader(key: &str) -> bool {
 /// Reads the rows of one table.
 pub(crate) struct Importer<'r> {
     columns: Columns,
+    /// The slug of the column that the keys come from.
+    key_heading: Option<String>,
+    /// Whether a config names the column of categories, which must then be data too.
+    places_category: bool,
     /// Whether lists and numbers are typed as text.
     has_cells: bool,
     template: Option<&'r Template>,
@@ -171,6 +175,9 @@ impl<'r> Importer<'r> {
                     self.check_rivals(row, field, cell)?
                 }
                 Meaning::Field(field) => {
+                    if field == "category" && self.places_category {
+                        fields.meta.push((heading.clone(), cell.clone()));
+                    }
                     fields.entries.push((field.into(), self.value(field, cell, grader)?))
                 }
             }
@@ -206,7 +213,7 @@ impl<'r> Importer<'r> {
         Err(Diagnostic::new(
             "ambiguous",
             message,
-            format!("rename the right one `{field}`{or_join}"),
+            format!("name the right one with --column {field}=HEADING{or_join}"),
         ))
     }
 
@@ -220,7 +227,7 @@ impl<'r> Importer<'r> {
     ) -> Result<&'g str, Diagnostic> {
         let line = fields.line;
         let choices = choices.filter(|_| grader == "choice");
-        if let Some(choices) = &choices {
+        if let Some(choices) = choices.as_ref().filter(|it| !it.are_only_letters()) {
             fields.put(
                 "options",
                 Data::List(

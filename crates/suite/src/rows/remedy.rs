@@ -4,7 +4,7 @@ use pi_eval_core::Diagnostic;
 use pi_eval_core::text::{excerpt, quoted, slug};
 
 use super::Importer;
-use super::columns::{ADDED, Meaning};
+use super::columns::{ADDED, Meaning, names_a_passage};
 use super::headings::{Hint, has_a_part, may_give_it_away};
 use super::looks::{is_a_measure, is_prose};
 use crate::node::Node;
@@ -27,6 +27,7 @@ pub(super) enum Doubt {
     Class,
     Target,
     Entity,
+    FollowUp,
     Alias,
     Mentioned,
     TellsApart,
@@ -44,6 +45,7 @@ impl Doubt {
             Doubt::Class => "may be the key",
             Doubt::Target => "may say what the text is to be judged on",
             Doubt::Entity => "may say what the question is about",
+            Doubt::FollowUp => "may be a later turn",
             Doubt::RightOption => "may say which of several answers is right",
             Doubt::Verdict => "may be the key, with the other as an answer to judge",
             Doubt::Alias => "may hold another right answer",
@@ -54,7 +56,7 @@ impl Doubt {
 }
 
 impl Importer<'_> {
-    pub(super) fn refusal(&self, doubted: &[(String, Doubt)]) -> Diagnostic {
+    pub(super) fn refusal(&self, rows: &[&Node], doubted: &[(String, Doubt)]) -> Diagnostic {
         let named =
             || doubted.iter().take(MOST_NAMED).map(|(heading, doubt)| (excerpt(heading), *doubt));
         let reasons =
@@ -75,6 +77,7 @@ impl Importer<'_> {
         let to_use = match doubt {
             Doubt::Picture => format!("send it with {}", flag("images", &first)),
             Doubt::Alias => format!("accept it too with {}", flag("aliases", &first)),
+            Doubt::FollowUp => format!("ask it next with {}", flag("followups", &first)),
             Doubt::File => "put the files' text in a column".to_owned(),
             Doubt::Option => {
                 let options = named().filter(|(_, doubt)| *doubt == Doubt::Option);
@@ -98,7 +101,7 @@ impl Importer<'_> {
             }
             _ => {
                 let headings = doubted.iter().take(MOST_NAMED).map(|(it, _)| it.as_str());
-                match parted(headings) {
+                match self.parted(rows, headings) {
                     (shown, caution) if shown.is_empty() => format!(
                         "show it with --template '{}'{caution}",
                         self.template_with([&*first])
@@ -143,19 +146,43 @@ impl Importer<'_> {
             })
         };
         let texts = self.columns.headings_of(Meaning::Meta).filter(is_text).take(MOST_NAMED);
-        let (texts, caution) = parted(texts.map(|(heading, _)| heading));
+        let (texts, caution) = self.parted(rows, texts.map(|(heading, _)| heading));
         let template = template_of(if texts.is_empty() { vec!["column"] } else { texts });
         format!(
             "name it with --column prompt=HEADING, or build it with --template '{template}'{caution}"
         )
     }
-}
 
-/// The columns to show, and a word on those that may give the answer away.
-fn parted<'h>(headings: impl Iterator<Item = &'h str>) -> (Vec<&'h str>, String) {
-    let (telling, shown): (Vec<_>, _) = headings.partition(|it| may_give_it_away(&slug(it)));
-    let caution = format!(" ({} may give the answer away)", quoted(telling.iter().copied()));
-    (shown, if telling.is_empty() { String::new() } else { caution })
+    /// The columns to show, and a word on those that may give the answer away.
+    fn parted<'h>(
+        &self,
+        rows: &[&Node],
+        headings: impl Iterator<Item = &'h str>,
+    ) -> (Vec<&'h str>, String) {
+        let (telling, shown): (Vec<_>, _) = headings.partition(|it| self.may_tell(rows, it));
+        let caution = format!(" ({} may give the answer away)", quoted(telling.iter().copied()));
+        (shown, if telling.is_empty() { String::new() } else { caution })
+    }
+
+    /// Whether a column's heading says so, or it is made from the key's, or the key is among its values.
+    fn may_tell(&self, rows: &[&Node], heading: &str) -> bool {
+        let rows = &rows[..rows.len().min(SAMPLED_ROWS)];
+        let is_derived = |key: &String| {
+            slug(heading).strip_prefix(&format!("{key}_")).is_some_and(|rest| !has_a_part(rest))
+        };
+        let has_the_key = |row: &&&Node| {
+            row.get(heading).zip(self.key(row)).is_some_and(|(cell, key)| {
+                let is_long = is_prose(key);
+                cell.has_scalar(&|text| text.trim() == key.trim() || is_long && text.contains(key))
+                    && cell.scalar().is_none_or(|text| text.len() < 2 * key.len())
+            })
+        };
+        // An answer is often read from these.
+        let is_a_source = slug(heading).split('_').any(|it| it == "table" || names_a_passage(it));
+        may_give_it_away(&slug(heading))
+            || self.key_heading.as_ref().is_some_and(is_derived)
+            || !is_a_source && rows.iter().filter(has_the_key).count() * 2 > rows.len()
+    }
 }
 
 fn template_of<'h>(headings: impl IntoIterator<Item = &'h str>) -> String {

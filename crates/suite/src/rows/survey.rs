@@ -27,8 +27,12 @@ impl<'r> Importer<'r> {
         (plan, template): (&Plan, Option<&'r Template>),
         defaults: &'r [Entry],
     ) -> Result<(Importer<'r>, Vec<Diagnostic>), Diagnostic> {
+        let columns = Columns::of(rows, |slug| plan.settles(slug), |slug| plan.is_placed(slug))?;
+        let key_heading = plan.column_of("expected").or(columns.slug_of("expected"));
         let mut importer = Importer {
-            columns: Columns::of(rows, |slug| plan.settles(slug), |slug| plan.is_placed(slug))?,
+            key_heading: key_heading.map(|heading| slug(heading).into_owned()),
+            places_category: columns.slug_of("category").is_some_and(|it| plan.is_placed(it)),
+            columns,
             has_cells: matches!(layout, Layout::Cells { .. }),
             template,
             decimals: Decimals::default(),
@@ -196,11 +200,7 @@ impl<'r> Importer<'r> {
         let [settled, unused] =
             [Meaning::Settled, Meaning::Meta].map(|it| self.columns.headings_of(it));
         warnings.extend(plan.note(settled, unused).filter(|_| self.template.is_none()));
-        if let Some(key) = self
-            .columns
-            .slug_of("expected")
-            .filter(|key| self.template.is_some_and(|template| template.uses(key)))
-        {
+        if let Some(key) = self.key_heading.as_ref().filter(|key| is_shown(key)) {
             let message = format!("the template shows the model the key, in `{key}`");
             warnings.push(
                 Diagnostic::new("template", message, "take that column out of the template")

@@ -9,8 +9,11 @@ use pi_eval_core::Diagnostic;
 use pi_eval_core::text::slug;
 use rayon::prelude::*;
 
-use super::columns::Meaning;
-use super::headings::{Hint, are_siblings, is_by_a_model, may_be_a_target, names_an_entity};
+use super::columns::{Meaning, names_a_passage};
+use super::headings::{
+    Hint, are_siblings, is_a_follow_up, is_by_a_model, may_be_a_target, names_an_entity,
+};
+use super::layout::Plan;
 use super::looks::{
     DOCUMENTS, PICTURES, RECORDINGS, is_a_measure, is_a_sentence, is_file_of, is_prose,
     looks_listed,
@@ -67,7 +70,16 @@ impl Importer<'_> {
             Some((heading.to_owned(), doubt.or_else(beside_a_text)?))
         }));
         doubted.extend(self.unshown_in_question(rows));
-        if doubted.is_empty() { Ok(()) } else { Err(self.refusal(&doubted)) }
+        if doubted.is_empty() { Ok(()) } else { Err(self.refusal(rows, &doubted)) }
+    }
+
+    /// The passages that would be shown, if no config placed them.
+    pub(crate) fn left_out(&self, plan: &Plan) -> Vec<String> {
+        let is_left = |(_, slug): &(&str, &str)| {
+            plan.is_placed(slug) && !plan.settles(slug) && names_a_passage(slug)
+        };
+        let left = self.columns.headings_of(Meaning::Settled).filter(is_left);
+        left.filter(|_| self.template.is_none()).map(|(heading, _)| heading.to_owned()).collect()
     }
 
     /// A question may be a map, of which the stem and the choices are shown.
@@ -227,6 +239,8 @@ impl Unused<'_> {
         let doubt = match self.hint {
             _ if self.importer.template.is_some() => None,
             _ if is_attached && names(DOCUMENTS) => Some(Doubt::File),
+            _ if is_a_follow_up(self.slug) => Some(Doubt::FollowUp),
+            Hint::Label if self.is_a_title() => Some(Doubt::Text),
             Hint::Label => has(is_a_sentence).then_some(Doubt::Text),
             _ if is_list => Some(Doubt::List),
             Hint::Reply | Hint::AboutTheAnswer => None,
@@ -235,6 +249,12 @@ impl Unused<'_> {
             Hint::None => has(is_prose).then_some(Doubt::Text),
         };
         doubt.filter(|_| !self.is_shown(row, cell))
+    }
+
+    /// As `table_title` is, beside a `table`.
+    fn is_a_title(&self) -> bool {
+        let is_titled = |part| self.importer.columns.headings().any(|it| slug(it) == part);
+        self.slug.strip_suffix("_title").is_some_and(is_titled)
     }
 
     fn names_a_key(&self) -> bool {
@@ -246,7 +266,7 @@ impl Unused<'_> {
         self.names_a_key()
             && self.is_mostly(|row, cell| {
                 let key = self.importer.columns.cell(row, "expected");
-                key.is_some_and(|key| key.items().len() > 1)
+                key.is_some_and(|key| key.entries().map_or(key.items().len(), <[_]>::len) > 1)
                     && !cell.has_scalar(&|text| !keys::is_a_place(text))
             })
     }

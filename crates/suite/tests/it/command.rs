@@ -44,6 +44,9 @@ fn a_printed_score_gives_partial_credit() {
     assert_eq!(scored("{\n  \"score\": 0.5\n}", 0, Some(0.5)), Ok((0.5, true)));
     assert_eq!(scored(r#"{"score": 0.5}"#, 1, Some(0.5)), Ok((0.5, false)));
     assert_eq!(scored(r#"{"other": 0.5}"#, 0, None), Ok((1.0, true)));
+    assert_eq!(scored(r#"{"Score": 0.5}"#, 0, None), Ok((0.5, false)));
+    assert!(scored(r"{\047score\047: 0.1}", 0, None).unwrap_err().message.contains("in JSON"));
+    assert!(scored("0.1", 0, Some(0.5)).unwrap_err().message.contains("printed no score"));
     assert!(scored(r#"{"score": 50}"#, 0, None).unwrap_err().message.contains("from 0 to 1"));
 }
 

@@ -1,5 +1,6 @@
 //! What a config gives an agent CLI to load: instructions, skills, plugins, MCP servers and settings.
 
+mod answers;
 mod instructions;
 mod mcp;
 mod plugin;
@@ -18,6 +19,7 @@ use pi_eval_process::Tree;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use self::answers::Answers;
 pub(crate) use self::instructions::Instructions;
 pub use self::mcp::{McpCommand, McpServer};
 pub(crate) use self::mcp::{Server, Transport};
@@ -72,6 +74,7 @@ pub(crate) struct Kit {
     pub plugins: Vec<Plugin>,
     pub servers: Vec<Server>,
     pub settings: Option<SettingsFile>,
+    pub answers: Answers,
     /// Whether the CLI's skills are turned on.
     pub has_skills: bool,
     /// Whether its hooks and plugins are.
@@ -89,12 +92,14 @@ impl Kit {
         extensions: Option<&[PathBuf]>,
         loading: &Loading,
     ) -> Result<Self, Error> {
-        let (named, mut kit) = (&config.settings, Self::default());
+        let (named, answers) = (&config.settings, Answers::of(config));
+        let mut kit = Self { answers: answers.clone(), ..Self::default() };
+        let digests = |key, paths| config.digests_without(key, paths, |it| answers.below(it));
         let full = |written: &Path| {
             let path = config.path(written);
             std::path::absolute(&path).unwrap_or(path)
         };
-        kit.resolved.extend(config.digests("skills", named.skills.as_deref())?);
+        kit.resolved.extend(digests("skills", named.skills.as_deref())?);
         for written in named.skills.iter().flatten() {
             match skill::find(written, &full(written)) {
                 Ok(found) => kit.skills.extend(found),
@@ -102,7 +107,7 @@ impl Kit {
             }
         }
         for (key, paths) in [("plugins", named.plugins.as_deref()), ("extensions", extensions)] {
-            kit.resolved.extend(config.digests(key, paths)?);
+            kit.resolved.extend(digests(key, paths)?);
             let read = |written: &PathBuf| Plugin::read(key, written, full(written), loading);
             kit.plugins.extend(paths.into_iter().flatten().map(read));
         }
@@ -159,11 +164,19 @@ impl Kit {
         skills.chain(self.plugins.iter().map(|plugin| plugin.path.clone())).collect()
     }
 
+    /// What a sandbox must hide of those.
+    pub fn hidden(&self) -> Vec<PathBuf> {
+        let below =
+            |it: PathBuf| Vec::from_iter(self.answers.below(&it).iter().map(|p| it.join(p)));
+        self.files().into_iter().flat_map(below).collect()
+    }
+
     /// Copies the instructions to `file`, and the skills into `skills` beside it, below the scratch root.
     pub fn install(&self, scratch: &Scratch, file: &str) -> io::Result<()> {
         let file = scratch.root().join(file);
         self.instructions.iter().try_for_each(|it| it.copy_to(&file))?;
-        self.skills.iter().try_for_each(|skill| skill.copy_into(&file.with_file_name("skills")))
+        let skills = file.with_file_name("skills");
+        self.skills.iter().try_for_each(|skill| skill.copy_into(&skills, &self.answers).map(drop))
     }
 
     /// The mismatch, if a task's own files would blur the difference from a side without this kit.
@@ -181,13 +194,6 @@ impl Kit {
         let found = format!("this side alone would also load {folder} in task {task}");
         Some(Check::mismatch("skills", "only the config's", found, remedy(folder)))
     }
-}
-
-/// Copies a folder, less its own test cases, which hold the answers.
-fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
-    let mut tree = Tree::read_following_links(from)?;
-    tree.remove(Path::new("evals"));
-    tree.write(to)
 }
 
 /// A name that is safe as one part of a path.

@@ -7,7 +7,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::skill::{self, Skill};
-use super::{Loading, copy_folder, file_name};
+use super::{Answers, Loading, file_name};
 
 const CODE: [&str; 4] = ["js", "mjs", "cjs", "ts"];
 
@@ -73,8 +73,8 @@ impl Plugin {
         self.path == Path::new(said) || self.name == file_name(said)
     }
 
-    pub fn copy_to(&self, folder: &Path) -> io::Result<()> {
-        copy_folder(&self.path, folder)
+    pub fn copy_to(&self, folder: &Path, answers: &Answers) -> io::Result<()> {
+        answers.copy_the_rest(&self.path, folder)
     }
 }
 

@@ -7,7 +7,7 @@ use pi_eval_core::evidence::Check;
 use pi_eval_core::file::read_text;
 use walkdir::WalkDir;
 
-use super::{copy_folder, file_name, split_front_matter};
+use super::{Answers, file_name, split_front_matter};
 
 const FILE: &str = "SKILL.md";
 const DEEPEST: usize = 6;
@@ -43,13 +43,16 @@ impl Skill {
         })
     }
 
-    pub(super) fn copy_into(&self, skills: &Path) -> io::Result<()> {
+    /// Returns the folder of the copy.
+    pub fn copy_into(&self, skills: &Path, answers: &Answers) -> io::Result<PathBuf> {
         let folder = skills.join(file_name(&self.name));
         if self.path.is_dir() {
-            return copy_folder(&self.path, &folder);
+            answers.copy_the_rest(&self.path, &folder)?;
+        } else {
+            fs::create_dir_all(&folder)?;
+            fs::copy(&self.path, folder.join(FILE))?;
         }
-        fs::create_dir_all(&folder)?;
-        fs::copy(&self.path, folder.join(FILE)).map(drop)
+        Ok(folder)
     }
 
     /// Its names: a CLI may go by that of its folder.

@@ -172,7 +172,12 @@ fn load(launcher: &Launcher, scratch: &Scratch, command: &mut Command) -> io::Re
     kit.settings.iter().for_each(|own| own.cover(&mut settings));
     scratch.write("home/settings.json", &settings.to_string())?;
     for skill in &kit.skills {
-        command.arg("--skill").arg(&skill.path);
+        // Where it lies, it can also reach what is beside it.
+        let path = match kit.answers.below(&skill.path).is_empty() {
+            true => skill.path.clone(),
+            false => skill.copy_into(&scratch.root().join("skills"), &kit.answers)?,
+        };
+        command.arg("--skill").arg(path);
     }
     for plugin in &kit.plugins {
         command.arg("--extension").arg(&plugin.path);

@@ -228,9 +228,10 @@ impl<'a> Setting<'a> {
         let (reply, Range { start, end }) = (self.reply, self.at.clone());
         let is_changed = start > 0
             && reply.gap(start) <= Gap::Space
-            && reply.is_in(start - 1, &NAME_CHANGERS)
-            && (reply.is_capital(start - 1) || reply.gap(start) == Gap::Joined)
-            && self.is_news(start - 1);
+            && (reply.is_in(start - 1, &HALFWAY)
+                || reply.is_in(start - 1, &NAME_CHANGERS)
+                    && (reply.is_capital(start - 1) || reply.gap(start) == Gap::Joined)
+                    && self.is_news(start - 1));
         let is_owner = reply.written(end - 1..end).contains(['\'', '’']);
         let is_score = reply.is_number(end + 1) && reply.gap(end + 1) == Gap::Joined;
         let is_numbered = !is_score

@@ -70,7 +70,10 @@ impl Key<'_> {
         let last = run.find(is_last)?;
         let agree = |own: usize, at: usize| is_pet_name(self.words.form(own), reply.form(at));
         let mut own = name.start..name.end - 1;
-        let is_shortened = (start..last).all(|at| own.any(|own| agree(own, at)));
+        // One who gives some middle initials and not others means a namesake.
+        let picks_initials =
+            last > start + 1 && last - start < own.len() && reply.is_initial(last - 1);
+        let is_shortened = !picks_initials && (start..last).all(|at| own.any(|own| agree(own, at)));
         let is_lengthened = name.len() == 2
             && last == start + 2
             && agree(name.start, start)

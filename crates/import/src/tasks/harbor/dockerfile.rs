@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use pi_eval_core::pattern;
 use pi_eval_process::Tree;
+use regex::{Captures, Regex};
 
 use super::installs::is_for_the_system;
 use super::moved;
@@ -12,6 +14,8 @@ use super::moved;
 /// Images that hold no more than a usual machine, by the start of their names.
 const PLAIN: [&str; 5] = ["ubuntu", "debian", "python", "alpine", "node"];
 const IDLE: [&str; 4] = ["bash", "sh", "sleep", "tail"];
+
+pattern!(VARIABLE: Regex = r"\$(?:\{(\w+)\}|(\w+))");
 
 pub(super) struct Image {
     /// The container's folder that the workspace stands for.
@@ -41,7 +45,9 @@ impl Image {
             Self { workdir: workdir.to_owned(), steps: Vec::new(), env: BTreeMap::new() };
         fs::create_dir_all(start).map_err(|error| error.to_string())?;
         let mut current = PathBuf::from("/");
+        let mut arguments = BTreeMap::new();
         for (order, rest) in &orders {
+            let rest = &*filled(rest, &arguments);
             let words = serde_json::from_str(rest).ok().or_else(|| shlex::split(rest));
             let mut words: Vec<String> = words.unwrap_or_default();
             words.retain(|word| !word.starts_with("--") || word.starts_with("--from"));
@@ -74,7 +80,11 @@ impl Image {
                     .for_each(|(name, value)| image.set(name, value)),
                 ("CMD" | "ENTRYPOINT", [program, ..])
                     if IDLE.contains(&&*last_part(program)) && !rest.contains(".sh") => {}
-                ("LABEL" | "USER" | "SHELL" | "ARG", _) => {}
+                ("ARG", pairs) => {
+                    let given = pairs.iter().filter_map(|it| it.split_once('='));
+                    arguments.extend(given.map(|(name, value)| (name.into(), value.into())));
+                }
+                ("LABEL" | "USER" | "SHELL", _) => {}
                 _ => return Err(format!("{order} {rest}")),
             }
         }
@@ -86,8 +96,18 @@ impl Image {
     }
 
     fn set(&mut self, name: &str, value: &str) {
+        let value = &filled(value, &self.env);
         self.env.insert(name.to_owned(), moved(value, &[(&self.workdir, "$PWD")]));
     }
+}
+
+/// The text with the values of these variables. Others are left as they are written.
+fn filled(text: &str, values: &BTreeMap<String, String>) -> String {
+    let value = |found: &Captures| {
+        let name = found.get(1).or(found.get(2)).map_or("", |it| it.as_str());
+        values.get(name).map_or(&found[0], String::as_str).to_owned()
+    };
+    VARIABLE.replace_all(text, value).into_owned()
 }
 
 fn stays_inside(path: &Path) -> bool {

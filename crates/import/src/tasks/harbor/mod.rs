@@ -18,7 +18,7 @@ use walkdir::WalkDir;
 
 use self::dockerfile::Image;
 use super::folder::{self, Candidate, Draft, table};
-use super::{Made, Making};
+use super::{Made, Making, Skipped};
 
 const DEEPEST: usize = 4;
 const SOLVING: Limits = Limits { time: Duration::from_secs(900), memory: 8192 };
@@ -110,8 +110,17 @@ impl Candidate for Task<'_> {
         let (start, tests) = (folder.join("start"), folder.join("oracle/.harbor/tests"));
         let environment = self.folder.join("environment");
         let image = Image::build(&self.text("environment/Dockerfile")?, &environment, &start);
-        let Image { workdir, mut steps, env } =
+        let Image { workdir, mut steps, mut env } =
             image.map_err(|why| format!("it needs its container image: {why}"))?;
+        let mut left_out = unkept_limits(&settings);
+        env.extend(variables(&settings, "environment", &mut left_out));
+        // The verifier's own are kept from the agent.
+        let assigned = |(name, value): (String, String)| {
+            Some(format!("{} ", shlex::try_quote(&format!("{name}={value}")).ok()?))
+        };
+        let own = variables(&settings, "verifier", &mut left_out).into_iter().filter_map(assigned);
+        let own = String::from_iter(own);
+        let lead = if own.is_empty() { own } else { format!("env {own}") };
         let (script, packages) = installs::taken_out_of(&self.text("tests/test.sh")?);
         steps.extend((!packages.is_empty()).then(|| format!("pip install {}", packages.join(" "))));
         let setup = self.setup.map(str::to_owned).or((!steps.is_empty()).then(|| steps.join("\n")));
@@ -132,7 +141,7 @@ impl Candidate for Task<'_> {
         let mut keys = table([
             ("prompt", moved(prompt.trim(), &[(&workdir, ".")]).into()),
             ("workspace", "{id}/start".into()),
-            ("command", "sh .harbor/verify.sh".into()),
+            ("command", format!("{lead}sh .harbor/verify.sh").into()),
         ]);
         let copied = [("verifier", "timeout_sec", "timeout"), ("metadata", "category", "category")];
         let copied = copied.map(|(part, theirs, ours)| {
@@ -143,7 +152,7 @@ impl Candidate for Task<'_> {
         keys.extend(
             copied.into_iter().chain(own).filter_map(|(key, value)| Some((key.to_owned(), value?))),
         );
-        Ok(Draft { keys, attempts: vec![Table::new()] })
+        Ok(Draft { keys, attempts: vec![Table::new()], left_out })
     }
 
     fn explain(fault: &Diagnostic) -> String {
@@ -152,6 +161,31 @@ impl Candidate for Task<'_> {
             _ => format!("it needs its container image: {}", fault.message),
         }
     }
+}
+
+/// The `env` of a part of `task.toml`, less those that take their values from the machine.
+fn variables(settings: &Value, part: &str, left_out: &mut Vec<Skipped>) -> Vec<(String, String)> {
+    let all = settings.get(part).and_then(|it| it.get("env")?.as_table()).into_iter().flatten();
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let (borrowed, own): (Vec<_>, _) =
+        all.map(|(name, value)| (name.clone(), text(value))).partition(|it| it.1.contains("${"));
+    left_out.extend(borrowed.iter().map(|(name, _)| Skipped {
+        what: format!("`{part}.env.{name}`"),
+        why: "it takes its value from the machine".to_owned(),
+    }));
+    own
+}
+
+/// The limits on its agent, which here are a config's to set.
+fn unkept_limits(settings: &Value) -> Vec<Skipped> {
+    let at = |part: &str, key: &str| settings.get(part)?.get(key);
+    let is_offline = at("environment", "allow_internet").and_then(Value::as_bool) == Some(false);
+    let limits = [
+        (is_offline, "`allow_internet`", "the agent's sandbox has the network, to reach its model"),
+        (at("agent", "timeout_sec").is_some(), "`agent.timeout_sec`", "a config's `timeout` holds"),
+    ];
+    let unkept = limits.into_iter().filter(|(is_set, ..)| *is_set);
+    unkept.map(|(_, what, why)| Skipped { what: what.to_owned(), why: why.to_owned() }).collect()
 }
 
 /// `text`, with each of these folders of the container somewhere else.
