@@ -60,7 +60,7 @@ fn what_follows_a_number_is_kept_where_the_key_is_no_amount() {
 fn keys_that_are_model_answers_need_a_grader_that_is_named() {
     let long = "渡轮每天九点从北码头出发然后开往对岸的城市并在傍晚之前返回原来的码头";
     let sentences =
-        ["The ferry to the island costs four pounds", "It leaves from the north pier at nine."];
+        ["The ferry to the island costs four pounds.", "It leaves from the north pier at nine."];
     for keys in [&[long, "九点"][..], &sentences] {
         table(keyed("What?", keys)).run("validate s.json").exits(2).says("pass --grader");
     }

@@ -32,6 +32,9 @@ pattern!(VALUE: Regex = concat!(
 /// Parameters of an address that sign a request, whatever they mean elsewhere.
 const SIGNING_PARAMETERS: [&str; 3] = ["code", "sig", "signature"];
 
+/// As in `s3_key_v2`.
+const MOST_NUMBERS_IN_A_NAME: usize = 2;
+
 /// A value that the text before it calls a credential.
 pub(super) struct Introduced {
     pub place: Range<usize>,
@@ -101,8 +104,14 @@ fn value_after(text: &[u8], introduction: &Captures) -> Option<Introduced> {
     let is_shouted = name.is_some_and(|name| !name.contains(char::is_lowercase));
     let is_unspaced = part("sign").is_none_or(|sign| !sign.starts_with(' '));
     let is_header = inner.start() > 0 || name.is_some_and(|name| name.contains('-'));
-    let is_literal =
-        quoted.is_some() || is_header || in_query || name.is_none() || is_shouted && is_unspaced;
+    let numbers = rest[..length].split(|it| !it.is_ascii_digit()).filter(|it| !it.is_empty());
+    let is_random = numbers.count() > MOST_NUMBERS_IN_A_NAME;
+    let is_literal = quoted.is_some()
+        || is_header
+        || in_query
+        || is_random
+        || name.is_none()
+        || is_shouted && is_unspaced;
     checked(first..first + length, if is_prose { Announces::Key } else { kind }, is_literal)
         .filter(|_| !is_user_id)
 }

@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 use super::Asked;
 use super::key::{Key, Mention, add};
 use super::outline::Outline;
-use super::spelling::are_akin;
+use super::spelling::{are_akin, same};
 use super::words::{Gap, Words};
-use crate::lexicon::{ASKS_FOR_ANY, SMALL_WORDS};
+use crate::lexicon::{ASKS_A_SPELLING, ASKS_FOR_ANY, SMALL_WORDS};
 
 impl Key<'_> {
     /// Adds the places where it stands in another order or spelling, or with a word more or less.
@@ -20,6 +20,9 @@ impl Key<'_> {
         }
         if self.core.len() == 1 {
             let (own, word) = (self.core.start, self.words.form(self.core.start));
+            if word.contains('_') && !asked.question.asks(&ASKS_A_SPELLING) {
+                add(false, &|start| spaced(word, reply, start));
+            }
             let is_it =
                 |at| are_akin(word, reply.form(at)) || self.is_respelled(own, reply, at, asked);
             return add(true, &|at| is_it(at).then_some(at + 1));
@@ -53,4 +56,12 @@ impl Key<'_> {
         let is_pair = self.core.len() == 2 && self.words.gap(self.core.end - 1) != Gap::Comma;
         Some(number(self.core.start)?..=number(self.core.end - 1)?).filter(|_| is_pair)
     }
+}
+
+/// Where a label such as `card_lost` ends that is said as words from `start` on.
+fn spaced(label: &str, reply: &Words<'_>, start: usize) -> Option<usize> {
+    label.split('_').try_fold(start, |at, part| {
+        let follows = at == start || at < reply.len() && reply.gap(at) <= Gap::Space;
+        (follows && same(part, reply.form(at))).then_some(at + 1)
+    })
 }
