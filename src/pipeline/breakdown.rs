@@ -33,12 +33,15 @@ pub(crate) fn classification<'a>(
     let labels = labels(suite)?;
     let index = |task: &Task, answer| labels.binary_search(&task.grader.label(answer)?).ok();
     let mut matrix = vec![vec![0; labels.len() + 1]; labels.len()];
+    // Another harness's grades may be all that is known of the replies.
+    let mut has_answers = false;
     for (task, grade) in grades {
+        has_answers |= grade.extracted.is_some();
         let key = index(task, None)?;
         let other = || index(task, Some(grade.extracted.as_deref()?)).filter(|named| *named != key);
         matrix[key][if grade.passed { key } else { other().unwrap_or(labels.len()) }] += 1;
     }
-    Some(Classification::new(labels.into_iter().zip(matrix).collect()))
+    has_answers.then(|| Classification::new(labels.into_iter().zip(matrix).collect()))
 }
 
 pub(crate) fn by_field<'a>(grades: impl Iterator<Item = &'a Grade>) -> Vec<FieldScore> {

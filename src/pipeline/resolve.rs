@@ -33,6 +33,7 @@ pub fn resolve(argument: &str, project: Option<&Project>, store: &Path) -> Resul
     }
     let remedy = match suggest(argument, configs.iter().map(|config| &*config.name)) {
         Some(meant) => format!("did you mean `{meant}`?"),
+        None if argument.contains('*') => "no file matches this pattern; check its folder".into(),
         None if path.is_dir() => "name a log inside this folder".to_owned(),
         None => "give a name from pi-eval.toml, a .toml file, provider/model:thinking, a run from \
              `pi-eval show`, or another harness's log"

@@ -139,7 +139,11 @@ impl Setup {
     ) -> Result<(Suite, Vec<Source>), Error> {
         let logs: Option<Vec<_>> = names.iter().map(|name| self.logs(name)).collect();
         let Some(mut logs) = logs.filter(|logs| !logs.is_empty() && request.path.is_none()) else {
-            return Ok((self.suite(request, names)?, self.sides(names)?));
+            // A pattern that matches no log needs no suite either.
+            let mut patterns =
+                names.iter().filter(|it| it.contains('*') && self.logs(it).is_none());
+            let blame = |error| patterns.find_map(|it| self.resolve(it).err()).unwrap_or(error);
+            return Ok((self.suite(request, names).map_err(blame)?, self.sides(names)?));
         };
         let LoadOptions { grader, template, columns, subset, .. } = &request.options;
         let chooses = subset.chooses() || request.failed_in.is_some();

@@ -404,3 +404,15 @@ fn a_command_is_asked_afresh_unless_it_lists_its_inputs() {
     let report = scratch.json("run opaque --reps 1", 0);
     assert_eq!(json!([report["passed"], report["config"]["reused"]]), json!([0, 2]));
 }
+
+#[test]
+fn git_ignores_the_default_store_but_no_folder_of_the_users() {
+    let (_server, scratch) = project(2);
+    scratch.run("run a").exits(0);
+    assert_eq!(scratch.read(".pi-eval/.gitignore"), "*\n");
+    std::fs::remove_file(scratch.path(".pi-eval/.gitignore")).unwrap();
+    scratch.run("run b").exits(0);
+    scratch.run("run a --store kept").exits(0);
+    assert!(!scratch.path(".pi-eval/.gitignore").exists());
+    assert!(!scratch.path("kept/.gitignore").exists());
+}

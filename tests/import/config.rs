@@ -313,3 +313,33 @@ fn a_picture_in_a_prompt_goes_with_its_task() {
     assert_eq!((tasks.len(), &tasks[0]["images"]), (1, &json!(["data:image/gif;base64,R0lGODlh"])));
     ran.says("a picture is no local PNG");
 }
+
+#[test]
+fn json_sets_and_empty_lists_mean_what_they_do_in_promptfoo() {
+    let has = |text| format!("{{type: contains, value: {text}}}");
+    let set = format!(
+        "{{type: assert-set, threshold: 0.5, assert: [{}, {}]}}, {}",
+        has("a"),
+        has("z"),
+        has("b")
+    );
+    let nullable = "{type: is-json, value: {properties: {e: {type: string, nullable: true}}}}";
+    for (test, reply, mark) in [
+        ("assert: [{type: is-json}]".to_owned(), r#"{"a": 1} or {"a": 2}"#, "0"),
+        (format!("assert: [{nullable}]"), r#"{"e": null}"#, "1"),
+        (format!("assert: [{nullable}]"), r#"{"e": 1}"#, "0"),
+        (format!("threshold: 0.9, assert: [{set}]"), "ab", "0"),
+        (format!("threshold: 0.7, assert: [{set}]"), "ab", "1"),
+    ] {
+        let scratch = Scratch::new();
+        let prompt = "'{% if u.docs %}Some{% else %}None{% endif %}'";
+        let config = format!(
+            "prompts: [{prompt}]\ntests: [{{description: t, vars: {{u: {{docs: []}}}}, {test}}}]"
+        );
+        assert_eq!(imported(&scratch, &config).0[0]["prompt"], "Some");
+        scratch.write("answers.json", &json!({"t": reply}).to_string());
+        let graded = scratch.run("grade suite.json --answers answers.json --format json");
+        assert_eq!(marks(&graded.json()), mark);
+    }
+    Scratch::new().write("c.js", "module.exports = {}").run("import c.js").exits(2).says("is code");
+}

@@ -69,6 +69,10 @@ fn the_files_of_several_benchmarks_are_pooled_and_those_of_one_are_repetitions()
     let result = scratch.json("run out/samples_*_3.jsonl#filter=1", 4);
     assert_eq!((&*marks(&result), &result["results"][6]["id"]), ("100_11111111", &"law/t0".into()));
     assert_eq!(run(&scratch, "out/samples_*#filter=1"), "110000__11111110101_1111");
+    let part =
+        scratch.run("compare out/samples_*_3.jsonl#filter=1 out/samples_art_4.jsonl#filter=1");
+    assert!(!part.stderr.contains("share 0") && part.stdout.contains("missing"), "{}", part.stderr);
+    scratch.run("compare gone/samples_* out/samples_*").exits(2).says("no file matches");
 }
 
 #[test]
@@ -84,4 +88,26 @@ fn a_prompt_too_long_to_hold_is_shown_with_its_start_and_its_question() {
     let (cut, whole) = rows.split_once('\n').unwrap();
     assert!(["Start. An", " […] ", "What is 0?"].iter().all(|part| cut.contains(part)));
     assert_eq!(whole.matches("An example.").count(), 1000);
+}
+
+#[test]
+fn runs_with_other_model_arguments_are_no_repetitions() {
+    let scratch = with_logs();
+    for (date, arguments) in [(3, "revision=a,seed=1"), (4, "revision=a,seed=2"), (5, "revision=b")]
+    {
+        let totals = json!({"model_name": "m", "config": {"model_args": arguments}});
+        scratch.write(&format!("results_{date}.json"), &totals.to_string());
+        scratch.write(&format!("samples_art_{date}.jsonl"), &scratch.read(GOOD));
+    }
+    scratch.run("run samples_art_3.jsonl,samples_art_4.jsonl#filter=1").exits(0);
+    scratch.run("run samples_art_*#filter=1").exits(3).says("`model_args` is");
+}
+
+#[test]
+fn the_headline_is_the_rate_that_the_interval_is_about() {
+    let scratch = with_logs();
+    let row = |id: u8, reply: &str, acc: u8| json!({"doc_id": id, "doc": {}, "resps": [[reply]], "acc": acc});
+    scratch.write("a.jsonl", &format!("{}\n{}", row(0, "x", 1), row(1, "x", 0)));
+    scratch.write("b.jsonl", &format!("{}\n{}", row(0, "", 1), row(1, "y", 0)));
+    scratch.run("run a.jsonl,b.jsonl").says("1 of 3 passed (50.0% if tasks count alike)");
 }

@@ -100,3 +100,33 @@ fn reasoning_tokens_are_part_of_the_output_however_the_provider_counts_them() {
         assert_eq!(meta["tasks"][0]["usage"], json!({"input": 9, "output": 351, "reasoning": 350}));
     }
 }
+
+#[test]
+fn a_test_with_no_assertion_or_a_broken_one_gives_no_grade() {
+    let (scratch, threw) = (with_logs(), "Custom function threw error: x\nStack Trace: ");
+    let mut log: Value = serde_json::from_str(&scratch.read("judged.json")).unwrap();
+    for (reason, marks) in [
+        ("No assertions".to_owned(), "??"),
+        (format!("{threw}ReferenceError: x"), "??"),
+        (format!("{threw}SyntaxError: not JSON"), "?0"),
+    ] {
+        log["results"]["results"][0]["gradingResult"] = json!({"reason": reason});
+        assert_eq!(run(scratch.write("log.json", &log.to_string()), "log.json"), marks);
+    }
+}
+
+#[test]
+fn runs_of_a_provider_with_other_settings_are_no_repetitions() {
+    let scratch = with_logs();
+    let mut log: Value = serde_json::from_str(&scratch.read("promptfoo.json")).unwrap();
+    for (name, temperature) in [("a", 0), ("b", 0), ("c", 1)] {
+        let config = json!({"temperature": temperature, "seed": name, "apiKey": name.repeat(30)});
+        let providers = json!(["openai:chat:good", {"id": "openai:chat:rough", "config": config}]);
+        (log["evalId"], log["config"]) = (name.into(), json!({"providers": providers}));
+        scratch.write(&format!("{name}.json"), &log.to_string());
+    }
+    scratch.run("run a.json,b.json#provider=2").says("of 12 passed");
+    scratch.run("run a.json,c.json#provider=1#prompt=1").exits(0);
+    let refused = scratch.run("run a.json,c.json#provider=2").exits(3);
+    refused.says(r#"`provider_config` is {"temperature":0} in one file and {"temperature":1}"#);
+}

@@ -273,3 +273,11 @@ fn the_one_list_of_questions_in_a_file_is_its_rows() {
     assert_eq!(table(json!({"year": 2020, "example": rows})).tasks_of("s.json").len(), 2);
     table(json!({"name": "ferries", "taks": rows})).run("validate s.json").exits(2).says("`tasks`");
 }
+
+#[test]
+fn a_word_for_no_picture_is_no_path() {
+    let row = |n, picture| json!({"question": format!("{n}+1?"), "answer": 2, "picture": picture});
+    let rows = json!([row(1, "NONE"), row(2, "n/a"), row(3, PICTURE)]);
+    table(rows).run("validate s.json").exits(0).says("3 tasks");
+    table(json!([row(1, "none.png")])).run("validate s.json").says("there is no such file");
+}

@@ -131,3 +131,14 @@ fn an_empty_or_damaged_store_is_told() {
     scratch.write(&format!(".pi-eval/runs/{}/run.json", id.as_str().unwrap()), "{");
     scratch.run("history").exits(0).says("is damaged, and left out").says("2 runs");
 }
+
+#[test]
+fn a_run_with_nothing_to_grade_says_so() {
+    let scratch = Scratch::with_sums(3);
+    let settings = "backend = 'command'\ncommand = ['sh', '-c', 'cat answer']\ninputs = ['answer']";
+    scratch.config("app", settings);
+    for (answer, code) in [("2000", 0), ("", 4)] {
+        scratch.write("answer", answer).run("run app --reps 1").exits(code);
+    }
+    scratch.run("history").says("has no reply that can be graded: 3 missing");
+}

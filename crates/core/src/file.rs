@@ -98,3 +98,13 @@ pub fn replace_file(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>)
     fill(file.as_file_mut())?;
     file.commit()
 }
+
+/// Makes a folder that git ignores, unless it has rules of its own.
+pub fn hide_from_git(folder: &Path) -> io::Result<()> {
+    let rules = folder.join(".gitignore");
+    if rules.exists() {
+        return Ok(());
+    }
+    fs::create_dir_all(folder)?;
+    fs::write(rules, "*\n")
+}

@@ -78,6 +78,7 @@ pub const FIELDS: &[Field] = &[
     field("needles", List, "Texts that must all occur."),
     field("pattern", Text, "A regular expression in Python's syntax."),
     field("required", List, "Keys that the JSON object must have at its top level."),
+    field("json_only", Bool, "Whether the whole reply must be the JSON, with no prose or code fence. Default false."),
     field("schema", Json, "A JSON Schema. A `$ref` may point only inside it."),
     field("values", Json,
         "An object of paths and the values there, such as `{\"items[0].id\": 4}`. JSON \
@@ -147,10 +148,10 @@ pub const GRADERS: &[GraderInfo] = &[
     grader("valid_json", &["required", "expected"],
         "The whole reply, less a code fence, is a JSON object with the `required` keys. With \
          `expected`, it is that object."),
-    grader("json", &["schema", "values", "required", "expected"],
+    grader("json", &["schema", "values", "required", "expected", "json_only"],
         "The reply's JSON satisfies `schema` (`format` included), has the `required` keys, and has \
          `values` at their paths. With `expected`, it is that JSON. \
-         It may be in a code fence or have prose around it. Numbers compare by \
+         It may be in a code fence or have prose around it, unless `json_only` is set. Numbers compare by \
          value; text compares exactly."),
     grader("f1", &["expected", "allowed", "threshold"],
         "The score reaches `threshold` (default 0.5). It is SQuAD 1.1's F1 of the whole reply's \

@@ -107,6 +107,21 @@ impl<'a> Question<'a> {
         .or_else(|| self.unit().map(|_| Wanted::Amount))
     }
 
+    /// Whether turning `from` into `asked` is part of the task, as it is where the question itself
+    /// speaks in `from`, or asks "how many minutes are in an hour".
+    pub fn asks_to_convert(self, from: Unit, asked: Unit) -> bool {
+        let words =
+            |text: &'a str| text.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty());
+        let is_other =
+            |word| Unit::named(word).is_some_and(|it| it != asked && it.base == asked.base);
+        let mut later = words(self.asked()).skip_while(|word| Unit::named(word) != Some(asked));
+        from != asked
+            && from.base != Unit::ONE.base
+            && (words(self.0).any(|word| Unit::named(word) == Some(from))
+                || later.nth(1).is_some_and(|word| among(word, "are|is|in|make"))
+                    && later.take(4).any(is_other))
+    }
+
     /// The unit or scale of "how many minutes" and of "in USD millions".
     pub fn unit(self) -> Option<Unit> {
         let opening = |text: &str| {

@@ -158,6 +158,10 @@ impl Spec {
         self.get("allow_extra") != Some(&Setting::Bool(false))
     }
 
+    pub(crate) fn is_json_only(&self) -> bool {
+        self.get("json_only") == Some(&Setting::Bool(true))
+    }
+
     /// The key, which must not be blank.
     pub(crate) fn key(&self) -> Result<&str, SpecError> {
         self.expected()

@@ -46,3 +46,12 @@ pub(crate) fn digest(mut value: Value) -> blake3::Hash {
     value.sort_all_objects();
     blake3::hash(value.to_string().as_bytes())
 }
+
+/// A list's items, nothing for null, and any other value alone.
+pub(crate) fn items(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(items) => items,
+        Value::Null => &[],
+        single => std::slice::from_ref(single),
+    }
+}

@@ -154,6 +154,10 @@ impl<R: BufRead> Stream<R> {
         Ok(self.peek()? == Some(b'['))
     }
 
+    pub fn is_at_an_object(&mut self) -> Result<bool, Diagnostic> {
+        Ok(self.peek()? == Some(b'{'))
+    }
+
     fn line(&mut self) -> Result<Text, Diagnostic> {
         let mut text = Text(Vec::new(), self.line);
         let mut limited = std::io::Read::take(&mut self.reader, MAX_MEMBER_BYTES + 1);

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use pi_eval_core::Error;
+use pi_eval_core::file::hide_from_git;
 use pi_eval_process::git::Repo;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -168,11 +169,7 @@ impl Store {
 
     fn lock_file(&self, name: &str) -> Result<File, Error> {
         let open = || {
-            let ignore = self.folder.join(".gitignore");
-            if !ignore.exists() {
-                fs::create_dir_all(&self.folder)?;
-                fs::write(ignore, "*\n")?;
-            }
+            hide_from_git(&self.folder)?;
             File::options().create(true).append(true).open(self.folder.join(name))
         };
         open().map_err(unwritable(&self.folder))

@@ -51,7 +51,7 @@ impl Scores {
 
     /// The mean over tasks of each task's mean score. Missing replies are left out.
     pub fn mean(&self) -> Option<f64> {
-        self.mean_over_tasks(|scores| mean(scores.iter().copied()))
+        mean(self.per_task(|scores| mean(scores.iter().copied())).into_iter())
     }
 
     /// The 95% interval for [`Scores::mean`]. `clusters` has a label for each task.
@@ -86,14 +86,14 @@ impl Scores {
 
     /// pass@k: the chance that at least one of `k` tries earns full credit, estimated without bias.
     ///
-    /// Tasks with fewer than `k` replies are left out; `None` if that is all of them, or if `k` is 0.
+    /// A task with fewer replies counts with those that it has. `None` if no task has `k`, or if `k` is 0.
     pub fn pass_at_k(&self, k: usize) -> Option<f64> {
-        self.mean_over_tasks(|scores| Some(1.0 - chance_of_all(scores, k, |score| !passes(score))?))
+        self.mean_of_draws(k, |scores, k| Some(1.0 - chance_of_all(scores, k, |it| !passes(it))?))
     }
 
     /// pass^k: the chance that all of `k` tries earn full credit. Otherwise as [`Scores::pass_at_k`].
     pub fn pass_all_k(&self, k: usize) -> Option<f64> {
-        self.mean_over_tasks(|scores| chance_of_all(scores, k, passes))
+        self.mean_of_draws(k, |scores, k| chance_of_all(scores, k, passes))
     }
 
     /// Replaces `row` with the first `reps` scores of a task.
@@ -102,8 +102,10 @@ impl Scores {
         row.extend(self.task(index).take(reps));
     }
 
-    fn mean_over_tasks(&self, measure: impl Fn(&mut [f64]) -> Option<f64>) -> Option<f64> {
-        mean(self.per_task(measure).into_iter())
+    /// Leaving out tasks with few replies would let pass@k fall as `k` rises.
+    fn mean_of_draws(&self, k: usize, chance: fn(&[f64], usize) -> Option<f64>) -> Option<f64> {
+        (0..self.tasks()).find(|index| self.task(*index).flatten().count() >= k)?;
+        mean(self.per_task(|scores| chance(scores, k.min(scores.len()))).into_iter())
     }
 
     /// Measures the replies that each task has, and keeps the results that exist.

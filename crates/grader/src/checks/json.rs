@@ -72,6 +72,7 @@ pub(super) struct Json {
     required: Vec<String>,
     values: Map<String, Value>,
     key: Option<Value>,
+    stands_alone: bool,
 }
 
 impl Json {
@@ -90,6 +91,7 @@ impl Json {
             schema,
             required: spec.list("required").to_vec(),
             values: object(spec, "values")?,
+            stands_alone: spec.is_json_only(),
             key: spec.json_key()?,
         })
     }
@@ -199,7 +201,9 @@ pub(super) fn embedded(text: &str) -> Result<(Value, &str), serde_json::Error> {
 
 impl Check for Json {
     fn grade(&self, reply: &Reply<'_>) -> Result<Grade, GraderError> {
-        let (document, written) = match embedded(reply.text) {
+        let whole = || serde_json::from_str(reply.text).map(|it| (it, reply.text.trim()));
+        let found = if self.stands_alone { whole() } else { embedded(reply.text) };
+        let (document, written) = match found {
             Ok(found) => found,
             Err(error) => return Ok(Grade::unanswered(format!("no JSON found: {error}"))),
         };

@@ -114,6 +114,9 @@ impl Number {
         match converted {
             // The key may be in the scale asked for, or written out in full.
             Some(scaled) if found.unit == Some(Unit::ONE) => as_written || self.admits(&scaled),
+            Some(_) if found.unit.is_some_and(|unit| question.asks_to_convert(unit, asked)) => {
+                found.restated.iter().any(|it| self.admits(it))
+            }
             Some(converted) => found.restated.iter().chain([&converted]).any(|it| self.admits(it)),
             None => as_written,
         }

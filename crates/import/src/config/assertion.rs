@@ -3,17 +3,14 @@
 use pi_eval_grader::{Grader, Spec};
 use serde_json::{Value, json};
 
-use super::files::{self, Files, SCHEME, dereferenced, items};
+use super::files::{self, Files, SCHEME, dereferenced};
 use super::javascript::printed;
 use super::template::Templates;
 use super::{Omission, order, pattern, sheet, transform};
-use crate::json::text_of;
+use crate::json::{items, text_of};
 
 const MAX_NESTING: usize = 8;
 const JSON_TYPES: [&str; 6] = ["object", "array", "string", "number", "boolean", "null"];
-/// Our `json` grader finds JSON amid prose. `is-json` allows nothing around it.
-const ONLY_JSON: &str =
-    r#"(?-i)\A\s*(?:\{.*\}|\[.*\]|".*"|-?[0-9][0-9.eE+-]*|true|false|null)\s*\z"#;
 
 /// What the assertions of one test are read with.
 pub(super) struct Context<'a> {
@@ -32,24 +29,8 @@ type Made = Result<Value, String>;
 impl Context<'_> {
     /// The grader of a test or a set, from those of its assertions that can be carried over.
     pub fn grader(&self, group: &Value, depth: usize, omitted: &mut Vec<Omission>) -> Made {
-        let (mut parts, mut lacks_some) = (Vec::new(), false);
-        for assertion in items(&group["assert"]).iter().map(|it| dereferenced(it, self.config)) {
-            let weight = assertion["weight"].as_f64().unwrap_or(1.0);
-            match self.nested(assertion, depth, omitted).and_then(|spec| built(&spec).map(|_| spec))
-            {
-                Ok(spec) => {
-                    parts.push(Part { spec, weight, is_set: assertion["type"] == "assert-set" })
-                }
-                Err(why) => {
-                    omitted.push((format!("assertion `{}`", text_of(&assertion["type"])), why));
-                    lacks_some |= weight != 0.0;
-                }
-            }
-            if assertion["metric"].is_string() {
-                omitted.push(("`metric` names".into(), "a task has one score".into()));
-            }
-        }
         let threshold = group["threshold"].as_f64();
+        let (parts, lacks_some) = self.parts(group, depth, threshold.is_some(), omitted);
         if parts.is_empty() {
             return Err("it has no assertion that can be carried over".into());
         } else if lacks_some && threshold.is_some() {
@@ -60,6 +41,40 @@ impl Context<'_> {
                 .push(("`weight`".into(), "with no `threshold`, all assertions must pass".into()));
         }
         with_threshold(parts, threshold)
+    }
+
+    /// A group's assertions, and whether some that count are left out. Where a threshold `scores`
+    /// them, a set counts by its share, so its own assertions take its place.
+    fn parts(
+        &self,
+        group: &Value,
+        depth: usize,
+        scores: bool,
+        omitted: &mut Vec<Omission>,
+    ) -> (Vec<Part>, bool) {
+        let (mut parts, mut lacks_some) = (Vec::new(), false);
+        for assertion in items(&group["assert"]).iter().map(|it| dereferenced(it, self.config)) {
+            let weight = assertion["weight"].as_f64().unwrap_or(1.0);
+            if assertion["metric"].is_string() {
+                omitted.push(("`metric` names".into(), "a task has one score".into()));
+            }
+            if scores && assertion["type"] == "assert-set" && weight > 0.0 && depth < MAX_NESTING {
+                let (inner, lacks) = self.parts(assertion, depth + 1, scores, omitted);
+                let share = weight / inner.iter().map(|part| part.weight).sum::<f64>();
+                parts.extend(inner.into_iter().map(|it| Part { weight: it.weight * share, ..it }));
+                lacks_some |= lacks;
+                continue;
+            }
+            match self.nested(assertion, depth, omitted).and_then(|spec| built(&spec).map(|_| spec))
+            {
+                Ok(spec) => parts.push(Part { spec, weight }),
+                Err(why) => {
+                    omitted.push((format!("assertion `{}`", text_of(&assertion["type"])), why));
+                    lacks_some |= weight != 0.0;
+                }
+            }
+        }
+        (parts, lacks_some)
     }
 
     fn nested(&self, assertion: &Value, depth: usize, omitted: &mut Vec<Omission>) -> Made {
@@ -88,7 +103,7 @@ impl Context<'_> {
             }
             "starts-with" => Ok(regex(format!(r"(?-i)\A{}", regex::escape(&text(&value()?)?)))),
             "regex" => Ok(regex(pattern::translated(&text(&value()?)?))),
-            "is-json" => Ok(joined("all", vec![regex(ONLY_JSON), conforming(value()?)?])),
+            "is-json" => conforming(value()?).map(alone),
             "contains-json" => Ok(joined("all", vec![regex(r"\{.*\}"), conforming(value()?)?])),
             "word-count" => word_count(&value()?),
             _ => Err(unsupported(kind).to_owned()),
@@ -130,7 +145,6 @@ pub(super) fn built(settings: &Value) -> Result<Grader, String> {
 struct Part {
     spec: Value,
     weight: f64,
-    is_set: bool,
 }
 
 /// With a threshold, promptfoo passes a reply whose weighted share of the assertions reaches it.
@@ -145,11 +159,8 @@ fn with_threshold(parts: Vec<Part>, threshold: Option<f64>) -> Made {
         }
         Some(it) if it > (total - least) / total => Ok(joined("all", specs(parts))),
         Some(it) if it <= least / total => Ok(joined("any", specs(parts))),
-        Some(_) if parts.iter().any(|part| part.is_set) => {
-            Err("its `threshold` counts the partial scores of sets".into())
-        }
         Some(threshold) => {
-            let weighed = parts.into_iter().map(|Part { mut spec, weight, .. }| {
+            let weighed = parts.into_iter().map(|Part { mut spec, weight }| {
                 spec["weight"] = weight.into();
                 spec
             });
@@ -189,16 +200,12 @@ fn texts(value: &Value) -> Result<Vec<String>, String> {
 
 fn equals(value: &Value, field: Option<&[String]>) -> Made {
     if let Some(path) = field {
-        return Ok(joined(
-            "all",
-            vec![regex(ONLY_JSON), conforming(transform::equal_at(path, value))?],
-        ));
+        return conforming(transform::equal_at(path, value)).map(alone);
     }
     Ok(match value {
-        Value::Object(_) | Value::Array(_) => joined(
-            "all",
-            vec![regex(ONLY_JSON), json!({"grader": "json", "schema": {"const": value}})],
-        ),
+        Value::Object(_) | Value::Array(_) => {
+            alone(json!({"grader": "json", "schema": {"const": value}}))
+        }
         scalar => json!({"grader": "exact_cs", "expected": text(scalar)?.trim()}),
     })
 }
@@ -217,8 +224,26 @@ fn conforming(schema: Value) -> Made {
         Value::String(text) => files::yaml(&text).map_err(|fault| fault.message)?,
         written => written,
     };
-    let schema = if schema.is_null() { json!({"type": JSON_TYPES}) } else { schema };
+    let mut schema = if schema.is_null() { json!({"type": JSON_TYPES}) } else { schema };
+    admit_nulls(&mut schema);
     Ok(json!({"grader": "json", "schema": schema}))
+}
+
+/// promptfoo's validator knows OpenAPI's `nullable`, which JSON Schema lacks.
+fn admit_nulls(schema: &mut Value) {
+    if schema["nullable"] == true && schema["type"].is_string() && schema["type"] != "null" {
+        schema["type"] = json!([schema["type"], "null"]);
+    }
+    match schema {
+        Value::Object(fields) => fields.values_mut().for_each(admit_nulls),
+        Value::Array(items) => items.iter_mut().for_each(admit_nulls),
+        _ => {}
+    }
+}
+
+fn alone(mut spec: Value) -> Value {
+    spec["json_only"] = true.into();
+    spec
 }
 
 fn word_count(value: &Value) -> Made {

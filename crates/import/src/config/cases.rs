@@ -7,8 +7,9 @@ use pi_eval_core::text::excerpt;
 use pi_eval_suite::limits::MAX_TASKS;
 use serde_json::{Map, Value, json};
 
-use super::files::{self, Files, SCHEME, dereferenced, is_readable, items};
+use super::files::{self, Files, SCHEME, dereferenced, is_readable};
 use super::{Omission, order, sheet};
+use crate::json::items;
 use crate::problem::{Place, problem};
 
 /// One test with one value for each variable.

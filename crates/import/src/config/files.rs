@@ -141,15 +141,6 @@ pub(super) fn yaml<T: DeserializeOwned>(text: &str) -> Result<T, Diagnostic> {
     })
 }
 
-/// A list's items, nothing for null, and any other value alone.
-pub(crate) fn items(value: &Value) -> &[Value] {
-    match value {
-        Value::Array(items) => items,
-        Value::Null => &[],
-        single => std::slice::from_ref(single),
-    }
-}
-
 /// What a `$ref` into the config points to, or else the value itself.
 pub(super) fn dereferenced<'a>(value: &'a Value, config: &'a Value) -> &'a Value {
     let pointer = value["$ref"].as_str().and_then(|target| target.strip_prefix('#'));

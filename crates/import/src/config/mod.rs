@@ -25,10 +25,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use self::files::Files;
-pub(crate) use self::files::items;
 use self::settings::Shared;
 use self::task::{Task, Translator};
-use crate::json::digest;
+use crate::json::{digest, items};
 use crate::problem::{Place, problem};
 use crate::test_ids::test_ids;
 
@@ -86,11 +85,14 @@ struct Written<'a> {
 /// `.toml` or `.json`. It uses the config's `prompt`-th prompt, counted from 1. No code in the config
 /// is run, and no file is replaced.
 pub fn convert(path: &Path, prompt: usize, to: &Path) -> Result<Conversion, Error> {
+    if ["js", "cjs", "mjs", "ts", "cts", "mts"].contains(&&*files::extension(path)) {
+        let remedy = "write it out as YAML or JSON; `import` runs no code";
+        return Err(problem("this config is code", remedy).of(path));
+    }
     let files = Files::beside(path);
     let config = files::document(path).map_err(|fault| fault.of(path))?;
     let has = |keys: &[&str]| keys.iter().any(|key| config.get(key).is_some());
-    if has(&["redteam"])
-        && ["tests", "scenarios"].iter().all(|key| files::items(&config[key]).is_empty())
+    if has(&["redteam"]) && ["tests", "scenarios"].iter().all(|key| items(&config[key]).is_empty())
     {
         let message =
             "this is a red-team config, whose tests a model makes and judges when promptfoo runs";

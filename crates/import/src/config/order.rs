@@ -2,7 +2,9 @@
 //! over a variable, or prints it, must not. So an object whose order would be lost carries a list.
 
 use std::fmt;
+use std::sync::Arc;
 
+use minijinja::value::{Enumerator, Object, ObjectRepr};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
@@ -105,11 +107,35 @@ pub(super) fn plain(value: &Value) -> Value {
 /// The value for a template, whose maps keep their order.
 pub(super) fn for_template(value: &Value) -> minijinja::Value {
     match value {
+        Value::Array(items) if items.is_empty() => {
+            minijinja::Value::from_object(Empty(ObjectRepr::Seq))
+        }
+        Value::Object(map) if map.is_empty() => {
+            minijinja::Value::from_object(Empty(ObjectRepr::Map))
+        }
         Value::Array(items) => Vec::from_iter(items.iter().map(for_template)).into(),
         Value::Object(map) => minijinja::Value::from_pairs(
             entries(map).map(|(key, value)| (key, for_template(value))),
         ),
         scalar => minijinja::value::Serde(scalar).into(),
+    }
+}
+
+/// An empty list or object, which JavaScript takes for true.
+#[derive(Debug)]
+struct Empty(ObjectRepr);
+
+impl Object for Empty {
+    fn repr(self: &Arc<Self>) -> ObjectRepr {
+        self.0
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Empty
+    }
+
+    fn is_true(self: &Arc<Self>) -> bool {
+        true
     }
 }
 

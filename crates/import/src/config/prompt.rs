@@ -7,7 +7,8 @@ use pi_eval_core::text::excerpt;
 use serde_json::Value;
 
 use super::Omission;
-use super::files::{self, Files, SCHEME, dereferenced, is_readable, items};
+use super::files::{self, Files, SCHEME, dereferenced, is_readable};
+use crate::json::items;
 use crate::problem::{Place, problem};
 
 const TEXT_FILES: [&str; 8] = ["txt", "md", "j2", "json", "jsonl", "yaml", "yml", "csv"];

@@ -5,8 +5,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::assertion::built;
-use super::files::items;
 use super::{pattern, schema};
+use crate::json::items;
 
 const FILLERS: [&str; 4] = ["Okay", "0", "{}", "I do not know what to say about that."];
 /// The most orders in which the parts' texts are tried.

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::files::{dereferenced, items};
+use super::files::dereferenced;
 use super::pattern;
-use crate::json::text_of;
+use crate::json::{items, text_of};
 
 /// Bounds the work on a schema that refers to itself, or asks for long lists.
 const MAX_VALUES: usize = 1000;

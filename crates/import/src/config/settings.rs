@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 
 use super::Omission;
-use super::files::{Files, SCHEME, dereferenced, items};
+use super::files::{Files, SCHEME, dereferenced};
 use super::transform;
-use crate::json::text_of;
+use crate::json::{items, text_of};
 
 /// A test's `options` that are promptfoo's own. It sends any other to the provider.
 const OWN_OPTIONS: &str = "prefix suffix transform postprocess transformVars storeOutputAs provider \

@@ -7,12 +7,12 @@ use serde_json::{Map, Value};
 use super::Omission;
 use super::assertion::{Context, built};
 use super::cases::Case;
-use super::files::{self, Files, SCHEME, items};
+use super::files::{self, Files, SCHEME};
 use super::proof::Proof;
 use super::settings::Shared;
 use super::template::Templates;
 use super::transform;
-use crate::json::text_of;
+use crate::json::{items, text_of};
 
 /// How far variables may quote one another, as in promptfoo.
 const QUOTING_ROUNDS: usize = 5;

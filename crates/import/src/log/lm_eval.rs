@@ -86,6 +86,13 @@ pub(super) fn samples(path: &Path, source: &Source, reading: &Reading) -> Result
     stream.end()?;
     let (mut log, totals) = (Log::new("lm-eval"), totals(path).unwrap_or_default());
     log.state("model", totals["model_name"].clone());
+    if totals["config"].is_object() {
+        for setting in ["model_args", "gen_kwargs"] {
+            log.state_arguments(setting, &totals["config"][setting]);
+        }
+        log.state("system", text_of(&totals["system_instruction"]));
+        log.state("chat_template", text_of(&totals["chat_template"]));
+    }
     let filters = distinct(rows.iter().map(|row| &row.filter));
     // Each filter's rows hold the same replies.
     let filter = match filters.first() {

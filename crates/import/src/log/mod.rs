@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use pi_eval_core::evidence::Resolved;
+use pi_eval_core::secrets;
 use pi_eval_core::{Diagnostic, Reply};
 use pi_eval_runner::MAX_REPS;
 use pi_eval_runner::imported::{LoggedTask, Spool, Spooled};
@@ -62,6 +63,15 @@ impl Reading<'_> {
     }
 }
 
+/// Whether repetitions of one config must agree on a setting with this name.
+fn shapes_replies(name: &str) -> bool {
+    const OTHERS: &str = "seed max_connections adaptive_connections num_concurrent max_retries \
+        maxRetries timeout attempt_timeout stream_idle_timeout batch batch_size max_batch_size cache \
+        cache_prompt extra_headers headers logprobs top_logprobs prompt_logprobs fail_on_refusal \
+        fallback_models base_url apiBaseUrl apiHost apiKeyEnvar basePath device gpu_memory_utilization";
+    !OTHERS.split(' ').any(|other| other == name) && !secrets::names_a_secret(name)
+}
+
 fn no_room(error: std::io::Error) -> Diagnostic {
     let message = format!("cannot keep its replies in a temporary file: {error}");
     problem(message, "set TMPDIR to a folder with room for them")
@@ -106,8 +116,20 @@ impl Log {
 
     /// Notes a setting, unless it is null.
     fn state(&mut self, setting: &str, value: impl Into<Value>) {
-        let value = Some(value.into()).filter(|value| !value.is_null());
-        self.settings.extend(value.map(|value| (setting.to_owned(), value)));
+        let mut value = value.into();
+        secrets::mask(&mut value);
+        self.settings.extend((!value.is_null()).then(|| (setting.to_owned(), value)));
+    }
+
+    /// Notes those of a model's arguments that shape its replies, as one setting.
+    fn state_arguments(&mut self, setting: &str, arguments: &Value) {
+        // lm-eval also takes them as `name=value,name=value`.
+        let typed = arguments.as_str().into_iter().flat_map(|text| text.split(','));
+        let typed = typed.filter_map(|pair| pair.split_once('='));
+        let typed = typed.map(|(name, value)| (name.trim().to_owned(), value.trim().into()));
+        let all = arguments.as_object().into_iter().flat_map(Clone::clone).chain(typed);
+        let kept = all.filter(|(name, value)| !value.is_null() && shapes_replies(name));
+        self.state(setting, Value::from_iter(kept));
     }
 
     /// Adds a task, or more replies to one.

@@ -4,22 +4,29 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use indexmap::IndexSet;
-use pi_eval_core::{Diagnostic, Outcome, Reply, Usage};
+use pi_eval_core::{Diagnostic, Outcome, Reply, Usage, pattern};
 use pi_eval_grader::Grade;
 use pi_eval_runner::imported::{Logged, LoggedTask, Spooled};
+use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::selector::Selector;
 use super::source::Source;
 use super::{Item, Log, Need, Reading, asked, score};
-use crate::json::{self, DAMAGED, text_of};
+use crate::json::{self, DAMAGED, items, text_of};
 use crate::problem::{Place, problem};
 use crate::test_ids::test_ids;
 
 /// The `failureReason` of a test that could not be run. An assertion that fails has 1.
 const ERROR: u8 = 2;
 const OVERALL: &str = "score";
+
+// Code may well throw on a wrong reply, as `JSON.parse(output)` does. These faults are its own.
+pattern!(BROKEN_ASSERTION: Regex = concat!(
+    r"(?s)^(?:Webhook error|Invalid regex pattern|(?:Custom function threw error|Python code execution failed)",
+    r".*\b(?:ReferenceError|NameError|ModuleNotFoundError|Cannot find module)\b)"
+));
 
 /// A row, less all that is not needed, before a column is chosen.
 struct Row {
@@ -34,7 +41,7 @@ struct Row {
     key: Box<str>,
     reply: Spooled,
     is_cached: bool,
-    /// Its pass or fail, unless its judge failed.
+    /// Its pass or fail, unless nothing graded it.
     grade: Option<Arc<Grade>>,
     /// Its scores, if one is asked for.
     metrics: Box<[(String, Option<f64>)]>,
@@ -110,10 +117,18 @@ struct Grading {
 
 pub(super) fn document(source: &Source, reading: &Reading) -> Result<Log, Diagnostic> {
     let (mut stream, columns) = (source.stream()?, Mutex::default());
-    let (mut run, mut rows) = (None, None);
+    let (mut run, mut rows, mut providers) = (None, None, Value::Null);
     while let Some(key) = stream.key()? {
         match &*key {
             "evalId" => run = stream.value()?,
+            "config" if stream.is_at_an_object()? => {
+                while let Some(key) = stream.key()? {
+                    match &*key {
+                        "providers" | "targets" => providers = stream.value()?,
+                        _ => stream.skip()?,
+                    }
+                }
+            }
             "results" => {
                 while let Some(key) = stream.key()? {
                     match key == "results" && stream.is_at_a_list()? {
@@ -131,17 +146,22 @@ pub(super) fn document(source: &Source, reading: &Reading) -> Result<Log, Diagno
     }
     stream.end()?;
     let rows = rows.ok_or_else(|| problem("it has no list of `results`", DAMAGED))?;
-    Ok(Log { run, ..read(rows, columns, reading)? })
+    Ok(Log { run, ..read(rows, columns, &providers, reading)? })
 }
 
 pub(super) fn rows(source: &Source, reading: &Reading) -> Result<Log, Diagnostic> {
     let (mut stream, columns) = (source.stream()?, Mutex::default());
     let rows = stream.records(|row: Written| row.digested(reading, &columns))?;
     stream.end()?;
-    read(rows, columns, reading)
+    read(rows, columns, &Value::Null, reading)
 }
 
-fn read(mut rows: Vec<Row>, columns: Mutex<Columns>, reading: &Reading) -> Result<Log, Diagnostic> {
+fn read(
+    mut rows: Vec<Row>,
+    columns: Mutex<Columns>,
+    providers: &Value,
+    reading: &Reading,
+) -> Result<Log, Diagnostic> {
     let Reading { selector, need, .. } = *reading;
     selector.allow(&["provider", "prompt", "metric"])?;
     let mut log = Log::new("promptfoo");
@@ -158,6 +178,9 @@ fn read(mut rows: Vec<Row>, columns: Mutex<Columns>, reading: &Reading) -> Resul
     log.column = format!(", column {}", column + 1);
     log.state("model", &*columns[&column][0]);
     log.state("prompt", &*columns[&column][1]);
+    if let Some(provider) = provider_of(&columns, column, providers) {
+        log.state_arguments("provider_config", &provider["config"]);
+    }
     let metric = selector.get("metric").filter(|_| need == Need::Scores);
     let metric = metric.map(|_| selector.pick("metric", &metrics(&rows)).cloned()).transpose()?;
     if let Some(metric) = &metric {
@@ -207,6 +230,14 @@ fn chosen_column(columns: &Columns, selector: &Selector) -> Result<usize, Diagno
     Ok(columns[0].0)
 }
 
+/// The entry of the config that a column was run with.
+fn provider_of<'a>(columns: &Columns, column: usize, providers: &'a Value) -> Option<&'a Value> {
+    let names = &columns[&column];
+    let namesakes = columns.range(..column).filter(|(_, other)| *other == names).count();
+    let is_it = |it: &&Value| [it, &it["label"], &it["id"]].iter().any(|name| **name == names[0]);
+    items(providers).iter().filter(is_it).nth(namesakes)
+}
+
 /// The overall `score` comes last.
 fn metrics(rows: &[Row]) -> Vec<String> {
     let named = rows.iter().filter_map(|row| Some(row.metrics.split_last()?.1)).flatten();
@@ -252,10 +283,13 @@ impl Labelled {
 }
 
 impl Grading {
-    /// Whether a model that was to judge the reply failed, which promptfoo counts against the reply.
-    fn judge_failed(&self) -> bool {
-        self.metadata.as_ref().is_some_and(|metadata| metadata["graderError"] == true)
-            || self.component_results.iter().flatten().any(Self::judge_failed)
+    /// Whether nothing graded the reply: there was no assertion, or one was itself at fault.
+    fn is_void(&self) -> bool {
+        let reason = self.reason.as_deref().unwrap_or_default();
+        reason == "No assertions" && self.component_results.is_none()
+            || BROKEN_ASSERTION.is_match(reason)
+            || self.metadata.as_ref().is_some_and(|metadata| metadata["graderError"] == true)
+            || self.component_results.iter().flatten().any(Self::is_void)
     }
 }
 
@@ -295,7 +329,7 @@ impl Written {
         let grading = self.grading_result.as_ref();
         let reason = grading.and_then(|grading| grading.reason.as_deref()).unwrap_or_default();
         let grade = score::grade(self.success.into(), None, reason)?;
-        let is_graded = !grading.is_some_and(Grading::judge_failed);
+        let is_graded = !grading.is_some_and(Grading::is_void);
         let metrics =
             self.named_scores.into_iter().flatten().chain([(OVERALL.to_owned(), self.score)]);
         let Test { description, vars, assert, threshold } = self.test_case;

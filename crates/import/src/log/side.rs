@@ -29,11 +29,16 @@ const ALWAYS_SHOWN: usize = 400;
 impl Logs {
     /// Reads the replies, to be graded by a suite.
     pub fn replies(&self) -> Result<Imported, Error> {
-        let mut side = Side::read(self, Need::Replies)?;
+        let mut side = Side::read(self, Need::Replies, self.pools())?;
         for item in side.log.items.values_mut() {
             item.task.prompt = item.prompt.map(|place| prompt(&side.spool, place)).transpose()?;
         }
         Ok(side.into_imported(Need::Replies))
+    }
+
+    /// Whether its files are of several benchmarks.
+    fn pools(&self) -> bool {
+        self.files.iter().any(|path| benchmark(path) != benchmark(&self.files[0]))
     }
 }
 
@@ -41,7 +46,9 @@ impl Logs {
 ///
 /// That suite is of use with these sides only: it holds each task's key, but not how to grade by it.
 pub fn own_scores(logs: &[Logs]) -> Result<(Suite, Vec<Imported>), Error> {
-    let sides: Vec<_> = logs.par_iter().map(|logs| Side::read(logs, Need::Scores)).collect();
+    let is_pooled = logs.iter().any(Logs::pools);
+    let sides: Vec<_> =
+        logs.par_iter().map(|logs| Side::read(logs, Need::Scores, is_pooled)).collect();
     let mut sides = sides.into_iter().collect::<Result<Vec<_>, _>>()?;
     for (index, a) in sides.iter().enumerate() {
         for b in &sides[index + 1..] {
@@ -161,7 +168,7 @@ struct Side {
 }
 
 impl Side {
-    fn read(logs: &Logs, need: Need) -> Result<Self, Error> {
+    fn read(logs: &Logs, need: Need, is_pooled: bool) -> Result<Self, Error> {
         let mut benchmarks = IndexMap::<_, Vec<_>>::new();
         logs.files
             .iter()
@@ -183,7 +190,7 @@ impl Side {
                 append(&mut runs, log).map_err(|fault| fault.of(path))?;
             }
             // Each benchmark numbers its tasks from 0.
-            let prefix = name.filter(|_| benchmarks.len() > 1).map(|name| format!("{name}/"));
+            let prefix = name.filter(|_| is_pooled).map(|name| format!("{name}/"));
             match prefix {
                 None if side.log.items.is_empty() => side.log.items = runs.items,
                 prefix => side.log.items.extend(runs.items.into_values().map(|mut item| {

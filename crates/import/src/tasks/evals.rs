@@ -11,7 +11,8 @@ use regex::Regex;
 use serde_json::{Map, Value, json};
 
 use super::{Made, Making, SEE_THE_MANUAL, Skipped, cannot_write, nothing_made};
-use crate::config::{items, proof_of};
+use crate::config::proof_of;
+use crate::json::items;
 
 const NEEDS_A_JUDGE: &str = "it needs a judge";
 const KNOWN: &str = "id name eval_name prompt query should_trigger files assertions expectations \

@@ -85,7 +85,13 @@ impl HistoryReport {
             )
             .with(Question::Next, next.to_owned());
         };
-        let (name, rate) = (&latest.name, or_unknown(latest.pass_rate, percent));
+        let name = &latest.name;
+        let Some(rate) = latest.pass_rate.map(percent) else {
+            let claim = format!("The latest run of {name} has no reply that can be graded");
+            return Answer::new(Tone::Open, claim, Some(format!("{} missing", latest.missing)))
+                .with(Question::Cost, self.cost(latest))
+                .with(Question::Next, format!("see why with `pi-eval run {}`", latest.id));
+        };
         let Some((step, [now, then])) =
             latest.since_previous.as_ref().and_then(|step| Some((step, step.means?)))
         else {

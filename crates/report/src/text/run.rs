@@ -35,8 +35,13 @@ impl RunReport {
 
     fn headline(&self) -> String {
         let graded = self.passed + self.failed;
-        let share =
-            (graded > 0).then(|| format!(" ({})", percent(self.passed as f64 / graded as f64)));
+        let share = (graded > 0).then(|| {
+            let of_replies = percent(self.passed as f64 / graded as f64);
+            match self.config.pass_rate.map(percent).filter(|it| *it != of_replies) {
+                Some(of_tasks) if self.missing > 0 => format!(" ({of_tasks} if tasks count alike)"),
+                _ => format!(" ({of_replies})"),
+            }
+        });
         let missing = (self.missing > 0).then(|| format!(", {} missing", self.missing));
         let (share, missing) = (share.unwrap_or_default(), missing.unwrap_or_default());
         let SideSummary { name, mean_score, pass_rate, .. } = &self.config;

@@ -25,6 +25,7 @@ use std::path::{Path, PathBuf};
 
 use pi_eval_core::Error;
 use pi_eval_core::evidence::Resolved;
+use pi_eval_core::file::hide_from_git;
 use pi_eval_core::secrets::is_mask_of;
 use pi_eval_core::stored::Damaged;
 use serde::de::DeserializeOwned;
@@ -203,6 +204,10 @@ impl Store {
     fn create(&self) -> Result<(), Error> {
         if self.exists() && read_json::<Manifest>(&self.manifest())?.version == VERSION {
             return Ok(());
+        }
+        // A folder that the user named may hold files of their own.
+        if !self.exists() && self.root.ends_with(pi_eval_config::DEFAULT_STORE) {
+            hide_from_git(&self.root).map_err(Error::store(&self.root))?;
         }
         write_json(&self.manifest(), &Manifest { format: FORMAT.to_owned(), version: VERSION })
     }

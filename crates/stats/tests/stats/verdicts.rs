@@ -206,8 +206,10 @@ fn noise_floor_and_pass_at_k_skip_missing_replies() {
     assert_close(scores.pass_all_k(2).unwrap(), (1.0 / 6.0 + 1.0) / 3.0, 1e-12);
     assert_eq!(
         (scores.pass_at_k(3), scores.pass_all_k(3), scores.missing()),
-        (Some(1.0), Some(0.5), 6)
+        (Some(1.0), Some(1.0 / 3.0), 6)
     );
+    let (uneven, _) = pair(&[(1, "1??", "1"), (1, "000", "1")]);
+    assert_eq!([1, 2, 3].map(|k| uneven.pass_at_k(k)), [Some(0.5); 3]);
     assert_eq!([scores.pass_at_k(0), scores.pass_all_k(5), single.noise_floor()], [None; 3]);
 }
 

@@ -104,7 +104,7 @@ impl Choices {
     /// Whether a prompt lists the options already.
     pub(super) fn are_in(&self, prompt: &str) -> bool {
         if self.are_only_letters() {
-            return super::keys::lists_options(prompt);
+            return lists_options(prompt);
         }
         self.texts.iter().enumerate().all(|(index, text)| {
             prompt.match_indices(text.as_str()).any(|(at, _)| {
@@ -228,4 +228,13 @@ impl KeyStyle {
             KeyStyle::Number(first) => format!("an option's number, counted from {first}"),
         }
     }
+}
+
+pub(super) fn lists_options(prompt: &str) -> bool {
+    let has = |letter: char, mark: char| {
+        prompt
+            .match_indices(&format!("{letter}{mark}"))
+            .any(|(at, _)| !prompt[..at].ends_with(|it: char| it.is_ascii_alphanumeric()))
+    };
+    [')', '.', ':', '）', '．', '：', '、'].into_iter().any(|mark| has('A', mark) && has('B', mark))
 }

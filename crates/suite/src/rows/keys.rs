@@ -4,7 +4,7 @@ use pi_eval_core::Diagnostic;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::choices::bare_label;
+use super::choices::{bare_label, lists_options};
 use super::columns::Meaning;
 use super::looks::is_prose;
 use super::{Importer, cells, worked};
@@ -222,15 +222,6 @@ fn is_a_count(key: &str) -> bool {
 fn is_a_fraction(key: &str) -> bool {
     key.split_once('/')
         .is_some_and(|(above, below)| above.parse::<i64>().is_ok() && below.parse::<u64>().is_ok())
-}
-
-pub(super) fn lists_options(prompt: &str) -> bool {
-    let has = |letter: char, mark: char| {
-        prompt
-            .match_indices(&format!("{letter}{mark}"))
-            .any(|(at, _)| !prompt[..at].ends_with(|it: char| it.is_ascii_alphanumeric()))
-    };
-    [')', '.', ':', '）', '．', '：', '、'].into_iter().any(|mark| has('A', mark) && has('B', mark))
 }
 
 pub(super) fn is_letter(key: &str) -> bool {

@@ -16,6 +16,8 @@ const ALL_LETTERS: &str =
 
 /// How JPEG and PNG files begin in base64, which some tables hold with nothing before it.
 const BARE_BASE64: [(&str, &str); 2] = [("/9j/", "image/jpeg"), ("iVBORw0KGgo", "image/png")];
+/// What a cell for a picture holds in a row that has none.
+const NO_PICTURE: [&str; 6] = ["", "-", "none", "null", "nan", "n/a"];
 
 impl Importer<'_> {
     pub(super) fn settle_prompt<'n>(
@@ -116,7 +118,8 @@ impl Importer<'_> {
                     Some((_, kind)) => format!("data:{kind};base64,{text}"),
                     None => text.to_owned(),
                 };
-                images.extend((!text.is_empty()).then(|| Node::of_text(row.line, text)));
+                let is_none = NO_PICTURE.iter().any(|word| word.eq_ignore_ascii_case(&text));
+                images.extend((!is_none).then(|| Node::of_text(row.line, text)));
             }
         }
         if !images.is_empty() {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use pi_eval_config::{Config, DEFAULT_STORE};
 use pi_eval_process::Tree;
 
-use super::skill;
+use super::walk::files_below;
 
 /// The suite, the store, the reports and the project's own files, by their real paths.
 #[derive(Debug, Clone, Default)]
@@ -22,7 +22,7 @@ impl Answers {
     /// Those below a folder, and each skill's own test cases, by their paths from it.
     pub fn below(&self, folder: &Path) -> Vec<PathBuf> {
         let Ok(root) = folder.canonicalize() else { return Vec::new() };
-        let skills = skill::files_below(&root).into_iter().map(|it| it.with_file_name("evals"));
+        let skills = files_below(&root).into_iter().map(|it| it.with_file_name("evals"));
         let cases = skills.chain([root.join("evals")]).filter(|path| path.is_dir());
         let all = cases.chain(self.0.iter().cloned());
         all.filter_map(|path| Some(path.strip_prefix(&root).ok()?.to_owned())).collect()

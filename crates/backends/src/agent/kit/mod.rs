@@ -6,6 +6,7 @@ mod mcp;
 mod plugin;
 mod settings;
 mod skill;
+mod walk;
 
 use std::collections::BTreeMap;
 use std::io;

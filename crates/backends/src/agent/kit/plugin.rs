@@ -6,7 +6,8 @@ use std::{fs, io};
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::skill::{self, Skill};
+use super::skill::Skill;
+use super::walk::files_below;
 use super::{Answers, Loading, file_name};
 
 const CODE: [&str; 4] = ["js", "mjs", "cjs", "ts"];
@@ -39,7 +40,7 @@ impl Plugin {
         let own_name = path.file_name().unwrap_or_default().to_string_lossy();
         let beside = json(".mcp.json").unwrap_or_default();
         let servers = [&manifest, &beside].into_iter().find_map(|it| it["mcpServers"].as_object());
-        let skills = skill::files_below(&path).into_iter().flat_map(|file| Skill::read(&file));
+        let skills = files_below(&path).into_iter().flat_map(|file| Skill::read(&file));
         Self {
             key,
             written: written.to_owned(),
@@ -62,7 +63,7 @@ impl Plugin {
 
     /// The first skill in the usual place that cannot be read, and why.
     pub fn broken_skill(&self) -> Option<String> {
-        skill::files_below(&self.path.join("skills")).iter().find_map(|file| {
+        files_below(&self.path.join("skills")).iter().find_map(|file| {
             let why = Skill::read(file).err()?;
             Some(format!("{} {why}", file.strip_prefix(&self.path).unwrap_or(file).display()))
         })

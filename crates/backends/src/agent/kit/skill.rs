@@ -7,10 +7,9 @@ use pi_eval_core::evidence::Check;
 use pi_eval_core::file::read_text;
 use walkdir::WalkDir;
 
+use super::walk::{FILE, files_below};
 use super::{Answers, file_name, split_front_matter};
 
-const FILE: &str = "SKILL.md";
-const DEEPEST: usize = 6;
 const REMEDY: &str = "start SKILL.md with front matter: a line `---`, `name: ...`, \
     `description: ...`, and `---` again";
 
@@ -100,22 +99,6 @@ pub(super) fn find(written: &Path, path: &Path) -> Result<Vec<Skill>, Check> {
         }
     };
     files.iter().map(read).collect()
-}
-
-/// Each `SKILL.md` below a folder, but for those inside another skill.
-pub(super) fn files_below(folder: &Path) -> Vec<PathBuf> {
-    let mut walk =
-        WalkDir::new(folder).follow_links(true).max_depth(DEEPEST).sort_by_file_name().into_iter();
-    let mut files = Vec::new();
-    while let Some(entry) = walk.next() {
-        let Some(entry) = entry.ok().filter(|it| it.file_type().is_dir()) else { continue };
-        let file = Some(entry.path().join(FILE)).filter(|file| file.is_file());
-        if file.is_some() || ["node_modules", ".git"].iter().any(|it| entry.file_name() == *it) {
-            walk.skip_current_dir();
-        }
-        files.extend(file);
-    }
-    files
 }
 
 pub(super) fn named_twice(skills: &[Skill]) -> Option<Check> {

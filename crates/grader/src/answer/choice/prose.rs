@@ -134,6 +134,15 @@ impl Choices {
         REJECTIONS.occur_in(clause) && !option.is_some_and(is_quoted)
     }
 
+    /// The `B` of `B not A`.
+    fn without_contrast<'a>(&self, clause: &'a str) -> &'a str {
+        let is_letter = |text: &str| self.letter(text).is_some_and(|it| !layout::has_content(it.1));
+        let parts = clause.split_once(" not ");
+        parts
+            .filter(|(before, after)| is_letter(after) && before.rsplit(' ').take(1).any(is_letter))
+            .map_or(clause, |(before, _)| before)
+    }
+
     /// The option that a sentence puts forward, and whether it calls it the right one.
     fn proposed(&self, sentence: &str) -> Option<(Reading<Letters>, bool)> {
         let sentence = layout::head(layout::list_item(sentence).unwrap_or(sentence), 1_000)
@@ -144,7 +153,7 @@ impl Choices {
         let ends = cuts.iter().map(|cut| cut.start).chain([sentence.len()]);
         let mut best = None;
         for (start, end) in starts.zip(ends) {
-            let clause = &sentence[start..end];
+            let clause = self.without_contrast(&sentence[start..end]);
             let concedes = after_any(clause, "although|though|while|whereas").is_some()
                 || end < sentence.len()
                     && after_any(clause, "as|when|if").is_some()

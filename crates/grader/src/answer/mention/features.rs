@@ -179,7 +179,7 @@ impl<'a> Setting<'a> {
                 let follows_it = reply.form(at - 1) == "its"
                     || matches!(reply.form(at - 1), "is" | "was")
                         && reply.form(at.saturating_sub(2)) == "it";
-                follows_it && reply.is_name(at) && is_rival(at)
+                follows_it && (reply.is_name(at) || at + 1 == sentence.end) && is_rival(at)
             };
             let answers = self.asked.all.len() == 0
                 || later.clone().any(replaces)

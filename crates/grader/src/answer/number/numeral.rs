@@ -62,6 +62,21 @@ pub(super) fn read(text: &str) -> (Option<Numeral>, &str) {
     (Some(numeral), rest)
 }
 
+/// The amount that accounts write as `$(5) million` or `(3.4)%`, from its first digit on and
+/// without its sign.
+pub(super) fn bracketed(text: &str, is_money: bool) -> Option<(Numeral, &str)> {
+    let (numeral, rest) = decimal(text);
+    let rest = rest.strip_prefix(')')?;
+    if let Some(rest) = rest.strip_prefix('%') {
+        return Some((Numeral { form: Form::Percent, ..numeral }, rest));
+    }
+    // A dollar sign also opens a formula, as in `$(5)(3)$`.
+    let ends = !rest.trim_start().starts_with(|c| "$(^*/+-=\\×÷".contains(c));
+    let scaled = spelled::scaled(&numeral.value, rest);
+    let scaled = scaled.map(|(value, rest)| (Numeral { value, form: Form::Plain }, rest));
+    (is_money && ends).then(|| scaled.unwrap_or((numeral, rest)))
+}
+
 /// What follows `2026-04-01`, `3:45` or `1.2.3`.
 fn compound(text: &str) -> Option<&str> {
     let first = digit_run(text);

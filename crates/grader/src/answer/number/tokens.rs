@@ -104,6 +104,13 @@ impl<'a> Lexer<'a> {
     }
 
     fn number(&mut self) {
+        if let Some(&Token { kind: Kind::Open, text: "(", money, .. }) = self.tokens.last()
+            && let Some((numeral, rest)) = numeral::bracketed(self.rest, money)
+        {
+            self.tokens.pop();
+            (self.negative, self.money) = (true, money);
+            return self.push_number(numeral, rest);
+        }
         let (Some(mut numeral), mut rest) = numeral::read(self.rest) else {
             return self.push(Kind::Word(Word::Other), numeral::read(self.rest).1);
         };

@@ -11,15 +11,11 @@ use serde_json::Value;
 pub(super) use self::archive::archive;
 use self::sample::{Digested, Sample};
 use super::source::Source;
-use super::{Item, Log, Need, Reading, distinct};
+use super::{Item, Log, Need, Reading, distinct, shapes_replies};
 use crate::json::text_of;
 
 /// Our names for some of Inspect's settings.
 const RENAMED: [(&str, &str); 2] = [("reasoning_effort", "thinking"), ("system_message", "system")];
-/// Those that repetitions of one config may differ in.
-const SHAPING_NO_REPLY: &str = "seed max_connections adaptive_connections max_retries timeout \
-    attempt_timeout stream_idle_timeout batch cache cache_prompt extra_headers logprobs top_logprobs \
-    prompt_logprobs fail_on_refusal fallback_models";
 
 #[derive(Deserialize)]
 struct Document {
@@ -80,10 +76,11 @@ impl Document {
         log.run = self.eval["eval_id"].as_str().map(str::to_owned);
         log.state("model", self.eval["model"].clone());
         log.states_all = true;
+        log.state_arguments("model_args", &self.eval["model_args"]);
         let configs = [&self.eval["model_generate_config"], &self.plan["config"]];
         for (theirs, value) in configs.into_iter().filter_map(Value::as_object).flatten() {
             let ours = RENAMED.iter().find(|(name, _)| name == theirs).map_or(&**theirs, |it| it.1);
-            if !SHAPING_NO_REPLY.split(' ').any(|name| name == theirs) {
+            if shapes_replies(theirs) {
                 log.state(ours, value.clone());
             }
         }
