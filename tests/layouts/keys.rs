@@ -92,3 +92,46 @@ fn a_reply_that_names_another_class_does_not_pass_for_one_that_overlaps_it() {
         assert_eq!(grades, Vec::from_iter(ids.iter().map(is_very)));
     }
 }
+
+#[test]
+fn a_list_of_letters_or_of_labels_is_not_taken_for_aliases() {
+    let rows = |keys: Vec<Value>| {
+        let row = |(n, key)| json!({"question": format!("Which, of {n}?"), "answer": key});
+        table(keys.into_iter().enumerate().map(row).collect())
+    };
+    let labels = ["fare", "delay", "pets", "cabin"];
+    let pairs = (0..4).flat_map(|a| (0..a).map(move |b| json!([labels[a], labels[b]])));
+    for keys in [vec![json!(["B", "C", "A"])], pairs.collect()] {
+        rows(keys).run("validate s.json").exits(2).says("`set` if all are needed");
+    }
+    let nested = rows(vec![json!("Cork"), json!([["Brest", "Port of Brest"]])]);
+    prompts_of(&nested, "s.json", &["Cork", "Brest"], &["Brest", "Cork"]);
+    let groups = rows(vec![json!([["Cork"], ["Brest"]])]);
+    groups.run("validate s.json --grader one_of").exits(2).says("one item of each");
+}
+
+#[test]
+fn letters_among_other_keys_need_a_grader_for_each_row() {
+    let rows = keyed("Which? A. one B. two C. three", &["A", "C", "BC", "ln2"]);
+    table(rows).run("validate s.json").exits(2).says("add a `grader` column");
+}
+
+#[test]
+fn a_key_that_must_end_the_reply_may_be_boxed_spaced_or_signed_off() {
+    let long = "one two three four five six seven eight nine ten eleven twelve thirteen";
+    let row = |(n, key)| json!({"input": format!("Puzzle {n}"), "target": key});
+    let rows = Value::from_iter(["(B)", "6", "1,1,0", "] }", long].iter().enumerate().map(row));
+    let scratch = table(json!({"canary": "none", "examples": rows}));
+    let signed_off = format!("The answer is: {long}\n\nHope that helps.");
+    let taken_back = format!("The answer is: {long}\n\nNo, the answer is one.");
+    let right = ["The answer is: B", r"It is $\boxed{6}$.", "1, 1, 0", "] }", &signed_off];
+    let wrong = ["The answer is: C", r"It is \boxed{16}", "1, 1, 0, 1", "] } }", &taken_back];
+    prompts_of(&scratch, "s.json", &right, &wrong);
+}
+
+#[test]
+fn a_suggested_template_leaves_out_solutions_and_nested_answers() {
+    let pairs = json!([{"question": "Does it sail on Sundays?", "answer": "yes"}]);
+    let row = json!({"context": "The ferry sails on all seven days.", "qa_pairs": pairs});
+    table(json!([row])).run("validate s.json").says("`qa_pairs` may give the answer away");
+}

@@ -49,6 +49,7 @@ features! {
     SumOfTheRest = 5, "the sum of the numbers after it";
     Input = -8, "goes into a calculation";
     EchoesResult = 4, "repeats the last result";
+    OfAnother = -2, "said of something that is not asked about";
     Addition = -1, "only adds to an earlier number";
 
     // A mention of a text key. The reply passes if one weighs more than nothing.

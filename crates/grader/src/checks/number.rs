@@ -187,6 +187,9 @@ impl Check for Number {
             }
         };
         Ok(judge(reading, |found| {
+            // "A loss of 3" is right for a key of 3, and for one of -3.
+            let is_unsigned = found.is_a_fall && !found.values().any(Exact::is_negative);
+            let found = if is_unsigned && self.key.is_negative() { found.negated() } else { found };
             Grade::compared(self.accepts_as_asked(&found, question), &found, &self.key)
         }))
     }

@@ -16,14 +16,14 @@ const ALIASES: &[(&str, &[&[&str]])] = &[
     ("prompt", &[
         &["input", "question", "problem", "query", "instruction", "question_text", "question_stem", "prompt_text",
           "input_text", "user_prompt", "user_input", "prompts", "questions", "inputs"],
-        &["ctx"], &["text"], &["task"], &["utterance"],
+        &["ctx"], &["text"], &["task"], &["utterance"], &["user_query", "problem_text"],
     ]),
     ("expected", &[
         &["expected_answer", "expected_output", "expected_result", "expected_value", "correct_answer", "ground_truth",
           "reference_answer", "final_answer", "answer_key", "ideal"],
         &["answer", "target", "answers", "targets"], &["gold_answer", "gold_answers", "golden_answers"], &["answer_index"],
         &["correct"], &["correct_option", "correct_choice"], &["gold_label"], &["label"],
-        &["target_value"], &["solution"], &["reference"], &["output"], &["key"],
+        &["target_value"], &["solution"], &["reference"], &["output"], &["key"], &["correct_answers"], &["gt", "truth"],
     ]),
     ("id", &[&["task_id"], &["question_id"], &["problem_id"], &["unique_id"], &["uid"], &["test_id"], &["case_id"]]),
     ("options", &[&["choices", "answer_choices", "endings"], &["answer_options"]]),

@@ -101,6 +101,7 @@ pub(super) fn may_give_it_away(slug: &str) -> bool {
     const WORDS: &[&str] = &[
         "gold", "golden", "steps", "programs", "exprs", "proof", "supporting", "correct", "incorrect", "wrong", "alias",
         "aliases", "analysis", "summary", "highlights", "translation", "target", "spans", "outputs", "responses", "expected",
+        "expect", "forbid", "forbidden",
     ];
     slug.split('_').any(|word| WORDS.contains(&stem_of(word)) || word.ends_with("answer"))
 }

@@ -1,5 +1,7 @@
 //! What the keys of a table look like, and the grader that follows from that.
 
+use std::collections::{BTreeSet, HashMap, HashSet};
+
 use pi_eval_core::Diagnostic;
 use rayon::prelude::*;
 use serde_json::Value;
@@ -13,6 +15,9 @@ use crate::node::{Data, Entry, Node};
 /// Words in the heading of a column that says which option is right.
 pub(super) const PICKS: &[&str] =
     &["label", "labels", "correct", "gold", "answer", "right", "key", "target"];
+/// How many lists of keys, and how much of each, show whether they are labels.
+const SAMPLED_LISTS: usize = 200;
+const MOST_LABELS: usize = 12;
 const LATEX: [&str; 6] = ["\\frac", "\\dfrac", "\\sqrt", "\\pi", "\\circ", "\\infty"];
 
 impl Importer<'_> {
@@ -75,6 +80,11 @@ impl Importer<'_> {
         let bracketed = || keys.iter().filter(|key| key.starts_with('(') && is_letter(key)).count();
         let namesake =
             ["tests", "constraints", "calls"].into_iter().find(|field| self.columns.has(field));
+        let lists =
+            open.iter().take(SAMPLED_LISTS).filter_map(|it| self.columns.cell(it, "expected"));
+        let lists = lists
+            .map(|key| key.items().iter().take(MOST_LABELS).filter_map(Node::scalar).collect());
+        let has_labels = are_labels(&Vec::from_iter(lists));
         let is_one_answer = |row: &&Node| {
             let items = self.columns.cell(row, "expected").map(Node::items).unwrap_or_default();
             let says_so = |(heading, cell): &Entry| {
@@ -83,7 +93,9 @@ impl Importer<'_> {
                         .has_scalar(&|kind| ["multi", "list"].iter().any(|it| kind.starts_with(it)))
             };
             items.len() > 1
-                && (items.iter().all(|item| matches!(item.data, Data::Bare(_)))
+                && (has_labels
+                    || items.iter().all(|item| matches!(item.data, Data::Bare(_)))
+                    || items.iter().all(|item| item.scalar().is_some_and(is_letter))
                     || row.entries().unwrap_or_default().iter().any(says_so))
         };
         if let Some(row) = open.par_iter().find_first(|row| is_one_answer(row)) {
@@ -94,6 +106,10 @@ impl Importer<'_> {
             let remedy = "pass --grader one_of if any item is right, `set` if all are needed, or `literal` if their order counts too";
             return Err(Diagnostic::new("grader", message, remedy));
         }
+        let is_a_choice = |row: &&&Node| {
+            self.key(row).is_some_and(is_letter)
+                && self.columns.cell(row, "prompt").is_some_and(|it| it.has_scalar(&lists_options))
+        };
         let is_mathematics = keys.iter().any(is_latex);
         let found = if let Some(grader) = namesake.filter(|_| !self.columns.has("expected")) {
             Some((grader, "the table has that column"))
@@ -144,6 +160,7 @@ impl Importer<'_> {
         } else if all(&|key| is_short_text(worked::stated(key).unwrap_or(key)))
             && keys.iter().any(|key| key.chars().filter(|c| c.is_alphabetic()).count() > 1)
             && !all(&is_letter)
+            && open.iter().filter(is_a_choice).count() * 5 < open.len()
             && keys.iter().filter(|key| restates(key)).count() * 2 <= keys.len()
         {
             Some(("exact", "the keys are short texts"))
@@ -180,7 +197,17 @@ pub fn key_as_field(grader: &str, key: &Value) -> (&'static str, Value) {
 /// The texts of a key that is one, a list of them, or a map with `text` or `value` and `aliases`.
 fn answers_in<'n>(key: &'n Node) -> Result<Vec<&'n str>, Diagnostic> {
     let mut texts = Vec::new();
-    for item in key.items() {
+    let is_group = |item: &Node| matches!(&item.data, Data::List(items) if items.iter().all(|it| matches!(it.data, Data::Text(_))));
+    let items = match key.items() {
+        [only] if is_group(only) => only.items(),
+        [first, ..] if is_group(first) => {
+            let message = "the key has several lists, as if a reply needed one item of each";
+            let remedy = "give one list of right answers, or one text for --grader set";
+            return Err(Diagnostic::new("type", message, remedy));
+        }
+        items => items,
+    };
+    for item in items {
         let inner = ["text", "value", "aliases"].map(|name| super::lookup::lookup(item, name));
         if let [Node { data: Data::Bare(_), .. }, Node { data: Data::Text(text), .. }] =
             item.items()
@@ -245,7 +272,27 @@ pub(super) fn is_a_verdict(key: &str) -> bool {
 }
 
 /// A pattern for a reply that ends with the key's words in their order, and has no more of them.
+/// After "the answer is", a closing paragraph may follow.
 pub(super) fn as_an_ending(key: &str) -> String {
-    let words = Vec::from_iter(key.split_whitespace().map(regex::escape));
-    format!(r#"(?:^|[\n:]|\bis\b)[\s*"'`]*{}[\s*"'`.]*$"#, words.join(r"[\s,]*"))
+    const OPENS: &str = r#"(?:[\s*"'`$]|\\boxed\{|\\text\{)*"#;
+    const CLOSES: &str = r#"[ *"'`$.]*"#;
+    let words = key.split_whitespace().map(|word| regex::escape(word).replace(',', ", ?"));
+    let said = match is_letter(key) {
+        true => format!(r"\(?{}\)?", bare_label(key)),
+        false => Vec::from_iter(words).join(r"[\s,]*"),
+    };
+    // A key may itself be brackets.
+    let said = format!(r#"(?:[\s*"'`$]*{said}|{OPENS}\\(?:boxed|text)\{{{said}\}}+){CLOSES}"#);
+    format!(r"(?:^|[\n:]|\bis\b){said}\s*$|answer(?: is:?|:){said}\n\n(?!.*answer)")
+}
+
+/// Whether lists of keys share items in many ways, as a row's labels do and its aliases do not.
+fn are_labels(lists: &[Vec<&str>]) -> bool {
+    let mut partners = HashMap::<_, HashSet<_>>::new();
+    for list in lists.iter().filter(|list| list.iter().any(|item| *item != list[0])) {
+        let set = BTreeSet::from_iter(list);
+        list.iter().for_each(|item| _ = partners.entry(item).or_default().insert(set.clone()));
+    }
+    let shared = partners.values().filter(|sets| sets.len() > 2).count();
+    shared > 2 && shared * 3 > partners.len()
 }

@@ -179,7 +179,14 @@ impl Importer<'_> {
         };
         // An answer is often read from these.
         let is_a_source = slug(heading).split('_').any(|it| it == "table" || names_a_passage(it));
+        let holds_answers = |row: &&Node| {
+            let items = row.get(heading).map(Node::items).unwrap_or_default();
+            let mut keys = items.iter().filter_map(Node::entries).flatten();
+            keys.any(|(key, _)| matches!(&*slug(key), "answer" | "answers" | "expected"))
+        };
         may_give_it_away(&slug(heading))
+            || Hint::of(&slug(heading)) == Hint::AboutTheAnswer
+            || rows.iter().any(holds_answers)
             || self.key_heading.as_ref().is_some_and(is_derived)
             || !is_a_source && rows.iter().filter(has_the_key).count() * 2 > rows.len()
     }

@@ -57,7 +57,10 @@ impl<'a> Setting<'a> {
             .with_if(!peers.has_or && self.is_listed(&peers), Feature::Listed)
             .with_if(self.is_supposed(), Feature::Supposed)
             .with_if(self.is_compared(), Feature::Compared)
-            .with_if(self.is_overruled() || self.is_afterthought(), Feature::Overruled)
+            .with_if(
+                self.is_overruled() || self.is_afterthought() || self.is_addition(),
+                Feature::Overruled,
+            )
             .with_if(self.is_owner(), Feature::Owner)
             .with_if(self.is_in_longer_name(), Feature::InLongerName)
             .with_if(self.is_echo(), Feature::Echo)
@@ -214,6 +217,24 @@ impl<'a> Setting<'a> {
             && earlier.clone().any(is_rival)
     }
 
+    /// "DHL delivers it, after it leaves PostNL": the main clause takes up the question and has a rival.
+    fn is_addition(&self) -> bool {
+        let (reply, clause) = (self.reply, self.clause.clone());
+        let earlier = self.sentence.start..clause.start;
+        let overlap = |words: &Range<usize>| self.asked.overlap(reply, words.clone());
+        let has_number = self.at.clone().any(|at| reply.is_number(at));
+        let is_rival = |at: usize| {
+            let is_name = reply.is_capital(at) && reply.is_capital(self.at.start);
+            self.is_news(at) && if has_number { reply.is_number(at) } else { is_name }
+        };
+        reply.is_in(clause.start, &ADDING)
+            && clause.len() > self.at.len() + 2
+            && overlap(&earlier) > 1
+            && overlap(&clause) == 0
+            && !earlier.clone().any(|at| reply.is_in(at, &DENYING) || self.is_key(at))
+            && earlier.clone().any(is_rival)
+    }
+
     /// "Einstein's rival Bohr", when the question asks who.
     fn is_owner(&self) -> bool {
         let last = self.reply.written(self.at.end - 1..self.at.end);
@@ -271,6 +292,12 @@ impl<'a> Setting<'a> {
             return false;
         }
         let options = self.asked.options();
+        // With no question mark, the prompt may be an order and a passage that holds the answer.
+        let others = (0..reply.len()).filter(|at| !self.is_key(*at));
+        let prompt = self.asked.question.0;
+        if !prompt.contains('?') && prompt.contains(':') && self.asked.overlap(reply, others) == 0 {
+            return false;
+        }
         let is_option =
             |at: usize| options.iter().any(|option| super::spelling::same(option, reply.form(at)));
         !self.at.clone().any(is_option)

@@ -45,6 +45,17 @@ impl<'a> Asked<'a> {
         Self { question, all, sentence, options: OnceCell::new(), wants_a_person: OnceCell::new() }
     }
 
+    /// Where the key is drawn from a passage in the prompt, so may its rivals be. Then only the
+    /// sentence that asks says nothing new.
+    fn drawing_on(mut self, keys: &[Key<'_>]) -> Self {
+        let has_passage = self.sentence.len() < self.all.len();
+        if has_passage && !mentions(keys, &self.all, &self).is_empty() {
+            self.options();
+            self.all = Words::of(self.question.asked());
+        }
+        self
+    }
+
     fn is_news(&self, text: &Words<'_>, at: usize) -> bool {
         !text.is_in(at, &SMALL_WORDS) && !self.all.has(text.form(at))
     }
@@ -149,7 +160,9 @@ pub(crate) fn weigh<'a>(
     trace: Trace<'_>,
 ) -> Option<Weighed<'a>> {
     let asked = Asked::new(question);
-    let search = Search { keys: read(keys, &asked), statement, asked: &asked, trace };
+    let keys = read(keys, &asked);
+    let asked = asked.drawing_on(&keys);
+    let search = Search { keys, statement, asked: &asked, trace };
     let Some((reply, sentence)) = statement.in_prose else {
         return search.among(statement.phrase.whole(), 0..usize::MAX);
     };
@@ -261,7 +274,20 @@ impl<'a> Search<'_, 'a> {
             || sentence.start == 0 && !has_rival && !self.statement.in_prose.is_some_and(concludes);
         let is_left_open =
             |word: &usize| !own.clone().any(|own| same(reply.form(own), reply.form(*word)));
+        // A statement that takes up the question with another name or number has answered it.
+        let is_number = reply.is_number(start);
+        let is_alike = |word| {
+            if is_number {
+                reply.is_number(word)
+            } else {
+                reply.is_name(word) && reply.gap(word) != Gap::Sentence
+            }
+        };
+        let is_answered = (is_number || reply.is_capital(start))
+            && asked.overlap(reply, own.clone()) >= asked.overlap(reply, sentence.clone())
+            && own.clone().any(|word| is_alike(word) && asked.is_news(reply, word));
         let is_closest = may_answer
+            && !is_answered
             && own.len() > 6
             && (asked.overlap(reply, sentence.clone()) > asked.overlap(reply, own.clone()).max(1)
                 || asked.overlap(reply, sentence.filter(is_left_open)) > 1);

@@ -15,7 +15,9 @@ pub(super) fn from_neighbours(tokens: &[Token<'_>], at: usize, numeral: &Numeral
     let lead = before.and_then(|(_, before)| match before.kind {
         Kind::Equals => Some(Feature::Result),
         Kind::Word(Word::Of) if further == Some(Word::Total) => Some(Feature::TotalOf),
-        Kind::Word(Word::Of) if further == Some(Word::Other) => None,
+        Kind::Word(Word::Of) if further == Some(Word::Other) => {
+            is_year(token).then_some(Feature::AfterPreposition)
+        }
         Kind::Word(Word::To) if matches!(further, Some(Word::Round | Word::Is)) => {
             Some(Feature::Asserted)
         }

@@ -37,17 +37,25 @@ pub(crate) struct Quantity {
     form: Form,
     /// The unit that follows it.
     pub unit: Option<Unit>,
+    /// It is called a loss or a fall.
+    pub is_a_fall: bool,
 }
 
 impl Quantity {
     fn of(numeral: &Numeral) -> Self {
         let share = numeral.value.as_ref().ok().filter(|_| numeral.form == Form::Percent);
         let restated = share.and_then(|value| value.over(&100.into()).ok()).into_iter().collect();
-        Self { value: numeral.value.clone(), restated, form: numeral.form, unit: None }
+        Self {
+            value: numeral.value.clone(),
+            restated,
+            form: numeral.form,
+            unit: None,
+            is_a_fall: false,
+        }
     }
 
     fn new(value: Result<Exact, ExactError>, form: Form) -> Self {
-        Self { value, restated: Vec::new(), form, unit: None }
+        Self { value, restated: Vec::new(), form, unit: None, is_a_fall: false }
     }
 
     pub fn is_percent(&self) -> bool {
@@ -60,6 +68,11 @@ impl Quantity {
 
     fn approximate(&self) -> Option<f64> {
         self.value.as_ref().ok().map(Exact::to_f64)
+    }
+
+    pub fn negated(&self) -> Self {
+        let restated = self.restated.iter().map(Exact::negated).collect();
+        Self { value: self.value.clone().map(|value| value.negated()), restated, ..*self }
     }
 
     fn absorb(&mut self, other: Self) {

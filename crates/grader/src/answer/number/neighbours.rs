@@ -8,7 +8,7 @@ use super::tokens::{Kind, Token};
 use super::words::Word;
 use crate::answer::Reading;
 use crate::cues::among;
-use crate::lexicon::CURRENCIES;
+use crate::lexicon::{CURRENCIES, FALLS};
 use crate::question::Unit;
 
 /// The other end of a range such as "15-16", which rises, unlike most subtractions.
@@ -39,7 +39,7 @@ fn link(tokens: &[Token<'_>], first: usize, second: usize) -> Option<Link> {
     let gap = &tokens[first + 1..second];
     let has = |word| gap.iter().any(|token| token.is(word));
     let unit = |at: usize| {
-        let next = tokens[at + 1..].iter().take(2).find(|token| !among(token.text, "a|an"));
+        let next = tokens[at + 1..].iter().take(2).find(|token| !among(token.text, "a|an|per"));
         next.filter(|token| token.is(Word::Other)).map(|token| token.text)
     };
     let is_glue = |token: &&Token<'_>| {
@@ -160,6 +160,11 @@ pub(super) fn reading_at(tokens: &[Token<'_>], at: usize) -> Option<Reading<Quan
             among(word.text, "dollars|euros|pounds") || among(word.text, &CURRENCIES)
         });
     quantity.unit = next.and_then(|word| Unit::named(word.text)).or(has_scale.then_some(Unit::ONE));
+    let lead = word_before(tokens, at).map(|(lead, _)| &tokens[lead.saturating_sub(1)..=lead]);
+    quantity.is_a_fall = lead.is_some_and(|words| {
+        let is_size = among(words[words.len() - 1].text, "of|by");
+        words.iter().skip(usize::from(!is_size)).any(|word| among(word.text, &FALLS))
+    });
     let is_number = |at: &usize| tokens[*at].numeral().is_some();
     let unsigned = at > 0 && tokens[at - 1].kind == Kind::PlusMinus;
     if unsigned

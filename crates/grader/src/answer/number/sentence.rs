@@ -139,6 +139,9 @@ pub(super) fn pick(
             _ if near.weight() >= Features::default().with(Feature::Result).weight() => None,
             3..=8 if is_sum_of_the_rest(tokens, at) => Some(Feature::SumOfTheRest),
             _ if !calculates && echoes(numeral) => Some(Feature::EchoesResult),
+            _ if best.is_some_and(|(.., first)| is_of_another(reader, tokens, first, at)) => {
+                Some(Feature::OfAnother)
+            }
             _ => best
                 .filter(|(.., first)| is_addition(tokens, *first, at))
                 .map(|_| Feature::Addition),
@@ -178,6 +181,17 @@ fn is_addition(tokens: &[Token<'_>], first: usize, at: usize) -> bool {
             })
         };
     tokens[at - 1].kind == Kind::Comma || goes_on && !has_verb()
+}
+
+/// "Ann is 12 and Tom is 24", when the question asks about Ann alone.
+fn is_of_another(reader: &Numbers<'_>, tokens: &[Token<'_>], first: usize, at: usize) -> bool {
+    let is_asked_about = |at| {
+        let (verb, _) = word_before(tokens, at).filter(|(_, word)| *word == Word::Is)?;
+        let subject = tokens[..verb].last().filter(|token| token.is(Word::Other))?;
+        let mut words = reader.asked().split(|c: char| !c.is_alphabetic());
+        Some(words.any(|word| word.eq_ignore_ascii_case(subject.text)))
+    };
+    is_asked_about(at) == Some(false) && is_asked_about(first) == Some(true)
 }
 
 /// Whether the "that" or "it" at `at` takes a calculation one step further, as in "= 48, and with

@@ -132,6 +132,12 @@ impl<'a> Lexer<'a> {
             (self.negative, rest) = (true, after);
         }
         self.push_number(numeral, rest);
+        // The ratio 1.5:1 is 1.5.
+        if let Some(after) = rest.strip_prefix(":1")
+            && !after.trim_start_matches(['.', ':']).starts_with(|c: char| c.is_ascii_digit())
+        {
+            self.rest = after;
+        }
         // The x of "3x + 1" is a variable, and that of "3x faster" is not.
         let before_word = rest
             .get(1..)
