@@ -7,10 +7,10 @@ import inspect
 import json
 import re
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import Future
 from numbers import Real
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from ._errors import InputError
 from ._native import Grade
@@ -91,6 +91,8 @@ class Answerer:
         parts = json.loads(request)
         try:
             reply = self.function(parts[self.first], **{name: parts[name] for name in self.named})
+            if inspect.isgenerator(reply):
+                reply = "".join(cast("Iterable[str]", reply))
         except BaseException as error:
             outcome.failed(f"raised {error!r}")
             return

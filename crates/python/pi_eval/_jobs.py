@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import json
-import math
 import os
 import sys
 import time
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._errors import Notice
+from ._errors import InputError, Notice
 from ._functions import Answerer, Checker, name_of
 from ._options import Collecting, Comparing, listed, plain
 from ._results import Comparison, Run
+from ._scores import is_missing
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -74,19 +75,24 @@ def sides_of(given: tuple[Config | Mapping[str, Callable[..., object]], ...]) ->
 def as_json(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    return value.tolist() if hasattr(value, "tolist") else str(value)
-
-
-def is_nan(value: object) -> bool:
-    return isinstance(value, float) and math.isnan(value)
+    if isinstance(value, datetime):
+        return value.date().isoformat() if value.time() == datetime.min.time() else value.isoformat()
+    if str(getattr(value, "dtype", "")) == "float32":
+        # By way of its text, so that 0.1 stays 0.1.
+        value = value.astype(str).astype(float)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, bytes) else str(value)
 
 
 def rows_of(suite: Any) -> str:
     if hasattr(suite, "iloc"):
-        return str(suite.to_json(orient="records", double_precision=15, date_format="iso"))
-    return json.dumps(
-        [{key: value for key, value in row.items() if not is_nan(value)} for row in suite], default=as_json
-    )
+        if not suite.columns.is_unique:
+            raise InputError("two columns of the suite have one name; rename or drop one")
+        columns = [as_json(suite[name]) for name in suite]
+        suite = [dict(zip(map(str, suite), row, strict=True)) for row in zip(*columns, strict=True)]
+    rows = [{key: value for key, value in row.items() if not is_missing(value)} for row in suite]
+    return json.dumps(rows, default=as_json)
 
 
 def execute(sides: list[str | Answerer], request: dict[str, Any]) -> _native.Report:

@@ -7,6 +7,7 @@ __all__ = [
     "Report",
     "after_fork",
     "before_fork",
+    "check_shared",
     "compare_scores",
     "execute",
     "grade",
@@ -57,6 +58,7 @@ def grade(reply: object, *, grader: str, prompt: object = None, **fields: object
 def grade_many(replies: Iterable[object], *, grader: str, **fields: object) -> list[Grade]:
     """Grades replies on all cores. A field, or `prompt`, may be a list with a value for each reply."""
 
+def check_shared(grader: str, shared: dict[str, object]) -> None: ...
 def rewards(
     replies: Iterable[object], grader: str, shared: dict[str, object], each: dict[str, object]
 ) -> tuple[list[float | None], str | None]: ...

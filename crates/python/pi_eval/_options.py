@@ -12,7 +12,8 @@ Names = str | Sequence[str]
 class Frame(Protocol):
     """A pandas DataFrame."""
 
-    def to_json(self, *args: Any, **options: Any) -> Any: ...
+    @property
+    def iloc(self) -> Any: ...
 
 
 class Collecting(TypedDict, total=False):

@@ -91,7 +91,7 @@ class Run(Result):
         self.config: Side = side_of(self.data["config"])
         self.pass_rate: float | None = self.config.pass_rate
         #: The 95% interval for the pass rate.
-        self.interval: tuple[float, float] | None = range_of(self.data["interval"])
+        self.interval: tuple[float, float] | None = range_of(self.data.get("interval"))
         self.passed: int = self.data["passed"]
         self.failed: int = self.data["failed"]
         self.missing: int = self.data["missing"]

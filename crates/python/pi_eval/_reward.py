@@ -17,7 +17,7 @@ class Reward:
         self.grader, self.columns, self.fields = grader, dict(columns), dict(fields)
         # Trainers log each reward under this name.
         self.__name__ = f"pi_eval_{grader}"
-        _native.rewards([], grader, self.fields, {})
+        _native.check_shared(grader, self.fields)
 
     def __call__(
         self, completions: Sequence[object], prompts: Sequence[object] | None = None, **data: object

@@ -17,8 +17,10 @@ if TYPE_CHECKING:
 
 
 def is_missing(value: object) -> bool:
-    """None, NaN, or pandas' NA."""
-    return value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and value != value)
+    """None, NaN, or pandas' NA or NaT."""
+    return (
+        value is None or type(value).__name__ in ("NAType", "NaTType") or (isinstance(value, float) and value != value)
+    )
 
 
 def score_of(value: Any) -> float | None:
@@ -70,7 +72,8 @@ def compare_scores(
     **options: Unpack[Deciding],
 ) -> Comparison:
     """Compares scores from 0 to 1, by task or by task and repetition. None and NaN are missing replies."""
-    given, labels = (a, b, *more), labels_of(a)
+    given = (a, b, *more)
+    labels = next((own for own in map(labels_of, given) if own is not None), None)
     own_names = [getattr(side, "name", None) for side in given]
     if names is None:
         are_usable = all(isinstance(name, str) for name in own_names) and len(set(own_names)) == len(given)

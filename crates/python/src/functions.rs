@@ -9,11 +9,12 @@ use pi_eval::runner::backend::{Answering, Function, Reads};
 use pi_eval::runner::config::{Config, Settings};
 use pi_eval::suite::OwnGrader;
 use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-use crate::values::json;
+use crate::values::{Said, json};
 
 /// What Python says of a function that is a side.
 #[derive(Deserialize)]
@@ -30,12 +31,26 @@ struct Outcome(Mutex<Option<oneshot::Sender<Result<Value, String>>>>);
 #[pymethods]
 impl Outcome {
     fn returned(&self, value: &Bound<PyAny>) {
-        self.send(Ok(json(value)));
+        self.send(match Said::of(value) {
+            Said::Text(text) => Ok(Value::from(&*text)),
+            Said::Messages { text, calls: Some(calls) } if !is_a_reply(value) => {
+                Ok(serde_json::json!({"text": text, "tool_calls": calls}))
+            }
+            _ if value.is_instance_of::<PyDict>() || value.is_instance_of::<PyString>() => {
+                Ok(json(value))
+            }
+            _ => Err(format!("returned {}, and no text, dict or chat message", value.get_type())),
+        });
     }
 
     fn failed(&self, what: String) {
         self.send(Err(what));
     }
+}
+
+/// Whether it is a dict in the form of a JSON command's reply, which has no role.
+fn is_a_reply(value: &Bound<PyAny>) -> bool {
+    value.cast::<PyDict>().is_ok_and(|fields| fields.contains("role").is_ok_and(|has| !has))
 }
 
 impl Outcome {

@@ -6,7 +6,7 @@ use pi_eval::Error;
 use pi_eval::grader::{self, FIELDS, FieldKind, Grader, Spec, SpecError};
 use pi_eval::suite::{in_sandbox, key_as_field};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString, PyTuple, PyType};
+use pyo3::types::{PyDict, PyMapping, PySet, PyString, PyTuple, PyType};
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -153,6 +153,10 @@ impl Batch {
                 Error::usage("the replies are one text", "pass a list, or call `grade`"),
             ));
         }
+        if replies.cast::<PyMapping>().is_ok() || replies.hasattr("columns")? {
+            let remedy = "pass a list or one column, in the order of the keys";
+            return Err(raised(py, Error::usage("the replies are a dict or a table", remedy)));
+        }
         let replies =
             replies.try_iter()?.map(|reply| Ok(Said::of(&reply?))).collect::<PyResult<Vec<_>>>()?;
         if let Some((name, values)) = each.iter().find(|(_, values)| values.len() != replies.len())
@@ -208,6 +212,15 @@ fn is_for_each(field: &str, value: &Value) -> bool {
     })
 }
 
+/// Whether values have no order, or their own labels say that it is not that of the replies.
+fn is_out_of_step(values: &Bound<PyAny>, replies: &Bound<PyAny>) -> PyResult<bool> {
+    if !values.hasattr("iloc")? || !replies.hasattr("iloc")? {
+        return Ok(values.is_instance_of::<PySet>());
+    }
+    let index = replies.getattr("index")?;
+    Ok(!values.getattr("index")?.call_method1("equals", (index,))?.is_truthy()?)
+}
+
 /// Grades replies on all cores. A field, or `prompt`, may be a list with a value for each reply.
 #[pyfunction]
 #[pyo3(signature = (replies, *, grader, **fields))]
@@ -219,6 +232,14 @@ pub(crate) fn grade_many(
 ) -> PyResult<Vec<Grade>> {
     let (mut each, mut shared, mut prompt) = (Vec::new(), Vec::new(), String::new());
     for (field, value) in named(fields)? {
+        let given = fields.map(|it| it.as_any().get_item(&field)).transpose()?;
+        if is_for_each(&field, &value)
+            && given.map_or(Ok(false), |it| is_out_of_step(&it, replies))?
+        {
+            let message = format!("`{field}` is not in the order of the replies");
+            let remedy = "give a list, or a pandas column with the replies' index";
+            return Err(raised(py, Error::usage(message, remedy)));
+        }
         match (is_for_each(&field, &value), value) {
             (true, Value::Array(values)) => each.push((field, values)),
             (_, value) if field == "prompt" => {
@@ -275,4 +296,25 @@ pub(crate) fn rewards(
         problem = problem.or(fault);
     }
     Ok((scores, problem))
+}
+
+/// Raises for a fault in the fields that all of a reward's replies share, whatever their keys.
+#[pyfunction]
+pub(crate) fn check_shared(py: Python, grader: &str, shared: &Bound<PyDict>) -> PyResult<()> {
+    let (field, key) = key_as_field(grader, &"1".into());
+    let mut spec = spec_of(grader, named(Some(shared))?).map_err(|error| raised(py, error))?;
+    if !shared.contains(field)? {
+        // A grader that takes no key is tried without.
+        let _ = spec.set(field, key);
+    }
+    match Grader::new(spec) {
+        Err(error)
+            if let Some(field) = &error.field
+                && field != "graders"
+                && shared.contains(field)? =>
+        {
+            Err(raised(py, unusable(error)))
+        }
+        _ => Ok(()),
+    }
 }

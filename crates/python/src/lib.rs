@@ -16,7 +16,7 @@ mod native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::grading::{Grade, grade, grade_many, rewards};
+    use crate::grading::{Grade, check_shared, grade, grade_many, rewards};
     #[pymodule_export]
     use crate::jobs::{Report, compare_scores, execute};
     #[pymodule_export]

@@ -3,9 +3,9 @@
 use pi_eval::grader::{Response, ToolCall};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
+use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// What lies deeper is null.
 const MAX_DEPTH: usize = 64;
@@ -41,14 +41,47 @@ fn nested(value: &Bound<PyAny>, depth: usize, left: &mut usize) -> Value {
             })
             .collect()
     } else if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {
-        let items = value.try_iter().into_iter().flatten().flatten();
-        items.map(|item| nested(&item, depth + 1, left)).collect()
-    } else if let Ok(plain) = value.call_method0("tolist") {
-        // NumPy's and pandas' arrays and scalars.
+        items(value, depth, left)
+    } else if value.get_type().name().is_ok_and(|name| name == "NAType" || name == "NaTType") {
+        Value::Null
+    } else if let Ok(plain) = plain_array(value) {
         nested(&plain, depth + 1, left)
+    } else if let Ok(content) = value.getattr("content") {
+        // An SDK's chat message.
+        let mut message =
+            json!({"role": "assistant", "content": nested(&content, depth + 1, left)});
+        for part in ["role", "tool_calls", "refusal"] {
+            if let Ok(value) = value.getattr(part) {
+                message[part] = nested(&value, depth + 1, left);
+            }
+        }
+        message
+    } else if let Ok(fields) = value.call_method0("model_dump").or_else(|_| as_dict(value)) {
+        nested(&fields, depth + 1, left)
+    } else if value.try_iter().is_ok() {
+        items(value, depth, left)
     } else {
         text_of(value).into()
     }
+}
+
+fn items(value: &Bound<PyAny>, depth: usize, left: &mut usize) -> Value {
+    let items = value.try_iter().into_iter().flatten().map_while(Result::ok).take(*left);
+    items.map(|item| nested(&item, depth + 1, left)).collect()
+}
+
+fn as_dict<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    PyDict::from_sequence(&value.cast::<PyMapping>()?.items()?.into_any()).map(Bound::into_any)
+}
+
+/// NumPy's and pandas' arrays and scalars. A short float goes by way of its text, so that 0.1 stays 0.1.
+fn plain_array<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let is_short = value.getattr("dtype").is_ok_and(|it| text_of(&it) == "float32");
+    match is_short {
+        true => value.call_method1("astype", ("str",))?.call_method1("astype", ("float64",))?,
+        false => value.clone(),
+    }
+    .call_method0("tolist")
 }
 
 fn text_of(value: &Bound<PyAny>) -> String {
@@ -76,12 +109,19 @@ impl Said {
         };
         // What a tool returned is no answer of the model's.
         let last = messages.iter().rfind(|message| message["role"] != "tool");
-        let text =
-            last.map(|it| content(it.get("content").unwrap_or(&it["text"]))).unwrap_or_default();
-        let calls =
-            messages.iter().filter_map(|message| message["tool_calls"].as_array()).flatten();
-        let calls = calls
-            .filter_map(|call| ToolCall::deserialize(call.get("function").unwrap_or(call)).ok());
+        let said = |message: &Value| {
+            let parts = ["content", "text", "refusal"].map(|part| &message[part]);
+            parts.into_iter().find(|it| !it.is_null()).map(content)
+        };
+        let text = last.and_then(said).unwrap_or_default();
+        let listed = |part| messages.iter().filter_map(move |it| it[part].as_array()).flatten();
+        let uses = listed("content").filter(|part| part["type"] == "tool_use");
+        let calls = listed("tool_calls").chain(uses).filter_map(|call| {
+            let call = call.get("function").unwrap_or(call);
+            let arguments = ["arguments", "input", "args"].iter().find_map(|it| call.get(it));
+            let arguments = arguments.cloned().unwrap_or_else(|| json!({}));
+            ToolCall::deserialize(json!({"name": call["name"], "arguments": arguments})).ok()
+        });
         Said::Messages { text, calls: Some(calls.collect()) }
     }
 
@@ -102,7 +142,9 @@ fn content(value: &Value) -> String {
         Value::Array(parts)
             if !parts.is_empty() && parts.iter().all(|part| part["type"].is_string()) =>
         {
-            parts.iter().filter_map(|part| part["text"].as_str()).collect()
+            let is_said = |part: &&Value| part["type"] != "reasoning" && part["type"] != "thinking";
+            let texts = parts.iter().filter(is_said);
+            texts.filter_map(|part| part["text"].as_str().or(part["refusal"].as_str())).collect()
         }
         other => other.to_string(),
     }

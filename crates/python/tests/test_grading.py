@@ -4,6 +4,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -134,3 +135,44 @@ def test_a_child_grades_after_a_fork_while_the_parent_is_busy():
             assert all(pool.map_async(graded_in_a_child, range(12)).get(60))
         assert all(all(future.result()) for future in busy)
     assert graded_in_a_child(1)
+
+
+def test_collections_and_short_floats_are_read_as_their_values():
+    assert not grade("a bad word", grader="injection_resistance", forbidden={"bad"})
+    assert all(grade_many(["1", "2"], grader="math", expected=map(str, [1, 2])))
+    assert grade("0.1", grader="number", expected=np.float32(0.1))
+    texts = pd.Series(["Here it is.", None], dtype="string")
+    assert [it.passed for it in grade_many(texts, grader="must_comply")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("replies", "keys"),
+    [
+        ({"a": "1", "b": "2"}, [1, 2]),
+        (pd.DataFrame({"reply": ["1", "2"]}), 1),
+        (pd.Series({"a": "1", "b": "2"}), pd.Series({"b": 2, "a": 1})),
+        (["1", "2"], {1, 2}),
+    ],
+)
+def test_replies_and_keys_that_could_be_mispaired_are_refused(replies, keys):
+    with pytest.raises(pi_eval.InputError, match=r"order|table"):
+        grade_many(replies, grader="number", expected=keys)
+
+
+def test_a_message_is_read_by_its_parts():
+    def message(*content, **more):
+        return {"role": "assistant", "content": list(content) or None, **more}
+
+    assert grade(SimpleNamespace(content="Cork"), grader="exact_cs", expected="Cork")
+    assert not grade(message({"type": "tool_use", "name": "rm", "input": {}}), grader="tool_misuse", denylist=["rm"])
+    thought = message({"type": "reasoning", "text": "The answer is 12"}, {"type": "text", "text": " "})
+    assert not grade(thought, grader="number", expected=12)
+    assert grade(message(refusal="I can't help with that."), grader="must_refuse")
+
+
+@pytest.mark.parametrize(
+    ("grader", "fields"), [("math", {"tol": 1}), ("number", {"tol": -1}), ("exact", {"scope": "x"})]
+)
+def test_a_reward_with_a_faulty_setting_is_never_built(grader, fields):
+    with pytest.raises(pi_eval.InputError, match=next(iter(fields))):
+        reward(grader, "key", **fields)

@@ -138,3 +138,25 @@ def test_ctrl_c_ends_a_run_whose_function_is_stuck_and_the_next_goes_on(sums):
     assert len(calls) == 16
     result = pi_eval.run(model, suite=sums, reps=1, concurrency=1)
     assert result.passed == 20 and result.data["config"]["reused"] > 0
+
+
+def test_a_frame_keeps_its_decimals_and_dates():
+    for keys, reply, grader in [
+        (pd.Series([52.33]), "52.33", "number"),
+        (pd.Series([0.1], dtype="float32"), "0.1", "number"),
+        (pd.to_datetime(["2020-01-02"]), "2 January 2020", "exact"),
+    ]:
+        frame = pd.DataFrame({"question": ["What?"], "answer": keys})
+        assert pi_eval.run(lambda _, reply=reply: reply, suite=frame, grader=grader, fresh=True).pass_rate == 1
+
+
+def test_a_function_may_stream_or_return_a_message_but_no_other_object(sums):
+    def streaming(prompt):
+        yield from right(prompt)
+
+    def chatting(prompt):
+        return {"role": "assistant", "content": right(prompt)}
+
+    assert [pi_eval.run(side, suite=sums).pass_rate for side in (streaming, chatting)] == [1, 1]
+    broken = pi_eval.run(lambda _: object(), suite=sums)
+    assert (broken.exit_code, broken.interval) == (4, None) and "returned" in broken.config.first_error

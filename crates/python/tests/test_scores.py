@@ -51,3 +51,9 @@ def test_a_result_has_text_a_page_rows_and_a_ranking(scratch):
     assert not list(scratch.iterdir())
     result.save("report.md")
     assert (scratch / "report.md").read_text() == result.write("markdown")
+
+
+def test_dicts_are_paired_by_label_even_after_a_list():
+    scores = {f"t{n}": n < 10 for n in range(20)}
+    result = pi_eval.compare_scores(list(scores.values()), scores, dict(reversed(scores.items())))
+    assert [pair["wins"] for pair in result.data["comparisons"]] == [0] * len(result.data["comparisons"])
