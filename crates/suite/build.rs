@@ -12,7 +12,7 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed={tasks}/bugs");
 
     let mut entries = Vec::new();
-    list(&std::path::absolute(tasks)?.join("bugs"), "bugs", &mut entries)?;
+    list(&Path::new(tasks).join("bugs"), "bugs", &mut entries)?;
     entries.sort();
     let out = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
     fs::write(out.join("files.rs"), format!("&[{}]", entries.concat()))
@@ -26,7 +26,10 @@ fn list(folder: &Path, name: &str, entries: &mut Vec<String>) -> io::Result<()> 
         match path.is_dir() {
             _ if own.starts_with('.') || own == "__pycache__" => {}
             true => list(&path, &name, entries)?,
-            false => entries.push(format!("({name:?}, include_bytes!({path:?})),")),
+            // The list may be reused by a copy of the crate that shares this build folder.
+            false => entries.push(format!(
+                r#"({name:?}, include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/", {path:?}))),"#
+            )),
         }
     }
     Ok(())
