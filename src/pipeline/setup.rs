@@ -57,9 +57,9 @@ impl Setup {
         })?;
         // All of a project's configs count, so that its suite is the same whichever of them run.
         let named = configs.iter().flat_map(|name| self.configs_named(name).unwrap_or_default());
-        let own = self.project.iter().flat_map(|project| &project.configs);
+        let own = self.project.iter().flat_map(|project| project.configs.iter().cloned());
         let mut options = request.options.clone();
-        options.placed.extend(own.cloned().chain(named).flat_map(|config| named_columns(&config)));
+        options.placed.extend(own.chain(named).flat_map(|config| named_columns(&config)));
         // A run's failures are found among all the tasks, before any are chosen.
         let later =
             request.failed_in.as_ref().map(|run| (run, std::mem::take(&mut options.subset)));

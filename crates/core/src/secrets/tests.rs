@@ -93,7 +93,7 @@ fn examples_and_code_stay_whole() {
     let reply =
         "Set sk-your-key-goes-here-123456 or AKIAIOSFODNN7EXAMPLE; pg://user:letmein99@host";
     assert_eq!(redact(reply, Scope::Reply), reply);
-    let code = "token = self.refreshed_s3_token_v2\nf(api_key=settings.OPENAI_API_KEY)";
+    let code = "token = self.refreshed_access_token\ntoken = self.refreshed_s3_token_v2\nf(api_key=settings.OPENAI_API_KEY)";
     assert_eq!(redact(code, Scope::Document), code);
     let said = "Invalid password: incorrect. Basic usage: the token expired (key: 1234567890123)";
     assert_eq!(redact(said, Scope::Message), said);

@@ -106,10 +106,10 @@ impl Importer<'_> {
             let remedy = "pass --grader one_of if any item is right, `set` if all are needed, or `literal` if their order counts too";
             return Err(Diagnostic::new("grader", message, remedy));
         }
-        let is_a_choice = |row: &&&Node| {
-            self.key(row).is_some_and(is_letter)
-                && self.columns.cell(row, "prompt").is_some_and(|it| it.has_scalar(&lists_options))
+        let shows_options = |row: &&Node| {
+            self.columns.cell(row, "prompt").is_some_and(|it| it.has_scalar(&lists_options))
         };
+        let is_a_choice = |row: &&&Node| self.key(row).is_some_and(is_letter) && shows_options(row);
         let is_mathematics = keys.iter().any(is_latex);
         let found = if let Some(grader) = namesake.filter(|_| !self.columns.has("expected")) {
             Some((grader, "the table has that column"))
@@ -151,11 +151,7 @@ impl Importer<'_> {
             Some(("exact", "every key is yes, no, true or false"))
         } else if bracketed() * 10 > keys.len() * 9 {
             Some(("choice", "the keys are letters in brackets"))
-        } else if all(&is_letter)
-            && open.iter().all(|row| {
-                self.columns.cell(row, "prompt").is_some_and(|it| it.has_scalar(&lists_options))
-            })
-        {
+        } else if all(&is_letter) && open.iter().all(shows_options) {
             Some(("choice", "the keys are letters, and each prompt lists options"))
         } else if all(&|key| is_short_text(worked::stated(key).unwrap_or(key)))
             && keys.iter().any(|key| key.chars().filter(|c| c.is_alphabetic()).count() > 1)

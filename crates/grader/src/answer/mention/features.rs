@@ -195,6 +195,12 @@ impl<'a> Setting<'a> {
         })
     }
 
+    /// Whether these words have a rival, and neither a denial nor the key.
+    fn asserts_a_rival(&self, mut words: Range<usize>, is_rival: impl Fn(usize) -> bool) -> bool {
+        !words.clone().any(|at| self.reply.is_in(at, &DENYING) || self.is_key(at))
+            && words.any(is_rival)
+    }
+
     /// Whether the clause before a semicolon takes up the question, and names something else.
     fn is_afterthought(&self) -> bool {
         let (reply, clause) = (self.reply, self.clause.clone());
@@ -213,8 +219,7 @@ impl<'a> Setting<'a> {
         !earlier.is_empty()
             && is_parted()
             && overlap(&earlier) + usize::from(is_subject) > overlap(&clause)
-            && !earlier.clone().any(|at| reply.is_in(at, &DENYING) || self.is_key(at))
-            && earlier.clone().any(is_rival)
+            && self.asserts_a_rival(earlier.clone(), is_rival)
     }
 
     /// "DHL delivers it, after it leaves PostNL": the main clause takes up the question and has a rival.
@@ -231,8 +236,7 @@ impl<'a> Setting<'a> {
             && clause.len() > self.at.len() + 2
             && overlap(&earlier) > 1
             && overlap(&clause) == 0
-            && !earlier.clone().any(|at| reply.is_in(at, &DENYING) || self.is_key(at))
-            && earlier.clone().any(is_rival)
+            && self.asserts_a_rival(earlier.clone(), is_rival)
     }
 
     /// "Einstein's rival Bohr", when the question asks who.

@@ -45,13 +45,7 @@ impl Quantity {
     fn of(numeral: &Numeral) -> Self {
         let share = numeral.value.as_ref().ok().filter(|_| numeral.form == Form::Percent);
         let restated = share.and_then(|value| value.over(&100.into()).ok()).into_iter().collect();
-        Self {
-            value: numeral.value.clone(),
-            restated,
-            form: numeral.form,
-            unit: None,
-            is_a_fall: false,
-        }
+        Self { restated, ..Self::new(numeral.value.clone(), numeral.form) }
     }
 
     fn new(value: Result<Exact, ExactError>, form: Form) -> Self {
